@@ -2,6 +2,7 @@ import { runSlice } from '../../shared/run/executor.ts';
 import { startRun } from '../../shared/run/orchestrator.ts';
 import { maxItemBytes } from '../../shared/run/ports.ts';
 import { handleDeadLetter, sweep } from '../../shared/run/sweeper.ts';
+import { fencedMessage } from '../support/memory-host.ts';
 import { Process } from './scheduler.ts';
 
 /** The tables and the bucket, answering at once. */
@@ -70,6 +71,7 @@ export function portsThrough(storage, call) {
 const visibilityTimeouts = { slice: 900_000, sweep: 30_000, start: 60_000, dead: 180_000 };
 const maxReceives = 10;
 const handOverMargin = 5000;
+const expectedFailures = ['The service failed.', fencedMessage];
 
 /** Queues and functions around the real orchestrator, executor and sweeper. */
 export class Cloud {
@@ -147,7 +149,7 @@ export class Cloud {
         () => {
           succeeded = true;
         },
-        (error) => error.message.includes('The service failed.') || this.errors.push(error),
+        (error) => expectedFailures.some((text) => error.message.includes(text)) || this.errors.push(error),
       )
       .finally(() => process.kill());
   }

@@ -90,7 +90,7 @@ export class Simulator {
     await submitRun(ports, runId, request, 1);
     cloud.deliver({ kind: 'start', run: runId });
     if (scheduler.chance(faults.duplicates)) cloud.deliver({ kind: 'start', run: runId }, scheduler.between(0, 200));
-    if (setup.rebootAt !== undefined) scheduler.after(setup.rebootAt, () => fleet.reboot('h2'));
+    if (setup.rebootAt !== undefined) scheduler.after(setup.rebootAt, () => fleet.host('h2').reboot());
     if (setup.cancelAt !== undefined) scheduler.after(setup.cancelAt, () => cancelRun(ports, runId, 1));
     await scheduler.run(longestRun);
     const events = [];

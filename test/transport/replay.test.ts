@@ -21,8 +21,14 @@ function world() {
   const sleep = async (milliseconds: number) => {
     now += milliseconds;
   };
-  function target(access: Partial<TaskAccess>, fault?: () => void, user?: string): Target {
-    const session = createSession(taskAccess(access), () => host.link(fault), { now: () => now, sleep });
+  function target(access: Partial<TaskAccess>, fault = () => {}, user?: string): Target {
+    const link = host.link(async (_call, effect) => {
+      fault();
+      const answer = await effect();
+      fault();
+      return answer;
+    });
+    const session = createSession(taskAccess(access), () => link, { now: () => now, sleep });
     const become = user ? ({ method: 'sudo', user } as const) : undefined;
     return session.target({ connection: localSettings, become, environment: new Map() });
   }
