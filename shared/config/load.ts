@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DroverError, ExitCode, formatPosition } from '../values/diagnostic.ts';
 import { readSourceFile, sourceFileText, statIfPresent } from '../values/files.ts';
-import { type ConfigEntry, parseConfigFile } from './config-file.ts';
+import { type IniEntry, parseIni } from '../values/ini.ts';
 import { type Environment, expandPath, type Option, option, path } from './option.ts';
 import { otherOptions } from './other-options.ts';
 import { type Honoured, options, type Settings, type SettingValue } from './settings.ts';
@@ -13,7 +13,8 @@ interface Surroundings {
 }
 
 interface Sources extends Surroundings {
-  readonly entries: ReadonlyMap<string, ConfigEntry>;
+  /** By `section.key`. */
+  readonly entries: ReadonlyMap<string, IniEntry>;
   warn(message: string): void;
 }
 
@@ -38,12 +39,21 @@ function findConfigFile({ cwd, env }: Surroundings, warn: Sources['warn']): stri
   return [expandPath('~/.ansible.cfg', cwd, env), '/etc/ansible/ansible.cfg'].find(isFile);
 }
 
+function readEntries(file: string): Sources['entries'] {
+  const text = sourceFileText(readSourceFile(file), file);
+  const entries = new Map<string, IniEntry>();
+  for (const [name, section] of parseIni(text, { file, inlineComments: true, exitCode: ExitCode.usage })) {
+    for (const [key, entry] of section) entries.set(`${name}.${key}`, entry);
+  }
+  return entries;
+}
+
 function readOption<T>({ keys, variables, read, fallback }: Option<T>, sources: Sources, home = ''): T | undefined {
   const { cwd, env, entries } = sources;
   const variable = variables.findLast((name) => env[name] !== undefined);
   const key = keys.findLast((name) => entries.has(name));
   const entry = variable === undefined && key !== undefined ? entries.get(key) : undefined;
-  const written = variable === undefined ? entry?.value : env[variable];
+  const written = variable === undefined ? entry?.value?.trim() : env[variable];
   const name = variable ?? key?.split('.')[1];
   const warn = (message: string) => sources.warn(`${entry ? `${formatPosition(entry.at)}: ` : ''}${name}: ${message}`);
   if (written === undefined) {
@@ -81,7 +91,7 @@ function readSettings(sources: Sources, configFile: string | undefined): Setting
 /** Reads the first `ansible.cfg` that Ansible would find, and the `ANSIBLE_*` variables, which win over it. */
 export function loadSettings(surroundings: Surroundings, warn: (message: string) => void): Settings {
   const file = findConfigFile(surroundings, warn);
-  const entries = file ? parseConfigFile(sourceFileText(readSourceFile(file), file), file) : new Map();
+  const entries = file ? readEntries(file) : new Map();
   return readSettings({ ...surroundings, entries, warn }, file);
 }
 

@@ -1,5 +1,6 @@
 import { encodeText } from '../../values/bytes.ts';
 import { BoundedCache } from '../../values/cache.ts';
+import { type IniSection, interpolateIni, parseIni } from '../../values/ini.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { readControllerFile } from '../controller-files.ts';
@@ -7,7 +8,6 @@ import { anything, oneOf, optional, printed, refuse, text } from '../filters/sig
 import { decodeAs } from '../methods/encodings.ts';
 import type { Lookup, LookupContext } from '../plugin.ts';
 import { locate } from './files.ts';
-import { parseIni, type Section } from './ini-file.ts';
 import { count, readOptions, splitTerm, toggle } from './options.ts';
 
 function readTable(name: string, encoding: string, context: LookupContext): string {
@@ -72,46 +72,29 @@ function splitIniTerm(term: string): { key: string; options: Dict } {
   };
 }
 
-const maxInterpolationDepth = 10;
-
-function interpolate(value: string, section: Section, keyOf: (name: string) => string, depth = 1): string {
-  if (depth > maxInterpolationDepth) refuse('the %(name)s references nest too deeply');
-  return value.replace(/%(?:%|\(([^)]+)\)s)?/g, (whole, name?: string) => {
-    if (whole === '%%') return '%';
-    if (name === undefined)
-      refuse("'%' must be followed by '%' or '('", 'Set interpolation=false to read values as written.');
-    return interpolate(
-      section.get(keyOf(name)) ?? refuse(`Bad value substitution: there is no key '${name}'`),
-      section,
-      keyOf,
-      depth + 1,
-    );
-  });
-}
-
 /** A template often asks one file for many keys. */
-const iniSections = new BoundedCache<Section>(16);
+const iniSections = new BoundedCache<IniSection>(16);
 
 function iniValues(term: Value, given: Dict, context: LookupContext): Value[] {
   const { key, options: inline } = splitIniTerm(printed(term));
   const options = readOptions(iniOptions, given, inline);
-  const keyOf = (name: string) => (options.case_sensitive ? name : name.toLowerCase());
-  const isProperties = options.type === 'properties';
-  const name = isProperties ? 'java_properties' : options.section;
-  const allowNoValue = options.allow_no_value ?? options.allow_none;
-  const content = readTable(options.file, options.encoding, context);
-  const reading = JSON.stringify([name, isProperties, options.case_sensitive, allowNoValue]);
-  const section = iniSections.get(reading + content, () => {
-    const firstSection = isProperties ? name : undefined;
-    const sections = parseIni(content, { file: options.file, keyOf, allowNoValue, firstSection });
-    const own = sections.get(name) ?? refuse(`No section '${name}' in '${options.file}'.`);
-    return new Map([...(sections.get('DEFAULT') ?? []), ...own]);
-  });
-  const keys = options.re ? [...section.keys()].filter((each) => compilePattern(key).match(each)) : [keyOf(key)];
+  const { file, case_sensitive: caseSensitive } = options;
+  const firstSection = options.type === 'properties' ? 'java_properties' : undefined;
+  const name = firstSection ?? options.section;
+  const dialect = { file, caseSensitive, firstSection, allowNoValue: options.allow_no_value ?? options.allow_none };
+  const content = readTable(file, options.encoding, context);
+  const section = iniSections.get(
+    JSON.stringify([name, dialect]) + content,
+    () => parseIni(content, dialect).get(name) ?? refuse(`No section '${name}' in '${file}'.`),
+  );
+  const keys = options.re
+    ? [...section.keys()].filter((each) => compilePattern(key).match(each))
+    : [caseSensitive ? key : key.toLowerCase()];
   return keys.flatMap((each) => {
-    const value = section.get(each);
-    if (typeof value === 'string') return [options.interpolation ? interpolate(value, section, keyOf) : value];
-    return value === null || options.default === null ? [] : [options.default].flat();
+    const entry = section.get(each);
+    if (!entry) return options.default === null ? [] : [options.default].flat();
+    if (entry.value === null) return [];
+    return [options.interpolation ? interpolateIni(entry, section, caseSensitive) : entry.value];
   });
 }
 
