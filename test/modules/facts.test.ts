@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
@@ -7,9 +8,12 @@ import { distribution } from '../../shared/modules/facts/distribution.ts';
 import { hardware } from '../../shared/modules/facts/hardware.ts';
 import { network } from '../../shared/modules/facts/network.ts';
 import { dateTime } from '../../shared/modules/facts/platform.ts';
-import { Survey } from '../../shared/modules/facts/survey.ts';
+import { collectFacts } from '../../shared/modules/facts/setup.ts';
+import { selectCollectors } from '../../shared/modules/facts/subsets.ts';
+import { Survey, surveyScript } from '../../shared/modules/facts/survey.ts';
 import { dns, selinux } from '../../shared/modules/facts/system.ts';
 import { virtual } from '../../shared/modules/facts/virtual.ts';
+import { sh } from '../../shared/transport/script.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { localTarget } from '../support/local-target.ts';
 import { runModule, toLiteral } from '../support/module-context.ts';
@@ -39,12 +43,14 @@ test('the network of a host with a gateway, a second address and an alias', () =
       operstate: 'up',
       flags: '0x1103',
     }),
-    addresses: [
+    ip4: [
       '2: br-lan    inet 192.0.2.130/25 brd 192.0.2.255 scope global dynamic br-lan\\       valid_lft 10sec',
       '2: br-lan    inet 192.0.2.131/25 scope global secondary br-lan\\       valid_lft forever',
       '2: br-lan    inet 198.51.100.1 peer 198.51.100.2/32 scope global br-lan:1\\       valid_lft forever',
+      'local 192.0.2.130 dev br-lan proto kernel scope host src 192.0.2.130',
+      'broadcast 192.0.2.255 dev br-lan proto kernel scope link src 192.0.2.130',
+      '8.8.8.8 via 192.0.2.129 dev br-lan src 192.0.2.130 uid 0 \\    cache',
     ].join('\n'),
-    route4: '8.8.8.8 via 192.0.2.129 dev br-lan src 192.0.2.130 uid 0\n    cache',
   });
   const ipv4 = {
     address: '192.0.2.130',
@@ -66,6 +72,7 @@ test('the network of a host with a gateway, a second address and an alias', () =
     [ipv4, '192.0.2.131', true],
   );
   assert.deepEqual([facts.br_lan_1.ipv4.netmask, facts.default_ipv6], ['255.255.255.255', {}]);
+  assert.deepEqual(facts.locally_reachable_ips, { ipv4: ['192.0.2.130'], ipv6: [] });
 });
 
 test('a disk, its partition and its mount', () => {
@@ -155,4 +162,33 @@ test('setup reads this machine in one request', async (t) => {
     'module_setup',
   ]);
   assert.match((await runModule('setup', { gather_subset: 'nope' }, { target })).msg, /^Bad subset 'nope'/);
+});
+
+function surveyedBy(shell, { python = '/no/python', PATH = process.env.PATH } = {}) {
+  const collectors = selectCollectors(['all']);
+  const options = { factPath: '/no/facts', timeoutSeconds: 10, python: sh`set -- ${python}`, now: Date.now() };
+  const { text } = surveyScript(collectors.map((collector) => collector.needs(options)));
+  const [program, ...words] = shell.split(' ');
+  const output = execFileSync(program, [...words, '-c', text], { env: { ...process.env, PATH }, maxBuffer: 1 << 26 });
+  return toLiteral(toDict(collectFacts(collectors, new Survey(output), () => {})));
+}
+
+test('dash, bash and BusyBox find the same facts', (t) => {
+  const applets = mkdtempSync(join(tmpdir(), 'drover-applets-'));
+  t.after(() => rmSync(applets, { recursive: true }));
+  execFileSync('busybox', ['--install', '-s', applets]);
+  const steady = (facts) => [
+    ...['lo', 'is_chroot', 'user_dir', 'user_shell', 'locally_reachable_ips', 'processor'].map((name) => facts[name]),
+    facts.mounts.find(({ mount }) => mount === '/')?.size_total,
+  ];
+  const expected = steady(surveyedBy('dash'));
+  assert.equal(expected[0].ipv4.address, '127.0.0.1');
+  assert.deepEqual(steady(surveyedBy('bash')), expected);
+  assert.deepEqual(steady(surveyedBy('busybox sh', { PATH: `${applets}:${process.env.PATH}` })), expected);
+});
+
+test("the system's Python is described as it describes itself", () => {
+  const asked = surveyedBy('dash', { python: ['env', '/usr/bin/python3'] }).python;
+  assert.equal(asked.executable, '/usr/bin/python3');
+  assert.deepEqual(surveyedBy('dash', { python: '/usr/bin/python3' }).python, asked);
 });

@@ -26,13 +26,9 @@ function firmwareFacts(survey: Survey): PlainObject {
 }
 
 function memoryFacts(survey: Survey): PlainObject {
-  const kilobytes = new Map(
-    survey
-      .lines('/proc/meminfo')
-      .map(fieldsOf)
-      .map(([name, size]) => [name, Number(size)]),
-  );
-  const megabytes = (name: string) => Math.floor((kilobytes.get(`${name}:`) ?? 0) / 1024);
+  const table = survey.text('/proc/meminfo') ?? '';
+  const megabytes = (name: string) =>
+    Math.floor(Number(new RegExp(`^${name}: *(\\d+)`, 'm').exec(table)?.[1] ?? 0) / 1024);
   const [total, free] = [megabytes('MemTotal'), megabytes('MemFree')];
   const [swapTotal, swapFree] = [megabytes('SwapTotal'), megabytes('SwapFree')];
   const reclaimable = free + megabytes('Cached') + megabytes('Buffers');
@@ -56,18 +52,18 @@ function allowedProcessors(survey: Survey): number | undefined {
   return ranges?.reduce((count, [first = 0, last = first]) => count + last - first + 1, 0);
 }
 
-const describingKeys = new Set(['model name', 'Processor', 'vendor_id', 'cpu', 'Vendor', 'processor']);
-
 function processorFacts(survey: Survey): PlainObject {
-  const entries = survey.lines('/proc/cpuinfo').map((line) => line.split(/:(.*)/).map((part) => part.trim()));
-  const valuesOf = (wanted: string) => entries.filter(([key]) => key === wanted).map(([, value = '']) => value);
+  const table = survey.text('/proc/cpuinfo') ?? '';
+  const valuesOf = (keys: string) =>
+    [...table.matchAll(new RegExp(`^(?:${keys})[ \\t]*:(.*)`, 'gm'))].map(([, value = '']) => value.trim());
+  const [flags] = valuesOf('flags');
   const logical = valuesOf('processor').length;
   const sockets = new Set(valuesOf('physical id')).size || logical;
   const cores = Number(valuesOf('cpu cores')[0] ?? 1);
   const threads = Math.max(1, Math.round(Number(valuesOf('siblings')[0] ?? 1) / cores));
   return {
-    processor: entries.filter(([key = '']) => describingKeys.has(key)).map(([, value = '']) => value),
-    flags: valuesOf('flags').map(fieldsOf)[0],
+    processor: valuesOf('model name|Processor|vendor_id|cpu|Vendor|processor'),
+    flags: flags === undefined ? undefined : fieldsOf(flags),
     processor_count: sockets,
     processor_cores: cores,
     processor_threads_per_core: threads,

@@ -69,7 +69,7 @@ if [ -L "$drover_file" ] && [ ! -e "$drover_file" ]; then ${heading(sh`"fact:$dr
 [ -f "$drover_file" ] || continue
 ${heading(sh`"fact:$drover_file"`)}
 if [ -x "$drover_file" ]; then
-"$drover_file" 2>|"$DROVER_TMP/fact-error" || { drover_rc=$?; ${heading(sh`"failure:$drover_file"`)}; printf 'rc: %s, err: ' $drover_rc; cat "$DROVER_TMP/fact-error"; }
+(LC_ALL=$locale; [ -n "$LC_ALL" ] || unset LC_ALL; exec "$drover_file") 2>|"$DROVER_TMP/fact-error" || { drover_rc=$?; ${heading(sh`"failure:$drover_file"`)}; printf 'rc: %s, err: ' $drover_rc; cat "$DROVER_TMP/fact-error"; }
 else cat "$drover_file"; fi
 done`,
     },

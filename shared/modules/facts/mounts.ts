@@ -1,27 +1,27 @@
 import { posix } from 'node:path';
 import { sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
+import { unescapeField } from '../system/fstab.ts';
 import { diskLinks } from './devices.ts';
 import { fieldsOf, type Survey } from './survey.ts';
 
-/** A network mount may hang, so sizes are asked for under a time limit. */
+/** A network mount may hang, so sizes are asked for under a time limit. `grep` spares `read` most of a long table. */
 export const mountNeeds = (timeoutSeconds: number) => ({
   files: ['/proc/mounts', '/proc/self/mountinfo'],
   commands: {
     sizes: sh`set --; drover_limit=
-while read -r drover_device drover_path drover_type drover_rest; do
+while read -r drover_device drover_path drover_type; do
 case $drover_device in *:/* | //* | \\\\*) drover_limit=yes;; /*) ;; *) continue;; esac
 case $drover_type in fuse*) drover_limit=yes;; esac
 case $drover_path in *\\\\*) drover_path=$(printf "$(printf %s "$drover_path" | sed 's/%/%%/g')");; esac
 set -- "$@" "$drover_path"
-done </proc/mounts
+done <<END
+$(grep -oE '^([^[:alnum:]]|[^ ]*:/)[^ ]* [^ ]* [^ ]*' /proc/mounts)
+END
 set -- stat -f -c '%S %b %a %c %d %n' "$@"
 if [ -n "$drover_limit" ] && command -v timeout >/dev/null; then timeout -s KILL ${timeoutSeconds} "$@"; else "$@"; fi`,
   },
 });
-
-const unescaped = (field: string) =>
-  field.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
 
 function sizesByMount(survey: Survey): Map<string, PlainObject> {
   return new Map(
@@ -46,15 +46,15 @@ function sizesByMount(survey: Survey): Map<string, PlainObject> {
 }
 
 export function mountFacts(survey: Survey): PlainObject[] {
-  const rows = (file: string) => survey.lines(file).map((line) => fieldsOf(line).map(unescaped));
-  const bound = new Set(
-    rows('/proc/self/mountinfo')
-      .filter((row) => row[3] !== '/')
-      .map((row) => row[4]),
-  );
+  const bindings = (survey.text('/proc/self/mountinfo') ?? '').matchAll(/^\S+ \S+ \S+ (?!\/ )\S+ (\S+)/gm);
+  const bound = new Set([...bindings].map(([, mount = '']) => unescapeField(mount)));
   const sizes = sizesByMount(survey);
   const uuids = diskLinks(survey, 'uuid');
-  const real = rows('/proc/mounts').filter(([device = '', , type]) => /^[/\\]|:\//.test(device) && type !== 'none');
+  const real = survey
+    .lines('/proc/mounts')
+    .filter((line) => /^([/\\]|\S*:\/)/.test(line))
+    .map((line) => fieldsOf(line).map(unescapeField))
+    .filter(([, , type]) => type !== 'none');
   // Of several mounts on one point, the last is the one that shows.
   return [...new Map(real.map((row) => [row[1], row])).values()].map(
     ([device = '', mount = '', fstype, options, dump, passno]) => ({

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import { sh } from '../../transport/script.ts';
+import { Script, sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
+import { groupBy } from '../files/support/names.ts';
 import { type Collector, fieldsOf, type Survey, under } from './survey.ts';
 
 const net = '/sys/class/net';
@@ -43,13 +44,7 @@ function parseAddress(line: string): Address {
 function aggregateFacts(survey: Survey, folder: string): PlainObject {
   const text = (file: string) => survey.text(`${folder}/${file}`);
   if (text('bridge/bridge_id')) {
-    const ports = survey.matching(/^(.*)\/brif\/(.*)$/).filter(([owner]) => owner === folder);
-    return {
-      type: 'bridge',
-      interfaces: ports.map(([, port = '']) => port),
-      id: text('bridge/bridge_id'),
-      stp: text('bridge/stp_state') === '1',
-    };
+    return { type: 'bridge', id: text('bridge/bridge_id'), stp: text('bridge/stp_state') === '1' };
   }
   if (!text('bonding/mode')) return {};
   const setting = (name: string) => text(`bonding/${name}`)?.split(' ')[0];
@@ -82,15 +77,42 @@ function linkFacts(survey: Survey, device: string): PlainObject {
   };
 }
 
-function addressFacts(addresses: readonly Address[], name: string): PlainObject {
-  const own = addresses.filter(({ label }) => label === name);
+function addressFacts(own: readonly Address[]): PlainObject {
   const [ipv4, ...others] = own.filter(({ family }) => family === 'inet').map(({ fields }) => fields);
   const ipv6 = own.filter(({ family }) => family === 'inet6').map(({ fields }) => fields);
   return { ipv4, ipv4_secondaries: others.length > 0 ? others : undefined, ipv6: ipv6.length > 0 ? ipv6 : undefined };
 }
 
-function defaultRoute(survey: Survey, section: string, addresses: readonly Address[]): PlainObject {
-  const words = fieldsOf(survey.lines(section)[0] ?? '');
+/** The addresses that Ansible asks a route for. `route get` only looks at the kernel's table: nothing is sent. */
+const outside = { 4: '8.8.8.8', 6: '2404:6800:400a:800::1012' };
+type Version = keyof typeof outside;
+
+/** One process answers all, except with BusyBox, which has no batches. Old versions give up after a missing route. */
+function askIp(version: Version): Script {
+  const questions = ['addr show', 'route show table local', `route get ${outside[version]}`];
+  return sh`drover_answers=$(ip -${version} -o -batch - <<END\n${Script.verbatim(questions.join('\n'))}\nEND\n)
+if [ -n "$drover_answers" ]; then printf '%s\\n' "$drover_answers"
+else for drover_question in ${questions}; do ip -${version} -o $drover_question; done; fi`;
+}
+
+function readIp(survey: Survey, version: Version) {
+  const lines = survey.lines(`ip${version}`);
+  // The route to a local address comes last, and looks like a line of the local table.
+  const table = lines.at(-1)?.startsWith(`local ${outside[version]} `) ? lines.slice(0, -1) : lines;
+  return {
+    addresses: lines.filter((line) => /^\d+: /.test(line)).map(parseAddress),
+    local: [...new Set(table.flatMap((line) => /^local (\S+)/.exec(line)?.[1] ?? []))],
+    route: lines.find((line) => line.startsWith(`${outside[version]} `)) ?? '',
+  };
+}
+
+type IpAnswers = ReturnType<typeof readIp>;
+
+const withoutLoopback = ({ addresses }: IpAnswers) =>
+  addresses.map(({ fields }) => fields.address).filter((address) => !/^(127\.|::1$)/.test(address));
+
+function defaultRoute(survey: Survey, { route: line, addresses }: IpAnswers): PlainObject {
+  const words = fieldsOf(line);
   const [device, source] = [wordAfter(words, 'dev'), wordAfter(words, 'src')];
   const route = { gateway: wordAfter(words, 'via'), interface: device, address: source };
   const own = addresses.find(({ fields }) => fields.address === source);
@@ -98,15 +120,6 @@ function defaultRoute(survey: Survey, section: string, addresses: readonly Addre
   const { macaddress = '', mtu, type } = linkFacts(survey, own.device);
   return { ...route, ...own.fields, macaddress, mtu, type, alias: own.family === 'inet' ? own.label : undefined };
 }
-
-const localRoutes = (survey: Survey, section: string) => [
-  ...new Set(
-    survey
-      .lines(section)
-      .map(fieldsOf)
-      .flatMap(([kind, range = '']) => (kind === 'local' ? [range] : [])),
-  ),
-];
 
 export const network: Collector = {
   aliases: ['interfaces', 'default_ipv4', 'default_ipv6', 'all_ipv4_addresses', 'all_ipv6_addresses'],
@@ -119,37 +132,30 @@ export const network: Collector = {
     ],
     paths: [`${net}/*/brif/*`],
     links: under(`${net}/*`, 'device device/driver/module'),
-    // `route get` only asks the kernel's table, about the addresses that Ansible asks about. Nothing is sent.
-    commands: {
-      ip: sh`command -v ip`,
-      addresses: sh`ip -o addr show`,
-      route4: sh`ip -4 route get 8.8.8.8`,
-      route6: sh`ip -6 route get 2404:6800:400a:800::1012`,
-      local4: sh`ip -4 route show table local`,
-      local6: sh`ip -6 route show table local`,
-    },
+    commands: { ip: sh`command -v ip`, ip4: askIp(4), ip6: askIp(6) },
   }),
   collect(survey) {
     if (!survey.text('ip')) return {};
-    const addresses = survey.lines('addresses').map(parseAddress);
-    const devices = survey.matching(/^\/sys\/class\/net\/([^/]+)\/mtu$/).flat();
-    const names = [...new Set([...devices, ...addresses.map(({ label }) => label)])];
+    const [v4, v6] = [readIp(survey, 4), readIp(survey, 6)];
+    const addresses = groupBy([...v4.addresses, ...v6.addresses], ({ label }) => label);
+    const devices = new Set(survey.matching(/^\/sys\/class\/net\/([^/]+)\/mtu$/).flat());
+    const ports = groupBy(survey.matching(/^\/sys\/class\/net\/([^/]+)\/brif\/(.*)$/), ([bridge]) => bridge);
+    const names = [...new Set([...devices, ...addresses.keys()])];
     const describe = (name: string) => ({
-      ...(devices.includes(name) ? linkFacts(survey, name) : {}),
-      ...addressFacts(addresses, name),
+      ...(devices.has(name) && linkFacts(survey, name)),
+      interfaces: survey.has(`${net}/${name}/bridge/bridge_id`)
+        ? (ports.get(name) ?? []).map(([, port = '']) => port)
+        : undefined,
+      ...addressFacts(addresses.get(name) ?? []),
     });
-    const listed = (wanted: string, loopback: RegExp) =>
-      addresses
-        .filter(({ family, fields }) => family === wanted && !loopback.test(fields.address))
-        .map(({ fields }) => fields.address);
     return {
       interfaces: names.map((name) => name.replaceAll(':', '_')),
       ...Object.fromEntries(names.map((name) => [name.replace(/[:-]/g, '_'), describe(name)])),
-      default_ipv4: defaultRoute(survey, 'route4', addresses),
-      default_ipv6: defaultRoute(survey, 'route6', addresses),
-      all_ipv4_addresses: listed('inet', /^127\./),
-      all_ipv6_addresses: listed('inet6', /^::1$/),
-      locally_reachable_ips: { ipv4: localRoutes(survey, 'local4'), ipv6: localRoutes(survey, 'local6') },
+      default_ipv4: defaultRoute(survey, v4),
+      default_ipv6: defaultRoute(survey, v6),
+      all_ipv4_addresses: withoutLoopback(v4),
+      all_ipv6_addresses: withoutLoopback(v6),
+      locally_reachable_ips: { ipv4: v4.local, ipv6: v6.local },
     };
   },
 };

@@ -5,14 +5,19 @@ import { type Collector, fieldsOf, ifPresent, type Survey, under } from './surve
 
 const describePython = `import sys
 name = sys.implementation.name if hasattr(sys, "implementation") else "CPython"
-print(" ".join([str(part) for part in sys.version_info] + [name, sys.executable]))`;
+print("%d.%d.%d %s %d %s %s" % (tuple(sys.version_info) + (name, sys.executable)))`;
+
+/** A release of CPython from the system's packages tells enough with `-V`, for a sixth of the cost of starting it. */
+const describeSystemPython = sh`case "$# $1" in '1 /usr/bin/python3'*) drover_version=$("$1" -V);; *) false;; esac &&
+drover_version=\${drover_version#Python } && case $drover_version in *[!0-9.]*) false;; esac &&
+[ "$1" -ef "/usr/bin/python\${drover_version%.*}" ] && echo "$drover_version final 0 cpython $1"`;
 
 const pythonProbe: Collector['needs'] = ({ python }) => ({
-  commands: { python: sh`${python}\n[ $# -gt 0 ] && "$@" -SE -c ${describePython}` },
+  commands: { python: sh`${python}\n[ $# = 0 ] || { ${describeSystemPython}; } || "$@" -SE -c ${describePython}` },
 });
 
 function readPython(survey: Survey) {
-  const match = /^(\d+) (\d+) (\d+) (\w+) (\d+) (\w+) (.*)$/m.exec(survey.text('python') ?? '');
+  const match = /^(\d+)\.(\d+)\.(\d+) (\w+) (\d+) (\w+) (.*)$/m.exec(survey.text('python') ?? '');
   if (!match) return undefined;
   const [, major, minor, micro, releaselevel = '', serial, type, executable] = match;
   const version = {
@@ -89,29 +94,32 @@ case $drover_now in *' UTC '*) ;; *) for drover_time in ${seasons}; do date -d $
       .lines('date')
       .map(fieldsOf);
     const micros = BigInt(epoch) * 1_000_000n + (/^\d{9}$/.test(nanos) ? BigInt(nanos) / 1000n : 0n);
-    const utc = (format: string) => strftime(new DateTime('datetime', micros), format);
-    const local = (format: string) =>
-      strftime(new DateTime('datetime', micros + BigInt(offsetMinutes(offset)) * 60_000_000n), format);
+    const utc = strftime(new DateTime('datetime', micros), '%Y-%m-%dT%H:%M:%S');
+    const clock = new DateTime('datetime', micros + BigInt(offsetMinutes(offset)) * 60_000_000n);
+    const [year, month, day, hour, minute, second, fraction, weekday, weekday_number, weeknumber] = fieldsOf(
+      strftime(clock, '%Y %m %d %H %M %S %f %A %w %W'),
+    );
+    const basic = `${year}${month}${day}T${hour}${minute}${second}`;
     const [summer] = seasons.sort(([a = ''], [b = '']) => offsetMinutes(b) - offsetMinutes(a));
     return {
       date_time: {
-        year: local('%Y'),
-        month: local('%m'),
-        weekday: local('%A'),
-        weekday_number: local('%w'),
-        weeknumber: local('%W'),
-        day: local('%d'),
-        hour: local('%H'),
-        minute: local('%M'),
-        second: local('%S'),
+        year,
+        month,
+        weekday,
+        weekday_number,
+        weeknumber,
+        day,
+        hour,
+        minute,
+        second,
         epoch,
         epoch_int: epoch,
-        date: local('%Y-%m-%d'),
-        time: local('%H:%M:%S'),
-        iso8601_micro: utc('%Y-%m-%dT%H:%M:%S.%fZ'),
-        iso8601: utc('%Y-%m-%dT%H:%M:%SZ'),
-        iso8601_basic: local('%Y%m%dT%H%M%S%f'),
-        iso8601_basic_short: local('%Y%m%dT%H%M%S'),
+        date: `${year}-${month}-${day}`,
+        time: `${hour}:${minute}:${second}`,
+        iso8601_micro: `${utc}.${fraction}Z`,
+        iso8601: `${utc}Z`,
+        iso8601_basic: basic + fraction,
+        iso8601_basic_short: basic,
         tz: zone,
         tz_dst: summer?.[1] ?? zone,
         tz_offset: offset,
@@ -127,11 +135,14 @@ export const environment: Collector = {
 
 /** Real, effective, saved and file system id. */
 export function processIds(survey: Survey, kind: 'Uid' | 'Gid'): number[] {
-  const line = survey.lines('/proc/self/status').find((candidate) => candidate.startsWith(`${kind}:`));
-  return fieldsOf(line ?? '')
-    .slice(1)
-    .map(Number);
+  const [, ids = ''] = new RegExp(`^${kind}:(.*)`, 'm').exec(survey.text('/proc/self/status') ?? '') ?? [];
+  return fieldsOf(ids).map(Number);
 }
+
+/** Root is a local account, and as a rule the first. */
+const ownAccount = sh`drover_name=\${LOGNAME:-\${USER:-$(id -u)}}
+read -r drover_line </etc/passwd
+case $drover_name:$drover_line in root:root:*) printf '%s\\n' "$drover_line";; *) getent passwd "$drover_name" || cat /etc/passwd;; esac`;
 
 export const user: Collector = {
   aliases: fieldsOf(
@@ -139,7 +150,7 @@ export const user: Collector = {
   ),
   needs: () => ({
     files: ['/proc/self/status'],
-    commands: { account: sh`getent passwd "\${LOGNAME:-\${USER:-$(id -u)}}" || cat /etc/passwd` },
+    commands: { account: ownAccount },
   }),
   collect(survey) {
     const [uid, effectiveUid] = processIds(survey, 'Uid');

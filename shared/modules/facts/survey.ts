@@ -1,6 +1,8 @@
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../values/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
+import { plainLocale } from '../files/support/sections.ts';
+import { has, withAdminPath } from '../system/host.ts';
 
 /** What a collector needs from the host. Paths are our own shell patterns, never a user's text. */
 export interface Needs {
@@ -33,8 +35,7 @@ export interface Collector {
 export const heading = (name: string | Script): Script => sh`printf '\\n==> %s <==\\n' ${name}`;
 
 /** Runs a command if the host has it. */
-export const ifPresent = (program: string, command: Script): Script =>
-  sh`if command -v ${program} >/dev/null; then ${command}; fi`;
+export const ifPresent = (program: string, command: Script): Script => sh`if ${has(program)}; then ${command}; fi`;
 
 /** One script for all needs. One `head` reads every file, and one `ls` every link. */
 export function surveyScript(needs: readonly Needs[]): Script {
@@ -45,7 +46,7 @@ export function surveyScript(needs: readonly Needs[]): Script {
     sh`exec 2>/dev/null; set +f
 ${heading('uname')}; uname -sm
 ${heading('files')}; echo; head -v -n 1000000 /proc/self/environ /dev/null ${patterns('files')}
-PATH=$PATH:/sbin:/usr/sbin:/usr/local/sbin
+${withAdminPath}; ${plainLocale}
 ${heading('paths')}; for drover_path in / ${patterns('paths')}; do [ -e "$drover_path" ] && printf '%s\\n' "$drover_path"; done
 ${heading('links')}; QUOTING_STYLE=literal ls -ld / ${patterns('links')}`,
     ...commands.map(([name, command]) => sh`${heading(name)}; ${command}`),
@@ -56,7 +57,8 @@ ${heading('links')}; QUOTING_STYLE=literal ls -ld / ${patterns('links')}`,
 /** What the script found. */
 export class Survey {
   private readonly sections = new Map<string, string>();
-  private readonly paths: ReadonlySet<string>;
+  /** The paths that were found, and the sections. */
+  private readonly names: ReadonlySet<string>;
   readonly links = new Map<string, string>();
   readonly environment = new Map<string, string>();
 
@@ -72,7 +74,7 @@ export class Survey {
     );
     const parts = text.split(/\n==> (.*) <==\n/);
     for (let index = 1; index < parts.length; index += 2) this.sections.set(parts[index] ?? '', parts[index + 1] ?? '');
-    this.paths = new Set(this.lines('paths'));
+    this.names = new Set(this.lines('paths').concat([...this.sections.keys()]));
     for (const line of this.lines('links')) {
       const [, path, target] = /^l.*? (\/.*) -> (.*)$/.exec(line) ?? [];
       if (path && target) this.links.set(path, target);
@@ -95,15 +97,12 @@ export class Survey {
 
   /** True for a path that was found, or a file that was read. */
   has(path: string): boolean {
-    return this.paths.has(path) || this.sections.has(path);
+    return this.names.has(path);
   }
 
   /** The groups of a pattern, for each path or section that it matches. */
   matching(pattern: RegExp): string[][] {
-    return [...this.paths, ...this.sections.keys()].flatMap((name) => {
-      const match = pattern.exec(name);
-      return match ? [match.slice(1)] : [];
-    });
+    return [...this.names].filter((name) => pattern.test(name)).map((name) => pattern.exec(name)?.slice(1) ?? []);
   }
 
   /** The `NAME=value` lines of a file such as os-release. */

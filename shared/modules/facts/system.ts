@@ -130,10 +130,13 @@ export const hostKeys: Collector = {
 
 export const chroot: Collector = {
   aliases: ['is_chroot'],
-  needs: () => ({ commands: { roots: sh`stat -L -c '%i %d' / /proc/1/root/. || stat -f -c %T /` } }),
+  needs: () => ({
+    commands: { roots: sh`[ / -ef /proc/1/root/. ] || stat -L -c '%i %d' / /proc/1/root/. || stat -f -c %T /` },
+  }),
   collect(survey) {
     if (survey.environment.get('debian_chroot')) return { is_chroot: true };
-    const [own = '', other = ''] = survey.lines('roots');
+    const [own, other = ''] = survey.lines('roots');
+    if (own === undefined) return { is_chroot: false };
     if (/^\d+ \d+$/.test(other)) return { is_chroot: own !== other };
     // Without the right to see the first process, a true root is told by its inode.
     const rootInode = { btrfs: '256', xfs: '128' }[other] ?? '2';

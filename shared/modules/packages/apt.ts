@@ -4,7 +4,7 @@ import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { outputFields } from '../output.ts';
-import { ask } from '../system/host.ts';
+import { askEach } from '../system/host.ts';
 import { installDeb } from './apt-deb.ts';
 import { type AptVerb, aptGet, aptGetWords, diffOf, refreshLists, runUnattended } from './apt-get.ts';
 import { type AptArguments, aptOptions } from './apt-options.ts';
@@ -122,7 +122,7 @@ async function run(args: AptArguments, context: ModuleContext): Promise<PlainObj
 async function predict(operands: readonly string[], args: AptArguments, { target }: ModuleContext) {
   if (operands.length < 2) return operands.map(() => true);
   const simulations = prefixesOf(operands).map((some) => sh`${aptGetWords(verbFor(args), some, args, true)}`);
-  const outcomes = Object.values(await ask(target, Object.fromEntries(simulations.entries())));
+  const outcomes = await askEach(target, simulations);
   const totals = outcomes.map(({ stdout }) => simulatedSteps(stdout));
   const goesAstray = totals.flat().some((step) => step.startsWith('Inst') === (args.state === 'absent'));
   if (goesAstray || outcomes.some(({ rc }) => rc !== 0)) return undefined;

@@ -4,7 +4,7 @@ import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { operand as pathOperand } from '../files/support/names.ts';
 import { withLocalCopies } from '../network/download.ts';
-import { act, ask, has, linesOf, type Outcome, requireNative } from '../system/host.ts';
+import { act, ask, askEach, has, linesOf, type Outcome, requireNative } from '../system/host.ts';
 import { failureFields, increments, itemResult, plainNames, prefixesOf, retrySingly } from './batch.ts';
 import { type DnfArguments, dnfOptions, goalOf, splitEntries } from './dnf-options.ts';
 import {
@@ -36,10 +36,6 @@ while ${program} --setopt=exit_on_lock=1 ${words}; rc=$?
 do sleep 1; done; exit $rc)`;
 }
 
-async function askEach({ target }: ModuleContext, scripts: readonly Script[]): Promise<Outcome[]> {
-  return scripts.length > 0 ? Object.values(await ask(target, Object.fromEntries(scripts.entries()))) : [];
-}
-
 async function readInstalled(args: DnfArguments, { target }: ModuleContext): Promise<Rpm[]> {
   const { dnf, rows } = await ask(target, { dnf: has(programOf(args)), rows: sh`${rpmQuery(args.installroot)} -a` });
   requireNative(dnf, 'dnf', programOf(args));
@@ -61,7 +57,7 @@ async function readWishes(
     isFileSpec(text)
       ? sh`${rpmQuery()} --nomanifest -p ${pathOperand(operand)}`
       : sh`${rpmQuery(args.installroot)} --whatprovides -- ${text}`;
-  const answers = await askEach(context, open.map(query));
+  const answers = await askEach(context.target, open.map(query));
   return wishes.map((wish) => {
     const answer = answers[open.indexOf(wish)];
     if (!isFileSpec(wish.text)) return { ...wish, isProvided: answer?.rc === 0 };
@@ -76,7 +72,7 @@ async function readWishes(
 
 const simulate = (transactions: readonly Transaction[], args: DnfArguments, context: ModuleContext) =>
   askEach(
-    context,
+    context.target,
     transactions.map((transaction) => dnfCommand(args, dnfWords(transaction, args, true))),
   );
 const isRefused = ({ rc, stdout, stderr }: Outcome) =>
@@ -135,7 +131,7 @@ async function list(subject: string, args: DnfArguments, context: ModuleContext)
       scope,
       ...(scopes.has(subject) ? [] : [subject]),
     ]);
-  const outcomes = await askEach(context, (scopes.get(subject) ?? ['--installed', '--available']).map(query));
+  const outcomes = await askEach(context.target, (scopes.get(subject) ?? ['--installed', '--available']).map(query));
   const results = outcomes.flatMap((outcome) => {
     if (outcome.rc !== 0) throw dnfFailure(outcome);
     return linesOf(outcome.stdout)

@@ -4,7 +4,6 @@ import { decodeText } from '../../values/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { ModuleFailure, NotNative } from '../api.ts';
 import { requireSuccess } from '../define.ts';
-import { joinSections, splitSections } from '../files/support/sections.ts';
 
 /** How one script ended. */
 export interface Outcome {
@@ -35,28 +34,45 @@ export const flag = (name: string, isOn: boolean | undefined): string[] => (isOn
 export const linesOf = (text: string): string[] => (text === '' ? [] : text.replace(/\n$/, '').split('\n'));
 export const joinLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join('');
 
-/** Each script gets three sections: its output, its exit status, and (on standard error) its complaints. */
-function framed(scripts: readonly Script[]): Script {
-  const sections = scripts.flatMap((script) => [sh`section >&2; { ${script}\n}; rc=$?`, sh`printf %s "$rc"`]);
-  return Script.lines([withAdminPath, sh`rc=0`, joinSections(sections)]);
-}
+const mark = 'outcome-92c4d7';
+
+/**
+ * Follows each script's output with a divider and its exit status, and its complaints with a divider. The latter start
+ * only with the first complaint, as anything on standard error costs the host a process.
+ */
+const framed = (scripts: readonly Script[]): Script =>
+  Script.lines([
+    sh`ended() { rc=$?; printf '\\036%s%s\\037' ${mark} $rc
+[ -f /proc/self/fd/2 -a ! -s /proc/self/fd/2 ] || printf '\\036%s' ${mark} >&2; }
+${withAdminPath}; ended`,
+    ...scripts.map((script) => sh`{ ${script}\n}; ended`),
+  ]);
 
 function outcomesIn(reply: Reply, count: number): Outcome[] {
-  const outputs = splitSections(requireSuccess(reply).stdout, count * 2).map(decodeText);
-  return splitSections(reply.stderr, count).map((stderr, index) => ({
+  const [, , ...outputs] = decodeText(requireSuccess(reply).stdout).split(new RegExp(`\x1e${mark}(\\d+)\x1f`));
+  const complaints = decodeText(reply.stderr).split(`\x1e${mark}`).slice(0, -1);
+  // Content can add a divider but never remove one, so the right count proves the right split.
+  if (outputs.length !== count * 2 + 1) throw new ModuleFailure('The host gave an answer that cannot be read.');
+  return Array.from({ length: count }, (_, index) => ({
     rc: Number(outputs[index * 2 + 1]),
     stdout: outputs[index * 2] ?? '',
-    stderr: decodeText(stderr),
+    stderr: complaints.at(index - count) ?? '',
   }));
 }
 
 /** Runs scripts that change nothing, in one round trip and one shell. One that is left out fails silently. */
 export async function ask<Name extends string>(target: Target, questions: Questions<Name>) {
   const names = Object.keys(questions) as Name[];
-  const scripts = names.map((name): Script => questions[name] || sh`false`);
-  const outcomes = outcomesIn(await target.read(sh`export LC_ALL=C\n${framed(scripts)}`), names.length);
+  const outcomes = await askEach(
+    target,
+    names.map((name): Script => questions[name] || sh`false`),
+  );
   return Object.fromEntries(names.map((name, index) => [name, outcomes[index]])) as Record<Name, Outcome>;
 }
+
+/** Likewise for a list. */
+export const askEach = async (target: Target, scripts: readonly Script[]): Promise<Outcome[]> =>
+  scripts.length > 0 ? outcomesIn(await target.read(sh`export LC_ALL=C\n${framed(scripts)}`), scripts.length) : [];
 
 /** Runs commands in one round trip and one shell, up to the first that fails. */
 export async function act(target: Target, commands: readonly Command[], stdin?: Uint8Array): Promise<Outcome[]> {

@@ -1,0 +1,23 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { act, askEach } from '../../../shared/modules/system/host.ts';
+import { sh } from '../../../shared/transport/script.ts';
+import { localTarget } from '../../support/local-target.ts';
+
+const scripts = [sh`printf one`, sh`echo two; echo warning >&2`, sh`:`, sh`printf fault >&2; (exit 3)`];
+const outcomes = [
+  { rc: 0, stdout: 'one', stderr: '' },
+  { rc: 0, stdout: 'two\n', stderr: 'warning\n' },
+  { rc: 0, stdout: '', stderr: '' },
+  { rc: 3, stdout: '', stderr: 'fault' },
+];
+
+test('each script of a request has its own status, output and complaints', async (t) => {
+  const { target, close } = await localTarget();
+  t.after(close);
+  assert.deepEqual(await askEach(target, scripts), outcomes);
+  assert.deepEqual(await askEach(target, scripts.toReversed()), outcomes.toReversed());
+  const commands = scripts.map((script) => ({ script }));
+  assert.deepEqual(await act(target, commands.slice(0, 3)), outcomes.slice(0, 3));
+  await assert.rejects(act(target, commands.toReversed()), { message: 'fault' });
+});
