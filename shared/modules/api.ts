@@ -43,6 +43,8 @@ export interface ModuleContext {
   /** A variable of the machine that the task runs on: the delegate's, under `delegate_to`. */
   variable(name: string): Promise<Value | undefined>;
   renderFile(path: string, options?: RenderOptions, variables?: Dict): Promise<string>;
+  /** For `Module.runLoop`: renders with the variables of that item. It rejects if earlier items have to run first. */
+  rendererOfItem?(index: number): ModuleContext['renderFile'];
   /** Runs another module, native or bridged, on the same target. */
   runModule(name: string, args: Dict): Promise<Dict>;
   /** Likewise for `Module.runLoop`. */
@@ -82,6 +84,8 @@ export interface ResolvedModule {
 }
 
 export interface ModuleResolver {
-  /** Undefined if no such module is known to exist. */
+  /** Undefined if no such module is known to exist. The answer is kept for as long as `search` lives. */
   resolve(name: string, search: ModuleSearch): ResolvedModule | undefined;
+  /** The folder of a collection: beside one of `folders`, on the collections path, or in Ansible's installation. */
+  findCollection(collection: string, folders: readonly string[]): string | undefined;
 }

@@ -1,3 +1,4 @@
+import { cached, memoized } from '../values/cache.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict } from '../values/value.ts';
 import {
@@ -10,7 +11,7 @@ import {
 } from './api.ts';
 import { needsController } from './bridge/known-names.ts';
 import { type Location, Locator, splitName } from './bridge/locate.ts';
-import { cached, type ResolverOptions, SourceCache, Sources } from './bridge/sources.ts';
+import { type ResolverOptions, SourceCache, Sources } from './bridge/sources.ts';
 
 export type { ResolverOptions };
 
@@ -93,7 +94,7 @@ function groupHolds(group: string, names: readonly string[], sources: Sources): 
 
 export function createModuleResolver(options: ResolverOptions): ModuleResolver {
   const cache = new SourceCache(options);
-  const resolved = new Map<string, ResolvedModule | undefined>();
+  const resolvedIn = memoized((_search: ModuleSearch) => new Map<string, ResolvedModule | undefined>());
 
   function resolve(name: string, search: ModuleSearch): ResolvedModule | undefined {
     const sources = new Sources(cache, search);
@@ -110,7 +111,7 @@ export function createModuleResolver(options: ResolverOptions): ModuleResolver {
   }
 
   return {
-    resolve: (name, search) =>
-      cached(resolved, [name, ...search.collections, '', ...search.folders].join('\0'), () => resolve(name, search)),
+    resolve: (name, search) => cached(resolvedIn(search), name, () => resolve(name, search)),
+    findCollection: (collection, folders) => new Sources(cache, { folders }).collectionFolder(collection),
   };
 }

@@ -6,17 +6,13 @@ import type { ModuleResolver, ModuleSearch, ResolvedModule } from '../modules/ap
 import { createModuleResolver } from '../modules/resolver.ts';
 import type { TemplateEnvironment } from '../template/api.ts';
 import { createPythonPlugins } from '../template/python-plugins.ts';
-import { statIfPresent } from '../values/files.ts';
+import { cached, memoized } from '../values/cache.ts';
+import { isFolder } from '../values/files.ts';
 import { DataLoader } from '../values/loader.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';
 import { isVaulted, Vault } from '../values/vault.ts';
 import { eventVariable, type ProgramOptions, type ProgramServices } from './api.ts';
 import type { Lineage, Role } from './model.ts';
-import { memoized } from './variables/layers.ts';
-
-export const exists = (path: string): boolean => statIfPresent(path) !== undefined;
-export const isFile = (path: string): boolean => statIfPresent(path)?.isFile() ?? false;
-export const isFolder = (path: string): boolean => statIfPresent(path)?.isDirectory() ?? false;
 
 /** A role's dependencies at every depth, each after its own. */
 export const allDependencies = (role: Role): Role[] =>
@@ -47,7 +43,6 @@ export class Project {
   private readonly holdsModules = new Map<string, boolean>();
   private readonly resolver: ModuleResolver;
   private readonly searches = new Map<string, ModuleSearch>();
-  private readonly modules = new WeakMap<ModuleSearch, Map<string, ResolvedModule | undefined>>();
   private readonly files = new Map<string, { readonly vaulted: boolean }>();
   private readonly hash = createHash('sha256');
   private readonly unindexed = new Set<Value>();
@@ -108,9 +103,7 @@ export class Project {
 
   /** Few roles bring modules, and leaving out the others keeps the search short. */
   private mayHoldModules(folder: string): boolean {
-    const holds = this.holdsModules.get(folder) ?? moduleSubfolders.some((name) => exists(join(folder, name)));
-    this.holdsModules.set(folder, holds);
-    return holds;
+    return cached(this.holdsModules, folder, () => moduleSubfolders.some((name) => isFolder(join(folder, name))));
   }
 
   loadedFiles(): string[] {
@@ -130,21 +123,21 @@ export class Project {
   }
 
   /** As in Ansible, the folder that was loaded first wins. Tasks that look in the same places get the same object. */
-  searchFor({ roles, collections, play }: Lineage): ModuleSearch {
+  searchFor({ roles, play }: Lineage, collections: readonly string[]): ModuleSearch {
     const own = ownFolders(roles).filter((folder) => this.mayHoldModules(folder));
     const key = [this.moduleFolders.length, play.folder, ...own, '', ...collections].join('\0');
-    let search = this.searches.get(key);
-    if (!search) {
-      search = { folders: [...new Set([...this.moduleFolders, play.folder, ...own])], collections };
-      this.searches.set(key, search);
-    }
-    return search;
+    return cached(this.searches, key, () => ({
+      folders: [...new Set([...this.moduleFolders, play.folder, ...own])],
+      collections,
+    }));
   }
 
   findModule(name: string, search: ModuleSearch): ResolvedModule | undefined {
-    const known = this.modules.get(search) ?? new Map<string, ResolvedModule | undefined>();
-    this.modules.set(search, known);
-    if (!known.has(name)) known.set(name, this.resolver.resolve(name, search));
-    return known.get(name);
+    return this.resolver.resolve(name, search);
+  }
+
+  /** The folder of the collection `namespace.name`. */
+  findCollection(collection: string): string | undefined {
+    return this.resolver.findCollection(collection, [...this.playbookFolders]);
   }
 }

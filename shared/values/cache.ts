@@ -14,3 +14,21 @@ export class BoundedCache<Entry> {
     return entry;
   }
 }
+
+interface Store<Key, Entry> {
+  get(key: Key): Entry | undefined;
+  has(key: Key): boolean;
+  set(key: Key, entry: Entry): void;
+}
+
+/** The entry of a `Map` or `WeakMap`, made on first use. */
+export function cached<Key, Entry>(store: Store<Key, Entry>, key: Key, create: (key: Key) => Entry): Entry {
+  if (!store.has(key)) store.set(key, create(key));
+  return store.get(key) as Entry;
+}
+
+/** Keeps a function's result for as long as its argument lives. */
+export function memoized<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new WeakMap<Key, Result>();
+  return (key) => cached(results, key, compute);
+}

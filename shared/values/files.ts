@@ -30,6 +30,9 @@ export function statIfPresent(path: string): Stats | undefined {
   });
 }
 
+export const isFile = (path: string): boolean => statIfPresent(path)?.isFile() ?? false;
+export const isFolder = (path: string): boolean => statIfPresent(path)?.isDirectory() ?? false;
+
 export function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

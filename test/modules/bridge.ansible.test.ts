@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -150,6 +150,30 @@ test("the installation's short names and action groups are followed", () => {
     undefined,
     undefined,
   ]);
+});
+
+test("the installation's roles are found, and come with a copy of the sources", () => {
+  const options = { settings: defaultSettings, env: process.env, cwd: folder };
+  const role = join(createModuleResolver(options).findCollection('community.sops', []), 'roles/install');
+  const copy = bridgeSources([], options, [folder, role]);
+  assert.equal(copy.get('ansible_collections/community/sops/roles/install/tasks/main.yml'), `${role}/tasks/main.yml`);
+  assert.ok([...copy.values()].every((file) => file.startsWith(role)));
+});
+
+test('two utilities of one name and size do not share their compiled code', async () => {
+  const words = [];
+  for (const word of ['one', 'two']) {
+    const text = `from ansible.module_utils.basic import *\nfrom ansible.module_utils.own import word\nAnsibleModule({}).exit_json(word=word)\n`;
+    for (const [path, content] of [
+      ['library/tell.py', text],
+      ['module_utils/own.py', `word = '${word}'\n`],
+    ]) {
+      mkdirSync(dirname(join(scratch, word, path)), { recursive: true });
+      writeFileSync(join(scratch, word, path), content);
+    }
+    words.push((await run('tell', {}, { folder: join(scratch, word) })).word);
+  }
+  assert.deepEqual(words, ['one', 'two']);
 });
 
 test('a copy of the needed sources stands in for the installation', async () => {

@@ -1,6 +1,6 @@
 import type { ManifestSource, Program, ProgramOptions, ProgramServices, RunView, TaskRun } from '../../playbook/api.ts';
 import { type FixedOutcome, type FixedTask, fixedProgram, type ReachHost } from '../../playbook/fixed-play.ts';
-import { memoized } from '../../playbook/variables/layers.ts';
+import { memoized } from '../../values/cache.ts';
 import { toDict } from '../../values/plain.ts';
 import { settle } from '../../values/suspend.ts';
 import type { Catalog } from '../api.ts';

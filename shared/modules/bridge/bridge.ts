@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { Script, sh } from '../../transport/script.ts';
+import { cached, memoized } from '../../values/cache.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict } from '../../values/value.ts';
@@ -15,7 +16,7 @@ import { choosePython } from './interpreter.ts';
 import { type Launch, pack, programLaunch, pythonLaunch, unwrapReply } from './launch.ts';
 import { changeWith, type Piece, pathOf, piece, stagePieces } from './pieces.ts';
 import { moduleResult } from './result.ts';
-import { cached, type SourceCache, type Sources } from './sources.ts';
+import type { SourceCache, Sources } from './sources.ts';
 import { shebangOf, styleOf } from './style.ts';
 
 interface Base {
@@ -23,12 +24,10 @@ interface Base {
   readonly piece: Piece;
 }
 
-const bases = new WeakMap<SourceCache, Map<string, Base>>();
+const basesOf = memoized((_cache: SourceCache) => new Map<string, Base>());
 
 function baseFor(sources: Sources): Base {
-  const known = bases.get(sources.cache) ?? new Map<string, Base>();
-  bases.set(sources.cache, known);
-  return cached(known, sources.userUtilityFolders().filter(isFolder).join('\0'), () => {
+  return cached(basesOf(sources.cache), sources.userUtilityFolders().filter(isFolder).join('\0'), () => {
     const tree = baseTree(sources);
     return { tree, piece: pack(tree) };
   });

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import type { ModuleSearch } from '../api.ts';
 import { baseTree, moduleTree, type PythonTree, pathInTree } from './imports.ts';
@@ -47,13 +47,28 @@ function sourceFile(location: Location, sources: Sources): string | undefined {
   return canFallBack ? sources.collectionPlugin(collection, 'modules', name) : undefined;
 }
 
+/** Roles and playbooks of the collections that come with Ansible. */
+function carryInstalled(copy: Copy, cache: SourceCache, folder: string): void {
+  if (!folder.includes('/ansible_collections/')) return;
+  const { root } = cache;
+  if (root === undefined || !folder.startsWith(join(root, 'ansible_collections/'))) return;
+  const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
+  for (const path of paths.filter(isFile)) copy.set(relative(root, path), path);
+}
+
 /**
  * The files that these modules need, by their path in a copy. A resolver whose environment names that copy in
- * `sourcesVariable` gives the same answers for them, with no Ansible installed.
+ * `sourcesVariable` gives the same answers for them, with no Ansible installed. `folders` are those of the roles and
+ * playbooks in use.
  */
-export function bridgeSources(uses: readonly ModuleUse[], options: ResolverOptions): ReadonlyMap<string, string> {
+export function bridgeSources(
+  uses: readonly ModuleUse[],
+  options: ResolverOptions,
+  folders: readonly string[] = [],
+): ReadonlyMap<string, string> {
   const cache = new SourceCache(options);
   const copy: Copy = new Map();
+  for (const folder of folders) carryInstalled(copy, cache, folder);
   const done = new Set<string>();
   let base: PythonTree | undefined;
   for (const { name, search } of uses) {

@@ -4,16 +4,19 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 /** Names a folder laid out as `bridgeSources` says. It is used in place of an installation. */
 export const sourcesVariable = 'DROVER_ANSIBLE_ROOT';
 
+// Unlike those of values/files.ts, these pass over a place on a search path that may not be read.
 export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 export const listFolder = (path: string): string[] => (isFolder(path) ? readdirSync(path).sort() : []);
+
+const minorVersion = (folder: string): number => Number(/^python3\.(\d+)/.exec(folder)?.[1] ?? 0);
 
 function packageFolders(program: string): string[] {
   const prefix = dirname(dirname(program));
   const versioned = ['lib', 'lib64'].flatMap((lib) =>
     listFolder(join(prefix, lib))
       .filter((name) => name.startsWith('python'))
-      .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+      .sort((a, b) => minorVersion(b) - minorVersion(a))
       .map((name) => join(prefix, lib, name)),
   );
   const sites = versioned.flatMap((folder) => [join(folder, 'site-packages'), join(folder, 'dist-packages')]);

@@ -24,9 +24,12 @@ export interface Launch {
   readonly warm?: Script;
 }
 
+/** Twice as fast as the default level, and a tenth larger. */
+const quickDeflate = 3;
+
 export function pack({ files }: PythonTree): Piece {
   const entries = [...files].map(([name, file]) => [pathInTree(name, file), file.text]);
-  return piece(deflateSync(JSON.stringify(Object.fromEntries(entries))));
+  return piece(deflateSync(JSON.stringify(Object.fromEntries(entries)), { level: quickDeflate }));
 }
 
 const runner = piece(Buffer.from(runnerSource));

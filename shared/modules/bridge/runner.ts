@@ -15,18 +15,30 @@ RUNNER = os.path.abspath(__file__)
 HOME = os.path.dirname(RUNNER)
 
 
+def link_missing(source, target):
+    # Compiled files stay apart: two trees may hold different modules of one name.
+    for name in set(os.listdir(source)) - {"__pycache__"}:
+        shared, own = os.path.join(source, name), os.path.join(target, name)
+        if not os.path.exists(own):
+            os.symlink(shared, own)
+        elif os.path.isdir(own):
+            link_missing(shared, own)
+
+
 def unpack(packs):
+    """A folder with the files of the last pack, and links to those of the others."""
     tree = os.path.join(HOME, "tree-" + "-".join(packs))
     if not os.path.isdir(tree):
         draft = tempfile.mkdtemp(dir=HOME)
-        for pack in packs:
-            with open(os.path.join(HOME, pack), "rb") as packed:
-                files = json.loads(zlib.decompress(packed.read()).decode())
-            for name, text in files.items():
-                path = os.path.join(draft, name)
-                os.makedirs(os.path.dirname(path), exist_ok=True)
-                with open(path, "wb") as file:
-                    file.write(text.encode("latin-1"))
+        with open(os.path.join(HOME, packs[-1]), "rb") as packed:
+            files = json.loads(zlib.decompress(packed.read()).decode())
+        for name, text in files.items():
+            path = os.path.join(draft, name)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "wb") as file:
+                file.write(text.encode("latin-1"))
+        if packs[:-1]:
+            link_missing(unpack(packs[:-1]), draft)
         os.rename(draft, tree)
     return tree
 

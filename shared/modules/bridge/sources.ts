@@ -1,5 +1,6 @@
-import { join, parse } from 'node:path';
+import { extname, join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
+import { cached } from '../../values/cache.ts';
 import type { ModuleSearch } from '../api.ts';
 import { findInstallation, isFile, isFolder, listFolder, sourcesVariable } from './installation.ts';
 import { RoutingTable } from './routing.ts';
@@ -10,21 +11,16 @@ export interface ResolverOptions {
   readonly cwd: string;
 }
 
-export function cached<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as V;
-}
-
 const notModules = new Set('.pyc .pyo .swp .bak .rpm .md .txt .rst .yml .yaml .ini'.split(' '));
 
-/** A folder's modules by name. Python wins over other files of the same name. */
+/** The names of a folder's files by module. Python wins over other files of the same name. */
 function indexModules(folder: string): Map<string, string> {
   const modules = new Map<string, string>();
   for (const file of listFolder(folder)) {
-    const { name, ext } = parse(file);
+    const ext = extname(file);
+    const name = file.slice(0, file.length - ext.length);
     if (notModules.has(ext) || file.endsWith('~') || name === '__init__') continue;
-    if (ext === '.py' || !modules.has(name) || modules.get(name)?.endsWith('.ps1'))
-      modules.set(name, join(folder, file));
+    if (ext === '.py' || !modules.has(name) || modules.get(name)?.endsWith('.ps1')) modules.set(name, file);
   }
   return modules;
 }
@@ -61,7 +57,7 @@ export class SourceCache {
 
   moduleIn(folder: string, name: string): string | undefined {
     const file = cached(this.indexes, folder, () => indexModules(folder)).get(name);
-    return file !== undefined && isFile(file) ? file : undefined;
+    return file !== undefined && isFile(join(folder, file)) ? join(folder, file) : undefined;
   }
 
   table(collection: string, file: string | undefined): RoutingTable {
@@ -72,10 +68,11 @@ export class SourceCache {
 /** The module sources that one task can see. */
 export class Sources {
   private readonly folders: readonly string[];
+  private readonly collectionFolders = new Map<string, string | undefined>();
 
   constructor(
     readonly cache: SourceCache,
-    search: ModuleSearch,
+    search: Pick<ModuleSearch, 'folders'>,
   ) {
     this.folders = cache.copy === undefined ? search.folders : [...search.folders, cache.copy];
   }
@@ -102,6 +99,10 @@ export class Sources {
 
   /** The folder of a collection; for ansible.builtin, the `ansible` package. */
   collectionFolder(collection: string): string | undefined {
+    return cached(this.collectionFolders, collection, () => this.findCollection(collection));
+  }
+
+  private findCollection(collection: string): string | undefined {
     const { root, options } = this.cache;
     if (collection === 'ansible.builtin') return root && join(root, 'ansible');
     const roots = [...this.inFolders('collections'), ...options.settings.collectionsPath, ...(root ? [root] : [])];

@@ -1,9 +1,9 @@
+import { memoized } from '../../values/cache.ts';
 import { pyEquals } from '../../values/compare.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import type { TaskContext } from '../execute/context.ts';
-import { memoized } from '../variables/layers.ts';
 import { listOf, textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 

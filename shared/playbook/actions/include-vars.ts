@@ -1,14 +1,13 @@
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { parseArguments } from '../../modules/arguments.ts';
 import { DroverError } from '../../values/diagnostic.ts';
-import { listFolder } from '../../values/files.ts';
+import { isFolder, listFolder } from '../../values/files.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import { compilePattern } from '../../values/regex.ts';
 import { settle } from '../../values/suspend.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { controllerFiles } from '../execute/module-call.ts';
-import { isFolder } from '../project.ts';
 import { textOf } from '../written.ts';
 import type { ActionCall, ControllerAction } from './action.ts';
 

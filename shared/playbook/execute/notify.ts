@@ -1,9 +1,9 @@
+import { memoized } from '../../values/cache.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { Template } from '../../values/value.ts';
 import type { RunView } from '../api.ts';
 import { templarFor } from '../environment.ts';
 import { asTask, type Task } from '../model.ts';
-import { memoized } from '../variables/layers.ts';
 import { scopeInRun } from '../variables/scope.ts';
 import { listOf, textOf } from '../written.ts';
 import type { TaskContext } from './context.ts';

@@ -1,9 +1,9 @@
+import { memoized } from '../../values/cache.ts';
 import { encode } from '../../values/codec.ts';
 import { type Dict, isDict, parseBoolean } from '../../values/value.ts';
 import type { Inclusion } from '../api.ts';
 import { builtinName, type Lineage, type LoadedExpansion, type Role, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
-import { memoized } from '../variables/layers.ts';
 import { emptyDict } from '../written.ts';
 import { checkKeywords, dictKeyword } from './keywords.ts';
 import { descend } from './lineage.ts';

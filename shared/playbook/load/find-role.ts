@@ -1,7 +1,8 @@
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { isFolder, userPath } from '../../values/files.ts';
 import type { Lineage } from '../model.ts';
-import { isFolder, type Project } from '../project.ts';
+import type { Project } from '../project.ts';
 
 export interface RoleLocation {
   readonly shortName: string;
@@ -9,28 +10,13 @@ export interface RoleLocation {
   readonly path: string;
 }
 
-/** The places where the collection `namespace.name` may be installed. */
-export function collectionFolders({ options, playbookFolders }: Project, collection: string): string[] {
-  const roots = [
-    ...[...playbookFolders].map((folder) => join(folder, 'collections')),
-    ...options.settings.collectionsPath,
-  ];
-  return roots.map((root) =>
-    join(
-      basename(root) === 'ansible_collections' ? dirname(root) : root,
-      'ansible_collections',
-      ...collection.split('.'),
-    ),
-  );
-}
-
 function findInCollections(project: Project, name: string, collections: readonly string[]): RoleLocation | undefined {
   const [, named, rest] = /^(\w+\.\w+)\.([\w.]+)$/.exec(name) ?? [];
   const shortName = rest ?? name;
   for (const collection of named ? [named] : collections) {
-    const paths = collectionFolders(project, collection).map((root) => join(root, 'roles', ...shortName.split('.')));
-    const path = paths.find(isFolder);
-    if (path) return { shortName, collection, path };
+    const home = project.findCollection(collection);
+    const path = home && join(home, 'roles', ...shortName.split('.'));
+    if (path && isFolder(path)) return { shortName, collection, path };
   }
   return undefined;
 }
@@ -44,11 +30,11 @@ export function findRole(
 ): RoleLocation {
   const inCollection = findInCollections(project, name, collections);
   if (inCollection) return inCollection;
-  const { settings, cwd, env } = project.options;
+  const { settings } = project.options;
   const folders = [join(play.folder, 'roles'), ...settings.rolesPath, ...(neighbours ? [neighbours] : []), play.folder];
   const path = folders.map((folder) => resolve(folder, name)).find(isFolder);
   if (path) return { shortName: name, collection: undefined, path };
-  const asPath = resolve(cwd, name.replace(/^~(?=\/)/, env.HOME ?? '~'));
+  const asPath = userPath(name, project.options);
   if (isFolder(asPath)) return { shortName: basename(asPath), collection: undefined, path: asPath };
   throw new DroverError(`The role '${name}' was not found in ${[...collections, ...folders].join(':')}`, {
     at,

@@ -1,8 +1,8 @@
 import { dirname, join, resolve } from 'node:path';
 import { DroverError, ParseError } from '../../values/diagnostic.ts';
+import { isFile } from '../../values/files.ts';
 import { isDict, type Value } from '../../values/value.ts';
 import { builtinName, type Task } from '../model.ts';
-import { isFile } from '../project.ts';
 import { textOf } from '../written.ts';
 import { suggestion } from './keywords.ts';
 

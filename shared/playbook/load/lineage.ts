@@ -50,7 +50,7 @@ function tagsOf(project: Project, lineage: Lineage, owner: Dict): string[] {
   return tags.flatMap((tag) => flatten(resolveStatically(project, lineage, tag, positionOf(owner, 'tags'))));
 }
 
-function moduleDefaultsOf(project: Project, lineage: Lineage, owner: Dict): Value[] {
+function moduleDefaultsOf(project: Project, outer: Lineage, owner: Dict): Value[] {
   const entries = listOf(owner.get('module_defaults'));
   if (!entries.every(isDict)) throw wrongType(owner, 'module_defaults', 'a dictionary, or a list of them');
   for (const entry of entries) {
@@ -58,8 +58,8 @@ function moduleDefaultsOf(project: Project, lineage: Lineage, owner: Dict): Valu
       const at = positionOf(entry, key);
       if (key instanceof Template) throw new ParseError('A name in module_defaults cannot be a template.', { at });
       const name = textOf(key);
-      if (name.startsWith('group/') || isLanguageAction(name) || project.findModule(name, project.searchFor(lineage)))
-        continue;
+      const search = project.searchFor(outer, collectionsOf(outer, owner));
+      if (name.startsWith('group/') || isLanguageAction(name) || project.findModule(name, search)) continue;
       const fault = new ParseError(`Could not resolve action ${name} in module_defaults.`, { at });
       // A stack's bundle holds only those modules of a collection that tasks use.
       if (!builtinName(name).includes('.')) throw fault;
@@ -96,14 +96,13 @@ const extended = <T>(outer: readonly T[], own: readonly T[]): readonly T[] =>
 /** The lineage inside a play, role entry, import, block or task that has these keywords. */
 export function descend(project: Project, outer: Lineage, owner: Dict): Lineage {
   const vars = varsKeyword(owner);
-  const collections = collectionsOf(outer, owner);
   const lineage: Lineage = {
     ...outer,
     keywords: inheritedBy(outer, owner),
     when: extended(outer.when, conditionsOf(owner, 'when')),
     environment: extended(outer.environment, listOf(owner.get('environment'))),
-    moduleDefaults: extended(outer.moduleDefaults, moduleDefaultsOf(project, { ...outer, collections }, owner)),
-    collections,
+    moduleDefaults: extended(outer.moduleDefaults, moduleDefaultsOf(project, outer, owner)),
+    collections: collectionsOf(outer, owner),
     vars: extended(outer.vars, vars ? [vars] : []),
   };
   return owner.has('tags') ? { ...lineage, tags: extended(outer.tags, tagsOf(project, lineage, owner)) } : lineage;

@@ -1,11 +1,13 @@
 import { basename, dirname, extname } from 'node:path';
 import { ParseError } from '../../values/diagnostic.ts';
+import { isFile } from '../../values/files.ts';
+import { dataExtensions } from '../../values/loader.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf, recordPositions } from '../../values/positions.ts';
 import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';
 import type { Node } from '../api.ts';
 import type { Condition, Lineage, Play, PlayHeader, Role, Task } from '../model.ts';
-import { isFile, type Project } from '../project.ts';
+import type { Project } from '../project.ts';
 import { loadLiteralVarsFiles } from '../variables/vars-files.ts';
 import { derivedFrom, emptyDict, listOf, textOf } from '../written.ts';
 import { checkKeywords, dictKeyword, listKeyword, varsKeyword, wrongType } from './keywords.ts';
@@ -81,7 +83,7 @@ function validationTasks(project: Project, lineage: Lineage): Task[] {
   if (!at || wanted === null || parseBoolean(wanted) === false) return [];
   const entry = textOf(parseBoolean(wanted) ? (evaluate('name') ?? written.get('hosts') ?? '') : wanted);
   const stem = `${dirname(at.file)}/${basename(at.file, extname(at.file))}.meta`;
-  const file = ['.yml', '.yaml', '.json'].map((ending) => stem + ending).find(isFile);
+  const file = dataExtensions.map((ending) => stem + ending).find(isFile);
   const specs = file === undefined ? undefined : dictKeyword(project.loadVariables(file), 'argument_specs');
   const spec = specs && dictKeyword(specs, entry);
   if (!spec) throw new ParseError(`No argument spec named '${entry}' was found in ${stem}.yml.`, { at });

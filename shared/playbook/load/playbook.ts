@@ -1,14 +1,14 @@
 import { dirname, join, resolve } from 'node:path';
 import { DroverError, ParseError, type Position } from '../../values/diagnostic.ts';
+import { isFile } from '../../values/files.ts';
 import { parseJson } from '../../values/json.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, sourceText, trusted, typeName, type Value } from '../../values/value.ts';
 import type { AdHocTask } from '../api.ts';
 import { builtinName, type Play } from '../model.ts';
-import { isFile, type Project } from '../project.ts';
+import type { Project } from '../project.ts';
 import { derivedFrom, emptyDict, textOf } from '../written.ts';
-import { collectionFolders } from './find-role.ts';
 import { checkKeywords, varsKeyword, wrongType } from './keywords.ts';
 import { descend, maxIncludeDepth, resolveStatically, rootLineage } from './lineage.ts';
 import { loadPlay, type PlayOrigin } from './play.ts';
@@ -29,9 +29,9 @@ function findPlaybook(project: Project, name: string, folder: string, at?: Posit
   const path = resolve(folder, name);
   if (isFile(path)) return { path, collections: [] };
   const [, collection, rest = ''] = /^(\w+\.\w+)\.([\w.]+?)(\.ya?ml)?$/.exec(name) ?? [];
-  const inCollection = (collection ? collectionFolders(project, collection) : [])
-    .flatMap((root) => ['.yml', '.yaml'].map((ending) => join(root, 'playbooks', ...rest.split('.')) + ending))
-    .find(isFile);
+  const home = collection && project.findCollection(collection);
+  const stem = home && join(home, 'playbooks', ...rest.split('.'));
+  const inCollection = stem && [`${stem}.yml`, `${stem}.yaml`].find(isFile);
   if (collection && inCollection) return { path: inCollection, collections: [collection] };
   throw new DroverError(`The playbook ${name} could not be found.`, { at, remedy: `Looked for ${path}.` });
 }

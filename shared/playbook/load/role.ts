@@ -1,13 +1,16 @@
 import { createHash } from 'node:crypto';
-import { dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { encode } from '../../values/codec.ts';
+import { compareText } from '../../values/compare.ts';
 import { DroverError, ParseError, type Position } from '../../values/diagnostic.ts';
+import { isFile, isFolder, statIfPresent } from '../../values/files.ts';
+import { dataExtensions } from '../../values/loader.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf, recordPositions } from '../../values/positions.ts';
 import { type Dict, isDict, parseBoolean, type Value } from '../../values/value.ts';
 import type { Lineage, Role } from '../model.ts';
-import { exists, isFile, type Project } from '../project.ts';
+import type { Project } from '../project.ts';
 import { derivedFrom, emptyDict, listOf, textOf, withoutMarks } from '../written.ts';
 import { findRole, type RoleLocation } from './find-role.ts';
 import { checkKeywords, dictKeyword, keywordsOf, listKeyword, varsKeyword } from './keywords.ts';
@@ -24,17 +27,16 @@ export interface RoleRequest {
   readonly include?: Dict | undefined;
 }
 
-const extensions = ['.yml', '.yaml', '.json'];
-
 /** The file or folder for `tasks`, `vars` and so on: `main`, unless `tasks_from` or its kin name another. */
 function findPart(path: string, part: string, { include, at }: RoleRequest): string | undefined {
   const chosen = include?.get(`${part}_from`) ?? null;
   const folder = join(path, part);
   const stem = resolve(folder, chosen === null ? 'main' : textOf(chosen));
   if (!stem.startsWith(path + sep)) throw new ParseError(`${part}_from must name a file inside the role.`, { at });
-  const endings = chosen === null ? [...extensions, ''] : ['', ...extensions];
-  const found = endings.map((ending) => stem + ending).find(part === 'vars' || part === 'defaults' ? exists : isFile);
-  if (found || chosen === null || !exists(folder)) return found;
+  const endings = chosen === null ? [...dataExtensions, ''] : ['', ...dataExtensions];
+  const mayBeFolder = part === 'vars' || part === 'defaults';
+  const found = endings.map((ending) => stem + ending).find(mayBeFolder ? statIfPresent : isFile);
+  if (found || chosen === null || !isFolder(folder)) return found;
   throw new ParseError(`Could not find specified file in role: ${part}/${textOf(chosen)}`, { at });
 }
 
@@ -42,14 +44,14 @@ function loadVariables(project: Project, path: string | undefined): Dict {
   if (path === undefined) return emptyDict;
   if (isFile(path)) return project.loadVariables(path);
   const variables: Dict = new Map();
-  for (const file of project.loader.findVariableFiles(dirname(path), path.slice(dirname(path).length + 1))) {
+  for (const file of project.loader.findVariableFiles(dirname(path), basename(path))) {
     overlayVariables(variables, project.loadVariables(file), project.options.settings.hashBehaviour);
   }
   return variables;
 }
 
 function loadMetaFile(project: Project, path: string, name: string): Dict | undefined {
-  const file = [...extensions, ''].map((ending) => join(path, 'meta', name + ending)).find(isFile);
+  const file = [...dataExtensions, ''].map((ending) => join(path, 'meta', name + ending)).find(isFile);
   return file === undefined ? undefined : project.loadVariables(file);
 }
 
@@ -76,7 +78,7 @@ function roleValidation(project: Project, location: RoleLocation, meta: Dict, re
 }
 
 function identityKey(path: string, { name, keywords, params, vars, include }: RoleRequest): string {
-  const sorted = (dict: Dict) => [...dict].sort(([a], [b]) => textOf(a).localeCompare(textOf(b)));
+  const sorted = (dict: Dict) => [...dict].sort(([a], [b]) => compareText(textOf(a), textOf(b)));
   const files = include ? sorted(include).filter(([argument]) => textOf(argument).endsWith('_from')) : null;
   const parts = [name, path, sorted(params), sorted(vars), listOf(keywords.get('when')), listOf(keywords.get('tags'))];
   return createHash('sha256')

@@ -1,6 +1,6 @@
 import { ParseError } from '../../values/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
-import { type Dict, Template } from '../../values/value.ts';
+import { type Dict, Template, type Value } from '../../values/value.ts';
 import { builtinName, type Lineage, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { derivedFrom, emptyDict, textOf } from '../written.ts';
@@ -18,13 +18,13 @@ import { collectionsOf, descend } from './lineage.ts';
 import { checkMetaTask } from './meta-task.ts';
 
 function readLoop(written: Dict): Task['loop'] {
-  const isLoop = ([key, terms]: [unknown, unknown]) => (key === 'loop' ? terms !== null : isLoopKeyword(String(key)));
-  const [first, second] = [...written].filter(([key]) => typeof key === 'string').filter(isLoop);
-  if (!first) return undefined;
-  const [key, terms] = first;
-  if (second) {
-    throw new ParseError(`Duplicate loop in task: ${textOf(second[0])}.`, { at: positionOf(written, second[0]) });
+  const isLoop = (key: Value) => (key === 'loop' ? written.get(key) !== null : isLoopKeyword(key));
+  const [key, second] = [...written.keys()].filter(isLoop);
+  if (key === undefined) return undefined;
+  if (second !== undefined) {
+    throw new ParseError(`Duplicate loop in task: ${textOf(second)}.`, { at: positionOf(written, second) });
   }
+  const terms = written.get(key) ?? null;
   if (terms === null) throw new ParseError(`${textOf(key)} needs a value.`, { at: positionOf(written, key) });
   return { lookup: isLoopKeyword(key) ? key.slice('with_'.length) : undefined, terms };
 }
@@ -48,7 +48,7 @@ function checkTask(task: Task, actionKey: unknown): void {
 export function readTask(project: Project, outer: Lineage, written: Dict): Task {
   const isLocal = written.has('local_action');
   const own = isLocal ? derivedFrom(written, [...written, ['delegate_to', 'localhost']]) : written;
-  const search = project.searchFor({ ...outer, collections: collectionsOf(outer, written) });
+  const search = project.searchFor(outer, collectionsOf(outer, written));
   const isAction = (name: string) => isLanguageAction(name) || project.findModule(name, search) !== undefined;
   const { action, key, args, templatedArgs } = readAction(written, outer.isHandler ? 'handler' : 'task', isAction);
   const name = textOf(action);

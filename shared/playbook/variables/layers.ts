@@ -84,13 +84,3 @@ export const computedLayer = <Subject>(table: Computations<Subject>, subject: Su
   get: (name) => table.get(name)?.(subject),
   keys: () => [...table].filter(([, compute]) => compute(subject) !== undefined).map(([name]) => name),
 });
-
-/** Keeps a function's result for as long as its argument lives. */
-export function memoized<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new WeakMap<Key, Result>();
-  return (key) => {
-    const result = results.get(key) ?? compute(key);
-    results.set(key, result);
-    return result;
-  };
-}

@@ -1,9 +1,9 @@
 import type { Settings } from '../../config/settings.ts';
+import { memoized } from '../../values/cache.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Role } from '../model.ts';
 import { allDependencies } from '../project.ts';
-import { memoized } from './layers.ts';
 
 export interface RoleLayers {
   readonly defaults: readonly Dict[];

@@ -1,6 +1,7 @@
 import type { Scope, Templar } from '../../template/api.ts';
 import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
 import { UndefinedError } from '../../template/undefined.ts';
+import { memoized } from '../../values/cache.ts';
 import { settle } from '../../values/suspend.ts';
 import type { Dict } from '../../values/value.ts';
 import type { RunView } from '../api.ts';
@@ -8,7 +9,7 @@ import { evaluateNow, type Site } from '../environment.ts';
 import { asLoaded } from '../model.ts';
 import { emptyDict, listOf, textOf } from '../written.ts';
 import { factsLayer } from './facts.ts';
-import { computedLayer, deferredLayer, type Layer, LayeredScope, memoized } from './layers.ts';
+import { computedLayer, deferredLayer, type Layer, LayeredScope } from './layers.ts';
 import { connectionFallbacks, playVariables, runVariables } from './magic.ts';
 import { ownRoleLayers, publicRoleLayers } from './roles.ts';
 import { literalVarsFile, loadFirstFound, reportMissing } from './vars-files.ts';

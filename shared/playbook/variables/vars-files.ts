@@ -1,11 +1,12 @@
 import { findInSearchPath } from '../../template/search.ts';
+import { memoized } from '../../values/cache.ts';
 import { DroverError, ParseError } from '../../values/diagnostic.ts';
+import { isFile } from '../../values/files.ts';
 import { positionOf } from '../../values/positions.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { PlayHeader } from '../model.ts';
-import { isFile, type Project } from '../project.ts';
+import type { Project } from '../project.ts';
 import { isLiteral, listOf, textOf } from '../written.ts';
-import { memoized } from './layers.ts';
 
 const literalFiles = new WeakMap<PlayHeader, (Dict | undefined)[]>();
 
