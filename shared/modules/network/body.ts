@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { encodeText } from '../../values/bytes.ts';
 import { dumpJson } from '../../values/json.ts';
 import { pyStr } from '../../values/text.ts';
@@ -44,17 +45,35 @@ export interface Part {
   readonly fileName: string | undefined;
   readonly contentType: string;
   readonly content: Uint8Array;
+  /** Only for the content of a file. */
+  readonly encoding?: 'base64' | '7or8bit';
 }
 
 const parameter = (text: string) => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
 
+/** One character for each byte. As in mail, every line ends in CRLF. */
+function transferred({ content, encoding }: Part): { readonly label: string | undefined; readonly text: string } {
+  const bytes = Buffer.from(content);
+  if (encoding === 'base64') return { label: encoding, text: bytes.toString('base64').replace(/.{1,76}/g, '$&\r\n') };
+  const text = bytes.toString('latin1').replace(/\r\n?|\n/g, '\r\n');
+  return { label: encoding && (isAscii(bytes) ? '7bit' : '8bit'), text };
+}
+
+/** Ansible sends the parts in the order of their names. */
 export function encodeMultipart(parts: readonly Part[], boundary: string): Body {
-  const pieces = parts.flatMap(({ name, fileName, contentType, content }) => {
-    if (/[\r\n]/.test(contentType)) throw new ModuleFailure(`The mime_type of "${name}" holds a line break.`);
-    const disposition = `form-data; name=${parameter(name)}${fileName ? `; filename=${parameter(fileName)}` : ''}`;
-    const head = `--${boundary}\r\nContent-Type: ${contentType}\r\nContent-Disposition: ${disposition}\r\n\r\n`;
-    return [encodeText(head), content, encodeText('\r\n')];
-  });
+  const pieces = parts
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((part) => {
+      const { name, fileName, contentType } = part;
+      if (/[\r\n]/.test(contentType)) throw new ModuleFailure(`The mime_type of "${name}" holds a line break.`);
+      const { label, text } = transferred(part);
+      const headers = [
+        ...(label ? [`Content-Transfer-Encoding: ${label}`] : []),
+        `Content-Type: ${contentType}`,
+        `Content-Disposition: form-data; name=${parameter(name)}${fileName ? `; filename=${parameter(fileName)}` : ''}`,
+      ];
+      return [encodeText(`--${boundary}\r\n${headers.join('\r\n')}\r\n\r\n`), Buffer.from(`${text}\r\n`, 'latin1')];
+    });
   const bytes = Buffer.concat([...pieces, encodeText(`--${boundary}--\r\n`)]);
   return { bytes, contentType: `multipart/form-data; boundary="${boundary}"` };
 }

@@ -52,18 +52,19 @@ async function partOf(name: string, field: Value, args: Arguments, context: Modu
     return { name, fileName: undefined, contentType: 'text/plain', content: encodeText(field) };
   const refuse = (cause: string) => new ModuleFailure(`failed to parse body as form-multipart: ${cause}`);
   if (!isDict(field)) throw refuse(`value must be a string, or mapping, cannot be type ${typeName(field)}`);
-  const [path, text, type] = ['filename', 'content', 'mime_type'].map((key) => pyStr(field.get(key) ?? ''));
+  const entry = (key: string) => pyStr(field.get(key) ?? '');
+  const [path, text] = [entry('filename'), entry('content')];
   if (!path && !text) throw refuse('at least one of filename or content must be provided');
-  const read = async (file: string) =>
-    args.remote_src ? hostFile(file, context) : bytesIn(await controllerFile(file, context));
   const guessed = path && (await import('mime/lite')).default.getType(path);
-  const content = text ? encodeText(text) : await read(path ?? '');
-  return {
-    name,
-    fileName: path && baseName(path),
-    contentType: type || guessed || 'application/octet-stream',
-    content,
-  };
+  const contentType = entry('mime_type') || guessed || 'application/octet-stream';
+  const described = { name, fileName: path && baseName(path), contentType };
+  if (text) return { ...described, content: encodeText(text) };
+  const encoding = entry('multipart_encoding') || 'base64';
+  if (encoding !== 'base64' && encoding !== '7or8bit') {
+    throw refuse("multipart_encoding must be one of dict_keys(['base64', '7or8bit']).");
+  }
+  const content = args.remote_src ? await hostFile(path, context) : await bytesIn(await controllerFile(path, context));
+  return { ...described, content, encoding };
 }
 
 async function payloadOf(args: Arguments, context: ModuleContext): Promise<Pick<Request, 'body' | 'contentType'>> {

@@ -11,6 +11,7 @@ import { after, before, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { NotNative } from '../../../shared/modules/api.ts';
+import { encodeMultipart } from '../../../shared/modules/network/body.ts';
 import { findChecksum, getUrl } from '../../../shared/modules/network/get-url.ts';
 import { uri } from '../../../shared/modules/network/uri.ts';
 import { sh } from '../../../shared/transport/script.ts';
@@ -173,6 +174,36 @@ for (const client of ['curl', 'wget']) {
     assert.deepEqual(
       [form.get('note'), form.get('file').name, await form.get('file').text()],
       ['hello', 'a.txt', 'text'],
+    );
+  });
+
+  test(`${client}: uri encodes a file as multipart_encoding says`, async () => {
+    const send = (multipart_encoding) => {
+      const body = { file: { filename: '/etc/passwd', multipart_encoding } };
+      return run(uri, '/echo', { method: 'POST', body_format: 'form-multipart', remote_src: true, body });
+    };
+    assert.match((await send(null)).json.body, /Encoding: base64\r\n.*\r\n\r\ncm9vdD/s);
+    assert.match((await send('7or8bit')).json.body, /Encoding: [78]bit\r\n.*\r\n\r\nroot:/s);
+    assert.match((await send('other')).msg, /multipart_encoding must be one of/);
+  });
+}
+
+// The bodies are those that ansible-core 2.20.3 sends.
+for (const [encoding, content, label, sent] of [
+  ['base64', 'a\nb\r\nc\rd\n', 'base64', 'YQpiDQpjDWQK\r\n'],
+  ['base64', '\0'.repeat(58), 'base64', `${'A'.repeat(76)}\r\nAA==\r\n`],
+  ['7or8bit', 'a\nb\r\nc\rd\n', '7bit', 'a\r\nb\r\nc\r\nd\r\n'],
+  ['7or8bit', 'é\n', '8bit', 'é\r\n'],
+]) {
+  test(`a multipart file is sent as ${label}: ${JSON.stringify(content).slice(0, 20)}`, () => {
+    const part = { contentType: 'text/plain', content: Buffer.from(content) };
+    const note = { ...part, name: 'z', content: Buffer.from('x\ny') };
+    const { bytes } = encodeMultipart([note, { ...part, name: 'a', fileName: 't.txt', encoding }], 'B');
+    const head = 'Content-Type: text/plain\r\nContent-Disposition: form-data; name=';
+    assert.equal(
+      String(bytes),
+      `--B\r\nContent-Transfer-Encoding: ${label}\r\n${head}"a"; filename="t.txt"\r\n\r\n${sent}\r\n` +
+        `--B\r\n${head}"z"\r\n\r\nx\r\ny\r\n--B--\r\n`,
     );
   });
 }
