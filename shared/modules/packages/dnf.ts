@@ -26,10 +26,13 @@ import { comparison, matchesSpec, parseRpms, type Rpm, rpmQuery } from './rpm.ts
 
 const programOf = ({ use_backend }: DnfArguments) => (use_backend === 'dnf5' ? 'dnf5' : 'dnf');
 
-/** dnf either waits for its locks without limit or gives up at once, so a limited wait is a series of tries. */
+/**
+ * dnf 4 either waits for its locks without limit or gives up at once, so a limited wait is a series of tries.
+ * dnf 5 offers no such choice, and Ansible documents that `lock_timeout` does nothing there.
+ */
 function dnfCommand(args: DnfArguments, words: readonly string[]): Script {
   const program = sh`LC_ALL=C.UTF-8 ${programOf(args)}`;
-  if (args.lock_timeout === undefined) return sh`${program} ${words}`;
+  if (args.lock_timeout === undefined || args.use_backend === 'dnf5') return sh`${program} ${words}`;
   return sh`(patience=${args.lock_timeout}; start=$(date +%s)
 while ${program} --setopt=exit_on_lock=1 ${words}; rc=$?
   [ $rc = ${lockedStatus} ] && [ $(($(date +%s) - start)) -lt $patience ]

@@ -1,6 +1,5 @@
 import { sh } from '../../transport/script.ts';
-import type { PlainObject } from '../../values/plain.ts';
-import { toValue } from '../../values/plain.ts';
+import { type PlainObject, toValue } from '../../values/plain.ts';
 import { ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { groupBy } from '../files/support/names.ts';

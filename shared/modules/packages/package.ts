@@ -1,8 +1,8 @@
-import { toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
-import { type Dict, isDict, type Value } from '../../values/value.ts';
+import type { Dict } from '../../values/value.ts';
 import { type Module, type ModuleContext, ModuleFailure } from '../api.ts';
 import { failedResult } from '../define.ts';
+import { gatherSubset, knownFact } from '../system/host-facts.ts';
 
 const ownManagers = new Set(['apt', 'dnf', 'dnf5', 'yum']);
 const communityManagers = new Set(
@@ -11,18 +11,11 @@ const communityManagers = new Set(
   ),
 );
 
-const entryOf = (dict: Value | undefined, key: string) => (isDict(dict) ? dict.get(key) : undefined);
-
 async function managerFor(args: Dict, context: ModuleContext): Promise<string> {
   const use = pyStr(args.get('use') ?? 'auto');
   if (use !== 'auto') return use;
-  const known =
-    (await context.variable('ansible_package_use')) ?? entryOf(await context.variable('ansible_facts'), 'pkg_mgr');
-  if (known) return pyStr(known);
-  const request = toDict({ gather_subset: ['!all', '!min', 'pkg_mgr'], filter: ['ansible_pkg_mgr'] });
-  const { setup } = await import('../facts/setup.ts');
-  const gathered = await setup.run(request, { ...context, asyncSeconds: undefined });
-  return pyStr(entryOf(gathered.get('ansible_facts'), 'ansible_pkg_mgr') ?? 'unknown');
+  const known = (await context.variable('ansible_package_use')) ?? (await knownFact('pkg_mgr', context));
+  return pyStr(known || (await gatherSubset('pkg_mgr', context)).get('ansible_pkg_mgr') || 'unknown');
 }
 
 const withoutUse = (args: Dict): Dict => new Map([...args].filter(([name]) => name !== 'use'));

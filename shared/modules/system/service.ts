@@ -1,7 +1,7 @@
 import { pyStr } from '../../values/text.ts';
-import { type Dict, isDict } from '../../values/value.ts';
+import type { Dict } from '../../values/value.ts';
 import { type Module, type ModuleContext, NotNative } from '../api.ts';
-import { gatherSubset } from './host-facts.ts';
+import { gatherSubset, knownFact } from './host-facts.ts';
 import { systemdModule } from './systemd.ts';
 
 const systemd = systemdModule('ansible.legacy.systemd');
@@ -29,19 +29,13 @@ function byManager(manager: string, args: Dict, context: ModuleContext): Promise
   return manager === 'systemd' ? bySystemd(module, args, context) : module.run(args);
 }
 
-async function knownManager(context: ModuleContext): Promise<string | undefined> {
-  const facts = (await context.variable('ansible_facts')) ?? null;
-  const manager = isDict(facts) ? facts.get('service_mgr') : undefined;
-  return typeof manager === 'string' ? manager : undefined;
-}
-
 /** Hands the task to the module of the host's service manager. */
 export const service: Module = {
   async run(given, context) {
     const use = pyStr(given.get('use') ?? 'auto').toLowerCase();
     const args = without(given, ['use']);
-    const manager = use === 'auto' ? await knownManager(context) : use;
-    if (manager !== undefined && manager !== 'systemd') return byManager(manager, args, context);
+    const manager = use === 'auto' ? await knownFact('service_mgr', context) : use;
+    if (manager && manager !== 'systemd') return byManager(pyStr(manager), args, context);
     try {
       // Trying systemd at once saves most hosts the round trip that asks for their manager.
       return await bySystemd(systemd, args, context);

@@ -53,12 +53,10 @@ export async function ensureSshKey(
   if (found.home.rc !== 0 && !given.startsWith('/') && !context.checkMode) {
     throw new ModuleFailure(`User ${name} home directory does not exist`, { name, rc: 1 });
   }
-  const exists = found.secret.rc === 0 || found.public.rc === 0;
-  const changed = !exists || args.force;
-  if (!changed)
-    context.warn(
-      `Found existing ssh key ${found.secret.rc === 0 ? 'private' : 'public'} file "${found.secret.rc === 0 ? file : `${file}.pub`}", no force, so skipping ssh-keygen generation`,
-    );
+  const existing =
+    found.secret.rc === 0 ? `private file "${file}"` : found.public.rc === 0 && `public file "${file}.pub"`;
+  const changed = !existing || args.force;
+  if (!changed) context.warn(`Found existing ssh key ${existing}, no force, so skipping ssh-keygen generation`);
   if (changed && !context.checkMode) {
     const command: Command = {
       script: generation(args, account, file),
