@@ -1,7 +1,7 @@
+import { shortPluginName } from '../../shared/config/option.ts';
 import type { PluginKind, TemplateEnvironment } from '../../shared/template/api.ts';
 import { filters } from '../../shared/template/filters/index.ts';
 import { lookups } from '../../shared/template/lookups/index.ts';
-import { shortName } from '../../shared/template/runtime/plugin-call.ts';
 import type { Expression, PluginCall, Statement } from '../../shared/template/syntax/tree.ts';
 import { tests } from '../../shared/template/tests/index.ts';
 import { DroverError, type Position } from '../../shared/values/diagnostic.ts';
@@ -33,7 +33,7 @@ function namedBy(argument: Expression | undefined, kind: PluginKind, at: Positio
 }
 
 function filterUses({ name, args }: PluginCall, at: Position | undefined): PluginUse[] {
-  const [kind, index = 0] = namedInArgument.get(shortName(name)) ?? [];
+  const [kind, index = 0] = namedInArgument.get(shortPluginName(name)) ?? [];
   return [{ at, kind: 'filter', name }, ...(kind ? namedBy(args.positional[index], kind, at) : [])];
 }
 
@@ -56,7 +56,7 @@ export function pluginUses(tree: unknown, locate: (line: number) => Position | u
 /** Nothing for a plugin that is built in and runs the same everywhere. */
 export async function checkPlugin(use: PluginUse, findPlugin: TemplateEnvironment['findPlugin']): Promise<Finding[]> {
   const { kind, name } = use;
-  const short = shortName(name);
+  const short = shortPluginName(name);
   const isBuiltIn = builtIn[kind].has(short);
   try {
     const mayBeOwn = !isBuiltIn || !name.includes('.');

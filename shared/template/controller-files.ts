@@ -1,21 +1,72 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
+import { posix } from 'node:path';
 import { decodeText } from '../values/bytes.ts';
-import { withFile } from '../values/files.ts';
+import { readSourceFile } from '../values/files.ts';
+import { globFiles } from '../values/glob.ts';
 import { isVaulted } from '../values/vault.ts';
-import type { TemplateEnvironment } from './api.ts';
-import { statusOf } from './filters/paths.ts';
+import type { WorldContext } from './plugin.ts';
+import { findInSearchPath } from './search.ts';
+
+/** As in Python's `os.path`, a path that cannot be read counts as missing. */
+export function statusOf(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
+  try {
+    return read(path);
+  } catch {
+    return undefined;
+  }
+}
 
 export const isFile = (path: string): boolean => statusOf(path)?.isFile() ?? false;
 
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+const maxLinks = 40;
+
+/** Resolves the links that exist, and keeps the rest of the path as written. */
+export function realPath(path: string): string {
+  const pending = (path.startsWith('/') ? path : `${process.cwd()}/${path}`).split('/').reverse();
+  let resolved = '/';
+  let links = 0;
+  for (let part = pending.pop(); part !== undefined; part = pending.pop()) {
+    const next = posix.resolve(resolved, part);
+    const target = links < maxLinks ? linkTarget(next) : undefined;
+    if (target === undefined) resolved = next;
+    else {
+      links++;
+      pending.push(...target.split('/').reverse());
+      if (target.startsWith('/')) resolved = '/';
+    }
+  }
+  return resolved;
+}
+
+/** `folder` is `files`, `templates` or `vars`. */
+export const findControllerFile = (name: string, folder: string, context: WorldContext): string | undefined =>
+  context.observe(`find ${folder} ${name}`, () => findInSearchPath(context.environment.searchPath, folder, name));
+
+export const matchControllerFiles = (pattern: string, context: WorldContext): string[] => [
+  ...context.observe(`glob ${pattern}`, () => globFiles(pattern).filter(isFile)),
+];
+
 /** The text of a file, decrypted if it is a vault. */
-export function readControllerFile(path: string, environment: TemplateEnvironment): string {
-  const text = decodeText(withFile('read', path, () => readFileSync(path)));
-  return isVaulted(text) ? environment.decrypt(text, { file: path, line: 1, column: 1 }) : text;
+export function readControllerFile(path: string, context: WorldContext): string {
+  const text = context.observe(`read ${path}`, () => decodeText(readSourceFile(path)));
+  return isVaulted(text) ? context.environment.decrypt(text, { file: path, line: 1, column: 1 }) : text;
+}
+
+/** The fields of each local user or group. */
+export function localAccounts(database: 'passwd' | 'group', context: WorldContext): readonly string[][] {
+  const path = `/etc/${database}`;
+  const lines = () => (isFile(path) ? readFileSync(path, 'utf8').split('\n') : []);
+  return context.observe(`accounts ${database}`, () => lines().map((line) => line.split(':')));
 }
 
 /** The name of a local user or group, or else its number. */
-export function accountName(database: 'passwd' | 'group', id: number): string | bigint {
-  const path = `/etc/${database}`;
-  const entries = isFile(path) ? readFileSync(path, 'utf8') : '';
-  return new RegExp(`^([^:\\n]+):[^:]*:${id}:`, 'm').exec(entries)?.[1] ?? BigInt(id);
-}
+export const accountName = (database: 'passwd' | 'group', id: number, context: WorldContext): string | bigint =>
+  localAccounts(database, context).find((fields) => fields[2] === String(id))?.[0] ?? BigInt(id);

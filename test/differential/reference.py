@@ -30,7 +30,7 @@ def plain(value):
 
 
 def evaluate(loader, variables, expression):
-    templar = Templar(loader=loader, variables=loader.load(variables))
+    templar = Templar(loader=loader, variables=loader.load(trust_as_template(variables)))
     try:
         return {"value": repr(plain(templar.evaluate_expression(trust_as_template(expression))))}
     except Exception as error:

@@ -136,6 +136,17 @@ test('waiting repeats no command, clock reading, random draw or warning', async 
   assert.deepEqual(counts, { now: 1, randomBytes: 1, warn: 1, record: 2 });
 });
 
+test('a command that changes a file does not change what was read before it', async () => {
+  const folder = folderWith({ kept: 'old' });
+  const { render } = templating(`folder: ${folder}`, { searchPath: [folder] });
+  const look = `(folder ~ '/new') is exists, lookup('file', 'new', errors='ignore'), q('fileglob', 'n*') | length, lookup('file', 'kept')`;
+  const change = `lookup('pipe', 'echo new | tee kept new') if (folder ~ '/new') is not exists else 'skipped'`;
+  assert.equal(
+    pyRepr(await render(`{{ [${look}, ${change}, lookup('pipe', 'echo last'), ${look}] }}`)),
+    "[False, None, 0, 'old', 'new', 'last', True, 'new', 1, 'new']",
+  );
+});
+
 test('a vaulted value is decrypted to literal text', async () => {
   const { render } = templating(new Map([['secret', [new Vaulted('envelope')]]]), { decrypt: () => '{{ 1 }}' });
   assert.equal(await render('<{{ secret[0] }}>'), '<{{ 1 }}>');

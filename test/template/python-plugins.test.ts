@@ -28,9 +28,13 @@ class LookupModule(LookupBase):
 `,
 });
 
-function withPlugins(env) {
+function withPlugins(env, environment = {}) {
   const plugins = createPythonPlugins({ settings: defaultSettings, env, folders: [folder] });
-  return templating(`{word: "{{ 'hi' | same }}", unused: "{{ 1 / 0 }}"}`, { ...plugins, searchPath: [folder] });
+  return templating(`{word: "{{ 'hi' | same }}", unused: "{{ 1 / 0 }}"}`, {
+    ...plugins,
+    searchPath: [folder],
+    ...environment,
+  });
 }
 
 const { render } = withPlugins(process.env);
@@ -41,10 +45,21 @@ for (const [expression, expected] of [
   ['1 | same(a=2)', "{'a': 2}"],
   ["['a' | upper, 'a' | ansible.builtin.upper]", "['mine', 'A']"],
   ["['ab', 'abc'] | select('short') | list", "['ab']"],
+  ["[1, nope, [nope], 2] | map('same') | map('default', 0) | list", '[1, 0, 0, 2]'],
   ["lookup('greet', 'you')", "'hi you !'"],
 ]) {
   test(`Python gives ${expression}`, async () => assert.equal(pyRepr(await render(`{{ ${expression} }}`)), expected));
 }
+
+test('map and select wait once for a whole list', async () => {
+  let waits = 0;
+  const counting = withPlugins(process.env, { record: (work) => ++waits && work() });
+  assert.equal(
+    await counting.render("{{ range(500) | map('same') | map('string') | select('short') | length }}"),
+    100n,
+  );
+  assert.equal(waits, 2);
+});
 
 test('a failing plugin fails its own template only', async () => {
   await assert.rejects(render('{{ 1 | broken }}'), /broken' failed: no good/);

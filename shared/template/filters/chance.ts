@@ -1,10 +1,10 @@
 import { isIterable, isTruthy, iterate } from '../../values/compare.ts';
 import { Random } from '../../values/random.ts';
 import { isDict, type Value } from '../../values/value.ts';
-import type { CallContext, Filter } from '../plugin.ts';
+import type { Filter, WorldContext } from '../plugin.ts';
 import { anything, bigInteger, define, items, nullable, refuse, wrongType } from './signature.ts';
 
-export const randomFor = (seed: Value | undefined, { environment }: CallContext): Random =>
+export const randomFor = (seed: Value | undefined, { environment }: WorldContext): Random =>
   seed === undefined ? Random.unpredictable((length) => environment.randomBytes(length)) : Random.seeded(seed);
 
 export const chanceFilters: Record<string, Filter> = {

@@ -1,61 +1,21 @@
-import { readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
-import { globFiles } from '../../values/glob.ts';
+import { strip } from '../../values/strings.ts';
 import { tuple, type Value } from '../../values/value.ts';
-import type { Filter } from '../plugin.ts';
+import { localAccounts, matchControllerFiles, realPath } from '../controller-files.ts';
+import type { Filter, WorldContext } from '../plugin.ts';
 import { define, list, nullable, refuse, text } from './signature.ts';
 
-type Env = Readonly<Record<string, string>>;
-const maxLinks = 40;
+const homeOf = (user: string, context: WorldContext): string | undefined =>
+  localAccounts('passwd', context).find(([name]) => name === user)?.[5];
 
-/** As in Python's `os.path`, a path that cannot be read counts as missing. */
-export function statusOf(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
-  try {
-    return read(path);
-  } catch {
-    return undefined;
-  }
-}
-
-function linkTarget(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Resolves the links that exist, and keeps the rest of the path as written. */
-export function realPath(path: string): string {
-  const pending = (path.startsWith('/') ? path : `${process.cwd()}/${path}`).split('/');
-  let resolved = '/';
-  let links = 0;
-  for (let part = pending.shift(); part !== undefined; part = pending.shift()) {
-    const next = posix.resolve(resolved, part);
-    const target = links < maxLinks ? linkTarget(next) : undefined;
-    if (target === undefined) resolved = next;
-    else {
-      links++;
-      pending.unshift(...target.split('/'));
-      if (target.startsWith('/')) resolved = '/';
-    }
-  }
-  return resolved;
-}
-
-function homeOf(user: string): string | undefined {
-  const accounts = readFileSync('/etc/passwd', 'utf8').split('\n');
-  return accounts.find((line) => line.startsWith(`${user}:`))?.split(':')[5];
-}
-
-const expandUser = (path: string, env: Env): string =>
+const expandUser = (path: string, context: WorldContext): string =>
   path.replace(/^~([^/]*)(.*)/s, (_, user: string, tail: string) => {
-    const home = user ? homeOf(user) : (env.HOME ?? homedir());
+    const home = user ? homeOf(user, context) : (context.environment.env.HOME ?? homedir());
     return home === undefined ? path : home.replace(/\/+$/, '') + tail || '/';
   });
 
-const expandVariables = (path: string, env: Env): string =>
+const expandVariables = (path: string, env: Readonly<Record<string, string>>): string =>
   path.replace(/\$(?:(\w+)|\{([^}]*)\})/g, (written, bare?: string, braced?: string) => {
     const name = bare ?? braced ?? '';
     return Object.hasOwn(env, name) ? (env[name] ?? '') : written;
@@ -66,8 +26,17 @@ function normalize(path: string): string {
   return /^\/\/(?!\/)/.test(path) ? `/${normal}` : normal;
 }
 
-const joinTwo = (head: string, tail: string): string =>
-  tail.startsWith('/') ? tail : head + (head === '' || head.endsWith('/') ? '' : '/') + tail;
+/** An absolute part starts the path anew. */
+function joinPaths(paths: string[]): string {
+  const parts = paths.slice(
+    Math.max(
+      0,
+      paths.findLastIndex((path) => path.startsWith('/')),
+    ),
+  );
+  const needsSlash = (part: string, index: number) => index < parts.length - 1 && part !== '' && !part.endsWith('/');
+  return parts.map((part, index) => (needsSlash(part, index) ? `${part}/` : part)).join('');
+}
 
 function pathList(value: Value, what: string): string[] {
   const paths = list(value, what).map((path) => text(path, 'each path'));
@@ -90,7 +59,7 @@ function splitDrive(path: string): [drive: string, rest: string] {
 function splitWindowsPath(path: string): [folder: string, name: string] {
   const [drive, rest] = splitDrive(path);
   const cut = Math.max(rest.lastIndexOf('/'), rest.lastIndexOf('\\')) + 1;
-  return [drive + rest.slice(0, cut).replace(/(?<=.)[\\/]+$/s, ''), rest.slice(cut)];
+  return [drive + (strip(rest.slice(0, cut), 'end', '\\/') || rest.slice(0, Math.min(cut, 1))), rest.slice(cut)];
 }
 
 function splitExtension(path: string): Value {
@@ -104,19 +73,15 @@ export const pathFilters: Record<string, Filter> = {
   dirname: define(text, {}, (path) => path.slice(0, path.lastIndexOf('/') + 1).replace(/(?<=[^/])\/+$/, '')),
   splitext: define(text, {}, splitExtension),
   normpath: define(text, {}, normalize),
-  realpath: define(text, {}, realPath),
+  realpath: define(text, {}, (path, _, context) => context.observe(`realpath ${path}`, () => realPath(path))),
   relpath: define(text, { start: nullable(text) }, (path, { start = '.' }) =>
     path === '' ? refuse('the path is empty') : posix.relative(start, path) || '.',
   ),
-  expanduser: define(text, {}, (path, _, { environment }) => expandUser(path, environment.env)),
+  expanduser: define(text, {}, (path, _, context) => expandUser(path, context)),
   expandvars: define(text, {}, (path, _, { environment }) => expandVariables(path, environment.env)),
-  path_join: define(
-    (value, what) => pathList(typeof value === 'string' ? [value] : value, what),
-    {},
-    (paths) => paths.reduce(joinTwo),
-  ),
+  path_join: define((value, what) => pathList(typeof value === 'string' ? [value] : value, what), {}, joinPaths),
   commonpath: define(pathList, {}, commonPath),
-  fileglob: define(text, {}, (pattern) => globFiles(pattern).filter((path) => statusOf(path)?.isFile())),
+  fileglob: define(text, {}, (pattern, _, context) => matchControllerFiles(pattern, context)),
   win_basename: define(text, {}, (path) => splitWindowsPath(path)[1]),
   win_dirname: define(text, {}, (path) => splitWindowsPath(path)[0]),
   win_splitdrive: define(text, {}, (path) => tuple(splitDrive(path))),

@@ -97,27 +97,38 @@ export const otherKeywords: Parameter<Keywords> = { kind: 'keywords', read: (key
 export type Signature = Readonly<Record<string, Parameter<unknown>>>;
 export type Bound<S extends Signature> = { [Name in keyof S]: ReturnType<S[Name]['read']> };
 
+const namesIn = (signature: Signature): string[] =>
+  Object.keys(signature).filter((name) => signature[name]?.kind === 'single');
+
+function othersThan(signature: Signature, keywords: Keywords): Keywords {
+  const known = namesIn(signature);
+  return new Map([...keywords].filter(([name]) => !known.includes(name)));
+}
+
 /** Matches arguments to parameters as Python does, in the order of `signature`. */
 export function bind<S extends Signature>(signature: S, args: readonly Value[], keywords: Keywords): Bound<S> {
   const bound: Record<string, unknown> = {};
-  const unused = new Map(keywords);
   let next = 0;
-  for (const [name, parameter] of Object.entries(signature)) {
+  let unusedNames = keywords.size;
+  // Every call of a filter comes here, so nothing is copied.
+  for (const name in signature) {
+    const parameter = signature[name] as Parameter<unknown>;
     if (parameter.kind === 'rest') {
       bound[name] = parameter.read(args.slice(next));
       next = args.length;
     } else if (parameter.kind === 'keywords') {
-      bound[name] = parameter.read(new Map(unused));
-      unused.clear();
-    } else {
-      const positional = next < args.length;
-      if (unused.delete(name) && positional) refuse(`the argument "${name}" is given twice`);
-      bound[name] = parameter.read(positional ? args[next++] : keywords.get(name), name);
-    }
+      bound[name] = parameter.read(othersThan(signature, keywords));
+      unusedNames = 0;
+    } else if (unusedNames > 0 && keywords.has(name)) {
+      if (next < args.length) refuse(`the argument "${name}" is given twice`);
+      bound[name] = parameter.read(keywords.get(name), name);
+      unusedNames--;
+    } else bound[name] = parameter.read(next < args.length ? args[next++] : undefined, name);
   }
   if (next < args.length) refuse(`at most ${next} arguments are taken, but ${args.length} are given`);
-  for (const name of unused.keys()) {
-    const known = Object.keys(signature).filter((key) => signature[key]?.kind === 'single');
+  if (unusedNames > 0) {
+    const known = namesIn(signature);
+    const [name] = othersThan(signature, keywords).keys();
     refuse(`there is no argument "${name}"`, known.length > 0 ? `Use one of: ${known.join(', ')}.` : 'Remove it.');
   }
   return bound as Bound<S>;

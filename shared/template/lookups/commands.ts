@@ -15,7 +15,8 @@ interface Outcome {
 /** As in Ansible, the command's errors go to the terminal. */
 function runCommand(command: string, context: LookupContext): Promise<Outcome> {
   return new Promise((resolve, reject) => {
-    const options = { cwd: playbookFolder(context), env: context.environment.env };
+    // On a stack, the process has taken on the caller's time zone.
+    const options = { cwd: playbookFolder(context), env: { TZ: process.env.TZ, ...context.environment.env } };
     const child = spawn('/bin/sh', ['-c', command], { ...options, stdio: ['ignore', 'pipe', 'inherit'] });
     const chunks: Buffer[] = [];
     let size = 0;

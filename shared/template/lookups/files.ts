@@ -1,41 +1,38 @@
 import { basename, dirname, join } from 'node:path';
-import { globFiles } from '../../values/glob.ts';
 import { strip } from '../../values/strings.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';
-import { isFile, readControllerFile } from '../controller-files.ts';
+import { findControllerFile, matchControllerFiles, readControllerFile } from '../controller-files.ts';
 import { anything, defined, dict, optional, printed, refuse, text } from '../filters/signature.ts';
 import type { Lookup, LookupContext } from '../plugin.ts';
-import { findInSearchPath } from '../search.ts';
 import { Undefined } from '../undefined.ts';
 import { forEachTerm, readOptions, toggle } from './options.ts';
 
-export function locate(name: string, { environment: { searchPath } }: LookupContext, folder = 'files'): string {
-  return (
-    findInSearchPath(searchPath, folder, name) ??
+/** The text of a file on the search path. */
+export function readNamedFile(name: string, context: LookupContext): string {
+  const path =
+    findControllerFile(name, 'files', context) ??
     refuse(
       `Unable to access the file '${name}': File not found.`,
-      `It is looked for in ${searchPath.join(', ')}, and in "${folder}" there.`,
-    )
-  );
+      `It is looked for in ${context.environment.searchPath.join(', ')}, and in "files" there.`,
+    );
+  return readControllerFile(path, context);
 }
-
-const read = (name: string, context: LookupContext): string =>
-  readControllerFile(locate(name, context), context.environment);
 
 const file = forEachTerm(
   { lstrip: optional(toggle, false), rstrip: optional(toggle, true) },
   (name, { lstrip, rstrip }, context) => {
-    const content = lstrip ? strip(read(name, context), 'start') : read(name, context);
-    return [rstrip ? strip(content, 'end') : content];
+    const content = readNamedFile(name, context);
+    const started = lstrip ? strip(content, 'start') : content;
+    return [rstrip ? strip(started, 'end') : started];
   },
 );
 
-const fileglob = forEachTerm({}, (pattern, _, { environment: { searchPath } }) => {
+const fileglob = forEachTerm({}, (pattern, _, context) => {
   const folders = pattern.includes('/')
-    ? [findInSearchPath(searchPath, 'files', dirname(pattern))]
-    : searchPath.flatMap((folder) => [join(folder, 'files'), folder]);
+    ? [findControllerFile(dirname(pattern), 'files', context)]
+    : context.environment.searchPath.flatMap((folder) => [join(folder, 'files'), folder]);
   for (const folder of folders) {
-    const found = folder === undefined ? [] : globFiles(join(folder, basename(pattern))).filter(isFile);
+    const found = folder === undefined ? [] : matchControllerFiles(join(folder, basename(pattern)), context);
     if (found.length > 0) return found;
   }
   return [];
@@ -53,7 +50,7 @@ const templateOptions = {
 
 const template = forEachTerm(templateOptions, (name, { template_vars, ...syntax }, context) => {
   const path =
-    findInSearchPath(context.environment.searchPath, 'templates', name) ??
+    findControllerFile(name, 'templates', context) ??
     refuse(`the template file ${name} could not be found for the lookup`);
   const variables: Dict = new Map([['template_path', name], ...(template_vars ?? [])]);
   return [context.renderFile(path, syntax, variables)];
@@ -95,10 +92,8 @@ class FirstFound {
       folders.length === 0
         ? names
         : folders.flatMap((folder) => names.map((name) => (name.startsWith('/') ? name : join(folder, name))));
-    const { environment, loopAction } = this.context;
-    return candidates
-      .map((name) => findInSearchPath(environment.searchPath, folderForAction(loopAction), name))
-      .find(Boolean);
+    const folder = folderForAction(this.context.loopAction);
+    return candidates.map((name) => findControllerFile(name, folder, this.context)).find(Boolean);
   }
 
   private isPassedOver(value: Value): boolean {
@@ -126,5 +121,5 @@ export const fileLookups: Record<string, Lookup> = {
   fileglob,
   first_found,
   template,
-  unvault: forEachTerm({}, (name, _, context) => [read(name, context)]),
+  unvault: forEachTerm({}, (name, _, context) => [readNamedFile(name, context)]),
 };

@@ -4,14 +4,12 @@ import { listFolder } from '../../values/files.ts';
 import { Float, toDict } from '../../values/plain.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { Dict } from '../../values/value.ts';
-import { accountName } from '../controller-files.ts';
-import { statusOf } from '../filters/paths.ts';
+import { accountName, findControllerFile, statusOf } from '../controller-files.ts';
 import { nullable, text } from '../filters/signature.ts';
-import type { Lookup } from '../plugin.ts';
-import { findInSearchPath } from '../search.ts';
+import type { Lookup, LookupContext } from '../plugin.ts';
 import { readOptions } from './options.ts';
 
-function describe(root: string, path: string): Dict[] {
+function describe(root: string, path: string, context: LookupContext): Dict[] {
   const full = join(root, path);
   const status = lstatSync(full);
   const state = status.isSymbolicLink() ? 'link' : status.isDirectory() ? 'directory' : 'file';
@@ -28,8 +26,8 @@ function describe(root: string, path: string): Dict[] {
       src,
       uid,
       gid,
-      owner: accountName('passwd', uid),
-      group: accountName('group', gid),
+      owner: accountName('passwd', uid, context),
+      group: accountName('group', gid, context),
       mode,
       size,
       ...times,
@@ -50,16 +48,26 @@ function walk(root: string, folder: string, isExcluded: (name: string) => boolea
 }
 
 /** Of several trees, the first that holds a path provides it. */
-export const filetree: Lookup = (terms, options, { environment }) => {
-  const { exclude } = readOptions({ exclude: nullable(text) }, options);
+function listTrees(names: readonly string[], exclude: string | undefined, context: LookupContext): Dict[] {
   const isExcluded = (name: string) => Boolean(exclude && compilePattern(exclude).match(name));
   const entries = new Map<string, Dict[]>();
-  for (const term of terms.map((each) => text(each, 'a term'))) {
-    const ownName = term.endsWith('/') ? '' : basename(term);
-    const parent = findInSearchPath(environment.searchPath, 'files', ownName ? dirname(term) : term);
+  for (const name of names) {
+    const ownName = name.endsWith('/') ? '' : basename(name);
+    const parent = findControllerFile(ownName ? dirname(name) : name, 'files', context);
     const root = parent && `${parent.replace(/\/$/, '')}/${ownName}`;
     if (!root || !statusOf(root)?.isDirectory()) continue;
-    for (const path of walk(root, '', isExcluded)) if (!entries.has(path)) entries.set(path, describe(root, path));
+    for (const path of walk(root, '', isExcluded)) {
+      if (!entries.has(path)) entries.set(path, describe(root, path, context));
+    }
   }
   return [...entries.values()].flat();
+}
+
+export const filetree: Lookup = (terms, options, context) => {
+  const { exclude } = readOptions({ exclude: nullable(text) }, options);
+  const names = terms.map((term) => text(term, 'a term'));
+  const entries = context.observe(`trees ${JSON.stringify([names, exclude])}`, () =>
+    listTrees(names, exclude, context),
+  );
+  return entries.map((entry) => new Map(entry));
 };

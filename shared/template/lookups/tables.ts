@@ -3,15 +3,14 @@ import { BoundedCache } from '../../values/cache.ts';
 import { type IniSection, interpolateIni, parseIni } from '../../values/ini.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import { readControllerFile } from '../controller-files.ts';
 import { anything, oneOf, optional, printed, refuse, text } from '../filters/signature.ts';
 import { decodeAs } from '../methods/encodings.ts';
 import type { Lookup, LookupContext } from '../plugin.ts';
-import { locate } from './files.ts';
+import { readNamedFile } from './files.ts';
 import { count, readOptions, splitTerm, toggle } from './options.ts';
 
 function readTable(name: string, encoding: string, context: LookupContext): string {
-  const bytes = encodeText(readControllerFile(locate(name, context), context.environment));
+  const bytes = encodeText(readNamedFile(name, context));
   return decodeAs(bytes, encoding).replace(/^\ufeff/, '');
 }
 

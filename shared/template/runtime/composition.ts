@@ -19,7 +19,7 @@ function findTemplate(names: Value, frame: Frame): LoadedTemplate | undefined {
   for (const name of isList(names) ? names.filter((item) => !(item instanceof Undefined)) : [names]) {
     const file = findIncluded(frame.evaluator, text(name, 'the name of a template'));
     if (file === undefined) continue;
-    const source = readControllerFile(file, frame.evaluator.environment);
+    const source = readControllerFile(file, frame.evaluator);
     return parseTemplateFile(file, source, { ...frame.source.options, isIncluded: true });
   }
   return undefined;

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { isTruthy } from '../../values/compare.ts';
 import { DroverError, type Position } from '../../values/diagnostic.ts';
 import { type Dict, isDict, isList, Template, type Value, Vaulted } from '../../values/value.ts';
 import type { Evaluation, RenderOptions, Scope, TemplateEnvironment } from '../api.ts';
@@ -18,7 +17,7 @@ import { openDict, openList } from './lazy-values.ts';
 import { callLookup } from './lookup-call.ts';
 import { orUndefined } from './objects.ts';
 import { finalize, joinOutput, printed } from './output.ts';
-import { callPlugin, findFilterOrTest } from './plugin-call.ts';
+import { callPluginForEach, findFilterOrTest } from './plugin-call.ts';
 import { recursionError, Session } from './session.ts';
 
 const inlineSource: Source = { headerLines: 0, options: {} };
@@ -58,10 +57,6 @@ export class Evaluator implements Evaluation, CallContext {
 
   get environment(): TemplateEnvironment {
     return this.session.environment;
-  }
-
-  get evaluation(): Evaluation {
-    return this;
   }
 
   /** Where `include`, `import` and `extends` look. */
@@ -171,12 +166,8 @@ export class Evaluator implements Evaluation, CallContext {
     });
   }
 
-  callFilter(name: string, input: Value, args: Value[], keywords: Keywords): Value {
-    return callPlugin(this, 'filter', name, input, args, keywords);
-  }
-
-  callTest(name: string, input: Value, args: Value[], keywords: Keywords): boolean {
-    return isTruthy(callPlugin(this, 'test', name, input, args, keywords));
+  callEach(kind: 'filter' | 'test', name: string, inputs: Value[], args: Value[], keywords: Keywords): Value[] {
+    return callPluginForEach(this, kind, name, inputs, args, keywords);
   }
 
   hasPlugin(kind: 'filter' | 'test', name: string): boolean {
@@ -189,5 +180,9 @@ export class Evaluator implements Evaluation, CallContext {
 
   wait<T>(work: () => Promise<T>): T {
     return this.session.wait(work);
+  }
+
+  observe<T>(question: string, look: () => T): T {
+    return this.session.observe(question, look);
   }
 }

@@ -1,3 +1,4 @@
+import { shortPluginName } from '../../config/option.ts';
 import { isTruthy, iterate } from '../../values/compare.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { checkResultSize, pyStr } from '../../values/text.ts';
@@ -11,7 +12,7 @@ import { getAttribute, getItem, getSlice } from './access.ts';
 import type { Frame } from './frame.ts';
 import { blank, firstUndefined, orUndefined, TemplateObject } from './objects.ts';
 import { applySign, calculate, comparisons } from './operators.ts';
-import { callPlugin, shortName } from './plugin-call.ts';
+import { callPlugin } from './plugin-call.ts';
 
 const noKeywords: Keywords = new Map();
 
@@ -42,7 +43,7 @@ function applyToInput(node: Extract<Expression, { input: Expression }>, frame: F
   try {
     input = evaluate(node.input, frame);
   } catch (error) {
-    const name = shortName(node.name);
+    const name = shortPluginName(node.name);
     const acceptsLocked = name === (node.kind === 'filter' ? 'unvault' : 'vault_encrypted');
     if (!(error instanceof DroverError) || !acceptsLocked || node.input.kind !== 'name') throw error;
     const stored = frame.evaluator.scope.get(node.input.name);

@@ -27,13 +27,17 @@ export function parseTemplateFile(file: string, source: string, options: Templat
 }
 
 /** As in Jinja, a name cannot climb out of the search path. */
-export const findIncluded = ({ includePath }: Evaluator, name: string): string | undefined =>
-  name.split('/').includes('..') ? undefined : includePath.map((folder) => join(folder, name)).find(isFile);
+export function findIncluded(evaluator: Evaluator, name: string): string | undefined {
+  if (name.split('/').includes('..')) return undefined;
+  const candidates = evaluator.includePath.map((folder) => join(folder, name));
+  return candidates.find((path) => evaluator.observe(`include ${path}`, () => isFile(path)));
+}
 
 /** Each is worked out only if the template reads it. */
-function templateVariables(path: string, { environment, scope }: Evaluator): Dict {
+function templateVariables(path: string, evaluator: Evaluator): Dict {
+  const { environment, scope } = evaluator;
   const modified = () => fromTimestamp(statSync(path).mtimeMs, false);
-  const owner = () => accountName('passwd', statSync(path).uid);
+  const owner = () => accountName('passwd', statSync(path).uid, evaluator);
   const managed = (): Value => {
     const text = environment.settings.ansibleManaged;
     if (!/[{%]/.test(text)) return text;
@@ -46,7 +50,7 @@ function templateVariables(path: string, { environment, scope }: Evaluator): Dic
     ['template_fullpath', () => resolve(path)],
     ['template_destpath', () => null],
     ['template_mtime', modified],
-    ['template_uid', () => owner()],
+    ['template_uid', owner],
     ['template_run_date', () => fromTimestamp(environment.now(), false)],
     ['ansible_managed', () => scope.get('ansible_managed') ?? managed()],
   ]);
@@ -72,7 +76,7 @@ function hasMarkers(source: string, options: RenderOptions): boolean {
 
 /** The result may have lazy parts. */
 export function renderFile(evaluator: Evaluator, path: string, options: RenderOptions, variables: Dict): Value {
-  const source = readControllerFile(path, evaluator.environment);
+  const source = readControllerFile(path, evaluator);
   if (source.startsWith('\ufeff#jinja2:')) {
     evaluator.environment.warn(
       `${path} starts with a byte order mark, so its #jinja2: line is only text. Save it without one.`,

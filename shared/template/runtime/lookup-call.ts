@@ -1,3 +1,4 @@
+import { shortPluginName } from '../../config/option.ts';
 import { isTruthy } from '../../values/compare.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import { oneOf } from '../filters/signature.ts';
@@ -6,19 +7,23 @@ import type { Lookup, LookupContext } from '../plugin.ts';
 import { TemplateError, Undefined, UndefinedError } from '../undefined.ts';
 import type { Evaluator } from './evaluator.ts';
 import { renderFile } from './files.ts';
-import { callExternal, findPlugin, pluginFailure, shortName } from './plugin-call.ts';
+import { callExternal, findPlugin, pluginFailure } from './plugin-call.ts';
 
 function lookupContext(evaluator: Evaluator, loopAction: string | undefined): LookupContext {
-  const additions: Pick<LookupContext, 'loopAction' | 'renderFile'> = {
+  return {
+    environment: evaluator.environment,
+    scope: evaluator.scope,
     loopAction,
+    wait: (work) => evaluator.wait(work),
+    observe: (question, look) => evaluator.observe(question, look),
+    readVariable: (name) => evaluator.readVariable(name),
     renderFile: (path, options, variables) => renderFile(evaluator, path, options, variables),
   };
-  return Object.assign(Object.create(evaluator) as Evaluator, additions);
 }
 
 function findLookup(evaluator: Evaluator, name: string): Lookup {
   const lookup = findPlugin<Lookup>(evaluator, 'lookup', name, lookups, (external) => (terms, options) => {
-    const found = callExternal(evaluator, external, terms, options);
+    const [found = null] = callExternal(evaluator, external, [terms], options);
     return isList(found) ? found : [found];
   });
   if (lookup) return lookup;
@@ -51,7 +56,7 @@ export function callLookup(
   const wantsList = isTruthy(takeOption(options, 'wantlist', false));
   const errors = oneOf('strict', 'warn', 'ignore')(takeOption(options, 'errors', 'strict'), '"errors"');
   options.delete('allow_unsafe');
-  const missing = shortName(name) === 'first_found' ? undefined : terms.find((term) => term instanceof Undefined);
+  const missing = shortPluginName(name) === 'first_found' ? undefined : terms.find((term) => term instanceof Undefined);
   if (missing) return missing;
   try {
     const found = lookup(terms, options, lookupContext(evaluator, loopAction));

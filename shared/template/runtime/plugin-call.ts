@@ -1,19 +1,16 @@
+import { shortPluginName } from '../../config/option.ts';
 import { isTruthy } from '../../values/compare.ts';
 import { DroverError, Interruption } from '../../values/diagnostic.ts';
-import type { Value } from '../../values/value.ts';
+import type { Dict, Value } from '../../values/value.ts';
 import type { ExternalPlugin, PluginKind } from '../api.ts';
 import { filters } from '../filters/index.ts';
 import type { Keywords, Plugin } from '../plugin.ts';
 import { tests } from '../tests/index.ts';
 import { TemplateError, Undefined, UndefinedError } from '../undefined.ts';
 import type { Evaluator } from './evaluator.ts';
-import { blank, firstUndefined } from './objects.ts';
+import { blank, firstUndefined, orUndefined } from './objects.ts';
 
 const builtinPrefix = 'ansible.builtin.';
-const legacyPrefix = 'ansible.legacy.';
-
-export const shortName = (name: string): string =>
-  name.startsWith(builtinPrefix) || name.startsWith(legacyPrefix) ? name.slice(name.indexOf('.', 8) + 1) : name;
 
 /** The user's plugin shadows ours under a short name. Under a full name ours comes first, as it needs no Python. */
 export function findPlugin<P>(
@@ -23,7 +20,7 @@ export function findPlugin<P>(
   own: ReadonlyMap<string, P>,
   adapt: (external: ExternalPlugin) => P,
 ): P | undefined {
-  const short = shortName(name);
+  const short = shortPluginName(name);
   const native = own.get(short);
   if (native && (name.startsWith(builtinPrefix) || short.includes('.'))) return native;
   const external = evaluator.session.outside.findPlugin(kind, name.startsWith(builtinPrefix) ? name : short);
@@ -39,18 +36,34 @@ export function pluginFailure(kind: PluginKind, name: string, thrown: unknown): 
   return new TemplateError(`The ${kind} plugin '${shown}' failed: ${thrown.message}`, { at, remedy });
 }
 
+/** Calls a Python plugin once for each list of arguments, in order. */
 export function callExternal(
   evaluator: Evaluator,
   plugin: ExternalPlugin,
-  args: Value[],
+  calls: readonly Value[][],
   keywords: ReadonlyMap<Value, Value>,
-): Value {
-  const finalArgs = args.map((argument) => evaluator.finalize(argument));
-  const finalKeywords = new Map(Array.from(keywords, ([name, value]) => [name, evaluator.finalize(value)]));
-  const { outside } = evaluator.session;
-  const variables = evaluator.variablesForPlugin();
-  const work = () => outside.record(() => plugin(finalArgs, finalKeywords, () => variables));
-  return evaluator.open(evaluator.wait(work));
+): Value[] {
+  const finalCalls = calls.map((args) => args.map((argument) => evaluator.finalize(argument)));
+  const finalKeywords: Dict = new Map();
+  for (const [name, value] of keywords) finalKeywords.set(name, evaluator.finalize(value));
+  async function callAll(): Promise<Value[]> {
+    const variables = evaluator.variablesForPlugin();
+    const results: Value[] = [];
+    for (const args of finalCalls) results.push(await plugin(args, finalKeywords, () => variables));
+    return results;
+  }
+  return evaluator.wait(() => evaluator.session.outside.record(callAll)).map((result) => evaluator.open(result));
+}
+
+function adaptExternal(evaluator: Evaluator, kind: 'filter' | 'test', external: ExternalPlugin): Plugin<Value> {
+  function callEach(inputs: Value[], args: Value[], keywords: Keywords): Value[] {
+    const finalInputs = inputs.map((input) => orUndefined(() => evaluator.finalize(input)));
+    const calls = finalInputs.filter((input) => !(input instanceof Undefined)).map((input) => [input, ...args]);
+    const results = callExternal(evaluator, external, calls, keywords);
+    const answers = (kind === 'test' ? results.map(isTruthy) : results).values();
+    return finalInputs.map((input) => (input instanceof Undefined ? input : (answers.next().value ?? null)));
+  }
+  return { callEach, call: (input, args, keywords) => callEach([input], args, keywords)[0] ?? null };
 }
 
 export const findFilterOrTest = (
@@ -58,12 +71,15 @@ export const findFilterOrTest = (
   kind: 'filter' | 'test',
   name: string,
 ): Plugin<Value> | undefined =>
-  findPlugin<Plugin<Value>>(evaluator, kind, name, kind === 'filter' ? filters : tests, (external) => ({
-    call(input, args, keywords) {
-      const result = callExternal(evaluator, external, [input, ...args], keywords);
-      return kind === 'test' ? isTruthy(result) : result;
-    },
-  }));
+  findPlugin<Plugin<Value>>(evaluator, kind, name, kind === 'filter' ? filters : tests, (external) =>
+    adaptExternal(evaluator, kind, external),
+  );
+
+/** An undefined value that a plugin used becomes its result. Anything else that it threw is a failure. */
+function undefinedResult(kind: PluginKind, name: string, thrown: unknown): Undefined {
+  if (thrown instanceof UndefinedError) return new Undefined(thrown.message);
+  throw pluginFailure(kind, name, thrown);
+}
 
 export function callPlugin(
   evaluator: Evaluator,
@@ -79,7 +95,8 @@ export function callPlugin(
       remedy: `Check the spelling, or install the collection or ${kind}_plugins folder that provides it.`,
     });
   }
-  if (input === blank && kind === 'test' && /^(un)?defined$/.test(shortName(name))) return name.endsWith('undefined');
+  if (input === blank && kind === 'test' && /^(un)?defined$/.test(shortPluginName(name)))
+    return name.endsWith('undefined');
   if (!plugin.acceptsUndefined) {
     const missing = input instanceof Undefined ? input : firstUndefined(args, keywords);
     if (missing) return missing;
@@ -87,7 +104,23 @@ export function callPlugin(
   try {
     return plugin.call(input, args, keywords, evaluator);
   } catch (thrown) {
-    if (thrown instanceof UndefinedError) return new Undefined(thrown.message);
-    throw pluginFailure(kind, name, thrown);
+    return undefinedResult(kind, name, thrown);
+  }
+}
+
+export function callPluginForEach(
+  evaluator: Evaluator,
+  kind: 'filter' | 'test',
+  name: string,
+  inputs: Value[],
+  args: Value[],
+  keywords: Keywords,
+): Value[] {
+  const plugin = findFilterOrTest(evaluator, kind, name);
+  if (!plugin?.callEach) return inputs.map((input) => callPlugin(evaluator, kind, name, input, args, keywords));
+  try {
+    return plugin.callEach(inputs, args, keywords);
+  } catch (thrown) {
+    return Array(inputs.length).fill(undefinedResult(kind, name, thrown));
   }
 }

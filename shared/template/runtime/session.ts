@@ -16,7 +16,10 @@ export class Session {
   private readonly answers: (() => unknown)[] = [];
   /** The texts of the `!vault` values read so far. */
   readonly decrypted = new Set<string>();
+  /** What the files showed after each number of waits. */
+  private readonly observations: Map<string, unknown>[] = [];
   private asked = 0;
+  private waits = 0;
   private depth = 0;
   private steps = 0;
   /** Work that is waited for runs only once, so what it asks is not part of the order. */
@@ -48,6 +51,7 @@ export class Session {
 
   attempt<T>(work: () => T): T {
     this.asked = 0;
+    this.waits = 0;
     this.depth = 0;
     this.steps = 0;
     this.isEvaluating = true;
@@ -59,6 +63,7 @@ export class Session {
   }
 
   wait<T>(work: () => Promise<T>): T {
+    this.waits++;
     const place = this.asked++;
     const answer = this.answers[place];
     if (answer) return answer() as T;
@@ -71,6 +76,19 @@ export class Session {
         },
       );
     throw new Suspension(outcome.then((settled) => this.answers.splice(place, 1, settled)));
+  }
+
+  /** A command that was waited for may have changed a file, and that must not change what came before the wait. */
+  observe<T>(question: string, look: () => T): T {
+    const seen = this.observations[this.waits] ?? new Map<string, unknown>();
+    this.observations[this.waits] = seen;
+    if (!seen.has(question)) {
+      const answer = look();
+      const earlier = this.observations[this.waits - 1]?.get(question);
+      // A large file that a loop reads between its waits is held once.
+      seen.set(question, answer === earlier ? earlier : answer);
+    }
+    return seen.get(question) as T;
   }
 
   /** Runs one level deeper in variables, macros or includes. */
