@@ -30,6 +30,8 @@ export interface Option extends ArgumentRules {
   readonly noLog?: boolean | undefined;
   /** The entries of a `dict`, or of each element of a `list`. */
   readonly options?: Options | undefined;
+  /** `options` are checked, and get their defaults, even if the argument is left out. */
+  readonly applyDefaults?: boolean | undefined;
 }
 
 export type Options = Readonly<Record<string, Option>>;
@@ -207,8 +209,9 @@ function validateLevel(spec: ArgumentSpec, args: Dict, path: Names, findings: Fi
   brokenRequirements(spec, values).forEach(complain);
 
   for (const [name, option] of options) {
-    const value = values.get(name);
-    if (!option.options || value === undefined) continue;
+    if (!option.options) continue;
+    const value = values.get(name) ?? (option.applyDefaults ? new Map() : undefined);
+    if (value === undefined) continue;
     const nested = { ...option, options: option.options };
     const descend = (item: Value) => (isDict(item) ? validateLevel(nested, item, [...path, name], findings) : item);
     values.set(name, isList(value) ? value.map(descend) : descend(value));

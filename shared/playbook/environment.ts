@@ -4,10 +4,10 @@ import type { Evaluation, Scope, Templar, TemplateEnvironment } from '../templat
 import { createTemplar } from '../template/templar.ts';
 import { decodeText } from '../values/bytes.ts';
 import { DroverError, type Position } from '../values/diagnostic.ts';
-import { isDict, isList, type Value } from '../values/value.ts';
 import type { RunView, Surroundings } from './api.ts';
 import type { Lineage } from './model.ts';
 import type { Project } from './project.ts';
+import { collectTexts } from './written.ts';
 
 /** Where in a run something is evaluated. There is no view while the project loads, and no host for a play. */
 export interface Site {
@@ -20,15 +20,12 @@ export interface Site {
 }
 
 /** Whether the author wrote this very text, so that it may be evaluated as an expression. */
-export const isAuthoredAt = ({ project, lineage, view, host }: Site, text: string): boolean =>
-  project.isAuthored(text) ||
-  (view !== undefined &&
-    host !== undefined &&
-    (holdsText(view.inventory.authoredVariables(host, [lineage.play.folder]), text) ||
-      holdsText(view.hostState(host).includedVars, text)));
-
-const holdsText = (value: Value, text: string): boolean =>
-  isList(value) || isDict(value) ? [...value.values()].some((entry) => holdsText(entry, text)) : value === text;
+export function isAuthoredAt({ project, lineage, view, host }: Site, text: string): boolean {
+  if (project.isAuthored(text)) return true;
+  if (view === undefined || host === undefined) return false;
+  const { includedVars } = view.hostState(host);
+  return collectTexts([view.inventory.authoredVariables(host, [lineage.play.folder]), includedVars]).has(text);
+}
 
 /** `ansible_search_path`: the roles from the inside out, the task's folder, then the playbook's. */
 export function searchPathOf({ lineage, at }: Site): string[] {

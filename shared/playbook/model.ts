@@ -45,6 +45,8 @@ export interface PlayHeader {
 export interface Condition {
   readonly value: Value;
   readonly at: Position | undefined;
+  /** Tagged `!unsafe`: reaching it is an error. */
+  readonly isUnsafe: boolean;
 }
 
 /** All that a task takes from the play, roles, imports and blocks around it. Lists run from the outside in. */
@@ -103,7 +105,8 @@ export const asTask = (node: TaskNode): Task => node as Task;
 export const asPlay = (node: PlayNode): Play => node as Play;
 export const asLoaded = (expansion: Expansion): LoadedExpansion => expansion as LoadedExpansion;
 
-export const builtinName = (action: string): string => action.replace(/^ansible\.(builtin|legacy)\./, '');
+export const builtinName = (action: string): string =>
+  action.startsWith('ansible.') ? action.replace(/^ansible\.(builtin|legacy)\./, '') : action;
 
 export function tasksIn(nodes: readonly Node[]): Task[] {
   return nodes.flatMap((node) =>

@@ -9,10 +9,11 @@ import { createPythonPlugins } from '../template/python-plugins.ts';
 import { cached, memoized } from '../values/cache.ts';
 import { isFolder } from '../values/files.ts';
 import { DataLoader } from '../values/loader.ts';
-import { type Dict, isDict, isList, type Value } from '../values/value.ts';
+import type { Dict, Value } from '../values/value.ts';
 import { isVaulted, Vault } from '../values/vault.ts';
 import { eventVariable, type ProgramOptions, type ProgramServices } from './api.ts';
 import type { Lineage, Role } from './model.ts';
+import { collectTexts } from './written.ts';
 
 /** A role's dependencies at every depth, each after its own. */
 export const allDependencies = (role: Role): Role[] =>
@@ -23,11 +24,6 @@ const ownFolders = memoized((roles: readonly Role[]) =>
 );
 
 const moduleSubfolders = ['library', 'module_utils', 'action_plugins', 'collections'];
-
-function collectTexts(value: Value, texts: Set<string>): void {
-  if (typeof value === 'string') texts.add(value);
-  else if (isList(value) || isDict(value)) for (const entry of value.values()) collectTexts(entry, texts);
-}
 
 /** The files of a project, and what has been learnt from reading them. */
 export class Project {

@@ -1,6 +1,7 @@
 import type { Position } from '../values/diagnostic.ts';
 import { positionOf, recordPositions } from '../values/positions.ts';
 import { pyStr } from '../values/text.ts';
+import { isUnsafeEntry, keepUnsafeMarks } from '../values/unsafe.ts';
 import { type Dict, isDict, isList, sourceText, Template, type Value, Vaulted } from '../values/value.ts';
 import type { Condition } from './model.ts';
 
@@ -13,11 +14,11 @@ export function listOf(value: Value | undefined): Value[] {
   return isList(value) ? value : [value];
 }
 
-/** A dictionary of these entries, at the positions that they have in `original`. */
+/** A dictionary of these entries, with the positions and `!unsafe` tags that they have in `original`. */
 export function derivedFrom(original: Dict, entries: Iterable<readonly [Value, Value]>): Dict {
   const derived: Dict = new Map(entries);
   recordPositions(derived, (key) => positionOf(original, key));
-  return derived;
+  return keepUnsafeMarks(derived, [original]);
 }
 
 export const textOf = (value: Value): string => sourceText(value) ?? pyStr(withoutMarks(value));
@@ -37,7 +38,18 @@ export function withoutMarks(value: Value): Value {
 }
 
 export function conditionsOf(owner: Dict, keyword: string, fallback?: Position): Condition[] {
-  const values = listOf(owner.get(keyword));
-  const at = values.length > 0 ? (positionOf(owner, keyword) ?? fallback) : undefined;
-  return values.map((value) => ({ value, at }));
+  const written = owner.get(keyword) ?? null;
+  if (written === null) return [];
+  const at = positionOf(owner, keyword) ?? fallback;
+  if (!isList(written)) return [{ value: written, at, isUnsafe: isUnsafeEntry(owner, keyword) }];
+  return written.map((value, index) => ({ value, at, isUnsafe: isUnsafeEntry(written, index) }));
+}
+
+/** The texts in a value, at any depth, but for those tagged `!unsafe`. */
+export function collectTexts(value: Value, texts = new Set<string>()): Set<string> {
+  if (typeof value === 'string') texts.add(value);
+  else if (isList(value) || isDict(value)) {
+    for (const [key, entry] of value.entries()) if (!isUnsafeEntry(value, key)) collectTexts(entry, texts);
+  }
+  return texts;
 }

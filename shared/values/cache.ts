@@ -32,3 +32,12 @@ export function memoized<Key extends object, Result>(compute: (key: Key) => Resu
   const results = new WeakMap<Key, Result>();
   return (key) => cached(results, key, compute);
 }
+
+/** Keeps the first result. After a throw, the next call tries again. */
+export function once<Result>(compute: () => Result): () => Result {
+  let result: Result | undefined;
+  return () => {
+    result ??= compute();
+    return result;
+  };
+}

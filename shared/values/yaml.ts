@@ -12,6 +12,7 @@ import { DroverError, ParseError, type Position } from './diagnostic.ts';
 import { limits } from './limits.ts';
 import { positionFinder } from './lines.ts';
 import { recordPositions } from './positions.ts';
+import { keepUnsafeMarks, markUnsafeEntry } from './unsafe.ts';
 import { type Dict, isDict, isList, sourceText, trusted, tuple, type Value, Vaulted } from './value.ts';
 import { readPlainScalar, taggedScalarReaders } from './yaml-scalars.ts';
 import { quoteTemplateRemedy, readEvents } from './yaml-syntax.ts';
@@ -56,11 +57,13 @@ class YamlReader {
   private readonly text: string;
   private readonly events: Event[];
   private readonly locate: (offset: number) => Position;
-  private readonly anchors = new Map<string, { value: Value; size: number }>();
+  private readonly anchors = new Map<string, { value: Value; size: number; isUnsafe: boolean }>();
   private index = 0;
   /** Where the latest node that has a place starts. */
   private offset = 0;
   private valueCount = 0;
+  /** Whether the latest node is the author's text under `!unsafe`. */
+  private isUnsafe = false;
 
   constructor(
     written: string,
@@ -111,10 +114,13 @@ class YamlReader {
     const event = this.events[this.index++] as NodeEvent | AliasEvent;
     if (event.type === EVENT_ID.ALIAS) return this.readAlias(event);
     const countBefore = this.valueCount++;
-    const value = this.readTagged(event, isTrusted, isKey);
+    const tag = this.tagOf(event);
+    const staysTrusted = isTrusted && tag !== '!unsafe';
+    const value = this.readTagged(event, tag, staysTrusted, isKey);
+    this.isUnsafe = this.options.trusted === true && !staysTrusted && typeof value === 'string';
     if (event.anchorStart >= 0) {
       const name = this.text.slice(event.anchorStart, event.anchorEnd);
-      this.anchors.set(name, { value, size: this.valueCount - countBefore });
+      this.anchors.set(name, { value, size: this.valueCount - countBefore, isUnsafe: this.isUnsafe });
     }
     return value;
   }
@@ -129,15 +135,15 @@ class YamlReader {
     if (this.valueCount - this.index > limits.aliasedValues) {
       this.fail(`The aliases in this file stand for more than ${limits.aliasedValues} values`);
     }
+    this.isUnsafe = anchor.isUnsafe;
     return anchor.value;
   }
 
-  private readTagged(event: NodeEvent, inTrusted: boolean, isKey: boolean): Value {
-    const tag =
-      event.tagStart < 0
-        ? ''
-        : this.text.slice(event.tagStart, event.tagEnd).replace(/^!<tag:yaml.org,2002:(.*)>$/, '!!$1');
-    const isTrusted = inTrusted && tag !== '!unsafe';
+  private tagOf({ tagStart, tagEnd }: NodeEvent): string {
+    return tagStart < 0 ? '' : this.text.slice(tagStart, tagEnd).replace(/^!<tag:yaml.org,2002:(.*)>$/, '!!$1');
+  }
+
+  private readTagged(event: NodeEvent, tag: string, isTrusted: boolean, isKey: boolean): Value {
     if (event.type === EVENT_ID.SCALAR) return this.readScalar(event, tag, isTrusted, isKey);
     if (!(event.type === EVENT_ID.SEQUENCE ? sequenceTags : mappingTags).has(tag)) this.refuseTag(tag);
     if (event.type === EVENT_ID.MAPPING) {
@@ -174,6 +180,7 @@ class YamlReader {
     while (!this.takeEnd()) {
       offsets.push(this.startOfNext());
       items.push(this.readNode(isTrusted));
+      if (this.isUnsafe) markUnsafeEntry(items, items.length - 1);
     }
     recordEntries(items, start, offsets, undefined, this.locate);
     return items;
@@ -198,10 +205,12 @@ class YamlReader {
       }
       if (own.has(key)) this.options.onDuplicateKey?.(sourceText(key) ?? key, this.locate(offset));
       own.set(key, value);
+      if (this.isUnsafe) markUnsafeEntry(own, key);
       keys.push(key);
       offsets.push(offset);
     }
     const dict = merged ? new Map([...merged, own].flatMap((source) => [...source])) : own;
+    if (merged) keepUnsafeMarks(dict, [...merged, own]);
     recordEntries(dict, start, offsets, keys, this.locate);
     return dict;
   }

@@ -42,6 +42,13 @@ const refusals: [title: string, playbook: string, says: RegExp, exitCode: number
     { 't.yml': '- import_tasks: t.yml' },
   ],
   [
+    "tags in a role's meta file",
+    '- {hosts: one, roles: [r]}',
+    /'tags' is not a valid keyword/,
+    4,
+    { 'roles/r/meta/main.yml': 'tags: [a]' },
+  ],
+  [
     'a role that depends on itself',
     '- {hosts: one, roles: [r]}',
     /depends on itself/,

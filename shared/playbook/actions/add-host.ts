@@ -1,3 +1,4 @@
+import { parseAddress } from '../../inventory/addresses.ts';
 import { memoized } from '../../values/cache.ts';
 import { pyEquals } from '../../values/compare.ts';
 import { DroverError } from '../../values/diagnostic.ts';
@@ -11,12 +12,6 @@ const nameArguments = ['name', 'hostname', 'host'];
 const groupArguments = ['groupname', 'groups', 'group'];
 const notVariables: Value[] = ['name', 'hostname', 'groupname', 'groups'];
 
-/** `host`, `host:port` or `[address]:port`. */
-function splitPort(address: string): { host: string; port?: bigint } {
-  const [, bracketed, plain, port] = /^(?:\[([^\]]+)\]|([^:]+)):(\d+)$/.exec(address) ?? [];
-  return port ? { host: bracketed ?? plain ?? address, port: BigInt(port) } : { host: address };
-}
-
 /** What the earlier items of a loop added. The inventory changes only when the task has ended. */
 const addedBy = memoized((_task: TaskContext) => new Map<string, { groups: string[]; variables: Dict }>());
 
@@ -26,9 +21,10 @@ export const addHost: ControllerAction = {
     const first = (names: string[]) => names.map((name) => args.get(name) ?? null).find((value) => value !== null);
     const address = textOf(first(nameArguments) ?? '');
     if (!address) throw new DroverError('name, host or hostname needs to be provided');
-    const { host, port } = splitPort(address);
-    const named = first(groupArguments) ?? [];
-    const listed = (isList(named) ? named.map(textOf) : textOf(named).split(',')).map((group) => group.trim());
+    const { host, port } = parseAddress(address) ?? { host: address };
+    const named = first(groupArguments) || [];
+    if (!isList(named) && typeof named !== 'string') throw new DroverError('Groups must be specified as a list.');
+    const listed = (isList(named) ? named.map(textOf) : named.split(',')).map((group) => group.trim());
     const groups = [...new Set(listed.filter(Boolean))];
     const variables = new Map([...args].filter(([name]) => !notVariables.includes(name)));
     if (port !== undefined) variables.set('ansible_ssh_port', port);

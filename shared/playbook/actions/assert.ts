@@ -1,3 +1,4 @@
+import { ModuleFailure } from '../../modules/api.ts';
 import { parseArguments } from '../../modules/arguments.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../values/diagnostic.ts';
@@ -6,7 +7,9 @@ import { positionOf } from '../../values/positions.ts';
 import { isList, Template, type Value } from '../../values/value.ts';
 import { isAuthoredAt } from '../environment.ts';
 import type { TaskContext } from '../execute/context.ts';
-import { listOf, withoutMarks } from '../written.ts';
+import { firstFalse } from '../execute/prepare.ts';
+import type { Condition } from '../model.ts';
+import { conditionsOf, withoutMarks } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 
 const options = {
@@ -16,14 +19,19 @@ const options = {
   quiet: { type: 'bool', default: false },
 } as const;
 
+const isMessage = (value: Value | undefined): boolean =>
+  (isList(value) ? value : [value]).every((line) => typeof line === 'string');
+
 /** `that: "{{ checks }}"` may give the list. Conditions that come from a variable must be the author's text. */
-function conditionsIn({ task, site }: TaskContext, evaluation: Evaluation, that: Value): Value[] {
-  if (that === null) return [that];
+function conditionsIn({ task, site }: TaskContext, evaluation: Evaluation, that: Value): Condition[] {
+  const at = positionOf(task.args, 'that') ?? task.at;
   const resolved = that instanceof Template && /^\{\{[^{]*\}\}$/.test(that.source) ? evaluation.resolve(that) : that;
-  if (task.args.get('that') === that && !(that instanceof Template && isList(resolved))) return listOf(that);
-  const conditions = isList(resolved) ? resolved : [resolved ?? null];
-  if (conditions.every((condition) => typeof condition !== 'string' || isAuthoredAt(site, condition)))
-    return conditions;
+  const isWritten = that !== null && task.args.get('that') === that && !(that instanceof Template && isList(resolved));
+  if (isWritten) return conditionsOf(task.args, 'that', at);
+  const values = isList(resolved) ? resolved : [resolved ?? null];
+  if (values.every((value) => typeof value !== 'string' || isAuthoredAt(site, value))) {
+    return values.map((value) => ({ value, at, isUnsafe: false }));
+  }
   throw new DroverError('Encountered untrusted template or expression in "that".', {
     at: task.at,
     remedy: 'Write the conditions in the playbook or in a file of variables.',
@@ -34,14 +42,15 @@ export const assert: ControllerAction = {
   keepsWritten: ['that'],
   async run({ context, scope, args }) {
     const { that, fail_msg, success_msg, quiet } = parseArguments('assert', { options }, args);
-    const at = positionOf(context.task.args, 'that') ?? context.task.at;
+    for (const [name, message] of Object.entries({ fail_msg, success_msg })) {
+      if (!isMessage(message)) throw new ModuleFailure(`"${name}" must be text or a list of texts.`);
+    }
     const broken = await context.evaluate(scope, (evaluation) =>
-      conditionsIn(context, evaluation, that ?? null).find((condition) => !evaluation.condition(condition, at)),
+      firstFalse(evaluation, conditionsIn(context, evaluation, that ?? null)),
     );
-    const result =
-      broken === undefined
-        ? toDict({ changed: false, msg: success_msg })
-        : toDict({ failed: true, evaluated_to: false, assertion: withoutMarks(broken), msg: fail_msg });
+    const result = broken
+      ? toDict({ failed: true, evaluated_to: false, assertion: withoutMarks(broken.value), msg: fail_msg })
+      : toDict({ changed: false, msg: success_msg });
     return { result, verbose: !quiet };
   },
 };

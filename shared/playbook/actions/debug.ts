@@ -4,9 +4,11 @@ import { UndefinedError } from '../../template/undefined.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
+import { isUnsafeEntry } from '../../values/unsafe.ts';
 import type { Value } from '../../values/value.ts';
 import { isAuthoredAt } from '../environment.ts';
 import type { TaskContext } from '../execute/context.ts';
+import { unsafeExpression } from '../execute/prepare.ts';
 import { textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 
@@ -17,6 +19,7 @@ const spec = {
 
 function evaluateVar({ task, site }: TaskContext, evaluation: Evaluation, source: string): Value {
   const at = positionOf(task.args, 'var') ?? task.at;
+  if (isUnsafeEntry(task.args, 'var')) throw unsafeExpression(at);
   if (task.args.get('var') !== source && !isAuthoredAt(site, source)) {
     throw new DroverError('The "var" of debug is an expression, so it must be text that the playbook holds.', {
       at,

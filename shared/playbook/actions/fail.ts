@@ -4,7 +4,12 @@ import type { ControllerAction } from './action.ts';
 
 export const fail: ControllerAction = {
   run({ args }) {
-    const { msg } = parseArguments('fail', { options: { msg: { type: 'raw' } } }, args);
-    return { result: toDict({ failed: true }).set('msg', msg ?? 'Failed as requested from task') };
+    parseArguments('fail', { options: { msg: { type: 'raw' } } }, args);
+    return {
+      result: toDict({ failed: true }).set(
+        'msg',
+        args.has('msg') ? (args.get('msg') ?? null) : 'Failed as requested from task',
+      ),
+    };
   },
 };

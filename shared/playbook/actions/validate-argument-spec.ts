@@ -6,9 +6,10 @@ import {
   parseArguments,
   validateArguments,
 } from '../../modules/arguments.ts';
+import { isTruthy } from '../../values/compare.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
-import { type Dict, isDict, parseBoolean, type Value } from '../../values/value.ts';
+import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { emptyDict, listOf, textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 
@@ -31,15 +32,17 @@ function typeOf(value: Value | undefined): ArgumentType | undefined {
 
 function readOption(written: Dict): Option {
   const nested = written.get('options');
+  const choices = written.get('choices') ?? null;
   const requiredBy = written.get('required_by');
   return {
     type: typeOf(written.get('type')),
     elements: typeOf(written.get('elements')),
-    required: parseBoolean(written.get('required')),
+    required: isTruthy(written.get('required')),
     default: written.get('default'),
     aliases: names(written.get('aliases')),
-    choices: written.has('choices') ? listOf(written.get('choices')) : undefined,
-    noLog: parseBoolean(written.get('no_log')),
+    choices: choices === null ? undefined : listOf(choices),
+    noLog: isTruthy(written.get('no_log')),
+    applyDefaults: isTruthy(written.get('apply_defaults')),
     options: isDict(nested) ? readSpec(nested).options : undefined,
     mutuallyExclusive: nameLists(written.get('mutually_exclusive')),
     requiredTogether: nameLists(written.get('required_together')),

@@ -41,7 +41,7 @@ export async function skipOrPrepare(context: TaskContext, given: LayeredScope): 
 export function learntLayers({ project, task, run }: TaskContext, result: Dict, learnt?: Partial<HostState>): Layer[] {
   const layers: Layer[] = [];
   const { facts, includedVars, variables } = learnt ?? {};
-  if (facts) {
+  if (facts?.size) {
     const merged = factsLayer(
       () => new Map([...run.view.hostState(run.host).facts, ...facts]),
       project.options.settings,
@@ -135,7 +135,7 @@ export async function runOnce(context: TaskContext, given: LayeredScope): Promis
   const { handling } = prepared;
   try {
     const effects = await attemptUntilDone(context, scope, prepared);
-    return { ...handling, ...effects, noLog: handling.noLog || effects.isSecret === true };
+    return Object.assign({}, handling, effects, { noLog: handling.noLog || effects.isSecret === true });
   } catch (error) {
     const ignoreErrors = handling.ignoreErrors && !isDynamicInclude(context.task.action);
     return { ...handling, ignoreErrors, result: resultOfError(error, prepared.timeout) };

@@ -4,7 +4,7 @@ import { toDict } from '../../values/plain.ts';
 import { settle } from '../../values/suspend.ts';
 import type { Dict } from '../../values/value.ts';
 import { combineStats } from '../actions/set-stats.ts';
-import type { HostChange, TaskOutcome, TaskRun } from '../api.ts';
+import type { HostChange, Status, TaskOutcome, TaskRun } from '../api.ts';
 import { expandInclusion } from '../load/expand.ts';
 import { metaActionOf } from '../load/meta-task.ts';
 import { builtinName } from '../model.ts';
@@ -16,7 +16,7 @@ import { type Ending, hostLayerNames, TaskContext } from './context.ts';
 import { Keywords } from './keywords.ts';
 import { type LoopEnding, runLoop } from './loop.ts';
 import { findHandlers } from './notify.ts';
-import { hiddenLabel, isSet, noTraceback, resultOfError, shownResult, statusOf } from './result.ts';
+import { hiddenLabel, isSet, noTraceback, resultOfError, shownResult } from './result.ts';
 
 const silent: TaskOutcome = { status: 'skipped', changed: false, result: emptyDict, silent: true };
 
@@ -103,34 +103,37 @@ function checkInclusions({ project, task }: TaskContext, ending: LoopEnding): Lo
   }
 }
 
+/** What a task that neither failed nor lost its host passes on to the run. */
+function consequencesOf(context: TaskContext, endings: readonly Ending[], status: Status, registered: HostChange[]) {
+  const meta = metaActionOf(context.task);
+  const cleared: HostChange[] = meta === 'clear_facts' && status === 'ok' ? [{ layer: 'facts', values: null }] : [];
+  const inclusions = endings.flatMap((ending) =>
+    ending.inclusion ? [{ ...ending.inclusion, label: shownResult(ending).label }] : [],
+  );
+  return {
+    meta,
+    changes: [...cleared, ...changesOf(context, endings), ...registered],
+    inclusions: inclusions.length > 0 ? inclusions : undefined,
+    inventoryChanges: endings.flatMap((ending) => ending.inventoryChanges ?? []),
+    stats: combineStats(endings.flatMap((ending) => ending.stats ?? [])),
+  };
+}
+
+// `Object.assign` stands in for spreads here, which cost Node 20 several times as much.
 async function outcomeOf(context: TaskContext, { whole, items }: LoopEnding): Promise<TaskOutcome> {
   const { result, noLog } = whole;
   const endings = items ?? [whole];
-  const status = statusOf(result);
   const changed = isSet(result, 'changed');
-  const common = { ...shownResult(whole, items), changed, abort: whole.abort };
-  const registered = registration(context, { whole, items });
-  if (status === 'unreachable') return { ...common, changes: registered, ignored: whole.ignoreUnreachable };
-  if (status === 'failed') {
+  const changes = registration(context, { whole, items });
+  const outcome = Object.assign(shownResult(whole, items), { changed, changes, abort: whole.abort });
+  if (outcome.status === 'unreachable') return { ...outcome, ignored: whole.ignoreUnreachable };
+  if (outcome.status === 'failed') {
     const forRescue = whole.ignoreErrors ? undefined : rescueVariables(context, result, noLog);
-    return { ...common, changes: registered, ignored: whole.ignoreErrors, rescueVariables: forRescue };
+    return { ...outcome, ignored: whole.ignoreErrors, rescueVariables: forRescue };
   }
-  const meta = metaActionOf(context.task);
-  const cleared: HostChange[] = meta === 'clear_facts' && status === 'ok' ? [{ layer: 'facts', values: null }] : [];
-  const stats = endings.flatMap((ending) => ending.stats ?? []);
-  return {
-    ...common,
-    meta,
-    ...(changed ? await notificationsOf(context, endings, noLog) : {}),
-    changes: [...cleared, ...changesOf(context, endings), ...registered],
-    inclusions: endings.some((ending) => ending.inclusion)
-      ? endings.flatMap((ending) =>
-          ending.inclusion ? [{ ...ending.inclusion, label: shownResult(ending).label }] : [],
-        )
-      : undefined,
-    inventoryChanges: endings.flatMap((ending) => ending.inventoryChanges ?? []),
-    stats: combineStats(stats),
-  };
+  const notifies = changed && endings.some((ending) => ending.notify?.length);
+  const notifications = notifies ? await notificationsOf(context, endings, noLog) : {};
+  return Object.assign(outcome, notifications, consequencesOf(context, endings, outcome.status, changes));
 }
 
 export async function execute(project: Project, run: TaskRun): Promise<TaskOutcome> {

@@ -3,7 +3,7 @@ import type { ConnectionKeywords } from '../../transport/resolve.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { pyRepr } from '../../values/text.ts';
-import { type Dict, parseBoolean, type Value } from '../../values/value.ts';
+import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';
 import type { Lineage } from '../model.ts';
 import { textOf } from '../written.ts';
 
@@ -30,8 +30,7 @@ export class Keywords {
   }
 
   text(name: string): string | undefined {
-    const value = this.value(name);
-    return value === undefined ? undefined : textOf(value);
+    return this.converted(name, 'text', (value) => (isList(value) || isDict(value) ? undefined : textOf(value)));
   }
 
   flag(name: string): boolean | undefined {

@@ -40,8 +40,17 @@ export interface Prepared {
   readonly delay: number;
 }
 
+export const unsafeExpression = (at: Position | undefined): DroverError =>
+  new DroverError('Encountered untrusted template or expression.', {
+    at,
+    remedy: 'Text that is tagged !unsafe is never evaluated. Remove the tag.',
+  });
+
 export const firstFalse = (evaluation: Evaluation, conditions: readonly Condition[]): Condition | undefined =>
-  conditions.find(({ value, at }) => !evaluation.condition(value, at));
+  conditions.find(({ value, at, isUnsafe }) => {
+    if (isUnsafe) throw unsafeExpression(at);
+    return !evaluation.condition(value, at);
+  });
 
 export const skippedResult = ({ value }: Condition): Dict =>
   toDict({

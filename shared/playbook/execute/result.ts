@@ -57,7 +57,9 @@ export function withLines(given: Dict): Dict {
 
 /** Adds the fields that every result has. */
 export function completeResult(given: Dict): Dict {
-  const result = new Map([...given].filter(([field]) => typeof field !== 'string' || !field.startsWith('_ansible_')));
+  const result = new Map(given);
+  for (const field of given.keys())
+    if (typeof field === 'string' && field.startsWith('_ansible_')) result.delete(field);
   const rc = result.get('rc');
   if (!result.has('failed')) result.set('failed', rc !== undefined && rc !== 0n && rc !== '0');
   if (!result.has('changed')) result.set('changed', false);

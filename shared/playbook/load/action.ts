@@ -2,6 +2,7 @@ import { DroverError, ParseError } from '../../values/diagnostic.ts';
 import { parseKeyValues, splitArguments } from '../../values/key-value.ts';
 import { positionOf } from '../../values/positions.ts';
 import { closest } from '../../values/suggest.ts';
+import { isUnsafeEntry, keepUnsafeMarks, markUnsafeEntry } from '../../values/unsafe.ts';
 import { type Dict, isDict, sourceText, Template, trusted, type Value } from '../../values/value.ts';
 import { builtinName } from '../model.ts';
 import { textOf } from '../written.ts';
@@ -34,6 +35,8 @@ function readArguments(task: Dict, key: Value, action: Value, written: Value): D
   const text = sourceText(written);
   if (text === undefined) throw wrongType(task, textOf(key), 'a dictionary of arguments, or text');
   const parsed = parseKeyValues(text, { freeForm: freeFormActions.test(builtinName(textOf(action))) });
+  if (isUnsafeEntry(task, key)) for (const name of parsed.keys()) markUnsafeEntry(parsed, name);
+  if (!(written instanceof Template)) return parsed;
   return new Map([...parsed].map(([name, value]) => [partOf(written, textOf(name)), partOf(written, textOf(value))]));
 }
 
@@ -49,7 +52,7 @@ function readActionKeyword(task: Dict, key: string): { action: Value; args: Dict
   if (!isDict(written)) return { action, args };
   const nested = readArguments(task, key, action, written.get('args') ?? null);
   const beside = [...written].filter(([field]) => field !== 'module' && field !== 'args');
-  return { action, args: new Map([...beside, ...args, ...nested]) };
+  return { action, args: keepUnsafeMarks(new Map([...beside, ...args, ...nested]), [written, args, nested]) };
 }
 
 function findActionKey(task: Dict, kind: 'task' | 'handler', isAction: (name: string) => boolean): Value {
@@ -79,7 +82,7 @@ function readWritten(task: Dict, key: Value): WrittenAction {
       : { action: key, args: readArguments(task, key, key, task.get(key) ?? null) };
   const extra = task.get('args') ?? null;
   if (extra !== null && !isDict(extra) && !(extra instanceof Template)) throw wrongType(task, 'args', 'a dictionary');
-  const args = isDict(extra) ? new Map([...extra, ...inline]) : inline;
+  const args = isDict(extra) ? keepUnsafeMarks(new Map([...extra, ...inline]), [extra, inline]) : inline;
   const raw = args.get('_raw_params');
   if (raw instanceof Template && !takesFreeText(textOf(action)) && !(action instanceof Template)) {
     return { action, key, args: new Map([...args].filter(([name]) => name !== '_raw_params')), templatedArgs: raw };

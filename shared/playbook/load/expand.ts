@@ -1,11 +1,12 @@
-import { memoized } from '../../values/cache.ts';
+import { cached, memoized } from '../../values/cache.ts';
 import { encode } from '../../values/codec.ts';
-import { type Dict, isDict, parseBoolean } from '../../values/value.ts';
+import { type Dict, isDict } from '../../values/value.ts';
 import type { Inclusion } from '../api.ts';
 import { builtinName, type Lineage, type LoadedExpansion, type Role, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { emptyDict } from '../written.ts';
-import { checkKeywords, dictKeyword } from './keywords.ts';
+import { roleFlag } from './include-arguments.ts';
+import { checkBlock, dictKeyword } from './keywords.ts';
 import { descend } from './lineage.ts';
 import { selectByTags } from './selection.ts';
 import { includedRole, TreeBuilder } from './tree.ts';
@@ -21,7 +22,7 @@ function includedLineage(project: Project, task: Task, vars: Dict): Lineage {
   const lineage = vars.size > 0 ? { ...outer, includeParams: [...outer.includeParams, vars] } : outer;
   const apply = dictKeyword(task.args, 'apply');
   if (!apply) return lineage;
-  checkKeywords(apply, 'block');
+  checkBlock(apply, false);
   return descend(project, lineage, apply);
 }
 
@@ -39,7 +40,7 @@ function loadInclusion(project: Project, task: Task, inclusion: Inclusion): Load
     if (builtinName(task.action) === 'include_tasks') return builder.file(lineage, inclusion.target, task.at);
     const args = detail(inclusion, 'args');
     const role = includedRole(project, task, inclusion.target, args, vars);
-    addRole(role, parseBoolean(args.get('public')) ?? project.options.settings.privateRoleVars === false);
+    addRole(role, roleFlag(args, 'public', task.at) ?? project.options.settings.privateRoleVars === false);
     return builder.role(lineage, role, task.at);
   };
   const nodes = load();
@@ -56,9 +57,6 @@ const expansionsOf = memoized((_task: Task) => new Map<string, LoadedExpansion>(
 
 /** Equal inclusions give the same nodes. */
 export function expandInclusion(project: Project, task: Task, inclusion: Inclusion): LoadedExpansion {
-  const known = expansionsOf(task);
   const key = encode([inclusion.target, inclusion.details]);
-  const expansion = known.get(key) ?? loadInclusion(project, task, inclusion);
-  known.set(key, expansion);
-  return expansion;
+  return cached(expansionsOf(task), key, () => loadInclusion(project, task, inclusion));
 }

@@ -1,12 +1,12 @@
 import { dirname, join, resolve } from 'node:path';
-import { DroverError, ParseError } from '../../values/diagnostic.ts';
+import { DroverError, ParseError, type Position } from '../../values/diagnostic.ts';
 import { isFile } from '../../values/files.ts';
-import { isDict, type Value } from '../../values/value.ts';
+import { type Dict, isDict, parseBoolean, type Value } from '../../values/value.ts';
 import { builtinName, type Task } from '../model.ts';
 import { textOf } from '../written.ts';
 import { suggestion } from './keywords.ts';
 
-export const roleFileArguments = ['tasks_from', 'vars_from', 'defaults_from', 'handlers_from'];
+const roleFileArguments = ['tasks_from', 'vars_from', 'defaults_from', 'handlers_from'];
 const roleArguments = ['name', 'role', ...roleFileArguments, 'allow_duplicates', 'public', 'rolespec_validate'];
 
 const argumentsOf = new Map([
@@ -28,6 +28,14 @@ export function includeTarget({ action, args, at }: Task): Value {
   const target = args.get('_raw_params') ?? args.get('file') ?? args.get('name') ?? args.get('role') ?? '';
   if (target !== '') return target;
   throw new ParseError(`${action} needs ${known.includes('file') ? 'a file' : 'the "name" of a role'}.`, { at });
+}
+
+/** A yes-or-no argument of `include_role` or `import_role`, once it is evaluated. */
+export function roleFlag(args: Dict | undefined, name: string, at: Position | undefined): boolean | undefined {
+  const value = args?.get(name) ?? null;
+  const flag = parseBoolean(value);
+  if (flag !== undefined || value === null) return flag;
+  throw new DroverError(`'${name}' must be true or false, not '${textOf(value)}'.`, { at });
 }
 
 /** An import looks beside the importing file first. An include in a role looks in the role's own folder first. */

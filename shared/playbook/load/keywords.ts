@@ -8,7 +8,8 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 
 const everywhereInherited = words(`any_errors_fatal become become_exe become_flags become_method become_user check_mode
   connection debugger diff ignore_errors ignore_unreachable no_log port remote_user run_once throttle timeout`);
-const common = [...everywhereInherited, ...words('collections environment module_defaults name tags vars')];
+const base = [...everywhereInherited, ...words('collections environment module_defaults name vars')];
+const common = [...base, 'tags'];
 const belowPlay = [...common, ...words('delegate_facts delegate_to when')];
 
 /** Keywords that a task takes from the nearest level that sets them. */
@@ -28,7 +29,7 @@ export const keywordsOf = {
   ]),
   'playbook import': new Set([...common, 'when']),
   role: new Set([...belowPlay, 'role']),
-  "role's meta file": new Set([...common, ...words('allow_duplicates argument_specs dependencies galaxy_info')]),
+  "role's meta file": new Set([...base, ...words('allow_duplicates argument_specs dependencies galaxy_info')]),
   block: new Set([...belowPlay, ...words('always block notify rescue')]),
   task: new Set(task),
   handler: new Set([...task, 'listen']),
@@ -70,6 +71,13 @@ export function listKeyword(owner: Dict, keyword: string): Value[] {
   const value = owner.get(keyword) ?? [];
   if (!isList(value)) throw wrongType(owner, keyword, 'a list');
   return value;
+}
+
+/** `rescue` and `always` need a `block` with tasks. */
+export function checkBlock(written: Dict, hasTasks: boolean): void {
+  checkKeywords(written, 'block');
+  const orphan = !hasTasks && ['rescue', 'always'].find((name) => listKeyword(written, name).length > 0);
+  if (orphan) throw new ParseError(`'${orphan}' cannot be used without 'block'.`, { at: positionOf(written, orphan) });
 }
 
 export function dictKeyword(owner: Dict, keyword: string): Dict | undefined {

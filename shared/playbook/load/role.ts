@@ -13,6 +13,7 @@ import type { Lineage, Role } from '../model.ts';
 import type { Project } from '../project.ts';
 import { derivedFrom, emptyDict, listOf, textOf, withoutMarks } from '../written.ts';
 import { findRole, type RoleLocation } from './find-role.ts';
+import { roleFlag } from './include-arguments.ts';
 import { checkKeywords, dictKeyword, keywordsOf, listKeyword, varsKeyword } from './keywords.ts';
 import { deeper, resolveStatically } from './lineage.ts';
 
@@ -68,7 +69,7 @@ export function validationTask(entry: string, spec: Dict, args: Dict): Dict {
 }
 
 function roleValidation(project: Project, location: RoleLocation, meta: Dict, request: RoleRequest): Dict | undefined {
-  if (parseBoolean(request.include?.get('rolespec_validate')) === false) return undefined;
+  if (roleFlag(request.include, 'rolespec_validate', request.at) === false) return undefined;
   const specs = dictKeyword(loadMetaFile(project, location.path, 'argument_specs') ?? meta, 'argument_specs');
   const entry = textOf(request.include?.get('tasks_from') ?? 'main');
   const spec = specs && dictKeyword(specs, entry);
@@ -130,7 +131,9 @@ export function loadRole(project: Project, lineage: Lineage, request: RoleReques
     loadRole(project, inner, readRoleEntry(project, inner, entries, index), [...dependents, path]),
   );
   const name = collection ? `${collection}.${shortName}` : shortName;
-  const allowDuplicates = parseBoolean((include ?? meta).get('allow_duplicates')) ?? include !== undefined;
+  const allowDuplicates = include
+    ? (roleFlag(include, 'allow_duplicates', at) ?? true)
+    : (parseBoolean(meta.get('allow_duplicates')) ?? false);
   return {
     ...location,
     name,

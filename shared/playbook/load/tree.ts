@@ -1,19 +1,19 @@
 import { dirname } from 'node:path';
 import { formatPosition, ParseError, type Position } from '../../values/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
-import { type Dict, isDict, isList, parseBoolean, typeName, type Value } from '../../values/value.ts';
+import { type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';
 import type { Node } from '../api.ts';
 import { builtinName, type Lineage, mainTasks, type Role, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { emptyDict, textOf } from '../written.ts';
 import { isDynamicInclude } from './action-names.ts';
-import { findTaskFile, includeTarget } from './include-arguments.ts';
-import { checkKeywords, dictKeyword, listKeyword, taskOnlyKeywords } from './keywords.ts';
+import { findTaskFile, includeTarget, roleFlag } from './include-arguments.ts';
+import { checkBlock, dictKeyword, listKeyword, taskOnlyKeywords } from './keywords.ts';
 import { deeper, descend, resolveStatically } from './lineage.ts';
 import { loadRole } from './role.ts';
 import { implicitTask, readTask } from './task.ts';
 
-export const maxTasks = 500_000;
+const maxTasks = 500_000;
 
 const isBlock = (entry: Value): boolean => isDict(entry) && ['block', 'rescue', 'always'].some((key) => entry.has(key));
 
@@ -101,13 +101,9 @@ export class TreeBuilder {
   }
 
   private block(outer: Lineage, written: Dict): Node {
-    checkKeywords(written, 'block');
+    checkBlock(written, listKeyword(written, 'block').length > 0);
     const lineage = descend(this.project, outer, written);
-    const part = (name: string) => listKeyword(written, name);
-    const orphan = part('block').length === 0 && ['rescue', 'always'].find((name) => part(name).length > 0);
-    if (orphan)
-      throw new ParseError(`'${orphan}' cannot be used without 'block'.`, { at: positionOf(written, orphan) });
-    const load = (name: string) => this.list(lineage, part(name));
+    const load = (name: string) => this.list(lineage, listKeyword(written, name));
     return { kind: 'block', block: load('block'), rescue: load('rescue'), always: load('always') };
   }
 
@@ -126,7 +122,7 @@ export class TreeBuilder {
     const args = resolveStatically(project, lineage, task.args, at);
     const include = isDict(args) ? args : emptyDict;
     const role = includedRole(project, task, target, include, dictKeyword(written, 'vars') ?? emptyDict);
-    this.onImport(role, parseBoolean(include.get('public')) ?? !project.options.settings.privateRoleVars);
+    this.onImport(role, roleFlag(include, 'public', at) ?? !project.options.settings.privateRoleVars);
     return this.role(lineage, role, at);
   }
 }

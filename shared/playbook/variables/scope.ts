@@ -1,7 +1,7 @@
 import type { Scope, Templar } from '../../template/api.ts';
 import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
 import { UndefinedError } from '../../template/undefined.ts';
-import { memoized } from '../../values/cache.ts';
+import { memoized, once } from '../../values/cache.ts';
 import { settle } from '../../values/suspend.ts';
 import type { Dict } from '../../values/value.ts';
 import type { RunView } from '../api.ts';
@@ -17,7 +17,7 @@ import { literalVarsFile, loadFirstFound, reportMissing } from './vars-files.ts'
 /** A host's own layers: those below the play's variables, and those above the task's. */
 function hostLayers({ project, lineage, view, host }: Site): { low: Layer[]; high: Layer[] } {
   if (!view || host === undefined) return { low: [], high: [] };
-  const state = () => view.hostState(host);
+  const state = once(() => view.hostState(host));
   return {
     low: [
       view.inventory.variables(host, [lineage.play.folder]),

@@ -1,5 +1,6 @@
 import type { Inventory, InventoryChange } from '../../inventory/api.ts';
 import type { HostState, Program, RunView } from '../../playbook/api.ts';
+import { once } from '../../values/cache.ts';
 import { Suspension } from '../../values/suspend.ts';
 import type { Platform, RunRecord, RunRequest, Workspace } from '../api.ts';
 import { type Decision, type Effect, type Preparation, stampOf } from '../decision.ts';
@@ -197,12 +198,4 @@ export class World {
     this.withCachedFacts.set(state, byHost.set(host, merged));
     return merged;
   }
-}
-
-function once<T>(compute: () => T): () => T {
-  let result: T | undefined;
-  return () => {
-    result ??= compute();
-    return result;
-  };
 }
