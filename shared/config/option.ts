@@ -1,6 +1,5 @@
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
 import { DroverError } from '../values/diagnostic.ts';
+import { userPath } from '../values/files.ts';
 import { parseBoolean } from '../values/value.ts';
 import { unquote } from '../values/words.ts';
 
@@ -45,10 +44,7 @@ export function option<T>(names: string, read: Reader<T>, fallback?: string): Op
 /** Expands `~` and `$NAME`, and makes the path absolute. */
 export function expandPath(written: string, base: string, env: Environment): string {
   const expanded = written.replace(/\$(?:(\w+)|\{(\w+)\})/g, (whole, bare, braced) => env[bare ?? braced] ?? whole);
-  return resolve(
-    base,
-    expanded.replace(/^~(?=\/|$)/, () => env.HOME ?? homedir()),
-  );
+  return userPath(expanded, { cwd: base, env });
 }
 
 export const text: Reader<string> = (written) => unquote(written);

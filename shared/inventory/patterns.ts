@@ -3,7 +3,7 @@ import { compilePattern } from '../values/regex.ts';
 import { parseAddress } from './addresses.ts';
 
 /** What patterns are matched against. */
-export interface Population {
+interface Population {
   readonly hosts: ReadonlyMap<string, unknown>;
   readonly groups: ReadonlyMap<string, unknown>;
   members(group: string): readonly string[];

@@ -11,7 +11,7 @@ import { findPython, PythonHost } from './python/host.ts';
 import { tests } from './tests/index.ts';
 import { TemplateError } from './undefined.ts';
 
-export interface PythonPluginOptions {
+interface PythonPluginOptions {
   readonly settings: Settings;
   readonly env: Readonly<Record<string, string | undefined>>;
   /** Playbook and role folders, which may hold `filter_plugins` and the like. More may be added as roles load. */

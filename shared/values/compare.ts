@@ -24,12 +24,13 @@ const areComparableTimes = (a: DateTime, b: DateTime): boolean =>
 
 const areSameSequenceType = (a: Value[], b: Value[]): boolean => a instanceof Tuple === b instanceof Tuple;
 
+export const isHashable = (value: Value): boolean =>
+  value instanceof Tuple ? value.every(isHashable) : !isList(value) && !isDict(value);
+
 /** The key under which `dict` holds, or would hold, `key`: `1`, `1.0` and `True` are one key, as are equal tuples. */
 export function storedKey(dict: Dict, key: Value): Value {
   if (typeof key === 'string' || key === null || dict.has(key)) return key;
-  if (isDict(key) || (isList(key) && !(key instanceof Tuple))) {
-    throw new DroverError(`unhashable type: '${typeName(key)}'`);
-  }
+  if (!isHashable(key)) throw new DroverError(`unhashable type: '${typeName(key)}'`);
   if (isNumeric(key)) {
     const number = Number(key);
     const spellings = Number.isInteger(number) ? [BigInt(key), number, number === 1] : [];

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import { encodeText } from './bytes.ts';
+import { BoundedCache } from './cache.ts';
 import { DroverError } from './diagnostic.ts';
 import { lazyLibrary } from './lazy-library.ts';
 import type { Random } from './random.ts';
 
-export type CryptScheme = 'md5_crypt' | 'sha256_crypt' | 'sha512_crypt' | 'bcrypt';
+type CryptScheme = 'md5_crypt' | 'sha256_crypt' | 'sha512_crypt' | 'bcrypt';
 
 const alphabet = './0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
 const saltLengths: Readonly<Record<CryptScheme, number>> = {
@@ -20,7 +21,7 @@ const nothing = Buffer.alloc(0);
 const bcryptLibrary = lazyLibrary(() => import('bcryptjs'));
 
 /** Accepts the names of `password_hash` (`sha512`) and of passlib (`sha512_crypt`). */
-export function cryptScheme(name: string): CryptScheme {
+function cryptScheme(name: string): CryptScheme {
   const scheme = name === 'blowfish' ? 'bcrypt' : name.replace(/^(md5|sha256|sha512)$/, '$1_crypt');
   if (Object.hasOwn(saltLengths, scheme)) return scheme as CryptScheme;
   throw new DroverError(`the password hash "${name}" is not supported`, {
@@ -127,14 +128,10 @@ function computeHash(scheme: CryptScheme, password: string, salt: string, rounds
 }
 
 /** A hash is slow by design, and every host of a play tends to ask for the same one. */
-const recentHashes = new Map<string, string>();
-const maxRecentHashes = 1000;
+const recentHashes = new BoundedCache<string>(1000);
 
 /** A hash for /etc/shadow, with passlib's default rounds. For bcrypt it may throw a `Suspension`. */
 export function cryptPassword(scheme: string, password: string, salt: string, rounds?: number, ident?: string): string {
   const key = hash('sha256', JSON.stringify([scheme, password, salt, rounds, ident]));
-  const hashed = recentHashes.get(key) ?? computeHash(cryptScheme(scheme), password, salt, rounds, ident);
-  if (recentHashes.size >= maxRecentHashes) recentHashes.clear();
-  recentHashes.set(key, hashed);
-  return hashed;
+  return recentHashes.get(key, () => computeHash(cryptScheme(scheme), password, salt, rounds, ident));
 }

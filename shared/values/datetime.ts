@@ -1,13 +1,13 @@
 import { DroverError } from './diagnostic.ts';
 import { DateTime, PyObject } from './value.ts';
 
-export const microsPerSecond = 1_000_000n;
+const microsPerSecond = 1_000_000n;
 const microsPerMinute = 60n * microsPerSecond;
 export const microsPerDay = 86_400n * microsPerSecond;
 
 const floorMod = (value: bigint, unit: bigint): bigint => ((value % unit) + unit) % unit;
 const floorTo = (value: bigint, unit: bigint): bigint => value - floorMod(value, unit);
-export const zeroPadded = (value: number | bigint, width = 2): string => String(value).padStart(width, '0');
+const zeroPadded = (value: number | bigint, width = 2): string => String(value).padStart(width, '0');
 
 /** The difference of two dates. */
 export class TimeDelta extends PyObject {

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { accessSync, constants, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { decodeText } from './bytes.ts';
@@ -61,8 +62,10 @@ export function sourceFileText(bytes: Uint8Array, file: string): string {
 }
 
 /** A path as the user wrote it, made absolute. */
-export const userPath = (path: string, { cwd, env }: { cwd: string; env: Readonly<Record<string, string>> }): string =>
-  resolve(
-    cwd,
-    path.replace(/^~(?=\/|$)/, () => env.HOME ?? '~'),
-  );
+export function userPath(
+  path: string,
+  { cwd, env }: { cwd: string; env: { readonly HOME?: string | undefined } },
+): string {
+  const expanded = path.replace(/^~(?=\/|$)/, () => env.HOME ?? homedir());
+  return resolve(cwd, expanded);
+}

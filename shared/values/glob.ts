@@ -1,4 +1,5 @@
 import { lstatSync, readdirSync } from 'node:fs';
+import { BoundedCache } from './cache.ts';
 
 const globPart = /\*+|\?|\[(!?)(?<=\[!|\[(?!!))(.[^\]]*)\]|./gsu;
 const codeEscape = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
@@ -26,12 +27,9 @@ export function globRegex(pattern: string): RegExp {
   return new RegExp(`^${source.join('')}$`, 'su');
 }
 
-let latest: { pattern: string; regex: RegExp } | undefined;
+const compiled = new BoundedCache<RegExp>(500);
 
-export function matchesGlob(pattern: string, text: string): boolean {
-  if (latest?.pattern !== pattern) latest = { pattern, regex: globRegex(pattern) };
-  return latest.regex.test(text);
-}
+export const matchesGlob = (pattern: string, text: string): boolean => compiled.get(pattern, globRegex).test(text);
 
 export const hasGlob = (pattern: string): boolean => /[*?[]/.test(pattern);
 

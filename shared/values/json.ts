@@ -11,7 +11,7 @@ import { DateTime, type Dict, isDict, isList, Template, trusted, typeName, type 
 /** Text that is not JSON, or a value that JSON cannot hold. The messages are Python's. */
 export class JsonError extends DroverError {}
 
-export interface JsonOptions {
+interface JsonOptions {
   /** Records positions, and reads `__ansible_vault` and `__ansible_unsafe` objects as Ansible's files mean them. */
   readonly file?: string;
   readonly trusted?: boolean;
@@ -133,7 +133,7 @@ class JsonReader {
 
 export const parseJson = (text: string, options: JsonOptions = {}): Value => new JsonReader(text, options).readAll();
 
-export interface DumpOptions {
+interface DumpOptions {
   readonly indent?: number | string | null | undefined;
   readonly sortKeys?: boolean | undefined;
   /** True unless set. */
@@ -150,12 +150,13 @@ function scalarJson(value: Value): string | undefined {
 function textOf(value: Value): string {
   if (typeof value === 'string') return value;
   if (value instanceof Template) return value.source;
-  if (value instanceof DateTime) return dateTimeText(value).replace(' ', 'T');
+  if (value instanceof DateTime) return dateTimeText(value, 'T');
   if (value instanceof Uint8Array) return decodeText(value);
   throw new JsonError(`Object of type ${typeName(value)} is not JSON serializable`);
 }
 
-const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+/** The `\uXXXX` form of one UTF-16 unit. */
+export const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** Writes as Python's `json.dumps` does. Dates become ISO text, and vaulted values stay encrypted. */
 export function dumpJson(root: Value, options: DumpOptions = {}): string {

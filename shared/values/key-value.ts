@@ -69,7 +69,7 @@ export function splitArguments(text: string): string[] {
 }
 
 const joinArguments = (parts: readonly string[]): string =>
-  parts.reduce((joined, part) => (joined === '' || joined.endsWith('\n') ? joined + part : `${joined} ${part}`), '');
+  parts.map((part, index) => (index === parts.length - 1 || part.endsWith('\n') ? part : `${part} `)).join('');
 
 /** Reads `key=value` arguments as plain strings. Whatever else there is goes to `_raw_params`. */
 export function parseKeyValues(text: string, { freeForm = false }: { freeForm?: boolean } = {}): Dict {

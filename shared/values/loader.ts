@@ -21,7 +21,7 @@ export function parseData(text: string, options: YamlOptions): Value {
   return parseYaml(text, options);
 }
 
-export interface LoaderOptions {
+interface LoaderOptions {
   readonly warn?: (message: string) => void;
   readonly duplicateDictKey?: 'warn' | 'error' | 'ignore';
 }

@@ -1,8 +1,9 @@
 import { pyEquals } from './compare.ts';
 import { type Dict, isDict, isList, type Value } from './value.ts';
+import { ValueSet } from './value-set.ts';
 
 export const listMerges = ['replace', 'keep', 'append', 'prepend', 'append_rp', 'prepend_rp'] as const;
-export type ListMerge = (typeof listMerges)[number];
+type ListMerge = (typeof listMerges)[number];
 
 export interface MergeOptions {
   readonly recursive?: boolean;
@@ -12,7 +13,8 @@ export interface MergeOptions {
 function mergeLists(low: Value[], high: Value[], listMerge: ListMerge): Value[] {
   if (listMerge === 'replace') return high;
   if (listMerge === 'keep') return low;
-  const kept = listMerge.endsWith('_rp') ? low.filter((item) => !high.some((other) => pyEquals(item, other))) : low;
+  const present = listMerge.endsWith('_rp') ? new ValueSet(high) : undefined;
+  const kept = present ? low.filter((item) => !present.has(item)) : low;
   return listMerge.startsWith('append') ? [...kept, ...high] : [...high, ...kept];
 }
 

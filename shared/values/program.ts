@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { limits } from './limits.ts';
 
-export interface ProgramResult {
+interface ProgramResult {
   readonly stdout: Buffer;
   readonly stderr: string;
   /** Reads like "exited with status 2". Undefined on success. */

@@ -1,5 +1,6 @@
 import { DroverError } from './diagnostic.ts';
 import { codePoints, whitespaceClass } from './text.ts';
+import { letterEscapes } from './words.ts';
 
 export interface PatternFlags {
   readonly ignoreCase?: boolean;
@@ -7,6 +8,8 @@ export interface PatternFlags {
   readonly dotAll?: boolean;
   readonly verbose?: boolean;
   readonly ascii?: boolean;
+  /** Allows `\p{...}` in a set, which Python lacks. */
+  readonly properties?: boolean;
 }
 
 /** A JavaScript pattern, for the `u` flag, that matches what the Python pattern matches. */
@@ -25,14 +28,6 @@ export interface Translation {
 }
 
 const flagNames = { i: 'ignoreCase', m: 'multiline', s: 'dotAll', x: 'verbose', a: 'ascii' } as const;
-export const controlEscapes: Readonly<Record<string, string>> = {
-  a: '\x07',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-};
 const maxGroupDepth = 200;
 
 function withFlags(flags: PatternFlags, letters: string, isOn: boolean): PatternFlags {
@@ -231,7 +226,7 @@ class Translator {
     const character = this.character('bad escape (end of pattern)');
     if (character === 'N') this.refuse('a character name (\\N{...})');
     return (
-      controlEscapes[character] ?? (/[a-zA-Z\d]/.test(character) ? this.fail(`bad escape \\${character}`) : character)
+      letterEscapes[character] ?? (/[a-zA-Z\d]/.test(character) ? this.fail(`bad escape \\${character}`) : character)
     );
   }
 
@@ -243,8 +238,7 @@ class Translator {
 
   private setMember(): string {
     const character = this.character('unterminated character set');
-    if (character !== '\\') return character;
-    return this.take(/b/y) ? '\b' : this.escaped();
+    return character === '\\' ? this.escaped() : character;
   }
 
   private set(flags: PatternFlags): string {
@@ -252,8 +246,10 @@ class Translator {
     const complements: string[] = [];
     let members = '';
     do {
-      const letter = this.take(/\\([dswDSW])/y)?.[1];
-      if (letter === undefined) {
+      const property = flags.properties ? this.take(/\\[pP]\{[\w=]+\}/y)?.[0] : undefined;
+      const letter = property ? undefined : this.take(/\\([dswDSW])/y)?.[1];
+      if (property) members += property;
+      else if (letter === undefined) {
         const first = this.setMember();
         members += this.range(first, this.take(/-(?!\])/y) ? this.setMember() : first, flags);
       } else if (this.take(/-(?!\])/y)) this.fail('bad character range');

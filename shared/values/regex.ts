@@ -1,12 +1,7 @@
 import { BoundedCache } from './cache.ts';
 import { DroverError } from './diagnostic.ts';
-import {
-  controlEscapes,
-  type PatternFlags,
-  type Translation,
-  translatePattern,
-  unsupportedFeature,
-} from './regex-syntax.ts';
+import { type PatternFlags, type Translation, translatePattern, unsupportedFeature } from './regex-syntax.ts';
+import { letterEscapes } from './words.ts';
 
 export type { PatternFlags };
 
@@ -28,8 +23,7 @@ function parseReplacement(text: string, { groupNames, groupSlots }: Translation)
     if (octal !== undefined) return String.fromCharCode(Number.parseInt(octal, 8));
     if (character === undefined) return all;
     if (character === '\\') return character;
-    if (character === 'b') return '\b';
-    return controlEscapes[character] ?? (/^[a-zA-Z]?$/.test(character) ? fail(`bad escape ${all}`) : all);
+    return letterEscapes[character] ?? (/^[a-zA-Z]?$/.test(character) ? fail(`bad escape ${all}`) : all);
   });
 }
 
@@ -177,8 +171,8 @@ export class Pattern {
 const patterns = new BoundedCache<Pattern>(2000);
 
 export function compilePattern(source: string, flags: PatternFlags = {}): Pattern {
-  const { ignoreCase, multiline, dotAll, verbose, ascii } = flags;
-  const key = `${[ignoreCase, multiline, dotAll, verbose, ascii].map((flag) => (flag ? 1 : 0)).join('')}${source}`;
+  const { ignoreCase, multiline, dotAll, verbose, ascii, properties } = flags;
+  const key = `${[ignoreCase, multiline, dotAll, verbose, ascii, properties].map((flag) => (flag ? 1 : 0)).join('')}${source}`;
   return patterns.get(key, () => new Pattern(translatePattern(source, flags)));
 }
 

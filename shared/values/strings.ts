@@ -33,11 +33,11 @@ export function split(text: string, separator?: string, limit = -1): string[] {
   return parts;
 }
 
-const reversed = (text: string): string => codePoints(text).reverse().join('');
+export const reverseText = (text: string): string => codePoints(text).reverse().join('');
 
 export const splitFromEnd = (text: string, separator?: string, limit = -1): string[] =>
-  split(reversed(text), separator && reversed(separator), limit)
-    .map(reversed)
+  split(reverseText(text), separator && reverseText(separator), limit)
+    .map(reverseText)
     .reverse();
 
 export function splitLines(text: string, keepEnds = false): string[] {
@@ -59,9 +59,14 @@ export function replaceText(text: string, old: string, replacement: string, limi
 }
 
 export function capitalize(text: string): string {
-  const [first = '', ...others] = text;
+  const [first = ''] = text;
   const [capital = '', ...expansion] = first.toUpperCase();
-  return capital + [...expansion, ...others].join('').toLowerCase();
+  return capital + (expansion.join('') + text.slice(first.length)).toLowerCase();
 }
+
+export const isLowerCase = (text: string): boolean =>
+  /\p{Lowercase}/u.test(text) && !/[\p{Uppercase}\p{Lt}]/u.test(text);
+export const isUpperCase = (text: string): boolean =>
+  /\p{Uppercase}/u.test(text) && !/[\p{Lowercase}\p{Lt}]/u.test(text);
 
 export const titleCase = (text: string): string => text.replace(/\p{Cased}+/gu, capitalize);

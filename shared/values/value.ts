@@ -28,7 +28,12 @@ export class Tuple extends Array<Value> {
   }
 }
 
-export const tuple = (items: Iterable<Value>): Tuple => Tuple.from(items);
+/** Several times faster than `Tuple.from`. */
+export function tuple(items: Iterable<Value>): Tuple {
+  const built = new Tuple();
+  for (const item of items) built.push(item);
+  return built;
+}
 
 /** The trust mark: text with Jinja markers that the project's author wrote. */
 export class Template extends PyObject {

@@ -14,7 +14,7 @@ export class VaultLocked extends VaultError {}
 const magic = '$ANSIBLE_VAULT';
 const blockSize = 16;
 const lineLength = 80;
-export const defaultVaultId = 'default';
+const defaultVaultId = 'default';
 
 export function isVaulted(content: Uint8Array | string): boolean {
   const start = typeof content === 'string' ? content : Buffer.from(content.subarray(0, magic.length)).toString();

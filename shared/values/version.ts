@@ -1,6 +1,6 @@
 import { DroverError } from './diagnostic.ts';
 
-export type VersionScheme = 'loose' | 'strict' | 'semver' | 'pep440';
+type VersionScheme = 'loose' | 'strict' | 'semver' | 'pep440';
 
 /** Numbers include the infinities, which stand for "before all" and "after all". */
 type Part = bigint | number | string | Part[];

@@ -37,7 +37,15 @@ export function unquote(text: string): string {
   return isQuoted ? text.slice(1, -1) : text;
 }
 
-const letterEscapes: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
+export const letterEscapes: Readonly<Record<string, string>> = {
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+};
 
 /** Reads Python's backslash escapes for letters, quotes and hexadecimal codes. Other backslashes stay. */
 export function decodeEscapes(text: string): string {

@@ -5,7 +5,7 @@ import { DateTime, type Dict, isDict, isList, sourceText, Tuple, typeName, type 
 import { chooseStyle, isMultiline, type ScalarStyle, ScalarWriter } from './yaml-scalar-writer.ts';
 import { readPlainScalar } from './yaml-scalars.ts';
 
-export interface YamlDumpOptions {
+interface YamlDumpOptions {
   readonly indent?: number | undefined;
   /** The column after which text is folded. Negative for never. */
   readonly width?: number | undefined;

@@ -16,7 +16,7 @@ const escapeLetters = new Map(
 
 export const isMultiline = (text: string): boolean => breakPattern.test(text);
 
-export interface ScalarPlace {
+interface ScalarPlace {
   readonly inFlow: boolean;
   readonly isKey: boolean;
 }

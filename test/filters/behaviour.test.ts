@@ -26,6 +26,20 @@ const results = [
   [`'a' | password_hash('sha256', 'x', rounds='1000') is match('.5.rounds=1000.x.')`, 'True'],
   [`{'a': {'b': [1]}} | to_yaml(8)`, String.raw`'a:\n  b: [1]\n'`],
   [`[missing] | join | default('none')`, `'none'`],
+  [`{'db': {'password': missing}, 'port': 1} | combine({'db': none})`, `{'db': None, 'port': 1}`],
+  [`({'db': {'password': missing}} | combine({'port': 1}, recursive=true)).port`, '1'],
+  [`['YW=Jj', 'YWJj=ZGVm', 'YQ==YQ=='] | map('b64decode')`, `['abc', 'abcdef', 'a']`],
+  [`['１２' | int, '१.५' | float, '𝟡𝟙' | int]`, '[12, 1.5, 91]'],
+  [`'a <b>c</b> <!-- d --> < e' | striptags`, `'a c < e'`],
+  // Each of these would take minutes if its work grew with the square of its input.
+  [`('a' * 10**6) | wordwrap(64) | length`, '1015624'],
+  [`('<' * 10**6) | striptags | length`, '1000000'],
+  [`range(10**5) | combinations(1) | length`, '100000'],
+  [`range(50000) | batch(1) | batch(1) | batch(1) | unique | length`, '50000'],
+  [
+    `({'a': range(10**5) | list} | combine({'a': range(1, 10**5) | list}, list_merge='append_rp')).a | length`,
+    '100000',
+  ],
 ];
 
 for (const [expression, value] of results) {

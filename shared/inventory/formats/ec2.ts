@@ -93,7 +93,6 @@ const sanitizer = (options: PluginOptions) =>
     ? (name: string) => name.replace(/[^\w-]/g, '_')
     : safeGroupName;
 
-/** A colon would split the name in a host pattern. */
 async function hostNames(
   source: Source,
   options: PluginOptions,
@@ -101,6 +100,7 @@ async function hostNames(
   variables: Dict,
 ): Promise<string[]> {
   const names = await rawHostNames(source, options, preference, variables);
+  // A colon would split the name in a host pattern.
   return names.map((name) => (name.includes(':') ? sanitizer(options)(name) : name));
 }
 

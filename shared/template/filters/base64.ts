@@ -5,12 +5,17 @@ import { decodeAs, encodeAs } from '../methods/encodings.ts';
 import type { Filter } from '../plugin.ts';
 import { anything, define, flag, optional, refuse, text } from './signature.ts';
 
-/** As in Python, characters outside the alphabet are skipped, and the padding must be there. */
+/** As in Python, characters outside the alphabet are skipped, as is any `=` that does not complete a group of four. */
 function decodeBase64(encoded: string): Buffer {
-  const [, digits = '', padding = ''] = /^=*([^=]*)(=*)/.exec(encoded.replace(/[^A-Za-z\d+/=]/g, '')) ?? [];
-  const tail = digits.length % 4;
-  if (tail === 1 || (tail > 0 && tail + padding.length < 4)) refuse('the base64 text is cut short: incorrect padding');
-  return Buffer.from(digits, 'base64');
+  let digits = '';
+  for (const [, run = '', padding = ''] of encoded.replace(/[^A-Za-z\d+/=]/g, '').matchAll(/([^=]+)(=*)/g)) {
+    digits += run;
+    const tail = digits.length % 4;
+    if (tail > 1 && tail + padding.length >= 4) return Buffer.from(digits, 'base64');
+  }
+  return digits.length % 4 === 0
+    ? Buffer.from(digits, 'base64')
+    : refuse('the base64 text is cut short: incorrect padding');
 }
 
 const parameters = { encoding: optional(text, 'utf-8'), urlsafe: optional(flag, false) };

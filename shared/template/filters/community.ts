@@ -3,6 +3,7 @@ import { isTruthy, storedKey } from '../../values/compare.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import { compilePattern } from '../../values/regex.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
+import { distinct, sifted, unshared } from '../../values/value-set.ts';
 import { compareVersions } from '../../values/version.ts';
 import type { Filter } from '../plugin.ts';
 import { randomFor } from './chance.ts';
@@ -28,7 +29,6 @@ import {
   rest,
   text,
 } from './signature.ts';
-import { distinct, sifted, unshared } from './value-set.ts';
 
 function counter(values: Value[]): Dict {
   const counts = new Map<Value, bigint>();

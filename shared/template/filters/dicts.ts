@@ -42,9 +42,10 @@ export function keyedBy(records: Value[], key: Value, allowDuplicates: boolean):
   return result;
 }
 
-export function deeplyDefined(value: Value): Value {
-  if (isList(value) || isDict(value)) for (const item of value.values()) deeplyDefined(item);
-  return defined(value);
+/** What lies deeper is not read, so it may stay undefined or be replaced. */
+function withDefinedEntries(value: Value): Value {
+  if (isDict(value)) for (const entry of value.values()) defined(entry);
+  return value;
 }
 
 function subelementsOf(element: Value, path: Value[], skipMissing: boolean): Value[] {
@@ -59,7 +60,7 @@ function subelementsOf(element: Value, path: Value[], skipMissing: boolean): Val
 
 /** The shortcuts show in results: in the order of keys, and as aliases in YAML. */
 function combineTwo(low: Dict, high: Dict, options: MergeOptions): Dict {
-  if (pyEquals(low, high)) return new Map(high);
+  if (low === high || pyEquals(low, high)) return new Map(high);
   return high.size === 0 ? low : mergeDicts(low, high, options);
 }
 
@@ -88,7 +89,7 @@ export const dictFilters: Record<string, Filter> = {
     dictOf(input.map((item) => [fieldOf(item, names.key_name), fieldOf(item, names.value_name)])),
   ),
   combine: define(anything, { others: rest, ...mergeParameters }, (input, { others, recursive, list_merge }) => {
-    const layers = flatten([input, ...others], 1).map(deeplyDefined);
+    const layers = flatten([input, ...others], 1).map(withDefinedEntries);
     if (layers.length === 0) return new Map();
     return layers.reduceRight((high, low) =>
       combineTwo(dict(low, 'each argument'), dict(high, 'each argument'), { recursive, listMerge: list_merge }),

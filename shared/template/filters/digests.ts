@@ -1,11 +1,11 @@
 import { createHash, getHashes, hash } from 'node:crypto';
 import { decodeText, encodeText } from '../../values/bytes.ts';
 import { cryptPassword, randomSalt } from '../../values/crypt.ts';
-import { Random } from '../../values/random.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Value } from '../../values/value.ts';
 import { encryptVault, isVaulted, Vault } from '../../values/vault.ts';
 import type { Filter } from '../plugin.ts';
+import { randomFor } from './chance.ts';
 import { wholeCount } from './numbers.ts';
 import { bytes, define, flag, nullable, optional, printed, refuse, required, size, text } from './signature.ts';
 
@@ -46,15 +46,9 @@ export const digestFilters: Record<string, Filter> = {
       rounds: nullable(wholeCount),
       ident: nullable(text),
     },
-    (password, { hashtype, salt, salt_size, rounds, ident }, { environment }) => {
-      const random = Random.unpredictable((length) => environment.randomBytes(length));
-      return cryptPassword(
-        hashtype,
-        password,
-        salt || randomSalt(hashtype, random, salt_size || undefined),
-        rounds,
-        ident,
-      );
+    (password, { hashtype, salt, salt_size, rounds, ident }, context) => {
+      const chosen = salt || randomSalt(hashtype, randomFor(undefined, context), salt_size || undefined);
+      return cryptPassword(hashtype, password, chosen, rounds, ident);
     },
   ),
   vault: define(

@@ -52,7 +52,9 @@ function linked(address: string, args: Bound<typeof linkParameters>): string {
 
 /** Punctuation around a word is no part of the link, except brackets that close inside it. */
 function linkWord(word: string, args: Bound<typeof linkParameters>): string {
-  let [, head = '', middle = '', tail = ''] = /^((?:\(|&lt;)*)(.*?)((?:[).,]|&gt;)*)$/s.exec(word) ?? [];
+  const head = /^(?:\(|&lt;)*/.exec(word)?.[0] ?? '';
+  let tail = /(?<![).,]|&gt;)(?:[).,]|&gt;)*$/.exec(word)?.[0] ?? '';
+  let middle = word.slice(head.length, word.length - tail.length);
   for (const [open, close] of [
     ['(', ')'],
     ['&lt;', '&gt;'],
@@ -67,6 +69,9 @@ function linkWord(word: string, args: Bound<typeof linkParameters>): string {
   return head + linked(middle, args) + tail;
 }
 
+/** Markup that never closes is matched too, and kept, so that the text is read only once. */
+const unlessClosed = (markup: string, close: string): string => (close ? '' : markup);
+
 const entities = lazyLibrary(() => import('entities/decode'));
 const escapeFilter = define(printed, {}, escapeHtml);
 
@@ -78,8 +83,8 @@ export const htmlFilters: Record<string, Filter> = {
   striptags: define(printed, {}, (input) =>
     entities().decodeHTML(
       input
-        .replace(/<!--.*?-->/gs, '')
-        .replace(/<[^>]*>/g, '')
+        .replace(/<!--.*?(-->|$)/gs, unlessClosed)
+        .replace(/<[^>]*(>|$)/g, unlessClosed)
         .trim()
         .replace(/\s+/g, ' '),
     ),

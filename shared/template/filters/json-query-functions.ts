@@ -1,6 +1,6 @@
 import { contains, iterate, pyCompare, pyEquals } from '../../values/compare.ts';
 import { dumpJson } from '../../values/json.ts';
-import { codePoints } from '../../values/text.ts';
+import { reverseText } from '../../values/strings.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { Getter } from './attribute.ts';
 import { floatOf, parseInteger, sum } from './numbers.ts';
@@ -80,7 +80,7 @@ const functions = new Map<string, QueryFunction>(
     merge: (args, what) => new Map(args.flatMap((argument) => [...object(argument, what)])),
     not_null: (args, what) => args.map((argument) => any(argument, what)).find((value) => value !== null) ?? null,
     reverse: typed([ofType('array', 'string')], (value) =>
-      typeof value === 'string' ? codePoints(value).reverse().join('') : iterate(value).toReversed(),
+      typeof value === 'string' ? reverseText(value) : iterate(value).toReversed(),
     ),
     sort: typed([array], (values) => values.map(sortable).sort(pyCompare)),
     sort_by: typed([array, expression], (values, keyOf) => sortedBy(values, (value) => sortable(keyOf(value)))),

@@ -4,6 +4,7 @@ import { pyCompare } from '../../values/compare.ts';
 import { describeError } from '../../values/diagnostic.ts';
 import { parseJson } from '../../values/json.ts';
 import { lazyLibrary } from '../../values/lazy-library.ts';
+import { sliceItems } from '../../values/slice.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugin.ts';
 import { areEqual, callQueryFunction, jsonType } from './json-query-functions.ts';
@@ -32,10 +33,7 @@ function holds(value: Value): boolean {
 
 function sliceOf(values: Value[], { start, stop, step }: Extract<Node, { type: 'Slice' }>): Value[] {
   if (step === 0) refuse('the step of a slice must not be zero');
-  const stride = step ?? 1;
-  const mirrored = (index: number | null) => (index === null ? undefined : stride > 0 ? index : -index - 1);
-  const range = (stride > 0 ? values : values.toReversed()).slice(mirrored(start), mirrored(stop));
-  return range.filter((_, index) => index % stride === 0);
+  return sliceItems(values, start ?? undefined, stop ?? undefined, step ?? 1);
 }
 
 function compare(name: string, left: Value, right: Value): Value {

@@ -1,5 +1,6 @@
 import { iterate } from '../../values/compare.ts';
-import { codePoints, pyStr, textLength } from '../../values/text.ts';
+import { reverseText } from '../../values/strings.ts';
+import { pyStr, textLength } from '../../values/text.ts';
 import { isDict, isList, tuple, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugin.ts';
 import { Undefined } from '../undefined.ts';
@@ -60,13 +61,13 @@ function slice(values: Value[], count: number, filler: Value | undefined): Value
   ]);
 }
 
-function zip(lists: Value[][], rows: number, filler: Value = null): Value[] {
+function zip(lists: Value[][], rows: number, filler: Value = null): Value[][] {
   return Array.from({ length: rows }, (_, row) =>
     tuple(lists.map((values) => (row < values.length ? (values[row] ?? null) : filler))),
   );
 }
 
-function product(lists: Value[][]): Value[] {
+export function product(lists: Value[][]): Value[][] {
   checkSize(
     lists.reduce((count, values) => count * values.length, lists.length),
     'the size of the product',
@@ -80,19 +81,34 @@ function picks(values: Value[], count: number, orderMatters: boolean): Value[] {
   if (count < 0) refuse('"r" must not be negative');
   if (count > values.length) return [];
   let total = count;
-  for (let step = 0; step < count; step++) total *= (values.length - step) / (orderMatters ? 1 : step + 1);
+  const factors = orderMatters ? count : Math.min(count, values.length - count);
+  for (let step = 0; step < factors; step++) total *= (values.length - step) / (orderMatters ? 1 : step + 1);
   checkSize(total, 'the size of the result');
-  const pick = (pool: Value[], left: number): Value[][] => {
-    if (left === 0) return [[]];
-    if (left > pool.length) return [];
-    return pool.flatMap((value, index) =>
-      pick(orderMatters ? pool.toSpliced(index, 1) : pool.slice(index + 1), left - 1).map((tail) => [value, ...tail]),
-    );
+  const rows: Value[] = [];
+  const chosen = new Set<number>();
+  const pickFrom = (first: number): void => {
+    if (chosen.size === count) {
+      rows.push(tuple(Array.from(chosen, (index) => values[index] ?? null)));
+      return;
+    }
+    const last = values.length - (orderMatters ? 1 : count - chosen.size);
+    for (let index = first; index <= last; index++) {
+      if (chosen.has(index)) continue;
+      chosen.add(index);
+      pickFrom(orderMatters ? 0 : index + 1);
+      chosen.delete(index);
+    }
   };
-  return pick(values, count).map(tuple);
+  pickFrom(0);
+  return rows;
 }
 
-const lengths = (lists: Value[][]): number[] => lists.map((values) => values.length);
+/** The shortest or the longest length. */
+const extremeLength = (lists: Value[][], choose: (a: number, b: number) => number): number =>
+  lists.map((values) => values.length).reduce((a, b) => choose(a, b));
+
+export const zipLongest = (lists: Value[][], filler?: Value): Value[][] =>
+  zip(lists, extremeLength(lists, Math.max), filler);
 
 export const listFilters: Record<string, Filter> = {
   length,
@@ -100,9 +116,7 @@ export const listFilters: Record<string, Filter> = {
   first: itemAt('first', 0),
   last: itemAt('last', -1),
   list: define(items, {}, (input) => input),
-  reverse: define(anything, {}, (input) =>
-    typeof input === 'string' ? codePoints(input).reverse().join('') : items(input).reverse(),
-  ),
+  reverse: define(anything, {}, (input) => (typeof input === 'string' ? reverseText(input) : items(input).reverse())),
   join: define(items, { d: optional(printed, ''), attribute: nullable(anything) }, (input, args, context) =>
     input.map(attributeGetter(context, args.attribute)).map(pyStr).join(args.d),
   ),
@@ -117,13 +131,12 @@ export const listFilters: Record<string, Filter> = {
   ),
   zip: define(items, { others: rest, strict: optional(flag, false) }, (input, { others, strict }) => {
     const lists = [input, ...others.map(items)];
-    if (strict && new Set(lengths(lists)).size > 1) refuse('the lists differ in length');
-    return zip(lists, Math.min(...lengths(lists)));
+    if (strict && lists.some((values) => values.length !== input.length)) refuse('the lists differ in length');
+    return zip(lists, extremeLength(lists, Math.min));
   }),
-  zip_longest: define(items, { others: rest, fillvalue: nullable(anything) }, (input, { others, fillvalue }) => {
-    const lists = [input, ...others.map(items)];
-    return zip(lists, Math.max(...lengths(lists)), fillvalue);
-  }),
+  zip_longest: define(items, { others: rest, fillvalue: nullable(anything) }, (input, { others, fillvalue }) =>
+    zipLongest([input, ...others.map(items)], fillvalue),
+  ),
   product: define(items, { others: rest, repeat: optional(size, 1) }, (input, { others, repeat }) => {
     if (repeat < 0) refuse('"repeat" must not be negative');
     return product(Array.from({ length: repeat }, () => [input, ...others.map(items)]).flat());

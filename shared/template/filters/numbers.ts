@@ -27,11 +27,23 @@ const floatForm = new RegExp(`^[-+]?(?:${digits}(?:\\.(?:${digits})?)?|\\.${digi
 const prefixBases: Readonly<Record<string, number>> = { '0b': 2, '0o': 8, '0x': 16 };
 const maxDigits = 4300;
 
+/** Every script's digits lie in runs of ten, from zero up. */
+function digitValue(digit: string): string {
+  const code = digit.codePointAt(0) ?? 0;
+  let before = 0;
+  while (/\p{Nd}/u.test(String.fromCodePoint(code - before - 1))) before++;
+  return String(before % 10);
+}
+
+/** Python reads the digits of any script, such as full-width ones. */
+const numeral = (text: string): string =>
+  (/[^\0-\x7f]/.test(text) ? text.replace(/\p{Nd}/gu, digitValue) : text).trim();
+
 /** Python's `float(value)`; undefined where that fails. */
 export function floatOf(value: Value): number | undefined {
   if (isNumeric(value)) return Number(value);
   if (typeof value !== 'string') return undefined;
-  const written = value.trim();
+  const written = numeral(value);
   if (/^[-+]?inf(inity)?$/i.test(written)) return written.startsWith('-') ? -Infinity : Infinity;
   if (/^[-+]?nan$/i.test(written)) return Number.NaN;
   return floatForm.test(written) ? Number(written.replaceAll('_', '')) : undefined;
@@ -39,7 +51,7 @@ export function floatOf(value: Value): number | undefined {
 
 /** Python's `int(text, base)`; undefined where that fails. */
 export function parseInteger(text: string, base = 10): bigint | undefined {
-  const [, sign, unsigned = ''] = /^([-+]?)(.*)$/s.exec(text.trim().toLowerCase()) ?? [];
+  const [, sign, unsigned = ''] = /^([-+]?)(.*)$/s.exec(numeral(text).toLowerCase()) ?? [];
   const prefixBase = prefixBases[unsigned.slice(0, 2)];
   const radix = base || (prefixBase ?? 10);
   const body = prefixBase === radix ? unsigned.slice(2).replace(/^_/, '') : unsigned;

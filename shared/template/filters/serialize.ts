@@ -1,16 +1,16 @@
 import { decodeText } from '../../values/bytes.ts';
 import { dumpJson, parseJson } from '../../values/json.ts';
-import type { Value } from '../../values/value.ts';
+import { isDict, isList, type Value } from '../../values/value.ts';
 import { parseYaml, parseYamlAll } from '../../values/yaml.ts';
 import { dumpYaml } from '../../values/yaml-dump.ts';
 import type { Filter } from '../plugin.ts';
-import { deeplyDefined } from './dicts.ts';
 import {
   anything,
   type Bound,
   byNameOnly,
   bytes,
   define,
+  defined,
   flag,
   items,
   nullable,
@@ -25,6 +25,11 @@ import {
   size,
   text,
 } from './signature.ts';
+
+function deeplyDefined(value: Value): Value {
+  if (isList(value) || isDict(value)) for (const item of value.values()) deeplyDefined(item);
+  return defined(value);
+}
 
 const indentation: Reader<string | number> = (value, what) => (typeof value === 'string' ? value : size(value, what));
 

@@ -1,4 +1,4 @@
-import { codePoints, sliceText, textLength } from '../../values/text.ts';
+import { codePoints, textLength } from '../../values/text.ts';
 
 const space = '[\\t-\\r ]';
 const word = '[\\p{L}\\p{N}_]';
@@ -9,42 +9,52 @@ const afterHyphen = `-(?<=${letter}{2}-|${letter}-${letter}-)(?=${letter}-?${let
 /** Spaces, a dash between words, or a word up to a hyphen that may end a line. */
 const hyphenatedChunk = `${space}+|${dash}-+|[^\\t-\\r ]+?(?:${afterHyphen}|(?=${space}|$)|${dash})`;
 
-export interface WrapOptions {
+interface WrapOptions {
   readonly width: number;
   readonly break_long_words: boolean;
   readonly break_on_hyphens: boolean;
 }
 
-const isBlank = (chunk: string | undefined): boolean => chunk?.trim() === '';
+interface Chunk {
+  readonly text: string;
+  /** In code points. */
+  readonly length: number;
+}
 
-function cutOfLongWord(chunk: string, room: number, atHyphens: boolean): number {
-  const head = codePoints(chunk).slice(0, room);
-  const hyphen = atHyphens ? head.lastIndexOf('-') : -1;
-  return hyphen > 0 && head.slice(0, hyphen).some((character) => character !== '-') ? hyphen + 1 : room;
+const isBlank = (chunk: Chunk | undefined): boolean => chunk?.text.trim() === '';
+
+function cutLongWord({ text, length }: Chunk, room: number, atHyphens: boolean): [head: Chunk, rest: Chunk] {
+  const fitting = codePoints(text.slice(0, 2 * room)).slice(0, room);
+  const hyphen = atHyphens ? fitting.lastIndexOf('-') : -1;
+  const cut = hyphen > 0 && fitting.slice(0, hyphen).some((character) => character !== '-') ? hyphen + 1 : room;
+  const head = fitting.slice(0, cut).join('');
+  return [
+    { text: head, length: cut },
+    { text: text.slice(head.length), length: length - cut },
+  ];
 }
 
 /** Breaks one line where Python's `textwrap` does. */
 export function wrapLine(text: string, { width, break_long_words, break_on_hyphens }: WrapOptions): string[] {
-  const pending = [
-    ...(text.match(new RegExp(break_on_hyphens ? hyphenatedChunk : `${space}+|[^\\t-\\r ]+`, 'gu')) ?? []),
-  ].reverse();
+  const chunks = text.match(new RegExp(break_on_hyphens ? hyphenatedChunk : `${space}+|[^\\t-\\r ]+`, 'gu')) ?? [];
+  const pending = chunks.map((chunk): Chunk => ({ text: chunk, length: textLength(chunk) })).reverse();
   const lines: string[] = [];
   while (pending.length > 0) {
     if (lines.length > 0 && isBlank(pending.at(-1))) pending.pop();
-    const line: string[] = [];
+    const line: Chunk[] = [];
     let room = width;
     let chunk = pending.pop();
-    for (; chunk !== undefined && textLength(chunk) <= room; chunk = pending.pop()) {
+    for (; chunk !== undefined && chunk.length <= room; chunk = pending.pop()) {
       line.push(chunk);
-      room -= textLength(chunk);
+      room -= chunk.length;
     }
-    if (chunk !== undefined && textLength(chunk) > width && break_long_words) {
-      const cut = cutOfLongWord(chunk, room, break_on_hyphens);
-      line.push(sliceText(chunk, 0, cut));
-      pending.push(sliceText(chunk, cut));
+    if (chunk !== undefined && chunk.length > width && break_long_words) {
+      const [head, rest] = cutLongWord(chunk, room, break_on_hyphens);
+      line.push(head);
+      pending.push(rest);
     } else if (chunk !== undefined) (line.length > 0 ? pending : line).push(chunk);
     if (isBlank(line.at(-1))) line.pop();
-    if (line.length > 0) lines.push(line.join(''));
+    if (line.length > 0) lines.push(line.map((part) => part.text).join(''));
   }
   return lines;
 }

@@ -3,6 +3,7 @@ import { toDict } from '../../values/plain.ts';
 import { pyRepr, pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';
 import { randomFor } from '../filters/chance.ts';
+import { product, zipLongest } from '../filters/lists.ts';
 import { defined, refuse, text } from '../filters/signature.ts';
 import type { Lookup } from '../plugin.ts';
 import { checkListLength } from '../runtime/objects.ts';
@@ -24,19 +25,12 @@ function nested(terms: Value[]): Value[] {
 
 function cartesian(terms: Value[]): Value[] {
   if (terms.length === 0) refuse('with_cartesian requires at least one element in each list');
-  let rows: Value[][] = [[]];
-  for (const items of terms.map((term) => (isList(term) ? term : [term]))) {
-    checkListLength(rows.length * items.length);
-    rows = rows.flatMap((row) => items.map((item) => [...row, item]));
-  }
-  return rows.map(flattenOnce);
+  return product(terms.map((term) => (isList(term) ? term : [term]))).map(flattenOnce);
 }
 
 function together(terms: Value[]): Value[] {
   if (terms.length === 0) refuse('with_together requires at least one element in each list');
-  const lists = terms.map(iterate);
-  const length = Math.max(...lists.map((list) => list.length));
-  return Array.from({ length }, (_, index) => flattenOnce(lists.map((list) => list[index] ?? null)));
+  return zipLongest(terms.map(iterate)).map(flattenOnce);
 }
 
 /** A list ends at its first "None" or "null". */

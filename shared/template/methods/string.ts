@@ -1,5 +1,15 @@
 import { iterate } from '../../values/compare.ts';
-import { capitalize, replaceText, split, splitFromEnd, splitLines, strip, titleCase } from '../../values/strings.ts';
+import {
+  capitalize,
+  isLowerCase,
+  isUpperCase,
+  replaceText,
+  split,
+  splitFromEnd,
+  splitLines,
+  strip,
+  titleCase,
+} from '../../values/strings.ts';
 import { codePoints, padText, sliceText, textLength, whitespaceClass } from '../../values/text.ts';
 import { type Dict, isDict, Tuple, tuple, type Value } from '../../values/value.ts';
 import {
@@ -124,12 +134,12 @@ export const stringMembers = table<string>({
   isdecimal: matches(() => /^\p{Nd}+$/u),
   isdigit: matches(() => /^[\p{Nd}²³¹⁰⁴-⁹₀-₉①-⑨]+$/u),
   isidentifier: matches(() => /^[\p{XID_Start}_]\p{XID_Continue}*$/u),
-  islower: matches(() => /^(?=.*\p{Lowercase})[^\p{Uppercase}\p{Lt}]*$/su),
+  islower: method({}, isLowerCase),
   isnumeric: matches(() => /^\p{N}+$/u),
-  isprintable: matches(() => /^(?: |[^\p{C}\p{Z}])*$/u),
+  isprintable: method({}, (self) => !/(?! )[\p{C}\p{Z}]/u.test(self)),
   isspace: matches(() => new RegExp(`^[${whitespaceClass}]+$`)),
   istitle: method({}, (self) => /\p{Cased}/u.test(self) && titleCase(self) === self),
-  isupper: matches(() => /^(?=.*\p{Uppercase})[^\p{Lowercase}\p{Lt}]*$/su),
+  isupper: method({}, isUpperCase),
   join: method({ iterable: required(iterate) }, (self, { iterable }) =>
     iterable.map((item, index) => text(item, `sequence item ${index}`)).join(self),
   ),

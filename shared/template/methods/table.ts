@@ -4,7 +4,7 @@ import { Builtin } from '../runtime/objects.ts';
 
 /** Gives an attribute of `self`: a plain value, or a method bound to it. */
 export type Member<Self> = (self: Self) => Value;
-export type MemberTable<Self> = ReadonlyMap<string, Member<Self>>;
+type MemberTable<Self> = ReadonlyMap<string, Member<Self>>;
 
 /** A map, so that no name can reach what JavaScript objects inherit. */
 export const table = <Self>(members: Record<string, Member<Self>>): MemberTable<Self> =>

@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline';
 import { decode, encode } from '../../values/codec.ts';
 import { DroverError, describeError } from '../../values/diagnostic.ts';
 import { isExecutable } from '../../values/files.ts';
+import { unicodeEscape } from '../../values/json.ts';
 import { settle } from '../../values/suspend.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { hostSource } from './host-source.ts';
@@ -68,9 +69,7 @@ export class PythonHost {
   }
 
   private send(message: Value[]): void {
-    this.child.stdin.write(
-      `${encode(message).replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)}\n`,
-    );
+    this.child.stdin.write(`${encode(message).replace(/[^\0-\x7f]/g, unicodeEscape)}\n`);
   }
 
   private holdProcess(how: 'ref' | 'unref'): void {

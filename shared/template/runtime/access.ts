@@ -1,6 +1,7 @@
-import { storedKey } from '../../values/compare.ts';
+import { isHashable, storedKey } from '../../values/compare.ts';
 import { TimeDelta } from '../../values/datetime.ts';
 import { braceFormat, type FieldReader } from '../../values/format.ts';
+import { sliceItems } from '../../values/slice.ts';
 import { codePoints, isBasicPlane, pyRepr, sliceText } from '../../values/text.ts';
 import { DateTime, isDict, isList, Tuple, tuple, typeName, type Value } from '../../values/value.ts';
 import { dict, integer } from '../filters/signature.ts';
@@ -41,10 +42,7 @@ export function findMember(target: Value, name: string): Value | undefined {
 }
 
 function findItem(target: Value, key: Value): Value | undefined {
-  if (isDict(target)) {
-    const isHashable = !isDict(key) && (!isList(key) || key instanceof Tuple);
-    return isHashable ? target.get(storedKey(target, key)) : undefined;
-  }
+  if (isDict(target)) return isHashable(key) ? target.get(storedKey(target, key)) : undefined;
   if (typeof key !== 'bigint' && typeof key !== 'boolean') return undefined;
   if (isList(target)) return target.at(Number(key));
   if (typeof target === 'string') return (isBasicPlane(target) ? target : codePoints(target)).at(Number(key));
@@ -70,15 +68,6 @@ export function getItem(target: Value, key: Value): Value {
   let found = findItem(target, key);
   if (found === undefined && typeof key === 'string') found = findMember(target, key);
   return found === undefined ? missing(target, key) : found;
-}
-
-function sliceItems<T>(items: readonly T[], start: number | undefined, stop: number | undefined, step: number): T[] {
-  if (step === 1) return items.slice(start, stop);
-  const [lowest, highest] = step > 0 ? [0, items.length] : [-1, items.length - 1];
-  const clamp = (index: number) => Math.min(highest, Math.max(lowest, index < 0 ? index + items.length : index));
-  const first = clamp(start ?? -step * Number.POSITIVE_INFINITY);
-  const count = Math.ceil((clamp(stop ?? step * Number.POSITIVE_INFINITY) - first) / step);
-  return Array.from({ length: count }, (_, position) => items[first + position * step] as T);
 }
 
 export function getSlice(target: Value, bounds: readonly Value[]): Value {

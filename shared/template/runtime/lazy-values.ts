@@ -3,11 +3,11 @@ import { type DictSource, LazyDict } from '../lazy-dict.ts';
 
 // Copies of stored containers whose entries are evaluated when read, so that one broken entry spoils no other.
 
-export interface Opener {
+interface Opener {
   open(stored: Value): Value;
 }
 
-export const isDeferred = (value: unknown): value is Template | Vaulted =>
+const isDeferred = (value: unknown): value is Template | Vaulted =>
   value instanceof Template || value instanceof Vaulted;
 
 class OpenedEntries implements DictSource {

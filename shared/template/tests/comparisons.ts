@@ -1,6 +1,7 @@
-import { contains, isTruthy, pyCompare, pyEquals } from '../../values/compare.ts';
+import { contains, isHashable, isTruthy } from '../../values/compare.ts';
 import { pyStr } from '../../values/text.ts';
-import type { Value } from '../../values/value.ts';
+import { typeName, type Value } from '../../values/value.ts';
+import { ValueSet } from '../../values/value-set.ts';
 import { compareVersions } from '../../values/version.ts';
 import {
   anything,
@@ -15,12 +16,14 @@ import {
   required,
   text,
 } from '../filters/signature.ts';
-import { hashable, ValueSet } from '../filters/value-set.ts';
 import type { Test } from '../plugin.ts';
+import { comparisons } from '../runtime/operators.ts';
 import { named } from './aliases.ts';
 
 const against = (holds: (a: Value, b: Value) => boolean): Test =>
   define(anything, { b: required(anything) }, (a, { b }) => holds(a, b));
+
+const hashable = (value: Value): Value => (isHashable(value) ? value : refuse(`unhashable type: '${typeName(value)}'`));
 
 function isSubset(part: Value, whole: Value): boolean {
   const set = new ValueSet(items(whole).map(hashable));
@@ -69,27 +72,12 @@ const version = define(
 );
 
 export const comparisonTests: Record<string, Test> = {
-  ...named('== eq equalto', against(pyEquals)),
-  ...named(
-    '!= ne',
-    against((a, b) => !pyEquals(a, b)),
-  ),
-  ...named(
-    '< lt lessthan',
-    against((a, b) => pyCompare(a, b, '<') < 0),
-  ),
-  ...named(
-    '<= le',
-    against((a, b) => pyCompare(a, b, '<=') <= 0),
-  ),
-  ...named(
-    '> gt greaterthan',
-    against((a, b) => pyCompare(a, b, '>') > 0),
-  ),
-  ...named(
-    '>= ge',
-    against((a, b) => pyCompare(a, b, '>=') >= 0),
-  ),
+  ...named('== eq equalto', against(comparisons['=='])),
+  ...named('!= ne', against(comparisons['!='])),
+  ...named('< lt lessthan', against(comparisons['<'])),
+  ...named('<= le', against(comparisons['<='])),
+  ...named('> gt greaterthan', against(comparisons['>'])),
+  ...named('>= ge', against(comparisons['>='])),
   ...named('subset issubset', against(isSubset)),
   ...named(
     'superset issuperset',

@@ -1,4 +1,5 @@
 import { contains, isTruthy } from '../../values/compare.ts';
+import { isLowerCase, isUpperCase } from '../../values/strings.ts';
 import type { Value } from '../../values/value.ts';
 import { patternOf, regexFlags } from '../filters/regex.ts';
 import { anything, define, nullable, oneOf, optional, printed, text } from '../filters/signature.ts';
@@ -21,8 +22,8 @@ function uriParts(input: Value, schemes: Value = null): ReturnType<typeof splitU
 }
 
 export const textTests: Record<string, Test> = {
-  lower: define(printed, {}, (input) => /\p{Lowercase}/u.test(input) && !/[\p{Uppercase}\p{Lt}]/u.test(input)),
-  upper: define(printed, {}, (input) => /\p{Uppercase}/u.test(input) && !/[\p{Lowercase}\p{Lt}]/u.test(input)),
+  lower: define(printed, {}, isLowerCase),
+  upper: define(printed, {}, isUpperCase),
   match: define(printed, patternParameters, (input, args) => patternOf(args.pattern, args).match(input) !== undefined),
   search: define(
     printed,

@@ -11,7 +11,7 @@ const ones = (count: number): bigint => (1n << BigInt(count)) - 1n;
 export const fieldsOf = (value: bigint, count: number, bits: number): bigint[] =>
   Array.from({ length: count }, (_, index) => (value >> BigInt((count - 1 - index) * bits)) & ones(bits));
 
-export function addressText(address: bigint, version: IpVersion): string {
+function addressText(address: bigint, version: IpVersion): string {
   if (address < 0n || address > ones(widthOf(version))) refuse(`the result is outside the IPv${version} addresses`);
   if (version === 4) return fieldsOf(address, 4, 8).join('.');
   if (address >> 32n === 0xffffn) return `::ffff:${addressText(address & ones(32), 4)}`;

@@ -1,24 +1,15 @@
-import { pyEquals } from '../../values/compare.ts';
-import { isDict, isList, Tuple, typeName, type Value } from '../../values/value.ts';
-import { defined, refuse } from './signature.ts';
+import { pyEquals } from './compare.ts';
+import { instantOf } from './datetime.ts';
+import { DateTime, isDict, isList, sourceText, type Value } from './value.ts';
 
-export function isHashable(value: Value): boolean {
-  return value instanceof Tuple ? value.every(isHashable) : !isList(value) && !isDict(value);
-}
-
-export const hashable = (value: Value): Value =>
-  isHashable(defined(value)) ? value : refuse(`unhashable type: '${typeName(value)}'`);
-
-/** Equal values have the same fingerprint. It looks two levels deep, which tells most records apart. */
-function fingerprint(value: Value, depth = 2): string {
+/** Equal values have the same fingerprint, and others seldom do. */
+function fingerprint(value: Value): string {
   if (typeof value === 'string') return value;
-  if (typeof value !== 'object') return String(Number(value));
-  if (depth === 0) return '';
-  if (isList(value)) return value.map((item) => fingerprint(item, depth - 1)).join();
-  if (!isDict(value)) return '';
-  return Array.from(value.values(), (item) => fingerprint(item, depth - 1))
-    .sort()
-    .join();
+  if (typeof value === 'number' && !Number.isInteger(value)) return String(value);
+  if (typeof value !== 'object') return String(BigInt(value));
+  if (isList(value)) return value.map(fingerprint).join();
+  if (isDict(value)) return Array.from(value, fingerprint).sort().join();
+  return value instanceof DateTime ? String(instantOf(value)) : (sourceText(value) ?? '');
 }
 
 /** A set under Python's `==`, which also holds lists and dicts. */
