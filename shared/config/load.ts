@@ -22,7 +22,12 @@ const homeOption = option('ANSIBLE_HOME home HOME', path, '~/.ansible');
 const worldWritable = 0o002;
 
 /** What `ansible-config` shows where Drover must know that nothing was set. */
-const ansibleDefaults: Readonly<Record<string, SettingValue>> = { DEFAULT_FORKS: 5, CACHE_PLUGIN: 'memory' };
+const ansibleDefaults: Readonly<Record<string, SettingValue>> = {
+  DEFAULT_FORKS: 5,
+  CACHE_PLUGIN: 'memory',
+  DEFAULT_NO_TARGET_SYSLOG: false,
+  DEFAULT_SYSLOG_FACILITY: 'LOG_USER',
+};
 
 function findConfigFile({ cwd, env }: Surroundings, warn: Sources['warn']): string | undefined {
   const isFile = (candidate: string) => existsSync(candidate) && statIfPresent(candidate)?.isDirectory() === false;
@@ -72,6 +77,11 @@ function readOption<T>({ keys, variables, read, fallback }: Option<T>, sources: 
   }
 }
 
+function sectionOf(section: string, { entries }: Sources): Map<string, string> {
+  const inside = [...entries].filter(([name]) => name.startsWith(`${section}.`));
+  return new Map(inside.map(([name, { value }]) => [name.slice(section.length + 1), value ?? '']));
+}
+
 function readSettings(sources: Sources, configFile: string | undefined): Settings {
   const home = readOption(homeOption, sources);
   const raw = new Map<string, SettingValue>([
@@ -85,7 +95,7 @@ function readSettings(sources: Sources, configFile: string | undefined): Setting
   };
   otherOptions.forEach(read);
   const honoured = Object.fromEntries(Object.entries(options).map(([field, each]) => [field, read(each)]));
-  return { ...(honoured as Honoured), configFile, checkMode: false, raw };
+  return { ...(honoured as Honoured), configFile, checkMode: false, urlLookup: sectionOf('url_lookup', sources), raw };
 }
 
 /** Reads the first `ansible.cfg` that Ansible would find, and the `ANSIBLE_*` variables, which win over it. */

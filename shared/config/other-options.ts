@@ -1,5 +1,6 @@
 import { DroverError } from '../values/diagnostic.ts';
 import { globFiles } from '../values/glob.ts';
+import { parseBoolean } from '../values/value.ts';
 import {
   count,
   flag,
@@ -24,13 +25,15 @@ function only<T>(read: Reader<T>, isSupported: (value: T) => boolean, remedy = '
 }
 
 const never = (remedy?: string) => only(optionalText, (value) => value === undefined, remedy);
+const off = (remedy?: string) => only(flag, (on) => !on, remedy);
 const within = (...known: string[]) =>
   only(list, (names) => names.every((name) => known.includes(shortPluginName(name))));
-const exactly = (...known: string[]) => only(list, (names) => names.map(shortPluginName).join() === known.join());
+const exactly = (...known: string[]) =>
+  only(list, (names) => names.map(shortPluginName).sort().join() === known.toSorted().join());
 
 function announced<T>(read: Reader<T>, message: string): Reader<T> {
   return (written, reading) => {
-    if (written !== '') reading.warn(message);
+    if (written !== '' && parseBoolean(written) !== false) reading.warn(message);
     return read(written, reading);
   };
 }
@@ -54,16 +57,8 @@ const perMethod = (method: string) => {
 /** Settings that would change the outcome, and that Drover does not honour. */
 const refused = [
   option('ALLOW_EMBEDDED_TEMPLATES allow_embedded_templates ALLOW_EMBEDDED_TEMPLATES', only(flag, Boolean), 'yes'),
-  option(
-    'BECOME_ALLOW_SAME_USER privilege_escalation.become_allow_same_user BECOME_ALLOW_SAME_USER',
-    only(flag, (on) => !on),
-    'no',
-  ),
-  option(
-    'ENABLE_TASK_DEBUGGER enable_task_debugger ENABLE_TASK_DEBUGGER',
-    only(flag, (on) => !on),
-    'no',
-  ),
+  option('BECOME_ALLOW_SAME_USER privilege_escalation.become_allow_same_user BECOME_ALLOW_SAME_USER', off(), 'no'),
+  option('ENABLE_TASK_DEBUGGER enable_task_debugger ENABLE_TASK_DEBUGGER', off(), 'no'),
   option('FACTS_MODULES facts_modules FACTS_MODULES', within('smart', 'setup'), 'smart'),
   // These extensions only add tags, and a template that uses an unknown tag is refused.
   option(
@@ -91,8 +86,27 @@ const refused = [
     '.yml, .yaml, .json',
   ),
   option(
+    'yaml_extensions inventory_plugin_yaml.yaml_valid_extensions INVENTORY_PLUGIN_EXTS',
+    exactly('.yaml', '.yml', '.json'),
+  ),
+  option(
+    'DEFAULT_SELINUX_SPECIAL_FS selinux.special_context_filesystems SELINUX_SPECIAL_FS',
+    within('fuse', 'nfs', 'vboxsf', 'ramfs', '9p', 'vfat'),
+    'fuse, nfs, vboxsf, ramfs, 9p, vfat',
+  ),
+  option(
+    'PYTHON_MODULE_RLIMIT_NOFILE python_module_rlimit_nofile PYTHON_MODULE_RLIMIT_NOFILE',
+    only(count, (limit) => limit === 0),
+    '0',
+  ),
+  option(
+    'SSH_AGENT connection.ssh_agent SSH_AGENT',
+    only(text, (agent) => agent === 'none' || agent === 'auto', 'Name the agent in SSH_AUTH_SOCK instead.'),
+    'none',
+  ),
+  option(
     'use_extra_vars inventory_plugins.use_extra_vars INVENTORY_USE_EXTRA_VARS',
-    only(flag, (on) => !on, 'Set use_extra_vars in the inventory file instead.'),
+    off('Set use_extra_vars in the inventory file instead.'),
   ),
   option(
     'ssh_executable ssh_connection.ssh_executable SSH_EXECUTABLE',
@@ -128,7 +142,11 @@ const harmless = [
   option('DEPRECATION_WARNINGS deprecation_warnings DEPRECATION_WARNINGS', flag, 'yes'),
   option('DIFF_CONTEXT diff.context DIFF_CONTEXT', count, '3'),
   option('MAX_FILE_SIZE_FOR_DIFF max_diff_size MAX_DIFF_SIZE', count, '104448'),
-  option('RETRY_FILES_ENABLED retry_files_enabled RETRY_FILES_ENABLED', flag, 'no'),
+  option(
+    'RETRY_FILES_ENABLED retry_files_enabled RETRY_FILES_ENABLED',
+    announced(flag, 'Drover writes no retry files; use "drover retry"'),
+    'no',
+  ),
   option('RETRY_FILES_SAVE_PATH retry_files_save_path RETRY_FILES_SAVE_PATH', path),
   option('remote_tmp remote_tmp REMOTE_TEMP REMOTE_TMP', text, '~/.ansible/tmp'),
 ];

@@ -19,7 +19,7 @@ const pluginFolders = (names: string, folder: string) =>
 export const strategies = ['linear', 'free', 'host_pinned'] as const;
 
 /** Mitogen's strategies only make Ansible faster: each means the plain one of its name. */
-export const plainStrategy = (name: string): string =>
+const plainStrategy = (name: string): string =>
   shortPluginName(name)
     .replace(/^(.*\.)?mitogen_/, '')
     .replace(/^mitogen$/, 'linear');
@@ -27,7 +27,7 @@ export const plainStrategy = (name: string): string =>
 const strategy: Reader<string> = (written, reading) =>
   oneOf(...strategies)(plainStrategy(text(written, reading)), reading);
 
-export const precedenceLevels = [
+const precedenceLevels = [
   'all_inventory',
   'groups_inventory',
   'all_plugins_inventory',
@@ -36,10 +36,8 @@ export const precedenceLevels = [
   'groups_plugins_play',
 ] as const;
 
-const precedence = (...args: Parameters<typeof list>) =>
-  list(...args).map((level) =>
-    oneOf(...precedenceLevels)(level, args[1]),
-  ) as readonly (typeof precedenceLevels)[number][];
+const precedence: Reader<readonly (typeof precedenceLevels)[number][]> = (written, reading) =>
+  list(written, reading).map((level) => oneOf(...precedenceLevels)(level, reading));
 
 /** The settings that Drover honours. */
 export const options = {
@@ -161,8 +159,13 @@ export const options = {
   sshArgs: option('ssh_args ssh_connection.ssh_args SSH_ARGS', optionalText),
   sshCommonArgs: option('ssh_common_args ssh_connection.ssh_common_args SSH_COMMON_ARGS', optionalText),
   sshExtraArgs: option('ssh_extra_args ssh_connection.ssh_extra_args SSH_EXTRA_ARGS', optionalText),
+  /** Unless false, `raw` and `script` answer as on a terminal. */
+  sshUseTty: option('use_tty ssh_connection.usetty SSH_USETTY', flag),
   executable: option('DEFAULT_EXECUTABLE executable EXECUTABLE', text, '/bin/sh'),
   interpreterPython: option('INTERPRETER_PYTHON interpreter_python PYTHON_INTERPRETER', text, 'auto'),
+  asyncDir: option('async_dir async_dir ASYNC_DIR', optionalText),
+  noTargetSyslog: option('DEFAULT_NO_TARGET_SYSLOG no_target_syslog NO_TARGET_SYSLOG', flag),
+  syslogFacility: option('DEFAULT_SYSLOG_FACILITY syslog_facility SYSLOG_FACILITY', optionalText),
   keepRemoteFiles: option('DEFAULT_KEEP_REMOTE_FILES keep_remote_files KEEP_REMOTE_FILES', flag, 'no'),
   moduleStrictUtf8Response: option(
     'MODULE_STRICT_UTF8_RESPONSE module_strict_utf8_response MODULE_STRICT_UTF8_RESPONSE',
@@ -214,6 +217,8 @@ export type Honoured = {
 export interface Settings extends Honoured {
   readonly configFile: string | undefined;
   readonly checkMode: boolean;
+  /** The `[url_lookup]` section, as written. */
+  readonly urlLookup?: ReadonlyMap<string, string>;
   /** Values under Ansible's names, such as DEFAULT_FORKS, before the command line: what the `config` lookup reads. */
   readonly raw: ReadonlyMap<string, SettingValue>;
 }

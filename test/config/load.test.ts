@@ -26,6 +26,13 @@ const cases = [
   ],
   ['[defaults]\nstrategy = mitogen_free', {}, { strategy: 'free' }],
   ['[defaults]\nstrategy = serverscom.mitogen.mitogen_linear', {}, { strategy: 'linear' }],
+  [
+    '[defaults]\nasync_dir = /jobs\nno_target_syslog = yes\n[ssh_connection]\nusetty = no',
+    {},
+    { asyncDir: '/jobs', noTargetSyslog: true, sshUseTty: false },
+  ],
+  ['[defaults]\nyaml_valid_extensions = .json, .yaml, .yml\nforks =\n\n  3', {}, { forks: 3 }],
+  ['[url_lookup]\nagent = ours', {}, { urlLookup: new Map([['agent', 'ours']]) }],
   ['[defaults]\nhome = /opt/a', {}, { library: ['/opt/a/plugins/modules', '/usr/share/ansible/plugins/modules'] }],
 ];
 for (const [text, env, expected] of cases) {
@@ -45,6 +52,8 @@ for (const [text, env, message] of [
     {},
     /vars_plugins_enabled: Drover does not/,
   ],
+  ['[inventory_plugin_yaml]\nyaml_valid_extensions = .inv', {}, /yaml_valid_extensions: Drover does not/],
+  ['[connection]\nssh_agent = /run/agent', {}, /ssh_agent: .*SSH_AUTH_SOCK/s],
   ['', { ANSIBLE_SSH_EXECUTABLE: 'tsh' }, /^ANSIBLE_SSH_EXECUTABLE: /],
   ['', { ANSIBLE_SUDO_PASS: 'hunter2' }, /^ANSIBLE_SUDO_PASS: (?!.*hunter2)/s],
 ]) {
@@ -75,6 +84,12 @@ test('a file in a folder that anyone can write is passed over', () => {
   const { settings, warnings } = load(files, {}, (cwd) => chmodSync(cwd, 0o777));
   assert.equal(settings.forks, 2);
   assert.match(warnings.join(), /is ignored/);
+});
+
+test('retry files are warned of only when they are asked for', () => {
+  const warningsFor = (value) => load({ 'ansible.cfg': `[defaults]\nretry_files_enabled = ${value}` }).warnings;
+  assert.deepEqual(warningsFor('False'), []);
+  assert.match(warningsFor('True').join(), /no retry files/);
 });
 
 test('a word that is no boolean is false, with a warning', () => {

@@ -137,6 +137,10 @@ for (const [name, args, wanted] of checkCases) {
 test('raw over SSH answers as a terminal would', async () => {
   const target = { isLocal: false, change: (script) => local.target.change(script) };
   assert.equal((await run('raw', { _raw_params: 'echo a; echo b >&2' }, { target })).stdout, 'a\r\nb\r\n');
+  for (const without of [{ settings: { sshUseTty: false } }, { variables: { ansible_ssh_use_tty: 'no' } }]) {
+    const { stdout, stderr } = await run('raw', { _raw_params: 'echo a; echo b >&2' }, { target, ...without });
+    assert.deepEqual([stdout, stderr], ['a\n', 'b\n']);
+  }
 });
 
 test('any argument without a known variable arrives as written', async () => {

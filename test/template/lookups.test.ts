@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { defaultSettings } from '../../shared/config/load.ts';
 import { DroverError } from '../../shared/values/diagnostic.ts';
 import { pyRepr } from '../../shared/values/text.ts';
 import { folderWith, templating, variablesFrom } from './harness.ts';
@@ -107,6 +108,8 @@ test('url follows redirects, answers a challenge, uses the proxy and keeps passw
     render(`{{ q('url', 'http://u:hush@${host}/x') }}`),
     ({ message }) => /Error 404/.test(message) && !/hush/.test(message),
   );
+  const settings = { ...defaultSettings, urlLookup: new Map([['follow_redirects', 'none']]) };
+  await assert.rejects(templating('', { settings }).render(`{{ q('url', 'http://${host}/moved') }}`), /Error 302/);
   const proxied = templating('', { env: { http_proxy: host, HOME: folder } });
   assert.equal(await proxied.render(`{{ lookup('url', 'http://${host}/x') }}`), `http://${host}/x`);
 });

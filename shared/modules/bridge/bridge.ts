@@ -80,13 +80,14 @@ async function withSettings(name: string, args: Dict, context: ModuleContext): P
   const version = await context.variable('ansible_version');
   const internal = toDict({
     _ansible_check_mode: context.checkMode,
-    _ansible_no_log: context.noLog,
+    _ansible_no_log: context.noLog || settings.noTargetSyslog === true,
     _ansible_debug: false,
     _ansible_diff: context.diffMode,
     _ansible_verbosity: settings.verbosity,
     _ansible_version: isDict(version) ? version.get('full') : undefined,
     _ansible_module_name: name.replace(/^ansible\.(builtin|legacy)\./, ''),
-    _ansible_syslog_facility: (await context.variable('ansible_syslog_facility')) ?? 'LOG_USER',
+    _ansible_syslog_facility:
+      (await context.variable('ansible_syslog_facility')) ?? settings.syslogFacility ?? 'LOG_USER',
     _ansible_shell_executable: settings.executable,
     _ansible_keep_remote_files: settings.keepRemoteFiles,
     _ansible_tmpdir: null,

@@ -26,7 +26,7 @@ export interface Job {
 
 /** Sets `$drover_jobs` to the jobs' folder and `$drover_job` to the job's file. */
 export async function locateJob(id: string, context: ModuleContext): Promise<Script> {
-  const chosen = await context.variable('ansible_async_dir');
+  const chosen = (await context.variable('ansible_async_dir')) ?? context.settings.asyncDir;
   const { prelude, words } = expandWords([typeof chosen === 'string' ? chosen : '~/.ansible_async']);
   return sh`${prelude}
 drover_jobs=${words}

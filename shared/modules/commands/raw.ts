@@ -1,15 +1,23 @@
-import type { Reply, Target } from '../../transport/api.ts';
+import type { Reply } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../values/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
+import { parseBoolean } from '../../values/value.ts';
+import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { exitFields, outputFields } from '../output.ts';
 
-/** Over SSH, Ansible gives `raw` and `script` a terminal, which merges both streams. */
-export const onTerminal = (command: Script, target: Target): Script => (target.isLocal ? command : sh`${command} 2>&1`);
+/** Over SSH, Ansible gives `raw` and `script` a terminal, unless it is told not to. */
+export async function hasTerminal(context: ModuleContext): Promise<boolean> {
+  if (context.target.isLocal) return false;
+  return parseBoolean(await context.variable('ansible_ssh_use_tty')) ?? context.settings.sshUseTty ?? true;
+}
 
-export function terminalResult({ rc, stdout, stderr }: Reply, target: Target): PlainObject {
-  const text = target.isLocal ? decodeText(stdout) : decodeText(stdout).replaceAll('\n', '\r\n');
+/** A terminal merges both streams. */
+export const onTerminal = (command: Script, terminal: boolean): Script => (terminal ? sh`${command} 2>&1` : command);
+
+export function terminalResult({ rc, stdout, stderr }: Reply, terminal: boolean): PlainObject {
+  const text = terminal ? decodeText(stdout).replaceAll('\n', '\r\n') : decodeText(stdout);
   return { changed: true, ...outputFields(text, decodeText(stderr)), ...exitFields(rc) };
 }
 
@@ -20,10 +28,12 @@ export const raw = defineAction({
   name: 'raw',
   options: { _raw_params: { required: true }, executable: {} },
   supportsCheckMode: true,
-  async run({ _raw_params: line, executable }, { target, checkMode, settings }) {
+  async run({ _raw_params: line, executable }, context) {
+    const { target, checkMode, settings } = context;
     if (checkMode) return { skipped: true };
+    const terminal = await hasTerminal(context);
     const shell = executable || (target.isLocal ? settings.executable : undefined);
-    const script = sh`${shell ? sh`set -- ${shell}` : loginShell}\n${onTerminal(sh`exec "$1" -c ${line}`, target)}`;
-    return terminalResult(await target.change(script), target);
+    const script = sh`${shell ? sh`set -- ${shell}` : loginShell}\n${onTerminal(sh`exec "$1" -c ${line}`, terminal)}`;
+    return terminalResult(await target.change(script), terminal);
   },
 });

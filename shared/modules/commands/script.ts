@@ -6,7 +6,7 @@ import { ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { endWithNote, takeNote } from '../output.ts';
 import { expandWords } from '../paths.ts';
-import { onTerminal, terminalResult } from './raw.ts';
+import { hasTerminal, onTerminal, terminalResult } from './raw.ts';
 
 function guard(kind: 'creates' | 'removes', path: string | undefined): Script[] {
   if (!path) return [];
@@ -48,11 +48,12 @@ export const script = defineAction({
     const guards = [...guard('creates', creates), ...guard('removes', removes)];
     if (checkMode && guards.length === 0) return { skipped: true, msg: 'Check mode is not supported for this task.' };
 
+    const terminal = await hasTerminal(context);
     const line = `${executable ?? ''} "$0"${rest}`;
     const run = sh`drover_folder=$DROVER_TMP/${`script-${context.randomBytes(6).toString('hex')}`}
 drover_file=$drover_folder/${basename(source)}
 mkdir "$drover_folder" && cat >"$drover_file" && chmod 700 "$drover_file" || exit
-${onTerminal(sh`{ ${chdir ? sh`cd ${chdir} &&` : []} ${settings.executable} -c ${line} "$drover_file" </dev/null; }`, target)}
+${onTerminal(sh`{ ${chdir ? sh`cd ${chdir} &&` : []} ${settings.executable} -c ${line} "$drover_file" </dev/null; }`, terminal)}
 drover_rc=$?
 rm -rf "$drover_folder"
 exit $drover_rc`;
@@ -64,6 +65,6 @@ exit $drover_rc`;
     );
     if (reply.note === 'creates') return { skipped: true, msg: `${creates} exists, matching creates option` };
     if (reply.note === 'removes') return { skipped: true, msg: `${removes} does not exist, matching removes option` };
-    return checkMode ? { changed: true } : terminalResult(reply, target);
+    return checkMode ? { changed: true } : terminalResult(reply, terminal);
   },
 });

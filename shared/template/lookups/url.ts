@@ -37,12 +37,15 @@ const settingSuffixes: Readonly<Record<string, string>> = {
 };
 const onlyInCall = /^(validate_certs|split_lines|use_proxy|username|password|headers)$/;
 
-/** Most options may also be set by an `ansible_lookup_url_*` variable, or its namesake in the environment. */
+/** Most options may also be set by an `ansible_lookup_url_*` variable, its namesake in the environment, or `ansible.cfg`. */
 function presetOptions(context: LookupContext): Dict {
+  const { env, settings } = context.environment;
   const preset: Dict = new Map();
   for (const option of Object.keys(signature).filter((name) => !onlyInCall.test(name))) {
-    const name = `ansible_lookup_url_${settingSuffixes[option] ?? option}`;
-    const value = context.readVariable(name) ?? context.environment.env[name.toUpperCase()];
+    const suffix = settingSuffixes[option] ?? option;
+    const name = `ansible_lookup_url_${suffix}`;
+    const key = option === 'http_agent' ? suffix : option;
+    const value = context.readVariable(name) ?? env[name.toUpperCase()] ?? settings.urlLookup?.get(key);
     if (value !== undefined) preset.set(option, value);
   }
   return preset;
