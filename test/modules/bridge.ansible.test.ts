@@ -91,6 +91,12 @@ test("a task's timeout kills the module", async () => {
   await until(() => isGone(readFileSync(file, 'utf8')));
 });
 
+test('a file that a module leaves open is written out', async () => {
+  const file = join(scratch, 'left-open');
+  await run('probe', { do: 'leave open', pid_file: file });
+  assert.equal(readFileSync(file, 'utf8'), 'unflushed');
+});
+
 test('exceptions, warnings and a second start under another Python', async () => {
   assert.equal((await run('probe', { do: 'raise' })).msg, 'Task failed: Module failed: no good');
   const warnings = [];

@@ -8,7 +8,7 @@
  * gives end of file instead, and nothing has run. The client then sends the request, its environment and its folder
  * (each ended by NUL, and all by one more), and reads one line of JSON with the exit status and both streams.
  */
-export const runnerSource = String.raw`import gc, importlib, json, os, runpy, select, signal, site, sys, tempfile, time, traceback, zlib
+export const runnerSource = String.raw`import atexit, gc, importlib, json, os, runpy, select, signal, site, sys, tempfile, time, traceback, zlib
 
 IDLE_SECONDS = 30
 RUNNER = os.path.abspath(__file__)
@@ -192,6 +192,18 @@ class Server:
         os._exit(0)
 
 
+def spare_at_exit(modules):
+    """Python then ends a task by clearing only what the task made. Clearing the rest would copy the server's memory."""
+    def forget():
+        for name in set(modules) - {"sys", "builtins", "__main__"}:
+            sys.modules.pop(name, None)
+
+    # A frozen cycle is never collected.
+    modules["cycle"] = modules
+    atexit.register(forget)
+    getattr(gc, "freeze", list)()
+
+
 def warm_request(folder, base, *interpreter):
     os.closerange(3, 256)
     sys.path.insert(0, unpack([base]))
@@ -200,7 +212,7 @@ def warm_request(folder, base, *interpreter):
     server = Server(folder, list(interpreter))
     server.listen()
     server.detach()
-    getattr(gc, "freeze", list)()
+    spare_at_exit(dict(sys.modules))
     return server.serve()
 
 
