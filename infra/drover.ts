@@ -57,7 +57,7 @@ function findProblem({ sshKey, knownHosts, vpc, ...props }: DroverProps): string
     return 'knownHosts holds a private key, which must not go into a template';
   if (!vpc && (props.vpcSubnets || props.securityGroups || props.createVpcEndpoints))
     return 'vpcSubnets, securityGroups and createVpcEndpoints need vpc';
-  return undefined;
+  return props.notifyAlways && !props.topic ? 'notifyAlways needs topic' : undefined;
 }
 
 /** Runs playbooks on a fleet, from Lambda. Nothing runs between runs. */

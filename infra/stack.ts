@@ -50,7 +50,12 @@ export class DroverStack extends Stack {
       config;
     const knownHosts = config.knownHosts && resolve(config.folder, config.knownHosts);
     return {
-      ...{ sshUser, bastion, trustNewHosts, hostsPerExecutor, maxExecutors, notifyAlways },
+      sshUser,
+      bastion,
+      trustNewHosts,
+      hostsPerExecutor,
+      maxExecutors,
+      notifyAlways,
       ...(config.vpc && this.networkOf(config.vpc)),
       sshKey: config.sshKey.map((name) => this.secret(name)),
       knownHosts: knownHosts && withFile('read', knownHosts, () => readFileSync(knownHosts, 'utf8')),

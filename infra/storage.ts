@@ -3,6 +3,7 @@ import { AttributeType, BillingMode, Table, TableEncryption, type WarmThroughput
 import { BlockPublicAccess, Bucket, BucketEncryption } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
+import { expiringFacts } from '../shared/backend/aws/resources.ts';
 import { acknowledge } from './findings.ts';
 
 export interface StorageProps {
@@ -48,7 +49,8 @@ export class Storage extends Construct {
       versioned: false,
       removalPolicy,
       lifecycleRules: [
-        ...['runs/', 'bundles/', 'facts/'].map((prefix) => ({ prefix, expiration })),
+        ...['runs/', 'bundles/'].map((prefix) => ({ prefix, expiration })),
+        { prefix: expiringFacts.prefix, expiration: Duration.days(expiringFacts.days) },
         { prefix: 'keys/', expiration: Duration.days(runDays), noncurrentVersionExpiration: Duration.days(1) },
         { abortIncompleteMultipartUploadAfter: Duration.days(1) },
       ],

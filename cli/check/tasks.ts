@@ -1,5 +1,5 @@
 import { projectFolders } from '../../shared/backend/stack/paths.ts';
-import { refuseLostWrites } from '../../shared/backend/stack/task-needs.ts';
+import { refuseLostWrites, runsOnController, waitsForAnswer } from '../../shared/backend/stack/task-needs.ts';
 import type { ProgramOptions } from '../../shared/playbook/api.ts';
 import type { TaskDescription } from '../../shared/playbook/describe.ts';
 import { unknownAction } from '../../shared/playbook/load/action-names.ts';
@@ -57,14 +57,12 @@ function checkAction(task: TaskDescription): Finding {
 }
 
 function onStack(task: TaskDescription, found: Finding, options: ProgramOptions): Partial<Finding> {
-  const name = builtinName(task.action);
-  const isLocal = task.connection === 'local' || ['localhost', '127.0.0.1'].includes(task.delegate ?? '');
+  const isLocal = runsOnController(task);
   const lostWrite = refusalOf(() => refuseLostWrites([task], projectFolders(options), options));
   if (lostWrite) return { stack: 'unsupported', note: lostWrite };
-  if (name === 'pause' && !task.args.has('seconds') && !task.args.has('minutes'))
-    return { stack: 'unsupported', note: 'A stack has no terminal, so it would go on without an answer.' };
+  if (waitsForAnswer(task)) return { stack: 'unsupported', note: 'A stack has no terminal to ask at.' };
   if (isLocal && found.embedded === 'bridge') return { stack: 'unsupported', note: noPythonOnStack };
-  return isLocal && runsCommands.includes(name) ? { stack: 'limited', note: scratchOnStack } : {};
+  return isLocal && runsCommands.includes(builtinName(task.action)) ? { stack: 'limited', note: scratchOnStack } : {};
 }
 
 export function checkTask(task: TaskDescription, options: ProgramOptions): Finding[] {

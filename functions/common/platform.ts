@@ -8,7 +8,7 @@ export const announcements = announcer(settings, process.env);
 
 export function functionPlatform(options?: { readonly connects: boolean }): Platform {
   return {
-    ...awsPlatform(process.env, options),
+    ...awsPlatform(settings, process.env, options),
     async onFinished(record) {
       if (record.end) await announcements.passOn(describeEnd(settings.name, record, record.end));
     },

@@ -45,10 +45,10 @@ export interface BackendChoice {
   readonly env: Readonly<Record<string, string>>;
 }
 
-const embeddedHome = (env: BackendChoice['env']): string =>
+export const embeddedHome = (env: BackendChoice['env']): string =>
   env.DROVER_HOME || join(env.XDG_STATE_HOME || join(env.HOME || homedir(), '.local/state'), 'drover');
 
 export async function openBackend({ env, stack = env.DROVER_STACK }: BackendChoice): Promise<Backend> {
-  if (stack) return (await import('./stack-backend.ts')).openStackBackend(stack, env);
+  if (stack) return (await import('./stack/backend.ts')).openStackBackend(stack, env);
   return (await import('./embedded/backend.ts')).openEmbeddedBackend(embeddedHome(env), env);
 }

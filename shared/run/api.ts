@@ -26,6 +26,8 @@ export interface RunRequest {
   /** Exact hosts, in addition to `program.limit`: from an event, or from `retry`. */
   readonly onlyHosts?: readonly string[] | undefined;
   readonly flushCache?: boolean | undefined;
+  /** The caller's, for a run on a stack. */
+  readonly timeZone?: string | undefined;
   /** The user is at a terminal that the run cannot reach. A prompt then fails, rather than pass unanswered. */
   readonly refusesPrompts?: boolean | undefined;
   /** Kept in the history. None of these may hold a secret. */

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { dirname } from 'node:path';
 import { beforeEach, test } from 'node:test';
 import { mockClient } from 'aws-sdk-client-mock';
 import fc from 'fast-check';
@@ -25,10 +27,9 @@ const env = {
   AWS_SECRET_ACCESS_KEY: 'b',
 };
 let pauses;
-const caller = createCaller(
-  { sleep: async (pause) => void pauses.push(pause) },
-  (message) => new Interruption(message),
-);
+const caller = createCaller((message) => new Interruption(message), {
+  sleep: async (pause) => void pauses.push(pause),
+});
 const { store, facts, queue, blobs, secrets } = awsPorts(resources, env, caller);
 
 const inputs = (mock) => mock.calls().map(({ args }) => args[0].input);
@@ -142,6 +143,16 @@ test('unprocessed facts are written again, and never dropped silently', async ()
   assert.deepEqual(inputs(tables)[0].RequestItems.facts[0].PutRequest.Item.expiresAt, { N: '2' });
   tables.onAnyCommand().callsFake(({ RequestItems }) => ({ UnprocessedItems: RequestItems }));
   await assert.rejects(facts.putMany(entries, 1), /3 entries unprocessed/);
+});
+
+test('large facts lie where the bucket keeps them for as long as their item', async () => {
+  const entries = new Map([['a', { facts: new Map([['noise', randomBytes(400_000).toString('hex')]]), storedAt: 1 }]]);
+  for (const mock of [tables, bucket]) mock.onAnyCommand().resolves({});
+  for (const days of [30, 90]) await facts.putMany(entries, Date.now() / 1000 + days * 86_400);
+  assert.deepEqual(
+    inputs(bucket).map(({ Key }) => dirname(Key)),
+    ['facts/expiring', 'facts'],
+  );
 });
 
 test('only the failed entries of a batch are sent again', async () => {

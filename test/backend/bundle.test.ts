@@ -50,10 +50,10 @@ test('the hash follows the content and nothing else', async (t) => {
   utimesSync(join(root, 'project/a'), 1, 1);
   assert.deepEqual(await archive(), first);
   writeFileSync(join(root, 'project/a'), 'two');
-  assert.notEqual((await archive()).hash, first.hash);
-  const { entries } = readArchive(first.bytes, first.hash);
+  assert.notEqual((await archive()).name, first.name);
+  const { entries } = readArchive(first.bytes, first.name);
   assert.equal(String(entries.find(({ path }) => path.endsWith('/project/a')).content), 'one');
-  assert.throws(() => readArchive(gzipSync(gunzipSync(first.bytes).subarray(1)), first.hash), /damaged/);
+  assert.throws(() => readArchive(gzipSync(gunzipSync(first.bytes).subarray(1)), first.name), /damaged/);
 });
 
 test('keys, passwords, .git and ignored files are left out', async (t) => {
@@ -76,6 +76,12 @@ test('keys, passwords, .git and ignored files are left out', async (t) => {
   assert.deepEqual(files, ['project/.droverignore', 'project/play.yml']);
   const inProject = ['.git', 'ask.sh', 'build', 'files/disk.iso', 'notes.txt', 'word'];
   assert.deepEqual(leftOut, ['key', ...inProject.map((name) => `project/${name}`)]);
+});
+
+test('an embedded store in the project is left out, however its place is written', async (t) => {
+  const root = temporaryHome(t, { 'project/play.yml': emptyPlay, 'project/state/drover/store/data.mdb': '' });
+  for (const place of [{ DROVER_HOME: `${root}/project/state/drover/` }, { XDG_STATE_HOME: `${root}/project/state` }])
+    assert.deepEqual((await pack(root, { env: { HOME: root, ...place } })).leftOut, ['project/state/drover/store']);
 });
 
 test('what the run needs from outside the project comes too, and no more', async (t) => {

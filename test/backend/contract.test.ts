@@ -137,10 +137,12 @@ for (const [name, open] of Object.entries(backEnds)) {
       });
       const entries = new Map(Array.from({ length: 60 }, (_, index) => [`host${index}`, entry(`${index}`)]));
       entries.set('h'.repeat(3000), entry(randomBytes(600_000).toString('hex')));
-      await facts.putMany(entries, expiresAt);
-      assert.deepEqual(await facts.getMany([...entries.keys(), 'other']), [...entries.values(), undefined]);
-      await facts.deleteMany([...entries.keys(), 'host1', 'other']);
-      assert.deepEqual((await facts.getMany([...entries.keys()])).filter(Boolean), []);
+      for (const until of [expiresAt, Date.now() / 1000 + 3600]) {
+        await facts.putMany(entries, until);
+        assert.deepEqual(await facts.getMany([...entries.keys(), 'other']), [...entries.values(), undefined]);
+        await facts.deleteMany([...entries.keys(), 'host1', 'other']);
+        assert.deepEqual((await facts.getMany([...entries.keys()])).filter(Boolean), []);
+      }
     });
 
     test('keep blobs until they are deleted', async () => {

@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { homeOf, recordHome, welcomeLater } from '../../shared/backend/stack/homecoming.ts';
 import { RunStore } from '../../shared/run/storage/run-store.ts';
 import { encryptVault } from '../../shared/values/vault.ts';
-import { droverBin, localStack, project, start } from '../support/cli.ts';
+import { droverBin, project } from '../support/cli.ts';
 import { programIn, temporaryHome } from './project.ts';
 
 const vaulted = (text) => encryptVault(Buffer.from(text), Buffer.from('open sesame'));
@@ -35,7 +35,7 @@ test("a stack's own password opens static files, and a write outside the project
 });
 
 test('watch brings home what a run wrote after its starter left', async () => {
-  const { cwd, home } = project({
+  const { cwd, run } = project({
     'play.yml': `
 - hosts: localhost
   gather_facts: false
@@ -45,11 +45,9 @@ test('watch brings home what a run wrote after its starter left', async () => {
     "$0" "$1" playbook play.yml >../log 2>&1 & starter=$!
     until grep -q PLAY ../log; do kill -0 $starter || exit; sleep 0.1; done
     kill $starter; (cd / && "$0" "$1" watch); test ! -e written && "$0" "$1" watch`;
-  const env = { PATH: process.env.PATH, DROVER_DIST: process.env.DROVER_DIST, HOME: home };
-  const { status, stderr } = await start([localStack, 'sh', '-c', script, process.execPath, droverBin], { cwd, env })
-    .ended;
+  const { status, stderr } = await run(['sh', '-c', script, process.execPath, droverBin], { stack: [] }).ended;
   assert.equal(status, 0, stderr);
-  assert.equal(stderr.match(/waiting on the stack/g)?.length, 1, stderr);
+  assert.equal(stderr.match(/waiting on the stack.* --stack Local"/g)?.length, 1, stderr);
   assert.ok(existsSync(join(cwd, 'written')));
 });
 

@@ -28,14 +28,14 @@ async function setUp(t, files = {}) {
   const root = temporaryHome(t, { 'project/play.yml': emptyPlay, ...files });
   ports = await openEmbeddedPorts(join(root, 'stack'));
   const program = programIn(root);
-  const { hash, bytes } = writeArchive(await collectBundle(program));
-  await ports.blobs.put(`bundles/${hash}`, bytes);
+  const { name: bundle, bytes } = writeArchive(await collectBundle(program));
+  await ports.blobs.put(bundle, bytes);
   const key = stackKey(async () => 'key');
   const [one, two] = ['one', 'two'].map((name) => new Scratch(join(root, name), ports.blobs));
 
   async function open(scratch, run = 'run1') {
     const services = { ...ports, scratch, stackKey: key, vaultSecrets: [] };
-    const workspace = await openStackWorkspace(run, { program, bundle: `bundles/${hash}` }, services);
+    const workspace = await openStackWorkspace(run, { program, bundle }, services);
     return { ...workspace, path: (name) => join(workspace.options.cwd, name) };
   }
   const home = (writes) => bringHome([program.cwd], writes, ports.blobs, key);

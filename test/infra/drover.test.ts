@@ -85,14 +85,14 @@ test('tables are encrypted, recoverable and retained, and their items expire', (
   }
 });
 
-test('the bucket keeps no versions, and everything in it expires', () => {
+test('the bucket keeps no versions, and what runs leave in it expires', () => {
   const [{ VersioningConfiguration, LifecycleConfiguration, BucketEncryption }] = all('S3::Bucket');
   assert.ok(BucketEncryption && !VersioningConfiguration);
   const days = LifecycleConfiguration.Rules.filter(({ Prefix }) => Prefix).map((rule) => [
     rule.Prefix,
     rule.ExpirationInDays,
   ]);
-  assert.deepEqual(Object.fromEntries(days), { 'runs/': 32, 'bundles/': 32, 'facts/': 32, 'keys/': 2 });
+  assert.deepEqual(Object.fromEntries(days), { 'runs/': 32, 'bundles/': 32, 'facts/expiring/': 31, 'keys/': 2 });
 });
 
 const holders = [
@@ -147,6 +147,7 @@ const refusals = [
   [{ retention: Duration.hours(36) }, /whole days/],
   [{ retention: Duration.days(1) }, /could expire before it ends/],
   [{ knownHosts: 'x'.repeat(70_000) }, /64 KB/],
+  [{ notifyAlways: true }, /needs topic/],
   [{ vpc: undefined, createVpcEndpoints: true }, /need vpc/],
 ];
 for (const [props, message, subnetTypes] of refusals) {

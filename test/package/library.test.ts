@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { DroverError, runModule, runPlaybook } from '../../library/index.ts';
 import { startFleet } from '../../scripts/demo/fleet.mjs';
 import { encryptVault } from '../../shared/values/vault.ts';
-import { droverBin, localStack, project, start } from '../support/cli.ts';
+import { droverBin, project } from '../support/cli.ts';
 
 const play = (tasks, keywords = '') => `- hosts: all\n  gather_facts: false\n${keywords}  tasks:\n${tasks}`;
 
@@ -79,7 +79,7 @@ test('options reach the run', async () => {
     inventory: ['a,', 'b,'],
     limit: 'b',
     check: true,
-    tags: ['chosen'],
+    tags: ['other, chosen'],
     extraVarsFiles: ['secret.yml'],
     vaultPasswords: { default: 'pass' },
   });
@@ -125,12 +125,11 @@ for (const { title, files = { 'site.yml': play('    - ping:') }, env, options, m
 }
 
 test('the built library runs on a stack, printing nothing', async () => {
-  const { cwd, home } = project({ 'site.yml': play('    - debug: {msg: "{{ word }}"}') });
+  const { run, home } = project({ 'site.yml': play('    - debug: {msg: "{{ word }}"}') });
   const script = `require(${JSON.stringify(join(dirname(droverBin), 'library.cjs'))})
     .runPlaybook('site.yml', { inventory: 'a,', connection: 'local', extraVars: { word: '{{ far }}' } })
     .result.then(({ contacted }) => console.log(contacted.a.result.msg))`;
-  const env = { PATH: process.env.PATH, DROVER_DIST: process.env.DROVER_DIST, HOME: home };
-  const { status, stdout, stderr } = await start([localStack, process.execPath, '-e', script], { cwd, env }).ended;
+  const { status, stdout, stderr } = await run([process.execPath, '-e', script], { stack: [] }).ended;
   assert.deepEqual([status, stdout, stderr], [0, '{{ far }}\n', '']);
   assert.equal(existsSync(join(home, '.local/state/drover')), false);
 });

@@ -12,6 +12,7 @@ const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.ur
 export const droverBin = join(process.env.DROVER_DIST ?? fromRoot('dist'), 'drover.cjs');
 export const localStack = fromRoot('test/local-stack');
 
+const droverFunction = `drover() { "${process.execPath}" "${droverBin}" "$@"; }`;
 const folders = [];
 after(() => {
   for (const folder of folders) rmSync(folder, { recursive: true, force: true });
@@ -41,13 +42,24 @@ export function project(files, { fleet } = {}) {
   };
   for (const [name, text] of Object.entries(files)) write(name, text);
   const network = fleet ? [fleetTool, 'run', fleet.name] : [];
-  /** `stack` holds the options of test/local-stack; without it the run is embedded. */
-  const launch = (args, { env = {}, stack } = {}) =>
-    start([...network, ...(stack ? [localStack, ...stack] : []), process.execPath, droverBin, ...args], {
+  const run = (command, { env = {}, stack } = {}) =>
+    start([...network, ...(stack ? [localStack, ...stack] : []), ...command], {
       cwd,
       env: { PATH: process.env.PATH, DROVER_DIST: process.env.DROVER_DIST, HOME: home, LC_ALL: 'C.UTF-8', ...env },
     });
-  return { root, cwd, home, write, launch, drover: (args, options) => launch(args, options).ended };
+  /** `options.stack` holds the options of test/local-stack; without it the run is embedded. */
+  const launch = (args, options?) => run([process.execPath, droverBin, ...args], options);
+  return {
+    root,
+    cwd,
+    home,
+    write,
+    run,
+    launch,
+    drover: (args, options?) => launch(args, options).ended,
+    /** A script in which `drover` is the built CLI. */
+    shell: (script, options?) => run(['bash', '-c', `${droverFunction}\n${script}`], options).ended,
+  };
 }
 
 export async function eventually(isTrue, seconds = 60) {

@@ -1,8 +1,6 @@
 // Executors may have no route to EventBridge. So the end of a run goes by the sweeps' queue, and is announced from there.
 import type { RunEnd, RunRecord } from '../../run/api.ts';
-import { Interruption } from '../../values/diagnostic.ts';
-import { systemClock } from '../clock.ts';
-import { createCaller } from './call.ts';
+import { functionCaller } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 import { eventSource, type FunctionSettings, runFinishedType } from './resources.ts';
 import { EventBridgeClient, PutEventsCommand, SendMessageBatchCommand, SQSClient } from './sdk.ts';
@@ -40,19 +38,18 @@ export function parseFinished(body: string): RunFinished | undefined {
 }
 
 export function announcer(settings: FunctionSettings, env: Environment) {
-  const { drain } = createCaller(systemClock, (message) => new Interruption(message));
   let queue: SQSClient | undefined;
   let bus: EventBridgeClient | undefined;
   return {
     passOn: (finished: RunFinished) =>
-      drain('pass on the end of a run', [finished], 1, async (left) => {
+      functionCaller.drain('pass on the end of a run', [finished], 1, async (left) => {
         queue ??= new SQSClient(clientConfig(env));
         const Entries = [{ Id: '0', MessageBody: JSON.stringify({ version, kind: 'finished', detail: finished }) }];
         const { Failed } = await queue.send(new SendMessageBatchCommand({ QueueUrl: settings.sweepQueue, Entries }));
         return Failed?.length ? left : [];
       }),
     publish: (finished: RunFinished) =>
-      drain('send an event to EventBridge', [finished], 1, async (left) => {
+      functionCaller.drain('send an event to EventBridge', [finished], 1, async (left) => {
         bus ??= new EventBridgeClient(clientConfig(env));
         const Entries = [{ Source: eventSource, DetailType: runFinishedType, Detail: JSON.stringify(finished) }];
         return (await bus.send(new PutEventsCommand({ Entries }))).FailedEntryCount ? left : [];

@@ -1,6 +1,7 @@
 import type { Clock } from '../../run/ports.ts';
 import { forEachLimited, Semaphore } from '../../values/concurrency.ts';
-import { describeError } from '../../values/diagnostic.ts';
+import { describeError, Interruption } from '../../values/diagnostic.ts';
+import { systemClock } from '../clock.ts';
 
 /** Calls to AWS, with more patience than the SDK's three tries. `purpose` completes "Could not ...". */
 export interface Caller {
@@ -23,7 +24,7 @@ const transientNames =
   /Throttl|ProvisionedThroughputExceeded|RequestLimitExceeded|TooManyRequests|SlowDown|Timeout|TransactionConflict/;
 const transientCodes = new Set(['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN']);
 
-export const errorName = (error: unknown): string => (error instanceof Error ? error.name : '');
+const errorName = (error: unknown): string => (error instanceof Error ? error.name : '');
 
 function isTransient({ name = '', code = '', $retryable, $metadata }: SdkError): boolean {
   const status = $metadata?.httpStatusCode ?? 0;
@@ -50,7 +51,7 @@ function inBatches<T>(entries: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(entries.length / size) }, (_, at) => entries.slice(at * size, (at + 1) * size));
 }
 
-export function createCaller(clock: Pick<Clock, 'sleep'>, fail: (message: string) => Error): Caller {
+export function createCaller(fail: (message: string) => Error, clock: Pick<Clock, 'sleep'> = systemClock): Caller {
   const backOff = (tries: number) => clock.sleep(50 * 2 ** tries * (0.5 + Math.random() / 2));
 
   async function call<T>(purpose: string, work: () => Promise<T>): Promise<T> {
@@ -81,3 +82,6 @@ export function createCaller(clock: Pick<Clock, 'sleep'>, fail: (message: string
       }),
   };
 }
+
+/** In a function, a failure of AWS is not the run's fault: the work is taken up again. */
+export const functionCaller = createCaller((message) => new Interruption(message));

@@ -6,10 +6,9 @@ import type { Trigger } from '../../triggers/fire.ts';
 import type { Firing } from '../../triggers/firings.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { catalogStore } from '../catalogs.ts';
-import { systemClock } from '../clock.ts';
 import { bringHome } from '../stack/apply-write.ts';
 import { writeArchive } from '../stack/archive.ts';
-import { travellingEnvironment } from '../stack/environment.ts';
+import { ownTimeZone, travellingEnvironment } from '../stack/environment.ts';
 import { collectBundle } from '../stack/pack.ts';
 import { stackKey } from '../stack/stack-key.ts';
 import { type Caller, createCaller, unless } from './call.ts';
@@ -75,7 +74,7 @@ async function findResources(name: string, env: Environment, { call }: Caller): 
 
 /** The CLI's side of a deployed stack. */
 export async function connectStack(name: string, env: Environment): Promise<StackClient> {
-  const caller = createCaller(systemClock, (message) => new DroverError(message, { remedy: awsRemedy }));
+  const caller = createCaller((message) => new DroverError(message, { remedy: awsRemedy }));
   const sts = new STSClient(clientConfig(env));
   const [resources, { Arn: identity = '' }] = await Promise.all([
     findResources(name, env, caller),
@@ -101,11 +100,12 @@ export async function connectStack(name: string, env: Environment): Promise<Stac
     identity,
     retentionDays: resources.retentionDays,
     async pack(request) {
-      const { hash, bytes } = writeArchive(await collectBundle(request.program, ports.secrets, request.refusesPrompts));
-      const bundle = `bundles/${hash}`;
+      const files = await collectBundle(request.program, ports.secrets, request.refusesPrompts);
+      const { name: bundle, bytes } = writeArchive(files);
       // Written even if it is there, since the bucket counts its age from the last write.
       await ports.blobs.put(bundle, bytes);
-      return { ...request, bundle, program: { ...request.program, env: travellingEnvironment(request.program.env) } };
+      const program = { ...request.program, env: travellingEnvironment(request.program.env) };
+      return { ...request, bundle, program, timeZone: ownTimeZone() };
     },
     start: (id) => orchestrate({ kind: 'start', run: id }),
     async fire(trigger, event) {

@@ -1,11 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { AwsAccess, Ec2Service } from '../../inventory/formats/source.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { createCaller, unless } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 
 const requestSeconds = 60;
-const { call } = createCaller({ sleep: (milliseconds) => sleep(milliseconds) }, (message) => new DroverError(message));
+const { call } = createCaller((message) => new DroverError(message));
 
 async function connect(env: Environment, access: AwsAccess, region: string | undefined) {
   const sdk = await import('./sdk.ts');

@@ -3,12 +3,13 @@ import { type Blobs, type CachedFacts, type FactCache, maxItemBytes } from '../.
 import { decode, encode } from '../../values/codec.ts';
 import { factKey } from '../fact-key.ts';
 import { inParallel } from './call.ts';
+import { expiringFacts } from './resources.ts';
 import { BatchWriteItemCommand, type WriteRequest } from './sdk.ts';
 import { type Attributes, expiry, readMany, type Table } from './table.ts';
 
 const version = '1';
 const keyAttributes = (key: string): Attributes => ({ pk: { S: factKey(key) } });
-const blobName = (key: string) => `facts/${factKey(key)}`;
+const blobName = (key: string, expires: boolean) => `${expires ? expiringFacts.prefix : 'facts/'}${factKey(key)}`;
 
 /** An item without a body stands for an entry in the bucket. */
 export function awsFacts(table: Table, blobs: Blobs): FactCache {
@@ -31,20 +32,22 @@ export function awsFacts(table: Table, blobs: Blobs): FactCache {
   return {
     async getMany(keys) {
       const found = new Map<string, CachedFacts>();
-      await inParallel(await readItems(keys), async ([key, { body }]) => {
-        const bytes = body?.B ?? (await blobs.get(blobName(key)));
+      await inParallel(await readItems(keys), async ([key, { body, blobExpires }]) => {
+        const bytes = body?.B ?? (await blobs.get(blobName(key, blobExpires?.BOOL === true)));
         if (bytes) found.set(key, decode(gunzipSync(bytes).toString()));
       });
       return keys.map((key) => found.get(key));
     },
     async putMany(entries, expiresAt) {
       const requests: WriteRequest[] = [];
+      const blobExpires = expiresAt < Date.now() / 1000 + expiringFacts.days * 86_400;
       await inParallel([...entries], async ([key, entry]) => {
         const bytes = gzipSync(encode(entry));
-        const Item: Attributes = { ...keyAttributes(key), version: { N: version }, expiresAt: expiry(expiresAt) };
-        if (bytes.length > maxItemBytes) await blobs.put(blobName(key), bytes);
-        else Item.body = { B: bytes };
-        requests.push({ PutRequest: { Item } });
+        const heading = { ...keyAttributes(key), version: { N: version }, expiresAt: expiry(expiresAt) };
+        const isLarge = bytes.length > maxItemBytes;
+        if (isLarge) await blobs.put(blobName(key, blobExpires), bytes);
+        const content: Attributes = isLarge ? { blobExpires: { BOOL: blobExpires } } : { body: { B: bytes } };
+        requests.push({ PutRequest: { Item: { ...heading, ...content } } });
       });
       await write(requests);
     },
@@ -52,7 +55,8 @@ export function awsFacts(table: Table, blobs: Blobs): FactCache {
       const distinct = [...new Set(keys)];
       const spilled = (await readItems(distinct)).filter(([, { body }]) => !body);
       await write(distinct.map((key) => ({ DeleteRequest: { Key: keyAttributes(key) } })));
-      await inParallel(spilled, ([key]) => blobs.delete(blobName(key)));
+      const names = spilled.flatMap(([key]) => [blobName(key, true), blobName(key, false)]);
+      await inParallel(names, (blob) => blobs.delete(blob));
     },
   };
 }

@@ -3,9 +3,8 @@ import type { PinnedAssets } from '../../triggers/api.ts';
 import { decodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
 import { Interruption } from '../../values/diagnostic.ts';
-import { systemClock } from '../clock.ts';
 import { awsBlobs } from './blobs.ts';
-import { createCaller } from './call.ts';
+import { functionCaller } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 import { S3Client } from './sdk.ts';
 
@@ -15,11 +14,10 @@ const freshMilliseconds = 3_600_000;
 /** Reads a trigger from the deployment's assets, and puts its bundle where executors look for it. */
 export function pinnedTriggers(env: Environment, blobs: Blobs): (assets: PinnedAssets) => Promise<Trigger> {
   const client = new S3Client(clientConfig(env, 120, 20));
-  const caller = createCaller(systemClock, (message) => new Interruption(message));
   const loaded = new Map<string, { readonly trigger: Trigger; readonly until: number }>();
 
   async function read(bucket: string, name: string): Promise<Buffer> {
-    const bytes = await awsBlobs(bucket, client, caller).get(name);
+    const bytes = await awsBlobs(bucket, client, functionCaller).get(name);
     if (bytes) return bytes;
     throw new Interruption(`The asset ${name} is gone from the bucket ${bucket}. Deploy the stack again.`);
   }

@@ -2,16 +2,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Platform } from '../../run/api.ts';
 import type { SshDefaults } from '../../transport/api.ts';
-import { Interruption } from '../../values/diagnostic.ts';
-import { systemClock } from '../clock.ts';
 import { keepFirst } from '../stack/kept.ts';
 import { stackKey } from '../stack/stack-key.ts';
 import { Scratch } from '../stack/working-copy.ts';
-import { createCaller } from './call.ts';
+import { functionCaller } from './call.ts';
 import type { Environment } from './config.ts';
 import { ec2Service } from './ec2.ts';
 import { awsPorts } from './ports.ts';
-import { type FunctionSettings, settingsVariable } from './resources.ts';
+import type { FunctionSettings } from './resources.ts';
 import { requiredSecret, type SecretReader, stackSecrets } from './stack-secrets.ts';
 
 // Short, so that a rotated key is soon in use.
@@ -29,11 +27,9 @@ function withCache(read: SecretReader): SecretReader {
 }
 
 /** What a function runs on. Only an executor may read the SSH secrets, and only it connects to hosts. */
-export function awsPlatform(env: Environment, { connects = false } = {}): Platform {
-  const settings: FunctionSettings = JSON.parse(env[settingsVariable] ?? '');
-  const caller = createCaller(systemClock, (message) => new Interruption(message));
-  const ports = awsPorts(settings, env, caller);
-  const readSecret = withCache(stackSecrets(env, caller));
+export function awsPlatform(settings: FunctionSettings, env: Environment, { connects = false } = {}): Platform {
+  const ports = awsPorts(settings, env, functionCaller);
+  const readSecret = withCache(stackSecrets(env, functionCaller));
   const required = (id: string) => requiredSecret(readSecret, id);
   const key = stackKey(() => required(settings.stackKey));
   const scratch = new Scratch(join(tmpdir(), 'drover'), ports.blobs);

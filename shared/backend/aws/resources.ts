@@ -49,6 +49,9 @@ export type OrchestratorEvent =
 
 export type TryReply<Firing> = { readonly firing: Firing } | { readonly error: string };
 
+/** Facts that are too large for an item and expire within so many days lie here. The bucket keeps all others for good. */
+export const expiringFacts = { prefix: 'facts/expiring/', days: 31 };
+
 export const eventSource = 'drover';
 export const runFinishedType = 'Drover Run Finished';
 

@@ -1,6 +1,5 @@
 import type { CloudSecrets } from '../../template/api.ts';
 import { DroverError } from '../../values/diagnostic.ts';
-import { systemClock } from '../clock.ts';
 import { createCaller, unless } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 import {
@@ -12,9 +11,6 @@ import {
 } from './sdk.ts';
 
 type Options = Readonly<Record<string, string>>;
-
-const isOn = (option: string | undefined, byDefault: boolean) =>
-  option === undefined ? byDefault : /^(true|yes|on|1)$/i.test(option);
 
 export async function readSecret(
   client: SecretsManagerClient,
@@ -37,7 +33,7 @@ function clientsOf<Client>(env: Environment, make: (config: ReturnType<typeof cl
 
 /** For lookups, so a failure is the task's. Options have the names that Ansible's lookups give them. */
 export function awsSecrets(env: Environment): CloudSecrets {
-  const { call } = createCaller(systemClock, (message) => new DroverError(message));
+  const { call } = createCaller((message) => new DroverError(message));
   const secrets = clientsOf(env, (config) => new SecretsManagerClient(config));
   const ssm = clientsOf(env, (config) => new SSMClient(config));
   return {
@@ -46,13 +42,13 @@ export function awsSecrets(env: Environment): CloudSecrets {
       return call(`read the secret ${SecretId}`, () => readSecret(secrets(options), input));
     },
     async parameter(Name, options) {
-      const input = { Name, WithDecryption: isOn(options.decrypt, true) };
+      const input = { Name, WithDecryption: options.decrypt !== 'false' };
       const read = () => ssm(options).send(new GetParameterCommand(input)).catch(unless('ParameterNotFound'));
       return (await call(`read the parameter ${Name}`, read))?.Parameter?.Value;
     },
     async parametersByPath(Path, options) {
       const found = new Map<string, string>();
-      const input = { Path, Recursive: isOn(options.recursive, false), WithDecryption: isOn(options.decrypt, true) };
+      const input = { Path, Recursive: options.recursive === 'true', WithDecryption: options.decrypt !== 'false' };
       let NextToken: string | undefined;
       do {
         const read = () => ssm(options).send(new GetParametersByPathCommand({ ...input, NextToken }));

@@ -18,11 +18,13 @@ export interface Bundle {
 
 const version = 1;
 
+const blobName = (plain: Uint8Array) => `bundles/${createHash('sha256').update(plain).digest('hex')}`;
+
 /**
  * One line of JSON that lists the entries, then the files' contents, gzipped. It holds no times and no owners, and
  * the hash is taken before compression, so the same files always give the same name.
  */
-export function writeArchive({ projects, entries }: Bundle): { readonly hash: string; readonly bytes: Buffer } {
+export function writeArchive({ projects, entries }: Bundle): { readonly name: string; readonly bytes: Buffer } {
   const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const listed = sorted.map((entry) => (entry.kind === 'file' ? { ...entry, content: entry.content.length } : entry));
   const contents = sorted.flatMap((entry) => (entry.kind === 'file' ? [entry.content] : []));
@@ -30,13 +32,13 @@ export function writeArchive({ projects, entries }: Bundle): { readonly hash: st
     Buffer.from(`${JSON.stringify({ version, projects, entries: listed })}\n`),
     ...contents,
   ]);
-  return { hash: sha256(plain), bytes: gzipSync(plain, { level: 1 }) };
+  return { name: blobName(plain), bytes: gzipSync(plain, { level: 1 }) };
 }
 
-export function readArchive(bytes: Uint8Array, hash: string): Bundle {
+export function readArchive(bytes: Uint8Array, name: string): Bundle {
   const plain = gunzipSync(bytes);
-  if (sha256(plain) !== hash)
-    throw new DroverError(`The bundle ${hash} is damaged`, { remedy: 'Start the run again.' });
+  if (blobName(plain) !== name)
+    throw new DroverError(`The stack's ${name} is damaged`, { remedy: 'Start the run again.' });
   let offset = plain.indexOf('\n') + 1;
   const listing = JSON.parse(plain.toString('utf8', 0, offset));
   if (listing.version !== version) {
@@ -51,5 +53,3 @@ export function readArchive(bytes: Uint8Array, hash: string): Bundle {
   }
   return listing;
 }
-
-const sha256 = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');

@@ -4,6 +4,7 @@ import type { ProgramOptions } from '../../playbook/api.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { listFolder, withFile } from '../../values/files.ts';
 import { matchesGlob } from '../../values/glob.ts';
+import { embeddedHome } from '../backend.ts';
 import type { Entry } from './archive.ts';
 import { isBroad, isWithin, realPath, statLink } from './paths.ts';
 import { secretFileJudge } from './secret-files.ts';
@@ -43,6 +44,7 @@ export class Collector {
   private readonly secretReason: ReturnType<typeof secretFileJudge>;
   private readonly ignoreRules: ((path: string) => boolean)[];
   private readonly home: string;
+  private readonly embeddedStore: string;
   private bytes = 0;
 
   constructor(
@@ -52,6 +54,7 @@ export class Collector {
     this.secretReason = secretFileJudge(program);
     this.ignoreRules = projects.map(readIgnoreRules);
     this.home = realPath(program.env.HOME || '/');
+    this.embeddedStore = realPath(resolve(embeddedHome(program.env), 'store'));
   }
 
   /** Adds a file or a whole folder, if it exists, and the links that lead to it. */
@@ -100,7 +103,7 @@ export class Collector {
     if (toolFolders.has(basename(path)) || (status.isDirectory() && existsSync(join(path, 'pyvenv.cfg'))))
       return 'it belongs to another tool';
     if (dirname(path) === this.home && basename(path).startsWith('.')) return 'it is a hidden file of the home folder';
-    return path === this.program.env.DROVER_HOME ? 'it is the embedded store' : undefined;
+    return path === this.embeddedStore ? 'it is the embedded store' : undefined;
   }
 
   private visit(path: string, isNamed: boolean): void {

@@ -16,7 +16,7 @@ export interface Home {
   readonly isDelivered: boolean;
 }
 
-export type Deliver = (projects: readonly string[], writes: readonly FileWrite[]) => Promise<void>;
+type Deliver = (projects: readonly string[], writes: readonly FileWrite[]) => Promise<void>;
 
 const homeKey = ({ id }: RunStore) => ({ partition: id, sort: 'home' });
 
@@ -47,7 +47,7 @@ export async function welcome(run: RunStore, home: Home, writes: readonly FileWr
 /** For any later command. Gives what the user must be told. */
 export async function welcomeLater(
   run: RunStore,
-  place: Pick<ProgramOptions, 'cwd' | 'env'>,
+  place: Pick<ProgramOptions, 'cwd' | 'env'> & { readonly stack: string },
   writes: readonly FileWrite[],
   deliver: Deliver,
 ): Promise<string | undefined> {
@@ -55,8 +55,10 @@ export async function welcomeLater(
   if (home?.isDelivered) return undefined;
   if (!home) return 'The run wrote files on the controller. A trigger started it, so no project folder gets them.';
   const waiting = 'Files that the run wrote are waiting on the stack.';
-  if (!isAt(home, place))
-    return `${waiting} Get them with "drover watch ${run.id}" in ${home.projects[0] ?? home.cwd} on ${home.machine}.`;
+  if (!isAt(home, place)) {
+    const command = `drover watch ${run.id} --stack ${place.stack}`;
+    return `${waiting} Get them with "${command}" in ${home.projects[0] ?? home.cwd} on ${home.machine}.`;
+  }
   const isEdited = ({ path }: FileWrite) => {
     const status = statLink(path);
     return status?.isFile() === true && status.mtimeMs > home.leftAt;

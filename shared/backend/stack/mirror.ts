@@ -4,7 +4,8 @@ import type { Settings } from '../../config/settings.ts';
 import { sourcesVariable } from '../../modules/bridge/installation.ts';
 import type { ProgramOptions } from '../../playbook/api.ts';
 import { meansContents } from '../../upload/source.ts';
-import { isWithin, userPath } from './paths.ts';
+import { userPath } from '../../values/files.ts';
+import { isWithin } from './paths.ts';
 
 /** The settings that list folders of plugins and roles. */
 export const searchPathSettings = [

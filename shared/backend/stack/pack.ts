@@ -6,11 +6,11 @@ import { describeTasks, type ProjectDescription } from '../../playbook/describe.
 import { textOf } from '../../playbook/written.ts';
 import type { CloudSecrets } from '../../template/api.ts';
 import { DroverError } from '../../values/diagnostic.ts';
-import { isExecutable, listFolder, statIfPresent } from '../../values/files.ts';
+import { isExecutable, listFolder, statIfPresent, userPath } from '../../values/files.ts';
 import type { Bundle } from './archive.ts';
 import { Collector } from './collector.ts';
 import { ansibleSourcesFolder, limitFilePattern, searchPathSettings } from './mirror.ts';
-import { isBroad, projectFolders, realPath, userPath } from './paths.ts';
+import { isBroad, playbookFolders, projectFolders, realPath } from './paths.ts';
 import { previewPlaybooks } from './preview.ts';
 import {
   collectionNames,
@@ -90,7 +90,7 @@ function addCollection(files: Collector, name: string, roots: readonly string[])
 /** Adds what the packed files name, and what those name in turn. */
 function addReferences(files: Collector, program: ProgramOptions): void {
   const { source, settings, extraVars } = program;
-  const bases = 'playbooks' in source ? source.playbooks.map((path) => dirname(userPath(path, program))) : [];
+  const bases = playbookFolders(program);
   const collectionRoots = settings.collectionsPath.filter((root) => existsSync(root));
   const seenCollections = new Set<string>();
   function addCollectionsIn(text: string): void {
@@ -153,7 +153,8 @@ export async function collectBundle(
   }
   for (const file of limit.match(limitFilePattern) ?? []) files.add(userPath(file, program));
   addReferences(files, program);
-  for (const [name, source] of bridgeSources(moduleUses(description, files.entries.values(), program), program)) {
+  const uses = moduleUses(description, files.entries.values(), program);
+  for (const [name, source] of bridgeSources(uses, program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }
   return { projects, entries: [...files.entries.values()] };

@@ -3,8 +3,6 @@ import { basename, dirname, join } from 'node:path';
 import type { ProgramOptions } from '../../playbook/api.ts';
 import { userPath } from '../../values/files.ts';
 
-export { userPath };
-
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
 
@@ -25,11 +23,13 @@ export const realPath = (path: string): string =>
 export const isBroad = (folder: string, { env }: Pick<ProgramOptions, 'env'>): boolean =>
   dirname(folder) === '/' || folder === '/var/tmp' || isWithin(folder, realPath(env.HOME || '/'));
 
+export const playbookFolders = (program: ProgramOptions): string[] =>
+  'playbooks' in program.source ? program.source.playbooks.map((path) => dirname(userPath(path, program))) : [];
+
+/** Manifests and uploads have none, as they write nothing on the controller. */
 function namedFolders(program: ProgramOptions): string[] {
   const { source, cwd } = program;
-  if ('playbooks' in source) return source.playbooks.map((playbook) => dirname(userPath(playbook, program)));
-  // Manifests and uploads write nothing on the controller.
-  return 'adHoc' in source ? [cwd, userPath(source.adHoc.playbookDir ?? cwd, program)] : [];
+  return 'adHoc' in source ? [cwd, userPath(source.adHoc.playbookDir ?? cwd, program)] : playbookFolders(program);
 }
 
 /** The playbooks' folders, and the current one if it belongs to them. None lies in another, and none is a link. */

@@ -1,6 +1,6 @@
 // A trigger as a deployment holds it: checked, packed, and free of the deployer's passwords and environment.
 import { existsSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { parseManifest } from '../../catalog/language/parser.ts';
 import { createInventory } from '../../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../../inventory/sources.ts';
@@ -10,11 +10,11 @@ import { pinnedFiles } from '../../triggers/api.ts';
 import { encodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
 import { DroverError, formatPosition } from '../../values/diagnostic.ts';
-import { isExecutable, listFolder, sourceFileText, statIfPresent } from '../../values/files.ts';
+import { isExecutable, listFolder, sourceFileText, statIfPresent, userPath } from '../../values/files.ts';
 import { DataLoader } from '../../values/loader.ts';
 import { type Bundle, writeArchive } from './archive.ts';
 import { collectBundle } from './pack.ts';
-import { isWithin, realPath, userPath } from './paths.ts';
+import { isWithin, playbookFolders, realPath } from './paths.ts';
 import { PatientVault, previewPlaybooks } from './preview.ts';
 
 const noInstances: Ec2Service = { regions: async () => [], instances: async () => [] };
@@ -55,13 +55,13 @@ function runsScripts(path: string): boolean {
 
 /** Without the network: scripts are not run, and EC2 has no instances. */
 async function checkInventory(program: ProgramOptions, warn: ProgramServices['warn']): Promise<void> {
-  const { settings, source } = program;
+  const { settings } = program;
   const missing = settings.inventory.find((path) => !path.includes(',') && !existsSync(path));
   if (missing) throw new DroverError(`The inventory ${missing} does not exist`, { remedy: 'Set "inventory".' });
   const vault = new PatientVault(program.vaultSecrets, { matchIds: settings.vaultIdMatch });
   const loader = new DataLoader(vault, { warn, duplicateDictKey: settings.duplicateDictKey });
   const sources = settings.inventory.filter((path) => !runsScripts(path));
-  const folders = 'playbooks' in source ? source.playbooks.map((path) => dirname(userPath(path, program))) : [];
+  const folders = playbookFolders(program);
   try {
     const data = await resolveInventory({ ...program, sources, loader, warn() {}, ec2: noInstances });
     const inventory = createInventory(data, { loader, settings });
@@ -71,7 +71,7 @@ async function checkInventory(program: ProgramOptions, warn: ProgramServices['wa
   }
 }
 
-export interface Pinning extends ProgramServices {
+interface Pinning extends ProgramServices {
   /** Where the files go. */
   readonly folder: string;
   /** All of the environment that the runs will have. */
@@ -88,8 +88,13 @@ export async function pinTrigger(trigger: Trigger, { folder, env, cloud, warn, .
   const vaulted = bundle.entries.find((entry) => entry.kind === 'file' && entry.content.includes('$ANSIBLE_VAULT;'));
   if (vaulted && !stack.stackHasVaultPasswords)
     warn(`${vaulted.path} holds vaulted data, but the stack has no vaultPasswords.`);
-  const { hash, bytes } = writeArchive(bundle);
-  const request = { ...trigger.request, bundle: `bundles/${hash}`, program: { ...program, env, vaultSecrets: [] } };
+  const { name, bytes } = writeArchive(bundle);
+  const request = {
+    ...trigger.request,
+    bundle: name,
+    timeZone: env.TZ,
+    program: { ...program, env, vaultSecrets: [] },
+  };
   writeFileSync(join(folder, pinnedFiles.bundle), bytes);
   writeFileSync(join(folder, pinnedFiles.trigger), encodeTrigger({ ...trigger, request }));
 }

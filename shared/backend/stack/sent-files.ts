@@ -1,8 +1,8 @@
 import { compilerOptions } from '../../catalog/apply/source.ts';
 import type { ManifestSource, ProgramOptions } from '../../playbook/api.ts';
 import { DroverError } from '../../values/diagnostic.ts';
+import { userPath } from '../../values/files.ts';
 import type { Collector } from './collector.ts';
-import { userPath } from './paths.ts';
 
 async function addManifest(files: Collector, source: ManifestSource, program: ProgramOptions): Promise<void> {
   const options = compilerOptions(source, program, () => {});

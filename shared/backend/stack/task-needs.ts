@@ -1,15 +1,17 @@
 // What the tasks of a project ask of the controller.
-import { dirname } from 'node:path';
+
 import type { ModuleSearch } from '../../modules/api.ts';
 import type { ModuleUse } from '../../modules/bridge/bundle.ts';
 import { writesFile } from '../../modules/controller-writes.ts';
 import type { ProgramOptions } from '../../playbook/api.ts';
 import type { ProjectDescription, TaskDescription } from '../../playbook/describe.ts';
+import { builtinName } from '../../playbook/model.ts';
 import { isLiteral, textOf } from '../../playbook/written.ts';
 import { promptRefusal } from '../../run/work/surroundings.ts';
 import { DroverError } from '../../values/diagnostic.ts';
+import { userPath } from '../../values/files.ts';
 import type { Entry } from './archive.ts';
-import { isWithin, realPath, userPath } from './paths.ts';
+import { isWithin, playbookFolders, realPath } from './paths.ts';
 
 /** Modules that choose another one by what they find on the host. */
 const helpers = new Map([
@@ -22,8 +24,13 @@ const catalogModules = ['package', 'service', 'user', 'group'];
 const sendsFiles = new Set(['copy', 'template', 'unarchive']);
 const yamlKey = /^[ \t-]*(?:(?:local_)?action: *|module: *)?([a-z][\w.]*)(?=[: \r\n])/gm;
 
-const withoutPrefix = (action: string) => action.replace(/^ansible\.(builtin|legacy)\./, '');
-const shortName = ({ action }: TaskDescription) => withoutPrefix(action);
+const shortName = ({ action }: TaskDescription) => builtinName(action);
+
+export const runsOnController = ({ connection, delegate = '' }: TaskDescription): boolean =>
+  connection === 'local' || ['localhost', '127.0.0.1'].includes(delegate);
+
+export const waitsForAnswer = (task: TaskDescription): boolean =>
+  shortName(task) === 'pause' && !['seconds', 'minutes', '_raw_params'].some((name) => task.args.has(name));
 
 function literalPath({ args }: TaskDescription, ...names: string[]): string | undefined {
   const value = names.map((name) => args.get(name)).find((found) => found !== undefined);
@@ -50,12 +57,11 @@ export function moduleUses(
   const uses = tasks
     .filter(({ kind }) => kind === 'module')
     .map((task) => ({ name: task.action, search: task.search }));
-  const { source } = program;
   const anywhere: ModuleSearch = {
-    folders: project?.folders ?? ('playbooks' in source ? source.playbooks.map(dirname) : []),
+    folders: project?.folders ?? playbookFolders(program),
     collections: [...new Set(tasks.flatMap(({ search }) => search.collections))],
   };
-  const names = new Set(['setup', ...('manifest' in source ? catalogModules : [])]);
+  const names = new Set(['setup', ...('manifest' in program.source ? catalogModules : [])]);
   if (!project || tasks.some(({ kind, notFollowed }) => kind === 'templated' || notFollowed)) {
     for (const entry of entries) {
       if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || /\/(meta|\w*vars|defaults)\//.test(entry.path))
@@ -64,7 +70,7 @@ export function moduleUses(
     }
   }
   const all = [...uses, ...Array.from(names, (name) => ({ name, search: anywhere }))];
-  return all.flatMap((use) => [use, ...(helpers.get(withoutPrefix(use.name)) ?? []).map((name) => ({ ...use, name }))]);
+  return all.flatMap((use) => [use, ...(helpers.get(builtinName(use.name)) ?? []).map((name) => ({ ...use, name }))]);
 }
 
 /** A file written on the controller outside the project would vanish with the executor. */
@@ -74,9 +80,9 @@ export function refuseLostWrites(
   program: ProgramOptions,
 ): void {
   for (const task of tasks) {
-    const isLocal = task.connection === 'local' || ['localhost', '127.0.0.1'].includes(task.delegate ?? '');
     const isFetch = shortName(task) === 'fetch';
-    const path = isFetch || (isLocal && writesFile(task.action)) ? literalPath(task, 'dest', 'path') : undefined;
+    const writes = isFetch || (runsOnController(task) && writesFile(task.action));
+    const path = writes ? literalPath(task, 'dest', 'path') : undefined;
     if (path === undefined || !/^[/~]/.test(path)) continue;
     if (isFetch && projects.some((project) => isWithin(project, realPath(userPath(path, program))))) continue;
     throw new DroverError(`A run on a stack cannot keep ${path}: only the project folder lasts on its controller`, {
@@ -88,7 +94,6 @@ export function refuseLostWrites(
 
 /** For a user at a terminal, who counts on being asked. */
 export function refusePrompts(tasks: readonly TaskDescription[]): void {
-  const isTimed = ({ args }: TaskDescription) => ['seconds', 'minutes', '_raw_params'].some((name) => args.has(name));
-  const asking = tasks.find((task) => shortName(task) === 'pause' && !isTimed(task));
+  const asking = tasks.find(waitsForAnswer);
   if (asking) throw promptRefusal(asking.at);
 }

@@ -86,7 +86,7 @@ export class Scratch {
   async checkOut(bundle: string): Promise<WorkingCopy> {
     this.discardIfChanged();
     if (this.unpacked?.bundle !== bundle) {
-      const archive = readArchive(await this.download(bundle), basename(bundle));
+      const archive = readArchive(await this.download(bundle), bundle);
       this.discard();
       const copy = unpack(archive, this.mirror);
       this.unpacked = { bundle, copy, pristine: takeSnapshot([this.mirror.root]) };

@@ -11,7 +11,7 @@ import { DroverError } from '../../values/diagnostic.ts';
 import { withFile } from '../../values/files.ts';
 import { globFiles } from '../../values/glob.ts';
 import { catalogStore } from '../catalogs.ts';
-import { executorEnvironment } from './environment.ts';
+import { executorEnvironment, setTimeZone } from './environment.ts';
 import { keepFirst } from './kept.ts';
 import { isWithin, realPath } from './paths.ts';
 import type { StackKey } from './stack-key.ts';
@@ -19,7 +19,7 @@ import type { Scratch, WorkingCopy } from './working-copy.ts';
 import { WriteExchange } from './writes.ts';
 
 /** What a stack adds to a request. */
-export interface StackServices extends Pick<Ports, 'store' | 'blobs' | 'secrets'> {
+interface StackServices extends Pick<Ports, 'store' | 'blobs' | 'secrets'> {
   readonly ec2: WorkspaceServices['ec2'];
   readonly scratch: Scratch;
   readonly stackKey: StackKey;
@@ -75,6 +75,7 @@ export async function openStackWorkspace(
     vaultSecrets: [...request.program.vaultSecrets, ...services.vaultSecrets],
   });
 
+  setTimeZone(request.timeZone);
   // Local commands keep their scratch files in /tmp. Anything else of the executor's is not what the user means.
   const places = (path: string) => (isWithin('/tmp', path) ? [mirror.here(path), path] : [mirror.here(path)]);
   relocateControllerFiles({ home: () => options.env.HOME ?? mirror.root, places });
@@ -117,7 +118,12 @@ export async function openStackWorkspace(
     cloud: services.secrets,
     catalogs: catalogStore(services, stackKey, true),
     ec2: services.ec2,
-    transport: { readFile, globFiles: (pattern) => globFiles(mirror.here(pattern)), defaults: services.sshDefaults },
+    transport: {
+      env: { TZ: request.timeZone ?? 'UTC', ...options.env },
+      readFile,
+      globFiles: (pattern) => globFiles(mirror.here(pattern)),
+      defaults: services.sshDefaults,
+    },
   });
   return {
     ...local,
@@ -133,6 +139,7 @@ export async function openStackWorkspace(
     applyWrites: (writes) => exchange.apply(writes),
     async close() {
       relocateControllerFiles();
+      setTimeZone();
       await local.close();
       scratch.discardIfChanged();
     },

@@ -1,13 +1,12 @@
-import type { FileWrite } from '../run/api.ts';
-import { followRun } from '../run/follow.ts';
-import { cancelRun, submitRun } from '../run/orchestrator.ts';
-import { RunStore } from '../run/storage/run-store.ts';
-import { localWorkspace } from '../run/workspace.ts';
-import { connectStack } from './aws/client.ts';
-import type { Backend, BackendChoice, Watcher } from './backend.ts';
-import { lazySecrets } from './lazy-secrets.ts';
-import { type Home, homeOf, recordHome, welcome, welcomeLater } from './stack/homecoming.ts';
-import { previewPlaybooks } from './stack/preview.ts';
+import type { FileWrite } from '../../run/api.ts';
+import { followRun } from '../../run/follow.ts';
+import { cancelRun, submitRun } from '../../run/orchestrator.ts';
+import { RunStore } from '../../run/storage/run-store.ts';
+import { localWorkspace } from '../../run/workspace.ts';
+import { connectStack } from '../aws/client.ts';
+import type { Backend, BackendChoice, Watcher } from '../backend.ts';
+import { type Home, homeOf, recordHome, welcome, welcomeLater } from './homecoming.ts';
+import { previewPlaybooks } from './preview.ts';
 
 export async function openStackBackend(name: string, env: BackendChoice['env']): Promise<Backend> {
   const stack = await connectStack(name, env);
@@ -25,7 +24,7 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
   async function collect(id: string, writes: readonly FileWrite[], onEvent: Watcher['onEvent']): Promise<void> {
     const home = homes.get(id);
     if (home) return welcome(runStore(id), home, writes, stack.bringHome);
-    const message = await welcomeLater(runStore(id), { cwd: process.cwd(), env }, writes, stack.bringHome);
+    const message = await welcomeLater(runStore(id), { cwd: process.cwd(), env, stack: name }, writes, stack.bringHome);
     if (message) onEvent({ kind: 'warning', message });
   }
 
@@ -46,7 +45,7 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
     catalogs,
     retentionDays,
     async load(options, warn) {
-      const cloud = lazySecrets();
+      const cloud = ports.secrets;
       if ('playbooks' in options.source) return (await previewPlaybooks(options, { cloud, warn })).program;
       return localWorkspace(options, { cloud, catalogs }).loadProgram(warn);
     },
@@ -68,6 +67,6 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
     resume: watch,
     isInterrupted: async () => false,
     cancel: (id) => cancelRun(ports, id, retentionDays),
-    close: async () => stack.close(),
+    close: stack.close,
   };
 }
