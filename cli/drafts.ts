@@ -1,10 +1,19 @@
 import type { RunDraft } from '../shared/backend/backend.ts';
-import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
-import { given, type RunFlags, type RunOptions } from './run-options.ts';
+import { given, misuse, splitAtCommas } from './flags.ts';
+import { type ManifestFlags, manifestOptions } from './manifest-options.ts';
+import type { RunFlags, RunOptions } from './run-options.ts';
 
-export interface PlaybookFlags extends Pick<RunFlags, 'flushCache'> {
-  readonly tags?: readonly string[];
-  readonly skipTags?: readonly string[];
+interface TagFlags extends Pick<RunFlags, 'flushCache'> {
+  /** Each entry may hold several tags, with commas between them. */
+  readonly tags?: readonly string[] | undefined;
+  readonly skipTags?: readonly string[] | undefined;
+}
+
+export interface ApplyFlags extends TagFlags, ManifestFlags {
+  readonly scope?: string;
+}
+
+export interface PlaybookFlags extends TagFlags {
   readonly startAtTask?: string;
   readonly forceHandlers?: boolean;
 }
@@ -23,11 +32,19 @@ export function playbookDraft(playbooks: readonly string[], flags: PlaybookFlags
   const settings = {
     ...options.settings,
     ...given({ forceHandlers: flags.forceHandlers }),
-    runTags: [...runTags, ...(flags.tags ?? [])],
-    skipTags: [...skipTags, ...(flags.skipTags ?? [])],
+    runTags: [...runTags, ...splitAtCommas(flags.tags)],
+    skipTags: [...skipTags, ...splitAtCommas(flags.skipTags)],
   };
   const program = { ...options, settings, startAtTask: flags.startAtTask, source: { playbooks } };
   return { program, title: `playbook ${playbooks.join(' ')}`, flushCache: flags.flushCache };
+}
+
+/** The tags in `ansible.cfg` are those of tasks, so they do not count here. */
+export function manifestDraft(path: string, flags: ApplyFlags, options: RunOptions): RunDraft {
+  const settings = { ...options.settings, runTags: splitAtCommas(flags.tags), skipTags: splitAtCommas(flags.skipTags) };
+  const manifest = { ...manifestOptions(flags), path, scope: flags.scope };
+  const program = { ...options, settings, source: { manifest } };
+  return { program, title: `apply ${path}`, flushCache: flags.flushCache };
 }
 
 export function adHocProgram(pattern: string, flags: AdHocFlags, options: RunOptions) {
@@ -50,7 +67,7 @@ export function adHocDraft(pattern: string, flags: AdHocFlags, options: RunOptio
     const remedy = /\.ya?ml$/.test(pattern)
       ? `Run a playbook with "drover playbook ${pattern}".`
       : 'Give the command with -a.';
-    throw new DroverError(`No argument passed to ${module} module`, { remedy, exitCode: ExitCode.usage });
+    throw misuse(`No argument passed to ${module} module`, remedy);
   }
   // The arguments may hold a secret, so the title leaves them out.
   return { program, title: `run ${pattern} -m ${module}`, flushCache: flags.flushCache };

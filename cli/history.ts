@@ -3,11 +3,11 @@ import { Command } from 'commander';
 import type { Backend } from '../shared/backend/backend.ts';
 import { loadSettings } from '../shared/config/load.ts';
 import type { HostStats, RunRecord, Verdict } from '../shared/run/api.ts';
+import { addStackOption, type StackFlags } from './flags.ts';
 import { currentSurroundings } from './options.ts';
 import { isoTime } from './output/format.ts';
 import { chooseRenderer, type Renderer } from './output/renderer.ts';
 import { type Colour, warn } from './output/terminal.ts';
-import { addStackOption, type StackFlags } from './run-options.ts';
 
 export type RunStatus = Verdict | 'running' | 'interrupted';
 
@@ -24,8 +24,6 @@ export const runColours: Readonly<Record<RunStatus, Colour>> = {
 export interface HistoryFlags extends StackFlags {
   readonly json?: boolean;
 }
-
-export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
 
 /** A command about one run. */
 export const runCommand = (name: string, description: string, json: string): Command =>

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { ProgramOptions } from '../shared/playbook/api.ts';
 import type { Invocation } from '../shared/run/api.ts';
-import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
 import { quoteWord } from '../shared/values/words.ts';
+import { misuse } from './flags.ts';
 import type { Renderer } from './output/renderer.ts';
 
 /** What `drover retry` hands to the command that it repeats. */
@@ -28,7 +28,9 @@ export const withheldOptions = [
   '--ssh-extra-args',
 ] as const;
 
-const notRepeated = ['--stack', '--flush-cache', '--scp-extra-args', '--sftp-extra-args'];
+export const isWithheld = (name: string): boolean => withheldOptions.some((flags) => flags.endsWith(name));
+
+const notRepeated = ['--stack', '--flush-cache'];
 
 function keySettings({ settings }: ProgramOptions): Invocation['settings'] {
   const { configFile, inventory, runTags, skipTags, connection, remoteUser, become, becomeUser } = settings;
@@ -41,11 +43,12 @@ export function invocationOf(command: Command, program: ProgramOptions): Invocat
   const withheld: Record<string, number> = {};
   for (const option of command.options) {
     const [key, name = ''] = [option.attributeName(), option.long ?? option.short];
-    if (command.getOptionValueSource(key) !== 'cli' || notRepeated.includes(name)) continue;
+    // A hidden option has no effect, or is an alias whose value its original holds.
+    if (option.hidden || command.getOptionValueSource(key) !== 'cli' || notRepeated.includes(name)) continue;
     const value: unknown = command.getOptionValue(key);
     const values = [value].flat().map(String);
     const areFiles = name === '--extra-vars' && values.every((written) => written.startsWith('@'));
-    if (!areFiles && withheldOptions.some((flags) => flags.endsWith(name))) withheld[name] = values.length;
+    if (!areFiles && isWithheld(name)) withheld[name] = values.length;
     else if (option.required) options.push(...values.map((written) => `${name}=${written}`));
     else options.push(...Array<string>(typeof value === 'number' ? value : 1).fill(name));
   }
@@ -62,9 +65,9 @@ export function commandLine({ command, options, operands, withheld }: Invocation
 export function refuseOtherSettings(before: Invocation, now: Invocation): void {
   for (const [name, value] of Object.entries(before.settings)) {
     if (now.settings[name] === value) continue;
-    throw new DroverError(`The setting ${name} was "${value}" in that run, and is "${now.settings[name]}" now.`, {
-      remedy: 'Put ansible.cfg and the ANSIBLE_ variables back as they were, or start a new run with --limit.',
-      exitCode: ExitCode.usage,
-    });
+    throw misuse(
+      `The setting ${name} was "${value}" in that run, and is "${now.settings[name]}" now.`,
+      'Put ansible.cfg and the ANSIBLE_ variables back as they were, or start a new run with --limit.',
+    );
   }
 }

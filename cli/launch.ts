@@ -3,13 +3,13 @@ import type { RunEnd, RunRecord } from '../shared/run/api.ts';
 import { listRuns, readRun } from '../shared/run/history.ts';
 import { newRunId } from '../shared/run/ids.ts';
 import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
+import type { StackFlags } from './flags.ts';
 import { invocationOf, type Origin, refuseOtherSettings } from './invocation.ts';
 import { currentSurroundings } from './options.ts';
 import { LiveProgress } from './output/progress.ts';
 import type { Renderer } from './output/renderer.ts';
 import { harmless, showError, warn } from './output/terminal.ts';
 import { prompt } from './prompt.ts';
-import type { StackFlags } from './run-options.ts';
 import { askVariables } from './vars-prompt.ts';
 
 export async function withBackend<T>({ stack }: StackFlags, work: (backend: Backend) => Promise<T>): Promise<T> {
@@ -45,6 +45,7 @@ export async function showRun(
   const atTerminal = process.stdin.isTTY;
   const progress = new LiveProgress(renderer);
   const ask: typeof prompt = (question, options) => progress.pauseFor(() => prompt(harmless(question), options));
+  const commandTo = (verb: string) => `"drover ${verb} ${id}${backend.stack ? ` --stack ${backend.stack}` : ''}"`;
   let end: RunEnd | undefined;
   try {
     await drive({
@@ -61,7 +62,7 @@ export async function showRun(
       },
     }).finally(() => progress.stop());
   } catch (error) {
-    if (!end && !(error instanceof DroverError)) showError(`Run ${id} has stopped. Go on with "drover resume ${id}".`);
+    if (!end && !(error instanceof DroverError)) showError(`Run ${id} has stopped. Go on with ${commandTo('resume')}.`);
     throw error;
   }
   if (end?.error) showError(end.error);
@@ -69,17 +70,17 @@ export async function showRun(
   if (end) return end.exitCode;
   showError(
     backend.stack
-      ? `Run ${id} goes on. Follow it with "drover watch --stack ${backend.stack} ${id}", or stop it with "drover cancel".`
-      : `Run ${id} was interrupted; commands already begun go on. Continue it with "drover resume ${id}".`,
+      ? `Run ${id} goes on. Follow it with ${commandTo('watch')}, or stop it with ${commandTo('cancel')}.`
+      : `Run ${id} was interrupted; commands already begun go on. Continue it with ${commandTo('resume')}.`,
   );
   return ExitCode.interrupted;
 }
 
-/** With `origin`, the run can be retried. */
-export function launch(flags: StackFlags, given: RunDraft, renderer: Renderer, origin?: Origin): Promise<number> {
-  const retry = origin?.retry;
-  const invocation = origin && invocationOf(origin.command, given.program);
-  if (retry && invocation) refuseOtherSettings(retry.of, invocation);
+/** Starts a run and shows it. `origin` is kept, so that the run can be retried. */
+export function launch(flags: StackFlags, given: RunDraft, renderer: Renderer, origin: Origin): Promise<number> {
+  const { command, retry } = origin;
+  const invocation = invocationOf(command, given.program);
+  if (retry) refuseOtherSettings(retry.of, invocation);
   const repeated = retry && { onlyHosts: retry.hosts, title: `${given.title} (retry)` };
   const draft = { ...given, invocation, ...repeated };
   return withBackend(flags, async (backend) => {

@@ -1,14 +1,13 @@
-import type { EventEmitter } from 'node:events';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { loadSettings } from '../shared/config/load.ts';
 import { expandPath } from '../shared/config/option.ts';
 import type { Settings } from '../shared/config/settings.ts';
-import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
 import { parseKeyValues } from '../shared/values/key-value.ts';
 import { DataLoader } from '../shared/values/loader.ts';
 import { overlayVariables } from '../shared/values/merge.ts';
 import { type Dict, isDict, trusted } from '../shared/values/value.ts';
 import { Vault, type VaultSecret } from '../shared/values/vault.ts';
+import { addAlias, collect, misuse } from './flags.ts';
 import { type Caller, readVaultSecrets, type Surroundings, type VaultFlags, vaultSources } from './secrets.ts';
 
 export interface InventoryFlags extends VaultFlags {
@@ -20,24 +19,13 @@ export interface InventoryFlags extends VaultFlags {
   readonly vaultSecrets?: readonly VaultSecret[] | undefined;
 }
 
-export interface InventoryOptions extends Surroundings {
+interface InventoryOptions extends Surroundings {
   /** With `-i` in `inventory` and `-v` in `verbosity`. */
   readonly settings: Settings;
   readonly extraVars: Dict;
   readonly limit: string | undefined;
   readonly vaultSecrets: readonly VaultSecret[];
   readonly loader: DataLoader;
-}
-
-/** For an option that may be given several times. */
-export const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
-
-/** Another spelling of an option, left out of the help. */
-export function addAlias(command: Command, flags: string, original: string): Command {
-  const alias = new Option(flags).hideHelp();
-  return command
-    .addOption(alias)
-    .on(`option:${alias.name()}`, (value) => (command as unknown as EventEmitter).emit(`option:${original}`, value));
 }
 
 export function addVaultOptions(command: Command): Command {
@@ -60,8 +48,7 @@ export function addInventoryOptions(command: Command): Command {
 
 function readExtraVars(written: string, loader: DataLoader, { cwd, env }: Surroundings): Dict {
   if (written.startsWith('@')) return loader.loadVariables(expandPath(written.slice(1), cwd, env));
-  const fault = (remedy: string) =>
-    new DroverError('--extra-vars must give names and values', { remedy, exitCode: ExitCode.usage });
+  const fault = (remedy: string) => misuse('--extra-vars must give names and values', remedy);
   if (/^[/.]/.test(written)) throw fault('Put "@" before the name of a file.');
   if (/^[[{]/.test(written)) {
     const variables = loader.parse(written, '--extra-vars');
@@ -91,7 +78,7 @@ export async function readInventoryOptions(
     // With the flags' files too, so that a bundle can leave them all out.
     vaultIdentityList: vaultSources(flags, configured),
   };
-  const fromSources = await readVaultSecrets(vaultSources(flags, settings), { cwd, env, settings, warn, prompt });
+  const fromSources = await readVaultSecrets(settings.vaultIdentityList, { cwd, env, settings, warn, prompt });
   const vaultSecrets = [...(flags.vaultSecrets ?? []), ...fromSources];
   const vault = new Vault(vaultSecrets, { matchIds: settings.vaultIdMatch });
   const loader = new DataLoader(vault, { warn, duplicateDictKey: settings.duplicateDictKey });

@@ -1,22 +1,21 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { expandPath } from '../shared/config/option.ts';
 import type { Settings } from '../shared/config/settings.ts';
 import type { ProgramOptions } from '../shared/playbook/api.ts';
 import {
   addAlias,
-  addInventoryOptions,
+  addStackOption,
   collect,
-  currentSurroundings,
-  type InventoryFlags,
-  readInventoryOptions,
-} from './options.ts';
+  durationInSeconds,
+  exitAsAnsibleDoes,
+  given,
+  type StackFlags,
+  wholeNumber,
+} from './flags.ts';
+import { addInventoryOptions, currentSurroundings, type InventoryFlags, readInventoryOptions } from './options.ts';
 import { warn } from './output/terminal.ts';
 import { prompt } from './prompt.ts';
 import { type Caller, readPasswordFile, type Surroundings } from './secrets.ts';
-
-export interface StackFlags {
-  readonly stack?: string;
-}
 
 export interface RunFlags extends InventoryFlags, StackFlags {
   readonly check?: boolean;
@@ -40,33 +39,11 @@ export interface RunFlags extends InventoryFlags, StackFlags {
   readonly becomePasswordFile?: string;
 }
 
-export const wholeNumber =
-  (least: number) =>
-  (written: string): number => {
-    if (!/^\d+$/.test(written) || Number(written) < least)
-      throw new InvalidArgumentError(`Give a whole number from ${least} up.`);
-    return Number(written);
-  };
-
-const unitSeconds: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1, ms: 0.001, '': 1 };
-
-/** The seconds in `90`, `30s`, `5m` or `1h30m`. */
-export function duration(written: string): number {
-  if (!/^(\d+(\.\d+)?|(\d+(\.\d+)?(h|ms|m|s))+)$/.test(written)) {
-    throw new InvalidArgumentError('Give a duration such as 30s, 5m or 1h30m.');
-  }
-  const parts = [...written.matchAll(/([\d.]+)([a-z]*)/g)];
-  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (unitSeconds[unit] ?? 1), 0);
-}
-
-/** Ansible's flags take lists with commas, and may be repeated. */
-export const collectList = (written: string, earlier: readonly string[] = []): string[] => [
-  ...earlier,
-  ...written.split(',').map((entry) => entry.trim()),
-];
-
-export const addStackOption = (command: Command): Command =>
-  command.option('--stack <name>', 'use this deployed stack (default: $DROVER_STACK, else this machine)');
+/** Files travel over the shell's own channel, so there is no program to give these to. */
+const unusedArguments = (program: string): Option =>
+  new Option(`--${program}-extra-args <arguments>`)
+    .hideHelp()
+    .argParser(() => warn(`--${program}-extra-args has no effect: Drover sends files without ${program}.`));
 
 /** The flags of every command that reaches hosts. */
 export function addRunOptions(command: Command): Command {
@@ -80,7 +57,7 @@ export function addRunOptions(command: Command): Command {
     .option('-u, --user <name>', 'log in as this user')
     .option('--private-key <file>', 'log in with this key')
     .option('-T, --timeout <seconds>', 'how long to wait for a connection', wholeNumber(1))
-    .option('--wait <duration>', 'keep trying hosts that are still booting, such as for 5m', duration)
+    .option('--wait <duration>', 'keep trying hosts that are still booting, such as for 5m', durationInSeconds)
     .option('--ssh-common-args <arguments>', "ssh's arguments, such as -J or -F")
     .option('--ssh-extra-args <arguments>', 'further arguments of ssh')
     .option('-k, --ask-pass', 'ask for the login password')
@@ -90,19 +67,13 @@ export function addRunOptions(command: Command): Command {
     .option('--become-method <name>', 'sudo or su')
     .option('-K, --ask-become-pass', 'ask for the password of sudo or su')
     .option('--become-password-file <file>', 'a file or script that gives that password')
-    // Files travel over the shell's own channel, so these two have no program to go to.
-    .addOption(new Option('--scp-extra-args <arguments>').hideHelp())
-    .addOption(new Option('--sftp-extra-args <arguments>').hideHelp());
+    .addOption(unusedArguments('scp'))
+    .addOption(unusedArguments('sftp'));
   addAlias(command, '--key-file <file>', 'private-key');
   addAlias(command, '--conn-pass-file <file>', 'connection-password-file');
   addAlias(command, '--become-pass-file <file>', 'become-password-file');
-  // As in Ansible, a mistake in the flags exits with 2.
-  return command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
+  return exitAsAnsibleDoes(command);
 }
-
-/** Leaves out what is undefined, so that a flag that was not given keeps the configured value. */
-export const given = (settings: { [Name in keyof Settings]?: Settings[Name] | undefined }): Partial<Settings> =>
-  Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 
 function settingsOf(flags: RunFlags, configured: Settings, { cwd, env }: Surroundings): Settings {
   const path = (written: string): string => expandPath(written, cwd, env);

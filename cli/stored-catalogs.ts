@@ -1,9 +1,9 @@
 import type { CatalogStore } from '../shared/catalog/apply/stored.ts';
 import { catalogJson } from '../shared/catalog/catalog-json.ts';
 import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
+import type { StackFlags } from './flags.ts';
 import { withBackend } from './launch.ts';
 import { print } from './output/terminal.ts';
-import type { StackFlags } from './run-options.ts';
 
 export interface StoredFlags extends StackFlags {
   readonly scope?: string;

@@ -1,50 +1,64 @@
-import { resolve } from 'node:path';
+import { limitFilePattern } from '../shared/backend/stack/mirror.ts';
+import { expandPath } from '../shared/config/option.ts';
 import type { ProgramOptions } from '../shared/playbook/api.ts';
 import type { Job, TriggerDefinition } from '../shared/triggers/api.ts';
 import type { Trigger } from '../shared/triggers/fire.ts';
 import { DroverError } from '../shared/values/diagnostic.ts';
 import { statIfPresent } from '../shared/values/files.ts';
-import { playbookDraft } from './drafts.ts';
-import type { RunFlags, RunOptions } from './run-options.ts';
-import { readRunOptions } from './run-options.ts';
-import type { Caller } from './secrets.ts';
+import { manifestDraft, playbookDraft } from './drafts.ts';
+import { given } from './flags.ts';
+import { type RunFlags, type RunOptions, readRunOptions } from './run-options.ts';
+import type { Caller, Surroundings } from './secrets.ts';
 
 function programOf(job: Job, options: RunOptions): ProgramOptions {
-  const { playbook = [], manifest, upload, tags = [], skipTags = [], modulepath, hieraConfig, enc, environment } = job;
+  const { playbook = [], manifest, upload } = job;
   if (upload) return { ...options, source: { upload: { ...upload, pattern: 'all' } } };
-  if (manifest === undefined) return playbookDraft([playbook].flat(), { tags, skipTags }, options).program;
-  const settings = { ...options.settings, runTags: [...tags], skipTags: [...skipTags] };
-  return { ...options, settings, source: { manifest: { path: manifest, modulepath, hieraConfig, enc, environment } } };
+  if (manifest !== undefined) return manifestDraft(manifest, job, options).program;
+  return playbookDraft([playbook].flat(), job, options).program;
 }
 
-/** The job's settings as flags. The caller's own win, and their paths are the caller's. */
-function flagsOf({ job, waitSeconds }: TriggerDefinition, given: RunFlags, cwd: string): RunFlags {
-  const fromCaller = (path: string) => (/^(~|prompt$)|[,@]/.test(path) ? path : resolve(cwd, path));
-  const { limit, become, check, diff, forks } = job;
-  const inventory = given.inventory?.map(fromCaller) ?? (job.inventory && [job.inventory].flat());
-  const own = { limit, become, check, diff, forks, wait: waitSeconds };
-  const paths = {
-    inventory,
-    privateKey: given.privateKey && fromCaller(given.privateKey),
-    vaultPasswordFile: given.vaultPasswordFile?.map(fromCaller),
+/** The flags are read in the project's folder, but their paths start in the caller's. */
+function withAbsolutePaths(flags: RunFlags, { cwd, env }: Surroundings): RunFlags {
+  const path = (written: string) => expandPath(written, cwd, env);
+  const password = (source: string) => (/^(-|prompt(_ask_vault_pass)?)$/.test(source) ? source : path(source));
+  const { privateKey, connectionPasswordFile, becomePasswordFile } = flags;
+  return {
+    ...flags,
+    inventory: flags.inventory?.map((source) => (source.includes(',') ? source : path(source))),
+    limit: flags.limit?.replace(limitFilePattern, path),
+    extraVars: flags.extraVars?.map((written) => written.replace(/(?<=^@).*/s, path)),
+    modulePath: flags.modulePath?.map((folders) => folders.replace(/[^:]+/g, path)),
+    privateKey: privateKey && path(privateKey),
+    vaultId: flags.vaultId?.map((written) =>
+      written.replace(/^([^@]*@)?(.*)/s, (_, id = '', source) => id + password(source)),
+    ),
+    vaultPasswordFile: flags.vaultPasswordFile?.map(password),
+    connectionPasswordFile: connectionPasswordFile && password(connectionPasswordFile),
+    becomePasswordFile: becomePasswordFile && password(becomePasswordFile),
   };
-  const defined = (flags: object) =>
-    Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
-  const extraVars = [JSON.stringify(job.vars ?? {}), ...(given.extraVars ?? [])];
-  return { ...defined(own), ...given, ...defined(paths), extraVars };
+}
+
+/** The job's settings as flags. The caller's own win. */
+function flagsOf({ job, waitSeconds }: TriggerDefinition, callers: RunFlags): RunFlags {
+  const { limit, become, check, diff, forks } = job;
+  const inventory = job.inventory === undefined ? undefined : [job.inventory].flat();
+  const extraVars = [JSON.stringify(job.vars ?? {}), ...(callers.extraVars ?? [])];
+  return { inventory, limit, become, check, diff, forks, wait: waitSeconds, ...given(callers), extraVars };
 }
 
 /** Reads a trigger's project as its command would, from the project's folder. */
 export async function readTrigger(
   definition: TriggerDefinition,
-  given: RunFlags,
+  callers: RunFlags,
   caller: Caller,
   connects: boolean,
 ): Promise<Trigger> {
   const { name, project, job, guards } = definition;
   if (!statIfPresent(project)?.isDirectory()) throw new DroverError(`The project ${project} is not a folder`);
   const inProject = { ...caller, cwd: project, env: { ...caller.env, ...job.env } };
-  const program = programOf(job, await readRunOptions(flagsOf(definition, given, caller.cwd), connects, inProject));
+  const flags = flagsOf(definition, withAbsolutePaths(callers, caller));
+  const program = programOf(job, await readRunOptions(flags, connects, inProject));
   const startedBy = { kind: guards.kind === 'schedule' ? 'schedule' : 'event', name } as const;
-  return { name, scope: name, guards, request: { program, title: `trigger ${name}`, startedBy } };
+  const request = { program, title: `trigger ${name}`, startedBy, flushCache: flags.flushCache };
+  return { name, scope: name, guards, request };
 }

@@ -15,7 +15,14 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { OrchestratorEvent } from '../shared/backend/aws/resources.ts';
 import { type PinnedAssets, type PinRequest, pinnedExtension } from '../shared/triggers/api.ts';
-import { isScheduleExpression, isSplay, isTimeZone, scheduleFault, splayFault } from '../shared/triggers/timetable.ts';
+import {
+  isScheduleExpression,
+  isSplay,
+  isTimeZone,
+  scheduleFault,
+  splayFault,
+  timeZoneFault,
+} from '../shared/triggers/timetable.ts';
 import { DroverError } from '../shared/values/diagnostic.ts';
 import { allow } from './access.ts';
 import { pinProject } from './pin.ts';
@@ -33,7 +40,7 @@ export interface TriggersProps {
 
 function findProblem({ schedule, timeZone, splay }: ScheduleProps): string | undefined {
   if (!isScheduleExpression(schedule)) return `schedule ${scheduleFault}`;
-  if (timeZone !== undefined && !isTimeZone(timeZone)) return 'timeZone must be a time zone such as Europe/Berlin';
+  if (timeZone !== undefined && !isTimeZone(timeZone)) return `timeZone ${timeZoneFault}`;
   return splay && !isSplay(splay.toSeconds()) ? `splay ${splayFault}` : undefined;
 }
 

@@ -1,10 +1,10 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { adHocDraft, playbookDraft } from '../cli/drafts.ts';
 import { type RunOptions, readRunOptions } from '../cli/run-options.ts';
 import type { Caller } from '../cli/secrets.ts';
 import type { RunDraft } from '../shared/backend/backend.ts';
 import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
+import { statIfPresent } from '../shared/values/files.ts';
 import { overlayVariables } from '../shared/values/merge.ts';
 import { toDict } from '../shared/values/plain.ts';
 import type { CommonOptions, JsonObject, ModuleOptions } from './api.ts';
@@ -23,7 +23,7 @@ async function refusePrompt(question: string): Promise<never> {
 }
 
 function callerOf({ cwd = '.', env = process.env }: CommonOptions, warn: Caller['warn']): Caller {
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+  if (!statIfPresent(cwd)?.isDirectory())
     throw new DroverError(`options.cwd: There is no folder ${cwd}`, { exitCode: ExitCode.usage });
   const defined = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
   return { cwd: resolve(cwd), env: Object.fromEntries(defined), warn, prompt: refusePrompt };

@@ -1,5 +1,6 @@
 import { ExitCode } from '../../shared/values/diagnostic.ts';
-import { examples, type HistoryFlags, runCommand } from '../history.ts';
+import { examples } from '../flags.ts';
+import { type HistoryFlags, runCommand } from '../history.ts';
 import { chooseRun, withBackend } from '../launch.ts';
 import { print, printJson } from '../output/terminal.ts';
 

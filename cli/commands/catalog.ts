@@ -1,4 +1,3 @@
-import { delimiter } from 'node:path';
 import { Command } from 'commander';
 import { toDot } from '../../shared/catalog/apply/graph.ts';
 import { relationshipGraph } from '../../shared/catalog/apply/plan.ts';
@@ -9,20 +8,17 @@ import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
 import { readSourceFile, sourceFileText } from '../../shared/values/files.ts';
 import { parseJson } from '../../shared/values/json.ts';
 import { type Dict, isDict } from '../../shared/values/value.ts';
+import { addStackOption, examples } from '../flags.ts';
+import { addManifestOptions, type ManifestFlags, manifestOptions } from '../manifest-options.ts';
 import { warn } from '../output/terminal.ts';
-import { addStackOption } from '../run-options.ts';
 import { forgetNode, type StoredFlags, showStored } from '../stored-catalogs.ts';
 
-interface Flags extends StoredFlags {
+interface Flags extends StoredFlags, ManifestFlags {
   readonly node?: string;
   readonly graph?: boolean;
   readonly forget?: string;
   readonly stored?: string;
   readonly facts?: string;
-  readonly modulepath?: string;
-  readonly enc?: string;
-  readonly hieraConfig?: string;
-  readonly environment?: string;
 }
 
 function readFacts(file: string | undefined): Dict {
@@ -36,19 +32,15 @@ function readFacts(file: string | undefined): Dict {
 export async function main(argv: string[]): Promise<number> {
   const command = new Command('drover catalog')
     .description("Compiles a Puppet manifest for one node, and prints the catalog as Puppet's JSON.")
-    .addHelpText('after', '\nExample:\n  drover catalog site.pp --node web1.example.org --facts web1.json')
+    .addHelpText('after', examples('drover catalog site.pp --node web1.example.org --facts web1.json'))
     .argument('[manifest]', 'a .pp file, or a folder of them')
     .option('--node <name>', "the node's name")
     .option('--facts <file>', "the node's facts, as JSON or YAML")
-    .option('--modulepath <folders>', 'folders of modules, with colons between them')
-    .option('--enc <program>', 'an external node classifier')
-    .option('--hiera-config <file>', 'a hiera.yaml of version 5')
-    .option('--environment <name>', "the environment's name (default: production)")
     .option('--graph', "print the relationships in Graphviz's DOT instead")
     .option('--stored <node>', 'print the catalog that was last applied to this node')
     .option('--forget <node>', "delete this node's stored catalog, and retire its exports")
     .option('--scope <name>', 'for --stored and --forget, if several inventories have the node');
-  const flags = addStackOption(command).parse(argv, { from: 'user' }).opts<Flags>();
+  const flags = addStackOption(addManifestOptions(command)).parse(argv, { from: 'user' }).opts<Flags>();
   if (flags.forget !== undefined) return forgetNode(flags.forget, flags);
   if (flags.stored !== undefined) return showStored(flags.stored, flags);
   const [manifest] = command.args;
@@ -56,9 +48,8 @@ export async function main(argv: string[]): Promise<number> {
     throw new DroverError('Compiling needs a manifest and --node.', { remedy: 'See "drover catalog --help".' });
   }
   const compiler = createCompiler({
-    ...flags,
+    ...manifestOptions(flags),
     manifest,
-    modulepath: flags.modulepath?.split(delimiter),
     cwd: process.cwd(),
     env: process.env,
     warn,

@@ -1,7 +1,7 @@
 import { Argument, Command } from 'commander';
 import { ExitCode } from '../../shared/values/diagnostic.ts';
 import { commands } from '../commands.ts';
-import { examples } from '../history.ts';
+import { examples } from '../flags.ts';
 import { print } from '../output/terminal.ts';
 
 // The scripts read a command's own help when Tab is pressed, so they never fall behind its options.

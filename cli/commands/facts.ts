@@ -6,14 +6,15 @@ import { dumpJson } from '../../shared/values/json.ts';
 import { toValue } from '../../shared/values/plain.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Dict, isDict } from '../../shared/values/value.ts';
-import { examples, type HistoryFlags } from '../history.ts';
+import { addStackOption, collectList, examples } from '../flags.ts';
+import type { HistoryFlags } from '../history.ts';
 import { withBackend } from '../launch.ts';
 import { openProject } from '../listing.ts';
 import { addInventoryOptions, type InventoryFlags } from '../options.ts';
 import { counted, duration, isoTime, type TableCell, table } from '../output/format.ts';
 import { printable, textField } from '../output/results.ts';
 import { print, printPainted } from '../output/terminal.ts';
-import { addStackOption, collectList, readRunOptions } from '../run-options.ts';
+import { readRunOptions } from '../run-options.ts';
 
 interface Flags extends InventoryFlags, HistoryFlags {
   readonly filter?: string[];

@@ -5,10 +5,11 @@ import { LiveInventory } from '../../shared/inventory/inventory.ts';
 import { limitHosts } from '../../shared/inventory/limit.ts';
 import { InventoryListing, markUnsafe } from '../../shared/inventory/listing.ts';
 import { resolveInventory } from '../../shared/inventory/sources.ts';
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
+import { ExitCode } from '../../shared/values/diagnostic.ts';
 import { dumpJson } from '../../shared/values/json.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Value, Vaulted } from '../../shared/values/value.ts';
+import { examples, exitAsAnsibleDoes, misuse } from '../flags.ts';
 import { addInventoryOptions, type InventoryFlags, readInventoryOptions } from '../options.ts';
 import { warn } from '../output/terminal.ts';
 import { replaceFile } from '../write-file.ts';
@@ -49,15 +50,15 @@ async function describe(flags: Flags, group: string): Promise<string> {
   if (flags.host === undefined) return serialize(flags.yaml ? listing.nested() : listing.flat(), flags);
   const [host, another] = inventory.match(flags.host, warn);
   if (host === undefined || another !== undefined) {
-    throw new DroverError('You must pass a single valid host to --host', { exitCode: ExitCode.usage });
+    throw misuse('You must pass a single valid host to --host');
   }
   return serialize(listing.hostVariables(inventory.hostNamed(host)), flags);
 }
 
 export async function main(argv: string[]): Promise<number> {
-  const command = new Command('drover inventory')
+  const command = exitAsAnsibleDoes(new Command('drover inventory'))
     .description('Shows the inventory as Drover sees it.')
-    .addHelpText('after', '\nExample:\n  drover inventory -i hosts --graph')
+    .addHelpText('after', examples('drover inventory -i hosts --graph'))
     .argument('[group]', 'where --graph starts')
     .option('--list', 'print all hosts and groups')
     .option('--host <host>', 'print the variables of one host')
@@ -69,7 +70,7 @@ export async function main(argv: string[]): Promise<number> {
     .option('--output <file>', 'write to this file');
   const flags = addInventoryOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
   if ([flags.list, flags.graph, flags.host].filter(Boolean).length !== 1) {
-    throw new DroverError('Give exactly one of --list, --host and --graph', { exitCode: ExitCode.usage });
+    throw misuse('Give exactly one of --list, --host and --graph');
   }
   const text = await describe(flags, command.args[0] ?? 'all');
   if (flags.output === undefined) process.stdout.write(text);

@@ -1,21 +1,15 @@
 import { Command } from 'commander';
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
 import { type PlaybookFlags, playbookDraft } from '../drafts.ts';
+import { collectList, examples, misuse } from '../flags.ts';
 import type { Retry } from '../invocation.ts';
 import { launch } from '../launch.ts';
 import { type ListingFlags, listPlaybooks } from '../listing.ts';
 import { chooseRenderer } from '../output/renderer.ts';
-import { addRunOptions, collectList, type RunFlags, readRunOptions } from '../run-options.ts';
+import { addRunOptions, type RunFlags, readRunOptions } from '../run-options.ts';
 
 interface Flags extends RunFlags, PlaybookFlags, ListingFlags {
   readonly step?: boolean;
 }
-
-const examples = `
-Examples:
-  drover playbook -i inventory.ini site.yml
-  drover playbook -i inventory.ini site.yml --check --diff --limit web
-  drover playbook -i inventory.ini site.yml --stack Drover`;
 
 export async function main(argv: string[], retry?: Retry): Promise<number> {
   const command = new Command('drover playbook')
@@ -30,14 +24,16 @@ export async function main(argv: string[], retry?: Retry): Promise<number> {
     .option('--list-tasks', 'list the tasks of each play')
     .option('--list-tags', 'list the tags of each play')
     .option('--step', 'not supported')
-    .addHelpText('after', examples);
+    .addHelpText(
+      'after',
+      examples(
+        'drover playbook -i inventory.ini site.yml',
+        'drover playbook -i inventory.ini site.yml --check --diff --limit web',
+        'drover playbook -i inventory.ini site.yml --stack Drover',
+      ),
+    );
   const flags = addRunOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
-  if (flags.step) {
-    throw new DroverError('--step is not supported.', {
-      remedy: 'Use --start-at-task or --tags.',
-      exitCode: ExitCode.usage,
-    });
-  }
+  if (flags.step) throw misuse('--step is not supported.', 'Use --start-at-task or --tags.');
   const onlyLists = flags.syntaxCheck || flags.listHosts || flags.listTasks || flags.listTags;
   const draft = playbookDraft(command.args, flags, await readRunOptions(flags, !onlyLists));
   const { settings } = draft.program;

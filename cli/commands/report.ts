@@ -1,5 +1,6 @@
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
-import { examples, type HistoryFlags, runCommand } from '../history.ts';
+import { ExitCode } from '../../shared/values/diagnostic.ts';
+import { examples, misuse } from '../flags.ts';
+import { type HistoryFlags, runCommand } from '../history.ts';
 import { chooseRun, withBackend } from '../launch.ts';
 import { print, printJson } from '../output/terminal.ts';
 import { digestRun } from '../report/digest.ts';
@@ -20,8 +21,7 @@ export function main(argv: string[]): Promise<number> {
     .addHelpText('after', examples('drover report --html run.html', 'drover report --junit results.xml'))
     .parse(argv, { from: 'user' });
   const flags = command.opts<Flags>();
-  if (!flags.html && !flags.junit && !flags.json)
-    throw new DroverError('Give --html FILE, --junit FILE or --json.', { exitCode: ExitCode.usage });
+  if (!flags.html && !flags.junit && !flags.json) throw misuse('Give --html FILE, --junit FILE or --json.');
   return withBackend(flags, async (backend) => {
     const digest = await digestRun(backend, await chooseRun(backend, command.args[0]));
     for (const [file, render] of [

@@ -1,4 +1,5 @@
-import { eventsAsJson, examples, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
+import { examples } from '../flags.ts';
+import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
 import { chooseRun, showRun, withBackend } from '../launch.ts';
 import { warn } from '../output/terminal.ts';
 

@@ -1,38 +1,28 @@
 import type { Command } from 'commander';
 import type { Invocation, RunRecord } from '../../shared/run/api.ts';
 import { readRecap } from '../../shared/run/history.ts';
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
+import { ExitCode } from '../../shared/values/diagnostic.ts';
 import { statIfPresent } from '../../shared/values/files.ts';
 import { quoteWord } from '../../shared/values/words.ts';
 import { commands } from '../commands.ts';
-import {
-  eventsAsJson,
-  examples,
-  type HistoryFlags,
-  hostVerdict,
-  runCommand,
-  runRenderer,
-  starterOf,
-} from '../history.ts';
-import { commandLine, withheldOptions } from '../invocation.ts';
+import { collect, examples, misuse } from '../flags.ts';
+import { eventsAsJson, type HistoryFlags, hostVerdict, runCommand, runRenderer, starterOf } from '../history.ts';
+import { commandLine, isWithheld, withheldOptions } from '../invocation.ts';
 import { chooseRun, withBackend } from '../launch.ts';
-import { collect } from '../options.ts';
 import { hostRange, shortRange } from '../output/host-range.ts';
 import { print, printJson, warn } from '../output/terminal.ts';
-
-const refusal = (cause: string, remedy: string) => new DroverError(cause, { remedy, exitCode: ExitCode.usage });
 
 /** The values that the history does not keep. Each must be given again, and nothing may be added. */
 function withheldWords(command: Command, id: string, invocation: Invocation): string[] {
   return command.options.flatMap((option) => {
     const name = option.long ?? '';
-    if (!withheldOptions.some((flags) => flags.endsWith(name))) return [];
+    if (!isWithheld(name)) return [];
     const values: string[] = command.getOptionValue(option.attributeName()) ?? [];
     const wanted = invocation.withheld[name] ?? 0;
     if (values.length === wanted) return values.map((value) => `${name}=${value}`);
     const was = `Run ${id} was: ${commandLine(invocation)}`;
-    if (wanted === 0) throw refusal(was, `A retry repeats it as it was. Leave out ${name}, or start a new run.`);
-    throw refusal(
+    if (wanted === 0) throw misuse(was, `A retry repeats it as it was. Leave out ${name}, or start a new run.`);
+    throw misuse(
       was,
       `The history keeps no value of ${name}, as it may be a secret. Give the same ${wanted === 1 ? 'value' : `${wanted} values`} to "drover retry".`,
     );
@@ -43,13 +33,13 @@ function repeatable(record: RunRecord, hosts: readonly string[], stack: string |
   const { id, invocation, title } = record;
   const further = `--limit ${quoteWord(hosts.join(','))}${stack ? ` --stack ${stack}` : ''}`;
   if (!invocation) {
-    throw refusal(
+    throw misuse(
       `Run ${id} was started by ${starterOf(record)} without a command line that could be repeated.`,
       `In its project, run this with its inventory and variables: drover ${title} ${further}`,
     );
   }
   if (statIfPresent(invocation.cwd)?.isDirectory()) return invocation;
-  throw refusal(
+  throw misuse(
     `Run ${id} was started in ${invocation.cwd}, which is not on this machine.`,
     `In its project, run: ${commandLine(invocation)} ${further}`,
   );
@@ -65,14 +55,14 @@ export async function main(argv: string[]): Promise<number> {
   const flags = command.parse(argv, { from: 'user' }).opts<HistoryFlags>();
   const { record, recap, stack } = await withBackend(flags, async (backend) => {
     const record = await chooseRun(backend, command.args[0]);
-    if (!record.end) throw refusal(`Run ${record.id} is not over.`, 'Use "drover watch", "resume" or "cancel" first.');
+    if (!record.end) throw misuse(`Run ${record.id} is not over.`, 'Use "drover watch", "resume" or "cancel" first.');
     return { record, recap: await readRecap(backend.ports, record.id), stack: backend.stack };
   });
   const { id, end } = record;
   const hosts = [...recap].filter(([, stats]) => hostVerdict(stats) !== 'ok').map(([host]) => host);
   if (hosts.length === 0) {
     if (end?.verdict !== 'ok')
-      throw refusal(`No host failed in run ${id}, which ended as "${end?.verdict}".`, 'Start it anew.');
+      throw misuse(`No host failed in run ${id}, which ended as "${end?.verdict}".`, 'Start it anew.');
     if (flags.json) printJson({ id, hosts });
     else print(`No host failed in run ${id}, so there is nothing to retry.`);
     return ExitCode.ok;
@@ -84,7 +74,7 @@ export async function main(argv: string[]): Promise<number> {
     ...(stack ? [`--stack=${stack}`] : []),
   ];
   const repeated = await commands[invocation.command]?.load();
-  if (!repeated) throw refusal(`This release has no command "${invocation.command}".`, 'Upgrade Drover.');
+  if (!repeated) throw misuse(`This release has no command "${invocation.command}".`, 'Upgrade Drover.');
   if (end?.verdict === 'cancelled' || end?.error) warn(`Run ${id} ended early. Its other hosts stay as it left them.`);
   if (!flags.json) print(`Retrying ${hostRange(hosts, shortRange)}: ${commandLine(invocation)}`);
   process.chdir(invocation.cwd);

@@ -1,20 +1,16 @@
 import { Command } from 'commander';
 import { type AdHocFlags, adHocDraft, adHocProgram } from '../drafts.ts';
+import { examples, wholeNumber } from '../flags.ts';
 import type { Retry } from '../invocation.ts';
 import { launch } from '../launch.ts';
 import { listHosts } from '../listing.ts';
 import { chooseRenderer } from '../output/renderer.ts';
-import { addRunOptions, type RunFlags, readRunOptions, wholeNumber } from '../run-options.ts';
+import { addRunOptions, type RunFlags, readRunOptions } from '../run-options.ts';
 
 interface Flags extends RunFlags, AdHocFlags {
   readonly oneLine?: boolean;
   readonly listHosts?: boolean;
 }
-
-const examples = `
-Examples:
-  drover run all -i inventory.ini -m ping
-  drover run 'web:!web1' -i inventory.ini -b -a 'systemctl restart nginx'`;
 
 export async function main(argv: string[], retry?: Retry): Promise<number> {
   const command = new Command('drover run')
@@ -28,7 +24,13 @@ export async function main(argv: string[], retry?: Retry): Promise<number> {
     .option('--task-timeout <seconds>', 'fail if it takes longer', wholeNumber(0))
     .option('--playbook-dir <folder>', 'where to find roles, library/ and group_vars')
     .option('--list-hosts', 'list the hosts and run nothing')
-    .addHelpText('after', examples);
+    .addHelpText(
+      'after',
+      examples(
+        'drover run all -i inventory.ini -m ping',
+        "drover run 'web:!web1' -i inventory.ini -b -a 'systemctl restart nginx'",
+      ),
+    );
   const flags = addRunOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
   const [pattern = ''] = command.args;
   const options = await readRunOptions(flags, !flags.listHosts);

@@ -3,8 +3,8 @@ import type { Backend } from '../../shared/backend/backend.ts';
 import type { HostStats, RunRecord } from '../../shared/run/api.ts';
 import { listRuns, readRecap } from '../../shared/run/history.ts';
 import { ExitCode } from '../../shared/values/diagnostic.ts';
+import { addStackOption, examples, wholeNumber } from '../flags.ts';
 import {
-  examples,
   type HistoryFlags,
   hostVerdict,
   type RunStatus,
@@ -16,7 +16,6 @@ import {
 import { withBackend } from '../launch.ts';
 import { duration, localTime, type TableCell, table } from '../output/format.ts';
 import { print, printJson, printPainted } from '../output/terminal.ts';
-import { addStackOption, wholeNumber } from '../run-options.ts';
 
 interface Flags extends HistoryFlags {
   readonly host?: string;

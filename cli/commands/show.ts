@@ -1,5 +1,6 @@
 import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
-import { examples, type HistoryFlags, runCommand } from '../history.ts';
+import { examples } from '../flags.ts';
+import { type HistoryFlags, runCommand } from '../history.ts';
 import { chooseRun, withBackend } from '../launch.ts';
 import { printJson, printPainted } from '../output/terminal.ts';
 import { type Digest, digestRun, type Group } from '../report/digest.ts';

@@ -5,14 +5,15 @@ import type { TriggerDefinition } from '../../shared/triggers/api.ts';
 import { definitionsIn, readStackConfig } from '../../shared/triggers/config.ts';
 import { checkEvent } from '../../shared/triggers/event.ts';
 import { type Firing, FiringStore } from '../../shared/triggers/firings.ts';
-import { DroverError, describeError, ExitCode } from '../../shared/values/diagnostic.ts';
+import { describeError, ExitCode } from '../../shared/values/diagnostic.ts';
 import { readSourceFile, sourceFileText } from '../../shared/values/files.ts';
+import { examples, misuse, wholeNumber } from '../flags.ts';
 import { showRun, withBackend } from '../launch.ts';
 import { currentSurroundings } from '../options.ts';
 import { chooseRenderer } from '../output/renderer.ts';
-import { print, warn } from '../output/terminal.ts';
+import { print, printJson, warn } from '../output/terminal.ts';
 import { prompt } from '../prompt.ts';
-import { addRunOptions, type RunFlags, wholeNumber } from '../run-options.ts';
+import { addRunOptions, type RunFlags } from '../run-options.ts';
 import { readTrigger } from '../trigger-request.ts';
 
 interface Flags extends RunFlags {
@@ -24,17 +25,15 @@ interface Flags extends RunFlags {
   readonly pin?: string;
 }
 
-const examples = `
+const notes = `
 The event meets the same guards as one from EventBridge, and on a stack it counts towards them.
 A suppressed event exits with 0.
-
-Examples:
-  drover trigger nightly-drift
-  drover trigger restart-web --event alarm.json --check
-  drover trigger restart-web --event alarm.json --stack Drover
-  drover trigger --history --stack Drover`;
-
-const misuse = (cause: string, remedy: string) => new DroverError(cause, { remedy, exitCode: ExitCode.usage });
+${examples(
+  'drover trigger nightly-drift',
+  'drover trigger restart-web --event alarm.json --check',
+  'drover trigger restart-web --event alarm.json --stack Drover',
+  'drover trigger --history --stack Drover',
+)}`;
 
 function findDefinition(name: string | undefined, file: string): TriggerDefinition {
   const definitions = definitionsIn(readStackConfig(file));
@@ -73,7 +72,7 @@ async function showHistory({ ports, retentionDays }: Backend, name: string | und
   for await (const firing of new FiringStore(ports, retentionDays).newestFirst()) {
     if ((name === undefined || firing.trigger === name) && firings.push(firing) === flags.last) break;
   }
-  if (flags.json) print(JSON.stringify(firings, null, 2));
+  if (flags.json) printJson(firings);
   else print(firings.map(describeFiring).join('\n') || 'No trigger has fired yet.');
   return ExitCode.ok;
 }
@@ -82,6 +81,8 @@ async function tryTrigger(name: string | undefined, flags: Flags): Promise<numbe
   if (flags.json) throw misuse('--json needs --history.', 'For a run as JSON, set ANSIBLE_STDOUT_CALLBACK=json.');
   const definition = findDefinition(name, flags.config);
   const event = readEvent(flags.event, definition);
+  // Templates read the process's clock.
+  if (definition.job.env?.TZ) process.env.TZ = definition.job.env.TZ;
   const trigger = await readTrigger(definition, flags, { ...currentSurroundings(), warn, prompt }, true);
   const { program } = trigger.request;
   const renderer = await chooseRenderer(program.settings.stdoutCallback, program.settings);
@@ -109,7 +110,7 @@ export async function main(argv: string[]): Promise<number> {
     .option('--last <count>', 'with --history: how many', wholeNumber(1), 50)
     .option('--json', 'with --history: print JSON')
     .addOption(new Option('--pin <folder>').hideHelp())
-    .addHelpText('after', examples);
+    .addHelpText('after', notes);
   const flags = addRunOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
   const [name] = command.args;
   if (flags.history) return withBackend(flags, (backend) => showHistory(backend, name, flags));

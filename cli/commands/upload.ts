@@ -1,8 +1,7 @@
 import { Command } from 'commander';
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
+import { collect, examples, misuse } from '../flags.ts';
 import type { Retry } from '../invocation.ts';
 import { launch } from '../launch.ts';
-import { collect } from '../options.ts';
 import { chooseRenderer } from '../output/renderer.ts';
 import { addRunOptions, type RunFlags, readRunOptions } from '../run-options.ts';
 
@@ -15,19 +14,18 @@ interface Flags extends RunFlags {
 
 const usualWaitSeconds = 300;
 
-const examples = `
+const notes = `
 Hosts are tried every 3 seconds for 5 minutes, unless --wait gives another time.
-
-Examples:
-  drover upload web -i inventory.ini --source conf/app.conf --destination /etc/app.conf --become
-  drover upload web -i inventory.ini --source site/ --destination /srv/www --wait 10m
-  drover upload all -i 10.0.0.7, --content 'role=web' --destination '~/role'`;
+${examples(
+  'drover upload web -i inventory.ini --source conf/app.conf --destination /etc/app.conf --become',
+  'drover upload web -i inventory.ini --source site/ --destination /srv/www --wait 10m',
+  "drover upload all -i 10.0.0.7, --content 'role=web' --destination '~/role'",
+)}`;
 
 function single(flags: Flags, name: 'source' | 'content' | 'destination'): string | undefined {
   const [value, ...more] = flags[name] ?? [];
   if (more.length === 0) return value;
-  const remedy = 'Upload a folder, or run the command again.';
-  throw new DroverError(`--${name} can be given only once.`, { remedy, exitCode: ExitCode.usage });
+  throw misuse(`--${name} can be given only once.`, 'Upload a folder, or run the command again.');
 }
 
 export async function main(argv: string[], retry?: Retry): Promise<number> {
@@ -38,7 +36,7 @@ export async function main(argv: string[], retry?: Retry): Promise<number> {
     .option('--content <text>', 'the text of the file, instead of --source', collect)
     .option('--destination <path>', 'the path on the host', collect)
     .option('--mode <mode>', "the files' mode (default: that of the source)")
-    .addHelpText('after', examples);
+    .addHelpText('after', notes);
   const flags = addRunOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
   const [pattern = ''] = command.args;
   const [source, content, destination = ''] = (['source', 'content', 'destination'] as const).map((name) =>
@@ -48,8 +46,6 @@ export async function main(argv: string[], retry?: Retry): Promise<number> {
   const options = await readRunOptions(flags);
   const program = { ...options, waitSeconds: flags.wait ?? usualWaitSeconds, source: { upload } };
   const renderer = retry?.renderer ?? (await chooseRenderer(options.settings.stdoutCallback, options.settings));
-  return launch(flags, { program, title: `upload ${pattern} --destination ${destination}` }, renderer, {
-    command,
-    retry,
-  });
+  const draft = { program, title: `upload ${pattern} --destination ${destination}`, flushCache: flags.flushCache };
+  return launch(flags, draft, renderer, { command, retry });
 }

@@ -8,7 +8,8 @@ import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
 import { readSourceFile, statIfPresent, withFile } from '../../shared/values/files.ts';
 import { encryptVault, isVaulted, type Opened, Vault, type VaultSecret } from '../../shared/values/vault.ts';
 import { editText } from '../editor.ts';
-import { addVaultOptions, collect, currentSurroundings } from '../options.ts';
+import { collect, examples, exitAsAnsibleDoes, misuse } from '../flags.ts';
+import { addVaultOptions, currentSurroundings } from '../options.ts';
 import { warn } from '../output/terminal.ts';
 import { prompt } from '../prompt.ts';
 import { readVaultSecrets, type VaultFlags, vaultSources } from '../secrets.ts';
@@ -27,7 +28,6 @@ interface Flags extends VaultFlags {
 
 const standardStream = '-';
 const ownerOnly = 0o600;
-const misuse = (cause: string, remedy?: string) => new DroverError(cause, { remedy, exitCode: ExitCode.usage });
 const read = async (file: string): Promise<Buffer> =>
   file === standardStream ? buffer(process.stdin) : readSourceFile(file);
 
@@ -179,9 +179,9 @@ class VaultActions {
 }
 
 export async function main(argv: string[]): Promise<number> {
-  const program = new Command('drover vault')
+  const program = exitAsAnsibleDoes(new Command('drover vault'))
     .description('Encrypts and decrypts files and values, as ansible-vault does.')
-    .addHelpText('after', '\nExample:\n  drover vault encrypt --vault-id prod@prompt secrets.yml');
+    .addHelpText('after', examples('drover vault encrypt --vault-id prod@prompt secrets.yml'));
   function define<T>(
     usage: string,
     description: string,

@@ -2,7 +2,8 @@ import type { Backend, Watcher } from '../../shared/backend/backend.ts';
 import type { RunRecord } from '../../shared/run/api.ts';
 import { followRun } from '../../shared/run/follow.ts';
 import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
-import { eventsAsJson, examples, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
+import { examples } from '../flags.ts';
+import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
 import { chooseRun, showRun, withBackend } from '../launch.ts';
 
 const checkMilliseconds = 1000;
@@ -21,7 +22,8 @@ async function untilInterrupted(backend: Backend, record: RunRecord, signal: Abo
 
 async function follow(backend: Backend, record: RunRecord, { onEvent, signal }: Watcher): Promise<void> {
   const over = new AbortController();
-  const leave = () => over.abort(stopped(`No longer watching run ${record.id}.`, 'Stop it with "drover cancel".'));
+  const leave = () =>
+    over.abort(stopped(`No longer watching run ${record.id}.`, `Stop it with "drover cancel ${record.id}".`));
   signal?.addEventListener('abort', leave);
   if (!record.end) untilInterrupted(backend, record, over.signal).catch((error: unknown) => over.abort(error));
   try {

@@ -19,16 +19,24 @@ import {
   texts,
   triggerName,
 } from './schema.ts';
-import { isScheduleExpression, isSplay, isTimeZone, scheduleFault, splayFault } from './timetable.ts';
+import { isScheduleExpression, isSplay, isTimeZone, scheduleFault, splayFault, timeZoneFault } from './timetable.ts';
 
 const awsId = (prefix: string) => z.string().regex(RegExp(`^${prefix}-[0-9a-f]+$`), `must be like ${prefix}-0123abcd`);
-const secret = z.string().regex(/^[\w/+=.@:-]+$/, 'must be the name or ARN of a secret in Secrets Manager');
+const secret = z
+  .string()
+  .regex(
+    /^([\w/+=.@!-]+|arn:[\w-]+:secretsmanager:[\w-]+:\d+:secret:[\w/+=.@!-]+-[A-Za-z0-9]{6})$/,
+    'must be the name of a secret in Secrets Manager, or its full ARN with the six characters at its end',
+  );
+
+const hasNoRepeats = (ids: readonly string[]) => new Set(ids).size === ids.length;
+const repeatFault = 'must not hold an id twice';
 
 const vpc = z
   .strictObject({
     id: awsId('vpc'),
-    subnets: z.array(awsId('subnet')).min(1),
-    securityGroups: z.array(awsId('sg')).min(1).optional(),
+    subnets: z.array(awsId('subnet')).min(1).refine(hasNoRepeats, repeatFault),
+    securityGroups: z.array(awsId('sg')).min(1).refine(hasNoRepeats, repeatFault).optional(),
     reachAws: z.enum(['nat', 'existing-endpoints', 'new-endpoints'], {
       error: 'must say how executors reach AWS from these subnets: nat, existing-endpoints or new-endpoints',
     }),
@@ -45,7 +53,7 @@ const schedule = z
   .strictObject({
     ...scheduleFields,
     schedule: z.string().refine(isScheduleExpression, scheduleFault),
-    timeZone: z.string().refine(isTimeZone, 'must be a time zone such as Europe/Berlin').optional(),
+    timeZone: z.string().refine(isTimeZone, timeZoneFault).optional(),
     splay: duration(1).refine(isSplay, splayFault).optional(),
     enabled: z.boolean().optional(),
   })
@@ -83,7 +91,7 @@ const stack = z
     lookupSecrets: z.array(secret).default([]),
     topic: z
       .string()
-      .regex(/^arn:[\w-]+:sns:/, 'must be the ARN of an SNS topic')
+      .regex(/^arn:[\w-]+:sns:[\w-]+:\d+:[\w.-]+$/, 'must be the ARN of an SNS topic')
       .optional(),
     notifyAlways: z.boolean().optional(),
     hostsPerExecutor: z.int().min(1).max(500).optional(),
@@ -104,14 +112,23 @@ export type StackConfig = z.output<typeof stack> & {
   readonly folder: string;
 };
 
-/** `!vault` and `!unsafe` get the forms that JSON variables have for them. */
-function toJson(value: Value): unknown {
-  if (isList(value)) return value.map(toJson);
-  if (isDict(value)) return Object.fromEntries(Array.from(value, ([key, item]) => [pyStr(key), toJson(item)]));
+/** JSON would make 3.0 an integer, and round a huge one. */
+const survivesJson = (value: number | bigint): boolean =>
+  typeof value === 'bigint' ? Number.isSafeInteger(Number(value)) : !Number.isInteger(value);
+
+/** `!vault` and `!unsafe` get the forms that JSON variables have for them. `path` leads to the value. */
+function toJson(value: Value, path: readonly string[] = []): unknown {
+  if (isList(value)) return value.map((item) => toJson(item, path));
+  if (isDict(value)) {
+    return Object.fromEntries(Array.from(value, ([key, item]) => [pyStr(key), toJson(item, [...path, pyStr(key)])]));
+  }
   if (value instanceof Vaulted) return { __ansible_vault: value.envelope };
   if (value instanceof Template) return value.source;
   if (typeof value === 'string' && trusted(value) !== value) return { __ansible_unsafe: value };
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (typeof value === 'number' || typeof value === 'bigint') {
+    const isVariable = path[2] === 'vars';
+    return isVariable && !survivesJson(value) ? `{{ ${pyStr(value)} }}` : Number(value);
+  }
   return typeof value === 'object' && value !== null ? pyStr(value) : value;
 }
 

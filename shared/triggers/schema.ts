@@ -1,22 +1,21 @@
 import { z } from 'zod';
+import { parseDuration } from '../values/duration.ts';
 import type { RemediationGuards, ScheduleGuards } from './api.ts';
 import { defaultHostPaths, isEventPath } from './event.ts';
 
-const unitSeconds: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
-const durationFault = 'must be a duration such as 30s, 15m, 2h or 1d';
-
-const toSeconds = (written: string): number =>
-  [...written.matchAll(/(\d+)([smhd])/g)].reduce(
-    (sum, [, count, unit = '']) => sum + Number(count) * (unitSeconds[unit] ?? 0),
-    0,
-  );
+const durationFault = 'must be a duration in whole seconds, such as 30s, 15m, 2h or 1d';
 
 /** Gives seconds. */
 export const duration = (mostDays: number) =>
   z
-    .union([z.int().min(0), z.string().regex(/^(\d+[smhd])+$/, durationFault)], { error: durationFault })
-    .transform((written) => (typeof written === 'number' ? written : toSeconds(written)))
-    .refine((seconds) => seconds <= mostDays * 86_400, `must be at most ${mostDays}d`);
+    .unknown()
+    .transform((written) => (typeof written === 'string' ? parseDuration(written) : written))
+    .pipe(
+      z
+        .int(durationFault)
+        .min(0, durationFault)
+        .max(mostDays * 86_400, `must be at most ${mostDays}d`),
+    );
 
 export const text = z.string().min(1, 'must not be empty');
 export const texts = z.union([text.transform((one) => [one]), z.array(text).min(1)], {

@@ -26,5 +26,7 @@ export function isTimeZone(timeZone: string): boolean {
   }
 }
 
+export const timeZoneFault = 'must be a time zone such as Europe/Berlin';
+
 export const isSplay = (seconds: number): boolean => seconds % 60 === 0 && seconds <= 86_400;
 export const splayFault = 'must be whole minutes, up to a day';

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { wholeNumber } from '../../cli/run-options.ts';
+import { wholeNumber } from '../../cli/flags.ts';
 import { contenders } from './contenders.ts';
 import { type Results, runRace } from './race.ts';
 import { measureStartUp } from './start-up.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { openBackend } from '../../shared/backend/backend.ts';
 import { listRuns } from '../../shared/run/history.ts';
-import { droverBin, eventually, localStack, start } from '../support/cli.ts';
+import { eventually } from '../support/cli.ts';
 import { jsonOf, localProject, playbook } from './support.ts';
 
 const failing = `- name: Write
@@ -87,6 +87,14 @@ test('retry repeats the command on the failed hosts, and asks again for what may
   assert.match((await drover(['retry'])).stdout, /nothing to retry/);
 });
 
+test('retry repeats an option that was given under another name once', async () => {
+  const { drover } = localProject('web1', '- fail:');
+  await drover(['playbook', 'play.yml', '--inventory-file', 'hosts']);
+  const { status, stdout } = await drover(['retry']);
+  assert.equal(status, 2);
+  assert.match(stdout, /^Retrying web1: drover playbook play.yml --inventory=hosts$/m);
+});
+
 test('a run is running, then interrupted, and watch says so', async () => {
   const { drover, launch, cwd, write } = localProject(
     'web1',
@@ -129,18 +137,19 @@ test('facts answers from the cache', async () => {
   const { web1, web2 } = await jsonOf(drover, ['facts', 'all', '-i', 'hosts', '--filter', 'system']);
   assert.deepEqual([web1.facts, web1.stale, web2], [{ ansible_system: 'Linux' }, false, null]);
   assert.match((await drover(['facts', 'all', '-i', 'hosts'])).stdout, /^web1 .* ago .*\nweb2 +no cached facts\n$/);
+  await drover(['upload', 'web1', '-i', 'hosts', '--content', 'a', '--destination', 'a', '--flush-cache']);
+  assert.equal((await jsonOf(drover, ['facts', 'all', '-i', 'hosts'])).web1, null);
 });
 
 test('the history works on a stack', async () => {
   const tasks = `- setup: {gather_subset: min}\n- fail: {msg: "{{ why }}"}\n  when: inventory_hostname == 'web2' and why != 'none'`;
-  const { cwd, home } = localProject('web[1:2]', tasks, { files: { 'why.yml': 'why: broken' } });
-  const script = `drover() { "${process.execPath}" "${droverBin}" "$@"; }
+  const { cwd, shell } = localProject('web[1:2]', tasks, { files: { 'why.yml': 'why: broken' } });
+  const script = `
     drover ${playbook.join(' ')} -e @why.yml >/dev/null
     drover show --json >show.json; drover facts all -i hosts --json >facts.json
     echo 'why: none' >why.yml; drover retry >/dev/null; drover runs --host web2 --json >runs.json
     drover doctor --json >doctor.json; drover watch`;
-  const env = { PATH: process.env.PATH, DROVER_DIST: process.env.DROVER_DIST, HOME: home };
-  const { status, stderr } = await start([localStack, 'sh', '-c', script], { cwd, env }).ended;
+  const { status, stderr } = await shell(script, { stack: [] });
   assert.equal(status, 0, stderr);
   const read = (name) => JSON.parse(readFileSync(join(cwd, `${name}.json`), 'utf8'));
   assert.deepEqual(

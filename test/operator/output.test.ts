@@ -95,11 +95,11 @@ for (const env of [{ ANSIBLE_CALLBACK_RESULT_FORMAT: 'yaml' }, { ANSIBLE_STDOUT_
 }
 
 test('bash completes commands, subcommands and options', async () => {
-  const { cwd, drover } = localProject('a', '');
-  const script = `drover() { "${process.execPath}" "${droverBin}" "$@"; }
-    ${(await drover(['completion', 'bash'])).stdout}
+  const { shell } = localProject('a', '');
+  const script = `
+    source <(drover completion bash)
     tab() { COMP_WORDS=(drover "$@"); COMP_CWORD=$#; _drover; echo "\${COMPREPLY[*]}"; }
     tab rep; tab playbook x.yml --li; tab vault rek; tab vault rekey --new-vault-i`;
-  const { stdout } = await start(['bash', '-c', script], { cwd }).ended;
+  const { stdout } = await shell(script);
   assert.equal(stdout, 'report\n--list-hosts --list-tasks --list-tags --limit\nrekey\n--new-vault-id\n');
 });

@@ -28,3 +28,14 @@ test('a run without USER names its account, and resuming it says that it is over
   assert.ok(JSON.stringify(await jsonOf(drover, ['runs'])).includes(`"${userInfo().username}"`));
   assert.match((await drover(['resume'])).stderr, /already over/);
 });
+
+test('the arguments of scp and sftp are accepted with a warning', async () => {
+  const { status, stderr } = await drover([...playbook, '--scp-extra-args=-O', '--sftp-extra-args', '-l 100']);
+  assert.equal(status, 0);
+  assert.deepEqual(stderr.match(/--\w+-extra-args has no effect/g)?.length, 2);
+});
+
+test("the commands that stand in for Ansible's exit with 2 for an unknown flag", async () => {
+  for (const command of [playbook, ['inventory'], ['vault', 'view', 'file']])
+    assert.equal((await drover([...command, '--unknown'])).status, 2, command[0]);
+});

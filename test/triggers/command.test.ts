@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { encryptVault } from '../../shared/values/vault.ts';
 import { project } from '../support/cli.ts';
 
 const files = {
@@ -79,4 +80,38 @@ test("a manifest is applied to the event's host only", async () => {
   const { status, stdout, stderr } = await place.drover(['trigger', 'fix', '--event', 'event.json']);
   assert.equal(status, 0, stdout + stderr);
   assert.deepEqual(marks(place), ['b.mark']);
+});
+
+test("a trigger's tags, numbers and time zone mean what they do on a command line", async () => {
+  const { drover } = project({
+    ...files,
+    'drover.yml': `
+schedules:
+  say:
+    {schedule: rate(1 day), playbook: say.yml, inventory: hosts, limit: a, skipTags: "x, y", env: {TZ: Asia/Tokyo},
+     vars: {release: 3.0, nested: [{huge: 123456789012345678901}]}}`,
+    'say.yml': `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - debug: {msg: "{{ release }} {{ nested[0].huge + 1 }} {{ '%H' | strftime(0) }}"}
+    - {fail: {}, tags: y}`,
+  });
+  const { status, stdout } = await drover(['trigger', 'say']);
+  assert.equal(status, 0, stdout);
+  assert.match(stdout, /"3.0 123456789012345678902 09"/);
+});
+
+test("the paths in flags start in the caller's folder, not in the project", async () => {
+  const place = project({
+    ...files,
+    '../elsewhere/vars.yml': encryptVault(Buffer.from('note: given'), Buffer.from('word')),
+    '../elsewhere/password': 'word',
+    '../elsewhere/chosen': 'b\n',
+  });
+  const { status, stdout, stderr } = await place.shell(`cd ../elsewhere
+    drover trigger mark --config ../project/drover.yml --event ../project/event.json \\
+      -e @vars.yml --vault-id dev@password --become-password-file password --limit @chosen`);
+  assert.equal(status, 0, stdout + stderr);
+  assert.match(readFileSync(join(place.cwd, 'b.mark'), 'utf8'), /^given /);
 });

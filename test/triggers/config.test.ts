@@ -24,6 +24,11 @@ const faults = [
   [`${remediation}    hostPath: a..b\n`, 5, /must be a path/],
   [remediation.replace('[aws.ec2]', 'aws.ec2'), 3, /each value in a list/],
   [schedule + remediation, 6, /name of a schedule/],
+  [`${remediation}    wait: 1.5s\n`, 5, /whole seconds/],
+  [`${remediation}    wait: 2d\n`, 5, /at most 1d/],
+  ['sshKey: arn:aws:secretsmanager:us-east-1:123456789012:secret:key\n', 1, /full ARN/],
+  ['topic: arn:aws:sns:operations\n', 1, /ARN of an SNS topic/],
+  ['vpc:\n  id: vpc-1\n  subnets: [subnet-1]\n  reachAws: nat\n  securityGroups: [sg-1, sg-1]\n', 5, /an id twice/],
   ['vpc:\n  id: vpc-1\n  subnets: [subnet-1]\n', 1, /how executors reach AWS/],
 ];
 for (const [text, line, message] of faults) {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { duration } from '../../cli/run-options.ts';
+import { durationInSeconds } from '../../cli/flags.ts';
 import { project } from '../support/cli.ts';
 
 const upload = ['upload', 'all', '-i', 'here,', '-c', 'local'];
@@ -49,5 +49,8 @@ for (const [args, complaint] of [
 }
 
 test('durations', () => {
-  assert.deepEqual(['0', '90', '30s', '5m', '1h30m', '1.5s', '500ms'].map(duration), [0, 90, 30, 300, 5400, 1.5, 0.5]);
+  assert.deepEqual(
+    ['0', '90', '30s', '5m', '1h30m', '1.5s', '500ms'].map(durationInSeconds),
+    [0, 90, 30, 300, 5400, 1.5, 0.5],
+  );
 });
