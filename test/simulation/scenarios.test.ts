@@ -121,6 +121,46 @@ test("a template that is slow to read other slices' hosts under a free strategy 
   assert.deepEqual(fleet.host('h1').lines, ['h1h2h3h4']);
 });
 
+test("a loop over all hostvars on each of 1,000 hosts fetches each host's variables once for each executor", async () => {
+  const executors = [];
+  const spoil = (platform, { kind }) => {
+    if (kind !== 'slice') return;
+    const { store, clock, openWorkspace } = platform;
+    const fetched = { logs: [], variables: new Set() };
+    executors.push(fetched);
+    // Barriers read the logs too. The fixture's pauses keep the template a minute away from them.
+    const [{ query }, start] = [store, clock.now()];
+    store.query = (partition, options) => {
+      if (partition.includes('#log#') && Math.abs(clock.now() - start - 60_000) < 30_000) fetched.logs.push(partition);
+      return query(partition, options);
+    };
+    platform.openWorkspace = async () => {
+      const workspace = await openWorkspace();
+      function openInventory(data) {
+        const inventory = workspace.openInventory(data);
+        const variables = inventory.variables.bind(inventory);
+        inventory.variables = (...args) => {
+          fetched.variables.add(variables(...args));
+          return variables(...args);
+        };
+        return inventory;
+      }
+      return { ...workspace, openInventory };
+    };
+  };
+  const hosts = Array.from({ length: 1000 }, (_, host) => `h${host}`).join();
+  const setup = { playbook: 'everyone', hosts, hostsPerExecutor: 50, concurrency: 20, spoil };
+  const { fleet } = await simulator.playCalmly(setup);
+  assert.deepEqual(
+    Array.from(fleet.hosts.values(), ({ lines }) => lines[1]),
+    Array(1000).fill('x'.repeat(1000)),
+  );
+  for (const { logs, variables } of executors.slice(0, 20)) {
+    assert.deepEqual([new Set(logs).size, variables.size], [19, 1000]);
+    assert.ok(logs.length <= 2 * 19, "one fetch reads a log's last entry, and then those before it");
+  }
+});
+
 test('a prompt that cannot reach the waiting user fails its task', async () => {
   const { events, fleet } = await simulator.playCalmly({ playbook: 'prompt', request: { refusesPrompts: true } });
   assert.match(events.find(({ status }) => status === 'failed').result.get('msg'), /cannot wait for your answer/);
