@@ -47,20 +47,20 @@ const unmet = (file) => needs.find(({ tag, isMet }) => !isMet && file.includes(`
 const files = all.filter((file) => !unmet(file));
 const leftOut = all.filter(unmet);
 
-const { status } = spawnSync(
-  process.execPath,
-  ['--import', 'tsx', '--test', '--test-reporter=spec', '--test-concurrency=3', ...files],
-  {
-    cwd: root,
-    stdio: ['ignore', 'inherit', 'inherit'],
-    env: {
-      ...process.env,
-      CFN_LINT_PYTHON: cfnLint && join(cfnLint, 'python'),
-      AWS_EC2_METADATA_DISABLED: 'true',
-      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
-      CDK_DISABLE_CLI_TELEMETRY: 'true',
-    },
-  },
-);
+function passes() {
+  const args = ['--import', 'tsx', '--test', '--test-reporter=spec', '--test-concurrency=3', ...files];
+  const env = {
+    ...process.env,
+    CFN_LINT_PYTHON: cfnLint && join(cfnLint, 'python'),
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+    CDK_DISABLE_CLI_TELEMETRY: 'true',
+  };
+  return spawnSync(process.execPath, args, { cwd: root, stdio: ['ignore', 'inherit', 'inherit'], env }).status === 0;
+}
+
+// Without files, Node would run every script under test/.
+const hasPassed = files.length > 0 && passes();
+if (all.length === 0) console.error(`No test has "${filters.join('" or "')}" in its path.`);
 for (const file of leftOut) console.log(`Left out ${file}: it needs ${unmet(file).what}.`);
-process.exitCode = status === 0 && !(process.env.CI && leftOut.length > 0) ? 0 : 1;
+process.exitCode = hasPassed && !(process.env.CI && leftOut.length > 0) ? 0 : 1;
