@@ -2,7 +2,7 @@ import type { Reply, Target } from '../transport/api.ts';
 import { Script, sh } from '../transport/script.ts';
 import { DroverError } from '../values/diagnostic.ts';
 import type { ModuleContext } from './api.ts';
-import { splitSections } from './files/support/sections.ts';
+import { printDivider, splitSections } from './files/support/sections.ts';
 import { nativeModules } from './native.ts';
 
 // Most steps of a loop or a catalog only look at the host. So the coming steps are rehearsed side by side, and their
@@ -15,7 +15,13 @@ export type Confine = (context: ModuleContext) => ModuleContext;
 /** Gives undefined if the step must run in earnest. It may be dropped at any point, and must then leave no trace. */
 export type Rehearse<T> = (index: number, confine: Confine) => Promise<T | undefined>;
 
-type Pause<T> = { readonly outcome: T } | { readonly script: Script; answer(reply: Reply): void } | 'dropped';
+interface Question {
+  readonly script: Script;
+  readonly ignoresAccounts: boolean | undefined;
+  answer(reply: Reply): void;
+}
+
+type Pause<T> = { readonly outcome: T } | Question | 'dropped';
 
 class Rehearsal<T> {
   pause: Pause<T> | undefined;
@@ -47,7 +53,7 @@ class Rehearsal<T> {
       // Users' own commands come with pipes, and steps would share the names of scratch files.
       const isPlain = !options?.ownPipes && !options?.stdin && !options?.timeoutSeconds;
       if (!isPlain || script.text.includes('DROVER_TMP')) return drop();
-      return new Promise((answer) => this.stop({ script, answer }));
+      return new Promise((answer) => this.stop({ script, ignoresAccounts: options?.ignoresAccounts, answer }));
     };
     const { isLocal } = context.target;
     const confined: ModuleContext = {
@@ -67,14 +73,15 @@ class Rehearsal<T> {
 const mark = 'reply-7b40e2';
 
 /** One round trip, in which equal scripts run once. Undefined if it goes wrong: each step then finds out for itself. */
-async function readTogether(target: Target, scripts: readonly Script[]): Promise<Map<string, Reply> | undefined> {
-  const texts = [...new Set(scripts.map(({ text }) => text))];
-  const divide = sh`printf '\\036%s\\037' ${mark}`;
+async function readTogether(target: Target, questions: readonly Question[]): Promise<Map<string, Reply> | undefined> {
+  const texts = [...new Set(questions.map(({ script }) => script.text))];
+  const divide = printDivider(mark);
+  const ignoresAccounts = questions.every((question) => question.ignoresAccounts);
   const framed = texts.map(
     (text) => sh`${divide}; ${divide} >&2; (:\n${Script.verbatim(text)}\n); printf '\\036%s\\037%s' ${mark} "$?"`,
   );
   try {
-    const { stdout, stderr } = await target.read(Script.lines(framed));
+    const { stdout, stderr } = await target.read(Script.lines(framed), { ignoresAccounts });
     const outputs = splitSections(stdout, texts.length * 2, mark);
     const complaints = splitSections(stderr, texts.length, mark);
     const replyAt = (index: number): Reply => ({
@@ -108,10 +115,8 @@ async function rehearseSteps<T>(target: Target, first: number, count: number, re
       }
       if (rehearsal.pause === 'dropped') rehearsals.length = offset;
     }
-    const scripts = rehearsals.flatMap(({ pause }) =>
-      typeof pause === 'object' && 'script' in pause ? pause.script : [],
-    );
-    replies = scripts.length > 0 ? await readTogether(target, scripts) : undefined;
+    const questions = rehearsals.flatMap(({ pause }) => (typeof pause === 'object' && 'script' in pause ? pause : []));
+    replies = questions.length > 0 ? await readTogether(target, questions) : undefined;
   }
   const outcomes: T[] = [];
   for (const { pause } of rehearsals) {

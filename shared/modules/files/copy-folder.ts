@@ -1,7 +1,6 @@
 import type { Value } from '../../values/value.ts';
 import type { ModuleContext } from '../api.ts';
 import { type Content, readContent } from './support/content.ts';
-import type { FileTask } from './support/define.ts';
 import { folderSteps, lineageQueries, missingFolders } from './support/folders.ts';
 import { followed, type Snapshot } from './support/inspect.ts';
 import type { Installation } from './support/install.ts';
@@ -25,6 +24,7 @@ import {
 } from './support/place.ts';
 import type { Plan } from './support/plan.ts';
 import { type Tree, walkSource } from './support/source-tree.ts';
+import type { FileTask } from './support/task.ts';
 import { transferQuery, transferWork } from './support/transfer.ts';
 
 export interface FolderCopy extends Placement {

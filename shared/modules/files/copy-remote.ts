@@ -1,7 +1,6 @@
 import { type Script, sh } from '../../transport/script.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import { type FolderCopy, withSourceMode } from './copy-folder.ts';
-import type { FileTask } from './support/define.ts';
 import { folderSteps, lineageQueries, missingFolders } from './support/folders.ts';
 import { inspect, mergeInquiries, type PathState, type Snapshot } from './support/inspect.ts';
 import type { Installation } from './support/install.ts';
@@ -29,6 +28,7 @@ import {
 import type { Plan, Step } from './support/plan.ts';
 import { adjustmentsFor } from './support/recursion.ts';
 import type { FileStatus } from './support/status.ts';
+import type { FileTask } from './support/task.ts';
 import { transferWork } from './support/transfer.ts';
 
 const duplicate = (path: string, mode: number) => (staged: Script) =>

@@ -3,19 +3,22 @@ import type { Plain, PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineFileModule } from './support/define.ts';
-import { folderSteps, lineageQueries, missingFolders, newFolder } from './support/folders.ts';
+import { folderWork, lineageQueries, missingFolders, newFolder } from './support/folders.ts';
 import { followed, type PathQuery, type PathState, type Snapshot } from './support/inspect.ts';
+import { followedBy, precededBy } from './support/install.ts';
 import { linkStep } from './support/links.ts';
 import { listFolder } from './support/listing.ts';
 import { baseName, folderOf, joinPath, operand, withoutTrailingSlash } from './support/names.ts';
 import {
   adjustmentSteps,
+  adjustmentWork,
   type Current,
   comparePermissions,
+  isOwnershipOnly,
   permissionInquiry,
   permissionOptions,
 } from './support/permissions.ts';
-import { type Plan, type Step, workOf } from './support/plan.ts';
+import { type Plan, type Step, type Work, workOf } from './support/plan.ts';
 import { adjustmentsFor, everythingUnder } from './support/recursion.ts';
 import { type FileStatus, stateOf } from './support/status.ts';
 import { timeProbe, timeSteps, timesDiff, timesDiffer, type WantedTimes, wantedTime } from './support/times.ts';
@@ -36,9 +39,8 @@ const options = {
 
 type Arguments = ArgumentsOf<typeof options>;
 
-/** One decision in the making: it gathers steps and the two sides of the diff. */
+/** One decision in the making: it gathers the two sides of the diff. */
 class Change {
-  readonly steps: Step[] = [];
   private readonly before: Record<string, Plain> = {};
   private readonly after: Record<string, Plain> = {};
 
@@ -54,20 +56,20 @@ class Change {
     Object.assign(this.after, after);
   }
 
-  /** Notes what differs in owner, mode and times, and gives the steps that mend it. */
-  align(path: string, current: Current, status: FileStatus | undefined): Step[] {
+  /** Notes what differs in owner, mode and times, and gives the work that mends it. */
+  align(path: string, current: Current, status: FileStatus | undefined): Work {
     const { adjustment, before, after } = comparePermissions(path, current, this.args, this.snapshot);
     this.note(before, after);
-    if (!timesDiffer(status, this.times)) return adjustmentSteps([adjustment]);
+    if (!timesDiffer(status, this.times)) return adjustmentWork(adjustment);
     const times = timesDiff(status, this.times, this.context.now() / 1000);
     this.note(times.before, times.after);
-    return [...adjustmentSteps([adjustment]), ...timeSteps([path], this.times)];
+    return followedBy(adjustmentWork(adjustment), timeSteps([path], this.times));
   }
 
-  plan(path: string, result: PlainObject, steps = this.steps): Plan {
+  plan(path: string, result: PlainObject, work: Work): Plan {
     const diff = { before: { path, ...this.before }, after: { path, ...this.after } };
     return {
-      work: workOf(steps),
+      work: workOf(work),
       result: { ...result, diff: this.context.diffMode ? diff : undefined },
       subject: path,
     };
@@ -85,11 +87,11 @@ async function planAbsent(change: Change, { path, own }: PathState): Promise<Pla
       entries.filter(({ status }) => (status.kind === 'directory') === folders).map((entry) => entry.path);
     change.note({ path_content: { directories: pathsOf(true), files: pathsOf(false) } }, {});
   }
-  change.steps.push({
+  const removal: Step = {
     script: sh`rm ${isFolder ? '-rf' : '-f'} ${operand(path)}`,
     failure: ({ reason }) => new ModuleFailure(isFolder ? `rmtree failed: ${reason}` : 'Unlinking failed.', { path }),
-  });
-  return change.plan(path, result);
+  };
+  return change.plan(path, result, { steps: [removal], effect: { kind: 'remove', path } });
 }
 
 function planFile(change: Change, given: PathState): Plan {
@@ -98,8 +100,7 @@ function planFile(change: Change, given: PathState): Plan {
   if (!own || (state !== 'file' && state !== 'hard')) {
     throw new ModuleFailure(`file (${path}) is ${state}, cannot continue`, { path, state });
   }
-  change.steps.push(...change.align(path, own, own));
-  return change.plan(path, { path });
+  return change.plan(path, { path }, change.align(path, own, own));
 }
 
 async function planDirectory(change: Change, given: PathState): Promise<Plan> {
@@ -110,18 +111,22 @@ async function planDirectory(change: Change, given: PathState): Promise<Plan> {
     const missing = path === args.path ? missingFolders(path, snapshot) : [path];
     if (missing.length === 0) throw new ModuleFailure(`There was an issue creating ${path} as requested`, { path });
     if (!context.checkMode) change.align(path, newFolder(path, snapshot), undefined);
-    const work = () => ({ steps: [...folderSteps(missing, args, snapshot), ...timeSteps([path], times)] });
-    return { ...change.plan(path, { path }), work };
+    const work = () => followedBy(folderWork(missing, args, snapshot), timeSteps([path], times));
+    return { ...change.plan(path, { path }, { steps: [] }), work };
   }
   if (own.kind !== 'directory') throw new ModuleFailure(`${path} already exists as a ${stateOf(own)}`, { path });
-  const ownSteps = change.align(path, own, own);
-  if (!args.recurse) return change.plan(path, { path }, ownSteps);
+  const ownWork = change.align(path, own, own);
+  if (!args.recurse) return change.plan(path, { path }, ownWork);
   const inside = await everythingUnder(context.target, { path, status: own }, args.follow);
   const adjustments = await adjustmentsFor(context.target, inside, args, snapshot);
   const stale = inside
     .filter(({ status }) => status.kind !== 'link' && timesDiffer(status, times))
     .map((entry) => entry.path);
-  return change.plan(path, { path }, [...adjustmentSteps(adjustments), ...timeSteps(stale, times), ...ownSteps]);
+  return change.plan(
+    path,
+    { path },
+    precededBy([...adjustmentSteps(adjustments), ...timeSteps(stale, times)], ownWork),
+  );
 }
 
 function planTouch(change: Change, given: PathState): Plan {
@@ -140,7 +145,7 @@ function planTouch(change: Change, given: PathState): Plan {
     script: sh`made=${operand(path)}; true >>"$made" && trap 'rm -f "$made"' EXIT`,
     failure: () => new ModuleFailure('Error, could not touch target.', { path }),
   };
-  return change.plan(path, { dest: path }, [create, ...later, { script: sh`trap - EXIT` }]);
+  return change.plan(path, { dest: path }, { steps: [create, ...later.steps, { script: sh`trap - EXIT` }] });
 }
 
 async function refuseToReplace({ args, context }: Change, { path, own }: PathState): Promise<void> {
@@ -155,7 +160,8 @@ const danglingWarning =
   'Cannot set fs attributes on a non-existent symlink target. follow should be set to False to avoid this.';
 
 async function planLink(change: Change, given: PathState): Promise<Plan> {
-  const { args, snapshot, context, steps } = change;
+  const { args, snapshot, context } = change;
+  const steps: Step[] = [];
   const { path, own } = given;
   const src = args.src ?? (args.follow && given.target ? given.linkText : undefined);
   if (src === undefined && own?.kind !== 'link') throw new ModuleFailure('src is required for creating new symlinks');
@@ -172,19 +178,20 @@ async function planLink(change: Change, given: PathState): Promise<Plan> {
     else change.note({ src: given.linkText }, { src });
     steps.push(linkStep('link', src, path, own));
   }
-  if (context.checkMode && !given.target) return change.plan(path, result);
+  if (context.checkMode && !given.target) return change.plan(path, result, { steps });
 
   const leadsTo = relinks ? snapshot.at(joinPath(folderOf(path), src)) : given;
   if (!args.follow) {
     const current: Current = own && !relinks ? own : { kind: 'link', mode: 0o777 };
-    steps.push(...change.align(path, current, leadsTo.target));
-  } else if (leadsTo.target) steps.push(...change.align(leadsTo.resolved, leadsTo.target, leadsTo.target));
-  else return change.plan(path, { ...result, warnings: [danglingWarning] });
-  return change.plan(path, result);
+    steps.push(...change.align(path, current, leadsTo.target).steps);
+  } else if (leadsTo.target) steps.push(...change.align(leadsTo.resolved, leadsTo.target, leadsTo.target).steps);
+  else return change.plan(path, { ...result, warnings: [danglingWarning] }, { steps });
+  return change.plan(path, result, { steps });
 }
 
 function planHard(change: Change, given: PathState): Plan {
-  const { args, snapshot, context, steps } = change;
+  const { args, snapshot, context } = change;
+  const steps: Step[] = [];
   const { src, force } = args;
   const { path, own } = given;
   const state = stateOf(own);
@@ -203,8 +210,8 @@ function planHard(change: Change, given: PathState): Plan {
     if (state !== 'hard') change.note({ state }, { state: 'hard' });
     steps.push(linkStep('hard', source.resolved, path, own));
   }
-  if (!context.checkMode || own) steps.push(...change.align(path, source.target, source.target));
-  return change.plan(path, result);
+  if (!context.checkMode || own) steps.push(...change.align(path, source.target, source.target).steps);
+  return change.plan(path, result, { steps });
 }
 
 const planners = {
@@ -216,11 +223,18 @@ const planners = {
   hard: planHard,
 };
 
+/** Items of a loop may want different times for one path, so a probe's name holds its question. */
+const timeProbeNames = (args: Arguments) => ({
+  mtime: `mtime ${args.modification_time} ${args.modification_time_format}`,
+  atime: `atime ${args.access_time} ${args.access_time_format}`,
+});
+
 function queriesFor(args: Arguments): PathQuery[] {
   const { path, src, state } = args;
+  const names = timeProbeNames(args);
   const probes = {
-    mtime: timeProbe(args.modification_time, args.modification_time_format),
-    atime: timeProbe(args.access_time, args.access_time_format),
+    [names.mtime]: timeProbe(args.modification_time, args.modification_time_format),
+    [names.atime]: timeProbe(args.access_time, args.access_time_format),
   };
   const sources =
     src === undefined ? [] : [src, joinPath(folderOf(path), src), joinPath(path, src), joinPath(path, baseName(src))];
@@ -241,12 +255,19 @@ function decide(args: Arguments, snapshot: Snapshot, context: ModuleContext): Pl
     throw new ModuleFailure("src option requires state to be 'link' or 'hard'", { path });
   }
   const byDefault = state === 'touch' ? 'now' : 'preserve';
+  const names = timeProbeNames(args);
   const times = {
-    mtime: wantedTime(args.modification_time ?? byDefault, probes.mtime),
-    atime: wantedTime(args.access_time ?? byDefault, probes.atime),
+    mtime: wantedTime(args.modification_time ?? byDefault, probes[names.mtime]),
+    atime: wantedTime(args.access_time ?? byDefault, probes[names.atime]),
   };
   return planners[state](new Change(args, snapshot, context, times), given);
 }
+
+const isForeseeable = (args: Arguments) =>
+  isOwnershipOnly(args) &&
+  !args.recurse &&
+  args.state !== 'touch' &&
+  (args.modification_time ?? args.access_time) === undefined;
 
 export const file = defineFileModule({
   name: 'file',
@@ -254,6 +275,7 @@ export const file = defineFileModule({
   bridged: ['_diff_peek', '_original_basename'],
   prepare: (args, context) => ({
     inquiry: permissionInquiry(args.state === 'absent' ? {} : args, queriesFor(args)),
+    isForeseeable: isForeseeable(args),
     decide: (snapshot) => decide(args, snapshot, context),
   }),
 });

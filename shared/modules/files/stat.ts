@@ -85,7 +85,6 @@ function attributeFields(output: string): PlainObject {
 }
 
 function describe(state: PathState, status: FileStatus): PlainObject {
-  const { mime, attributes } = state.probes;
   return {
     exists: true,
     path: state.path,
@@ -99,8 +98,6 @@ function describe(state: PathState, status: FileStatus): PlainObject {
     ...(status.kind === 'link' && { lnk_source: state.resolved, lnk_target: state.linkText }),
     pw_name: status.owner,
     gr_name: status.group,
-    ...(mime !== undefined && mimeFields(mime)),
-    ...(attributes !== undefined && attributeFields(attributes)),
   };
 }
 
@@ -137,6 +134,8 @@ export const stat = defineFileModule({
         }
         const label = status.label === undefined ? [null, null, null] : splitLabel(status.label);
         const extras = {
+          ...(args.get_mime && mimeFields(state.probes.mime ?? '')),
+          ...(args.get_attributes && attributeFields(state.probes.attributes ?? '')),
           checksum: args.get_checksum && status.kind === 'file' ? state.checksums[algorithm] : undefined,
           selinux_context: args.get_selinux_context ? label : undefined,
         };

@@ -11,7 +11,6 @@ const newlines = new Set(['\n', '\r', '\r\n']);
 
 export const template = defineFileModule({
   name: 'ansible.legacy.copy',
-  batches: false,
   options: {
     ...placementOptions,
     src: {},

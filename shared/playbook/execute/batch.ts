@@ -1,4 +1,4 @@
-import type { Module, ResolvedModule } from '../../modules/api.ts';
+import type { Module, ModuleContext, ResolvedModule } from '../../modules/api.ts';
 import { nativeModules } from '../../modules/native.ts';
 import type { Lookahead } from '../../modules/rehearsal.ts';
 import { encode } from '../../values/codec.ts';
@@ -23,7 +23,7 @@ type Batched = Pick<Lookahead<BatchedItem>, 'outcomeOf' | 'ranInEarnest'>;
 
 /** Native modules that give no facts and touch nothing on the controller, and so can be rehearsed. */
 const rehearsed = new Set([
-  ...'apt_repository cron debconf dpkg_selections group known_hosts service systemd systemd_service template user'
+  ...'apt_repository cron debconf dpkg_selections group known_hosts service systemd systemd_service user'
     .split(' ')
     .map((name) => `ansible.builtin.${name}`),
   ...['authorized_key', 'mount', 'sysctl'].map((name) => `ansible.posix.${name}`),
@@ -81,13 +81,30 @@ async function prepareAll(context: TaskContext, scopes: readonly LayeredScope[])
 
 type Batch = NonNullable<Awaited<ReturnType<typeof prepareAll>>>;
 
+/** Renders ahead of the item's turn, and rejects if the template depends on earlier items. */
+function earlyRenderer(context: TaskContext, scope: LayeredScope): ModuleContext['renderFile'] {
+  return async (...file) => {
+    const { probe, watcher, isDependent } = watchDependence(context);
+    const text = await probe.evaluate(scope.with(watcher), (evaluation) => evaluation.renderFile(...file));
+    if (isDependent()) throw new DroverError('This template has to wait for its turn.');
+    return text;
+  };
+}
+
 /** Undefined, before any change, if the module cannot take these items in one piece. */
-async function runWhole(context: TaskContext, { module }: ResolvedModule, batch: Batch) {
+async function runWhole(
+  context: TaskContext,
+  { module }: ResolvedModule,
+  scopes: readonly LayeredScope[],
+  batch: Batch,
+) {
   const { preparations, prepared, destination, scope } = batch;
   const args = preparations.flatMap((item) => ('prepared' in item ? [item.prepared.args] : []));
+  const running = scopes.filter((_, index) => 'prepared' in (preparations[index] ?? {}));
+  const rendererOfItem = (index: number) => earlyRenderer(context, running[index] ?? scope);
   context.hidden = prepared.handling.noLog;
   const results = await module
-    .runLoop?.(args, moduleContext(context, scope, prepared, destination))
+    .runLoop?.(args, { ...moduleContext(context, scope, prepared, destination), rendererOfItem })
     .catch((error: unknown) => ({ error }));
   if (!results) return undefined;
   let next = 0;
@@ -125,6 +142,6 @@ export async function batchItems(context: TaskContext, scopes: readonly LayeredS
   if (!batch) return undefined;
   const load = found.how === 'native' && rehearsed.has(found.name) && nativeModules.get(found.name);
   if (load) return rehearseItems(context, await load(), scopes, batch);
-  const items = await runWhole(context, found, batch);
+  const items = await runWhole(context, found, scopes, batch);
   return items && { outcomeOf: async (index) => items[index], ranInEarnest() {} };
 }

@@ -1,4 +1,7 @@
 import { testFileModules } from './behaviours.ts';
 import { openHost } from './harness.ts';
+import { testLoops } from './loops.ts';
 
-testFileModules(await openHost('BusyBox'));
+const sandbox = await openHost('BusyBox');
+testFileModules(sandbox);
+testLoops(sandbox);

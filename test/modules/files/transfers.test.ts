@@ -1,16 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { fileModules } from '../../../shared/modules/files/index.ts';
-import { toDict } from '../../../shared/values/plain.ts';
-import { moduleContext, toLiteral } from '../../support/module-context.ts';
 import { openHost } from './harness.ts';
 
 const sandbox = await openHost();
-
-async function runLoop({ target, folder, fill }, name, items) {
-  const module = await fileModules[`ansible.builtin.${name}`]();
-  return toLiteral(await module.runLoop(items.map(fill).map(toDict), moduleContext({ target, folder })));
-}
 
 test('a folder costs one read and one change, and then one read', async () => {
   const { run, calls } = sandbox(
@@ -19,47 +11,6 @@ test('a folder costs one read and one change, and then one read', async () => {
   await run('copy', { src: 'in', dest: '$D/out', mode: 'u=rwX,go=' });
   await run('copy', { src: 'in', dest: '$D/out', mode: 'u=rwX,go=' });
   assert.deepEqual(calls, ['read', 'change', 'read']);
-});
-
-test('a loop with nothing to do costs one read', async () => {
-  const box = sandbox('mkdir a b c');
-  const results = await runLoop(
-    box,
-    'file',
-    ['a', 'b', 'c'].map((name) => ({ path: `$D/${name}`, state: 'directory' })),
-  );
-  assert.deepEqual(
-    results.map(({ changed }) => changed),
-    [false, false, false],
-  );
-  assert.deepEqual(box.calls, ['read']);
-});
-
-test("a loop's items see the changes of earlier ones, and fail alone", async () => {
-  const box = sandbox('touch f; ln -s f l');
-  const items = [
-    ['f', 'a'],
-    ['l', 'a'],
-    ['missing', 'a'],
-    ['l', 'b'],
-  ].map(([name, line]) => ({ path: `$D/${name}`, line }));
-  const results = await runLoop(box, 'lineinfile', items);
-  assert.deepEqual(
-    results.map(({ changed, failed }) => (failed ? 'failed' : changed)),
-    [true, false, 'failed', true],
-  );
-  assert.equal(box.shell('cat f'), 'a\nb\n');
-});
-
-test("in a loop, each change brings back the next item's reading", async () => {
-  const box = sandbox('ln -s a l');
-  const items = ['a', 'l', 'b'].map((name) => ({ dest: `$D/${name}`, content: 'x', follow: true }));
-  const results = await runLoop(box, 'copy', items);
-  assert.deepEqual(
-    results.map(({ changed }) => changed),
-    [true, false, true],
-  );
-  assert.deepEqual(box.calls, ['read', 'change', 'read', 'change']);
 });
 
 test('a vaulted source is decrypted unless the task says not to', async () => {

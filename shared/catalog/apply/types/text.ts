@@ -1,5 +1,5 @@
-import { runFileTask } from '../../../modules/files/support/define.ts';
 import { editFile } from '../../../modules/files/support/edit.ts';
+import { runFileTask } from '../../../modules/files/support/task.ts';
 import type { Change, Host } from '../resource.ts';
 
 /** A file's new text, and what to call the change. */

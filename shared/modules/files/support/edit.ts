@@ -1,21 +1,30 @@
 import { DroverError } from '../../../values/diagnostic.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../api.ts';
-import type { FileTask } from './define.ts';
 import { type Codec, requireCodec } from './encoding.ts';
 import { folderSteps, lineageQueries, missingFolders } from './folders.ts';
 import { followed, type PathState, type Snapshot } from './inspect.ts';
-import { type InstallOptions, installOptions, installWork, precededBy, validationInOneLine } from './install.ts';
+import {
+  followedBy,
+  type InstallOptions,
+  installOptions,
+  installWork,
+  precededBy,
+  validationInOneLine,
+} from './install.ts';
 import { folderOf } from './names.ts';
 import {
   adjustmentSteps,
+  adjustmentWork,
   type Comparison,
   comparePermissions,
+  isOwnershipOnly,
   type Permissions,
   permissionInquiry,
   permissionOptions,
 } from './permissions.ts';
 import { type Plan, type Work, workOf } from './plan.ts';
+import type { FileTask } from './task.ts';
 
 /** The arguments that lineinfile, blockinfile and replace share. */
 export const editOptions = {
@@ -104,7 +113,7 @@ function planEdit<E extends Edited>(
   const addition = permissions?.adjustment ? 'ownership, perms or SE linux context changed' : '';
   const msg = [edited.msg, addition].filter(Boolean).join(' and ');
   const report = editor.report({ edited, before, permissions, msg });
-  if (text === undefined) return { ...report, work: workOf(adjustmentSteps([permissions?.adjustment])) };
+  if (text === undefined) return { ...report, work: workOf(adjustmentWork(permissions?.adjustment)) };
 
   const work = (): Work => {
     if (given.target && given.target.kind !== 'file') throw new ModuleFailure(`Not a regular file: '${given.path}'`);
@@ -117,8 +126,8 @@ function planEdit<E extends Edited>(
       wanted: onLink ? {} : args,
     };
     const missing = args.create && !given.own ? missingFolders(folderOf(args.path), snapshot) : [];
-    const { steps, stdin } = precededBy(folderSteps(missing, {}, snapshot), installWork([file], args, snapshot));
-    return { steps: [...steps, ...adjustmentSteps(onLink ? [permissions?.adjustment] : [])], stdin };
+    const install = precededBy(folderSteps(missing, {}, snapshot), installWork([file], args, snapshot));
+    return followedBy(install, adjustmentSteps(onLink ? [permissions?.adjustment] : []));
   };
   return { ...report, work, onFailure: validationInOneLine };
 }
@@ -130,6 +139,7 @@ export function editFile<E extends Edited>(args: EditArguments, editor: Editor<E
   const above = args.create ? lineageQueries(folderOf(args.path)) : [];
   return {
     inquiry: { ...inquiry, paths: [...inquiry.paths, ...above] },
+    isForeseeable: isOwnershipOnly(args),
     decide: (snapshot) => planEdit({ ...args, codec }, editor, snapshot, context.checkMode),
   };
 }

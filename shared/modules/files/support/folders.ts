@@ -3,8 +3,8 @@ import { ModuleFailure } from '../../api.ts';
 import type { PathQuery, Snapshot } from './inspect.ts';
 import { setgid } from './mode.ts';
 import { folderOf, inBatches, lineage, operand } from './names.ts';
-import { adjustmentSteps, type Current, fullAdjustment, type Permissions } from './permissions.ts';
-import { type Step, systemError } from './plan.ts';
+import { type Adjustment, adjustmentSteps, type Current, fullAdjustment, type Permissions } from './permissions.ts';
+import { type Step, systemError, type Work } from './plan.ts';
 
 /** What `missingFolders` and `folderSteps` need to know. */
 export const lineageQueries = (folder: string): PathQuery[] => lineage(folder).map((path) => ({ path }));
@@ -24,8 +24,8 @@ export function newFolder(path: string, snapshot: Snapshot): Current {
   return { kind: 'directory', mode: (0o777 & ~snapshot.umask) | ((snapshot.at(above).target?.mode ?? 0) & setgid) };
 }
 
-/** Makes folders, given outermost first, and sets `wanted` on each. */
-export function folderSteps(folders: readonly string[], wanted: Permissions, snapshot: Snapshot): Step[] {
+/** Makes folders, given outermost first, and adjusts each. */
+export function makingSteps(folders: readonly Adjustment[]): Step[] {
   const make = (paths: string[]): Step => ({
     script: sh`mkdir -p ${paths.map(operand)}`,
     failure: ({ reason }) => {
@@ -34,6 +34,14 @@ export function folderSteps(folders: readonly string[], wanted: Permissions, sna
       return new ModuleFailure(message, { path: paths.at(-1) });
     },
   });
-  const adjustments = folders.map((path) => fullAdjustment(path, newFolder(path, snapshot), wanted, snapshot));
-  return [...inBatches(folders).map(make), ...adjustmentSteps(adjustments)];
+  return [...inBatches(folders.map(({ path }) => path)).map(make), ...adjustmentSteps(folders)];
 }
+
+/** Makes folders, given outermost first, and sets `wanted` on each. */
+export function folderWork(paths: readonly string[], wanted: Permissions, snapshot: Snapshot): Work {
+  const folders = paths.map((path) => fullAdjustment(path, newFolder(path, snapshot), wanted, snapshot));
+  return { steps: makingSteps(folders), effect: { kind: 'make', folders } };
+}
+
+export const folderSteps = (paths: readonly string[], wanted: Permissions, snapshot: Snapshot): readonly Step[] =>
+  folderWork(paths, wanted, snapshot).steps;

@@ -4,7 +4,7 @@ import { Script, sh } from '../../../transport/script.ts';
 import { decodeText } from '../../../values/bytes.ts';
 import { ModuleFailure } from '../../api.ts';
 import { folderOf, groupBy, inBatches, joinPath, operand } from './names.ts';
-import { readSections, sectionsIn } from './sections.ts';
+import { dividerOf, printDivider, readSections, sectionsIn } from './sections.ts';
 import { type FileStatus, hasSelinux, parseStatus, setStatusFormat } from './status.ts';
 
 export const checksumAlgorithms = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'] as const;
@@ -16,7 +16,10 @@ export interface PathQuery {
   readonly checksums?: readonly ChecksumAlgorithm[] | undefined;
   /** All of it, or at most so many bytes. */
   readonly content?: boolean | number | undefined;
-  /** More to learn, by name: each script's output. `$path` is set, and the script is run even if nothing is there. */
+  /**
+   * More to learn, by name: each script's output. `$path` is set, and the script is run even if nothing is there.
+   * Queries for one path share their probes, so a name must always stand for the same script.
+   */
   readonly probes?: Readonly<Record<string, Script | undefined>> | undefined;
 }
 
@@ -24,6 +27,8 @@ export interface Inquiry {
   readonly paths: readonly PathQuery[];
   readonly users?: readonly string[];
   readonly groups?: readonly string[];
+  /** Of a link, tell only whether it leads anywhere: its `target` is then the link itself. */
+  readonly skipsLinks?: boolean;
 }
 
 export interface PathState {
@@ -49,7 +54,9 @@ export interface Snapshot {
   /** The ids of the accounts that were asked for and exist. */
   readonly users: ReadonlyMap<string, number>;
   readonly groups: ReadonlyMap<string, number>;
+  /** A path that the snapshot does not cover looks like one that is missing. */
   at(path: string): PathState;
+  covers(path: string): boolean;
 }
 
 type Draft = { -readonly [Key in keyof PathState]: PathState[Key] };
@@ -82,29 +89,25 @@ const blank = (path: string): Draft => ({
   probes: {},
 });
 
+const linkMark = 'link-9c52d0';
+
 /**
  * The shell's own tests pick the operands, so that one process serves all paths and none is started for a missing one.
  * `eval` sees only references such as "${3}", never a name.
  */
-const functions = sh`survey() {
-  found= n=0
-  for path do
-    n=$((n+1)) marks=
-    [ -L "$path" ] && marks=l
-    if [ -e "$path" ]; then
-      marks=\${marks}e; [ -r "$path" ] && marks=\${marks}r; [ -w "$path" ] && marks=\${marks}w; [ -x "$path" ] && marks=\${marks}x
-    fi
-    [ -z "$marks" ] || found="$found \\"\\\${$n}\\""
-    printf %s, "$marks"
-  done
-  echo
-  [ -z "$found" ] || { eval "seen=\\$(stat -c \\"\\$format\\" $found)"; printf '%s\\n' "$seen"; }
-  for path do
-    [ -L "$path" ] || continue
-    printf '\\000'; [ -e "$path" ] && stat -L -c "$format" "$path"
-    printf '\\000'; readlink "$path"; printf '\\000'; readlink -f "$path"
-  done
-}`;
+const surveyFunction = sh`survey() { found= n=0; for path do n=$((n+1)) marks=; [ -L "$path" ] && marks=l
+if [ -e "$path" ]; then marks=\${marks}e; [ -r "$path" ] && marks=\${marks}r; [ -w "$path" ] && marks=\${marks}w; [ -x "$path" ] && marks=\${marks}x; fi
+[ -z "$marks" ] || found="$found \\"\\\${$n}\\""; printf %s, "$marks"; done; echo
+[ -z "$found" ] || eval "status $found"; links "$@"; }`;
+
+/** `$seen` spares the lookup of accounts. */
+const statusFunction = (isKept: boolean) =>
+  isKept
+    ? sh`seen=; status() { seen=$(stat -c "$format" "$@"); printf '%s\\n' "$seen"; }`
+    : sh`status() { stat -c "$format" "$@"; }`;
+
+const linksFunction = sh`fact() { ${printDivider(linkMark)}; "$@"; }; through() { [ ! -e "$1" ] || stat -L -c "$format" "$1"; }
+links() { for path do [ -L "$path" ] || continue; fact through "$path"; fact readlink "$path"; fact readlink -f "$path"; done; }`;
 
 const digestFunction = sh`digest() {
   tool=$1 found= n=0; shift
@@ -112,10 +115,10 @@ const digestFunction = sh`digest() {
   [ -z "$found" ] || eval "$tool $found"
 }`;
 
-function surveyReader(states: readonly Draft[]): Reader {
+function surveyReader(states: readonly Draft[], skipsLinks: boolean): Reader {
   const paths = states.map(({ path }) => path);
   const accept = (output: Buffer) => {
-    const [table = '', ...linkFacts] = decodeText(output).split('\0').map(withoutNewline);
+    const [table = '', ...linkFacts] = decodeText(output).split(dividerOf(linkMark)).map(withoutNewline);
     const [marksLine = '', ...lines] = table.split('\n');
     const allMarks = marksLine.split(',');
     let [line, fact] = [0, 0];
@@ -128,6 +131,8 @@ function surveyReader(states: readonly Draft[]): Reader {
       state.writable = marks.includes('w');
       state.executable = marks.includes('x');
       if (state.own.kind !== 'link') continue;
+      if (!marks.includes('e')) state.target = undefined;
+      if (skipsLinks) continue;
       state.target = parseStatus(linkFacts[fact++] ?? '');
       state.linkText = linkFacts[fact++] ?? '';
       state.resolved = linkFacts[fact++] || posix.normalize(joinPath(folderOf(state.path), state.linkText));
@@ -172,11 +177,11 @@ const mostFilesReadSingly = 4;
 /** One process prints them all, with a file that holds a mark before each. Without room for that file, one each. */
 const contentsFunction = sh`contents() {
   gap=$DROVER_TMP/gap found= n=0
-  { printf '\\036%s\\037' ${gap} >"$gap"; } 2>/dev/null || gap=
+  { ${printDivider(gap)} >"$gap"; } 2>/dev/null || gap=
   for path do
     n=$((n+1)); [ -f "$path" ] && [ -r "$path" ] || continue
     if [ -n "$gap" ]; then found="$found \\"\\$gap\\" \\"\\\${$n}\\""
-    else printf '\\036%s\\037' ${gap}; cat "$path" || exit; fi
+    else ${printDivider(gap)}; cat "$path" || exit; fi
   done
   [ -z "$found" ] || eval "cat $found" || exit
 }`;
@@ -206,11 +211,13 @@ function accountReader(kind: 'u' | 'g', name: string, ids: Map<string, number>):
 }
 
 /** The scripts that answer an inquiry, and the reading of their outputs. */
-export function inspection({ paths: queries, users: userNames = [], groups: groupNames = [] }: Inquiry) {
+export function inspection(inquiry: Inquiry) {
+  const { paths: queries, users: userNames = [], groups: groupNames = [], skipsLinks = false } = inquiry;
   const states = new Map(queries.map(({ path }) => [path, blank(path)]));
   const at = (path: string) => states.get(path) ?? blank(path);
+  const covers = (path: string) => states.has(path);
   const [users, groups] = [new Map<string, number>(), new Map<string, number>()];
-  const readers = inBatches([...states.keys()]).map((paths) => surveyReader(paths.map(at)));
+  const readers = inBatches([...states.keys()]).map((paths) => surveyReader(paths.map(at), skipsLinks));
 
   for (const algorithm of checksumAlgorithms) {
     const wanted = new Set(queries.filter((query) => query.checksums?.includes(algorithm)).map(({ path }) => path));
@@ -229,8 +236,9 @@ export function inspection({ paths: queries, users: userNames = [], groups: grou
       asked.some(({ content }) => content === true) || Math.max(...asked.map(({ content }) => Number(content)));
     readers.push(contentReader(at(path), limit));
   }
-  for (const { path, probes = {} } of queries) {
-    for (const [name, probe] of Object.entries(probes)) {
+  for (const [path, asked] of groupBy(queries, ({ path }) => path)) {
+    const probes = asked.flatMap(({ probes = {} }) => Object.entries(probes)).filter(([, probe]) => probe);
+    for (const [name, probe] of new Map(probes)) {
       const accept = (output: Buffer) => {
         at(path).probes[name] = withoutNewline(decodeText(output));
       };
@@ -241,16 +249,15 @@ export function inspection({ paths: queries, users: userNames = [], groups: grou
   for (const name of new Set(groupNames)) readers.push(accountReader('g', name, groups));
 
   const prelude = [
-    functions,
+    surveyFunction,
+    statusFunction(userNames.length + groupNames.length > 0),
+    skipsLinks ? sh`links() { :; }` : linksFunction,
     ...(wantsDigests ? [digestFunction] : []),
     ...(together.size > 0 ? [contentsFunction] : []),
     setStatusFormat,
   ];
   return {
-    sections: [
-      Script.lines([...prelude, sh`seen=; umask; ${hasSelinux} && echo on`]),
-      ...readers.map(([script]) => script),
-    ],
+    sections: [Script.lines([...prelude, sh`umask; ${hasSelinux} && echo on`]), ...readers.map(([script]) => script)],
     read([host, ...outputs]: readonly Buffer[]): Snapshot {
       for (const [index, [, accept]] of readers.entries()) accept(outputs[index] ?? Buffer.alloc(0));
       for (const state of states.values()) {
@@ -260,7 +267,7 @@ export function inspection({ paths: queries, users: userNames = [], groups: grou
         if (own?.group !== undefined && !groups.has(own.group)) groups.set(own.group, own.gid);
       }
       const [umask = '022', selinux] = String(host).split('\n');
-      return { umask: Number.parseInt(umask, 8), selinux: selinux === 'on', users, groups, at };
+      return { umask: Number.parseInt(umask, 8), selinux: selinux === 'on', users, groups, at, covers };
     },
   };
 }

@@ -94,11 +94,14 @@ export function stagingStep(folder: string, orElsewhere = false): Step {
   };
 }
 
-const longestInlineText = 2048;
+export const unstagingStep: Step = { script: sh`rm -rf "$stage"` };
 
-/** Short text travels in the script, which saves the processes that receive and copy standard input. */
-const isInline = (data: Buffer | ByteSource): data is Buffer =>
-  Buffer.isBuffer(data) && data.length <= longestInlineText && !data.includes(0) && isUtf8(data);
+/** How many bytes travel from the controller. */
+export const lengthOf = (source: Installation['source']): number => (typeof source === 'function' ? 0 : source.length);
+
+const mostInlineBytes = 32 * 1024;
+const isText = (data: Buffer | ByteSource): data is Buffer =>
+  Buffer.isBuffer(data) && !data.includes(0) && isUtf8(data);
 
 function deliveryWork(files: readonly Installation[], nameOf: (path: string) => string, umask: number): Work {
   const staged = (path: string) => sh`"$stage"/${nameOf(path)}`;
@@ -106,23 +109,23 @@ function deliveryWork(files: readonly Installation[], nameOf: (path: string) => 
   const made = files.flatMap(({ path, source }) =>
     typeof source === 'function' ? [{ script: source(staged(path)) }] : [],
   );
-  const [only] = sent;
-  if (!only) return { steps: made };
-  if (sent.length > 1) {
-    const members = sent.map(({ path, data }) => ({ name: nameOf(path), mode: 0o666 & ~umask, data }));
-    return { steps: [{ script: sh`TAR_OPTIONS= tar -xmof - -C "$stage"` }, ...made], stdin: tarArchive(members) };
+  // Short text travels in the script, which saves the processes that receive and copy standard input.
+  const isShort = sent.reduce((sum, { data }) => sum + data.length, 0) <= mostInlineBytes;
+  if (isShort && sent.every(({ data }) => isText(data))) {
+    const written = sent.map(({ path, data }) => ({ script: sh`printf %s ${data.toString()} >${staged(path)}` }));
+    return { steps: [...written, ...made] };
   }
-  const { path, data } = only;
-  if (isInline(data)) return { steps: [{ script: sh`printf %s ${data.toString()} >${staged(path)}` }, ...made] };
-  return { steps: [{ script: sh`cat >${staged(path)}` }, ...made], stdin: data };
+  const [only] = sent;
+  if (only && sent.length === 1)
+    return { steps: [{ script: sh`cat >${staged(only.path)}` }, ...made], stdin: only.data };
+  const members = sent.map(({ path, data }) => ({ name: nameOf(path), mode: 0o666 & ~umask, data }));
+  return { steps: [{ script: sh`TAR_OPTIONS= tar -xmof - -C "$stage"` }, ...made], stdin: tarArchive(members) };
 }
 
 /** GNU cp carries over access lists, extended attributes and labels too. Elsewhere there are only owner and mode. */
 function keepingSteps(files: readonly Installation[], into: Script, spell: Spelling): Step[] {
   const old = new Map(files.flatMap(({ path, replaces }) => (replaces ? [[path, replaces] as const] : [])));
-  const filled = new Set(
-    files.flatMap(({ path, source }) => (typeof source !== 'function' && source.length > 0 ? [path] : [])),
-  );
+  const filled = new Set(files.flatMap(({ path, source }) => (lengthOf(source) > 0 ? [path] : [])));
   return inBatches([...old.keys()]).map((paths) => {
     const byHand = paths.flatMap((path) => {
       const status = old.get(path);
@@ -163,6 +166,9 @@ function stagedAdjustment({ path, replaces, wanted, madeWithMode }: Installation
   const current: Current = replaces ?? { kind: 'file', mode: madeWithMode ?? 0o666 & ~snapshot.umask };
   const adjustment = fullAdjustment(path, current, wanted, snapshot);
   const { uid = replaces?.uid, gid = replaces?.gid } = adjustment;
+  // The staged file has the old mode already.
+  if (replaces && replaces.mode <= 0o777 && adjustment.mode === replaces.mode)
+    return { ...adjustment, mode: undefined };
   // Any chown drops the set-id bits, even one to the same owner.
   const keepsBits = replaces && replaces.mode > 0o1777 && uid === replaces.uid && gid === replaces.gid;
   return keepsBits ? { ...adjustment, mode: adjustment.mode ?? replaces.mode } : adjustment;
@@ -170,7 +176,7 @@ function stagedAdjustment({ path, replaces, wanted, madeWithMode }: Installation
 
 /**
  * Puts files in place atomically, each with its final owner and mode. Their folders must exist and share a file
- * system. Several files that come from the controller travel as one archive, and so need `tar` on the host.
+ * system. Several files that come from the controller may travel as one archive, and so need `tar` on the host.
  */
 export function installWork(files: readonly Installation[], options: InstallOptions, snapshot: Snapshot): Work {
   const folders = [...groupBy(files, ({ path }) => folderOf(path))];
@@ -205,7 +211,13 @@ export function installWork(files: readonly Installation[], options: InstallOpti
     ...created.map((paths) => ({ script: sh`restorecon -F ${paths.map(operand)} 2>/dev/null || :` })),
     ...markingSteps(adjustments),
   ];
-  return { steps, stdin: delivery.stdin };
+  const [file] = files;
+  const isSimple = files.length === 1 && !options.backup && !validate && !options.unsafe_writes;
+  return { steps, stdin: delivery.stdin, effect: file && isSimple ? { kind: 'install', file } : undefined };
 }
 
-export const precededBy = (steps: readonly Step[], work: Work): Work => ({ ...work, steps: [...steps, ...work.steps] });
+export const precededBy = (steps: readonly Step[], work: Work): Work =>
+  steps.length === 0 ? work : { steps: [...steps, ...work.steps], stdin: work.stdin };
+
+export const followedBy = (work: Work, steps: readonly Step[]): Work =>
+  steps.length === 0 ? work : { steps: [...work.steps, ...steps], stdin: work.stdin };

@@ -5,7 +5,7 @@ import { ModuleFailure } from '../../api.ts';
 import type { Inquiry, PathQuery, Snapshot } from './inspect.ts';
 import { formatMode, resolveMode, setgid, setuid } from './mode.ts';
 import { groupBy, inBatches, operand } from './names.ts';
-import { type Step, type StepFault, systemError } from './plan.ts';
+import { type Step, type StepFault, systemError, type Work } from './plan.ts';
 import { type FileStatus, hasSelinux } from './status.ts';
 
 /** The arguments that every module which writes a file takes. */
@@ -76,6 +76,10 @@ export function permissionInquiry(wanted: Permissions, queries: readonly PathQue
 /** Whether a file's status alone is too little to compare it with `wanted`. */
 export const needsProbes = (wanted: Permissions): boolean =>
   wanted.attributes !== undefined || labelParts(wanted).includes('_default');
+
+/** Whether `wanted` asks for no label and no attributes. */
+export const isOwnershipOnly = (wanted: Permissions): boolean =>
+  [wanted.attributes, ...labelParts(wanted)].every((part) => part === undefined);
 
 export function accountIds({ owner, group }: Permissions, snapshot: Snapshot, path: string) {
   const idOf = (account: string | undefined, ids: ReadonlyMap<string, number>, complaint: string) => {
@@ -212,3 +216,8 @@ export function adjustmentSteps(adjustments: readonly (Adjustment | undefined)[]
   const needed = adjustments.filter((adjustment) => adjustment !== undefined);
   return [...ownershipSteps(needed), ...markingSteps(needed)];
 }
+
+export const adjustmentWork = (adjustment: Adjustment | undefined): Work => ({
+  steps: adjustmentSteps([adjustment]),
+  effect: adjustment && { kind: 'adjust', adjustment },
+});

@@ -2,20 +2,21 @@ import type { PlainObject } from '../../../values/plain.ts';
 import type { Value } from '../../../values/value.ts';
 import { type ModuleContext, ModuleFailure } from '../../api.ts';
 import type { Content } from './content.ts';
-import type { FileTask } from './define.ts';
 import { contentDiff, diffLimit } from './diff.ts';
 import { folderSteps, lineageQueries, missingFolders } from './folders.ts';
 import { absenceProbe, followed, type Inquiry, type PathState, type Snapshot } from './inspect.ts';
 import { type Installation, type InstallOptions, installOptions, installWork, precededBy } from './install.ts';
 import { folderOf, joinPath } from './names.ts';
 import {
-  adjustmentSteps,
+  adjustmentWork,
   comparePermissions,
+  isOwnershipOnly,
   type Permissions,
   permissionInquiry,
   permissionOptions,
 } from './permissions.ts';
 import { type Plan, reasonIn, type Work, workOf } from './plan.ts';
+import type { FileTask } from './task.ts';
 
 /** The arguments of the modules that put a whole file in place. */
 export const placementOptions = {
@@ -103,7 +104,7 @@ export function permissionsPlan(state: PathState, wanted: Permissions, snapshot:
   const { adjustment, before, after } = own
     ? comparePermissions(path, own, wanted, snapshot)
     : { before: {}, after: {}, adjustment: undefined };
-  const plan: Plan = { work: workOf(adjustmentSteps([adjustment])), result, subject: path };
+  const plan: Plan = { work: workOf(adjustmentWork(adjustment)), result, subject: path };
   return { plan, diff: { before: { path, ...before }, after: { path, ...after } } };
 }
 
@@ -120,6 +121,7 @@ export function placeContent(args: Placement, source: ControllerSource, context:
   const checksum = content.sha1;
   return {
     inquiry: placementInquiry(args, name, diffLimit(context)),
+    isForeseeable: isOwnershipOnly(args),
     decide(snapshot) {
       const old = destinationOf(args, name, snapshot);
       const dest = old.path;

@@ -6,6 +6,8 @@ import type { PlainObject } from '../../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../api.ts';
 import { requireSuccess } from '../../define.ts';
 import { type Inquiry, inspect, inspection, mergeInquiries, type PathState, type Snapshot } from './inspect.ts';
+import type { Installation } from './install.ts';
+import type { Adjustment } from './permissions.ts';
 import { joinSections, plainLocale, splitSections } from './sections.ts';
 import { describeStatus } from './status.ts';
 
@@ -23,14 +25,23 @@ export interface Step {
   readonly failure?: (fault: StepFault) => ModuleFailure;
 }
 
+/** A change that is simple enough to be foreseen and repeated, and to share processes with others. */
+export type Effect =
+  | { readonly kind: 'install'; readonly file: Installation }
+  | { readonly kind: 'make'; readonly folders: readonly Adjustment[] }
+  | { readonly kind: 'adjust'; readonly adjustment: Adjustment }
+  | { readonly kind: 'remove'; readonly path: string };
+
 /** Steps that run in one round trip and one shell, up to the first that fails. */
 export interface Work {
   readonly steps: readonly Step[];
   readonly stdin?: Uint8Array | ByteSource | undefined;
+  /** All that the steps do, if it can be put so. */
+  readonly effect?: Effect | undefined;
 }
 
 /** The work of a plan whose steps are known already. */
-export const workOf = (steps: readonly Step[]): Plan['work'] => (steps.length > 0 ? () => ({ steps }) : undefined);
+export const workOf = (work: Work): Plan['work'] => (work.steps.length > 0 ? () => work : undefined);
 
 export interface Plan {
   /**
@@ -92,9 +103,8 @@ export interface Sequel {
   accept(snapshot: Snapshot): void;
 }
 
-/** Does the work, and in the same round trip looks at `subject` again, and answers the sequel if it can. */
-export async function perform(target: Target, { steps, stdin }: Work, subject?: string, sequel?: Sequel) {
-  const own = { paths: subject === undefined ? [] : [{ path: subject }] };
+async function performStage(target: Target, { steps, stdin }: Work, subjects: readonly string[], sequel?: Sequel) {
+  const own: Inquiry = { paths: subjects.map((path) => ({ path })), skipsLinks: true };
   const inquiry = sequel ? mergeInquiries([own, sequel.inquiry]) : own;
   const after = inquiry.paths.length > 0 ? inspection(inquiry) : undefined;
   const sections = [sh`printf %s "$backup"`, ...(after?.sections ?? [])];
@@ -112,12 +122,35 @@ export async function perform(target: Target, { steps, stdin }: Work, subject?: 
     snapshot = after?.read(outputs);
     if (snapshot) sequel?.accept(snapshot);
   } catch (error) {
-    if (!sequel || !(error instanceof ModuleFailure)) throw error;
-    // The next task's trouble is not this one's.
+    if (!(error instanceof ModuleFailure)) throw error;
+    // The work is done. A file that changed under the look, or the next task's trouble, does not undo it.
     snapshot = await inspect(target, own);
   }
   return { backup: decodeText(backup) || undefined, snapshot };
 }
+
+/**
+ * Does the work, one round trip for each stage. The last also looks at the subjects again, though not through links,
+ * and answers the sequel if it can.
+ */
+export async function perform(
+  target: Target,
+  work: Work | readonly Work[],
+  subjects: string | readonly string[] = [],
+  sequel?: Sequel,
+) {
+  const stages = [work].flat();
+  for (const stage of stages.slice(0, -1)) await performStage(target, stage, []);
+  return performStage(target, stages.at(-1) ?? { steps: [] }, [subjects].flat(), sequel);
+}
+
+/** The result fields of a plan that was carried out. */
+export const resultOf = ({ work, result, applied }: Plan, more: PlainObject): PlainObject => ({
+  changed: work !== undefined,
+  ...result,
+  ...(work && applied?.()),
+  ...more,
+});
 
 /** Carries out a plan, or in check mode only reports it. Gives the result fields. */
 export async function carryOut(
@@ -127,14 +160,11 @@ export async function carryOut(
   sequel?: Sequel,
 ): Promise<PlainObject> {
   const { work, subject, backupField = 'backup_file' } = plan;
-  const result = { changed: work !== undefined, ...plan.result };
   const describe = (snapshot = before) => (subject === undefined ? {} : describePath(snapshot.at(subject)));
-  if (!work || context.checkMode) return { ...result, ...describe() };
+  if (!work || context.checkMode) return resultOf({ ...plan, applied: undefined }, describe());
   try {
-    const stages = [work()].flat();
-    for (const stage of stages.slice(0, -1)) await perform(context.target, stage);
-    const { backup, snapshot } = await perform(context.target, stages.at(-1) ?? { steps: [] }, subject, sequel);
-    return { ...result, ...plan.applied?.(), ...(backup && { [backupField]: backup }), ...describe(snapshot) };
+    const { backup, snapshot } = await perform(context.target, work(), subject, sequel);
+    return resultOf(plan, { ...(backup && { [backupField]: backup }), ...describe(snapshot) });
   } catch (error) {
     throw error instanceof ModuleFailure && plan.onFailure ? plan.onFailure(error) : error;
   }

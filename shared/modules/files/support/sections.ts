@@ -8,18 +8,21 @@ const word = 'section-5d1c9e';
 /** Programs start faster and complain in known words in the C locale. `$locale` keeps the user's. */
 export const plainLocale = sh`locale=\${LC_ALL-}; export LC_ALL=C`;
 
+/** It holds no NUL, as output that does costs the host a process. */
+export const dividerOf = (mark: string): string => `\x1e${mark}\x1f`;
+export const printDivider = (mark: string): Script => sh`printf '\\036%s\\037' ${mark}`;
+
 /** Runs scripts in one shell, and marks where the output of each begins. */
 export const joinSections = (sections: readonly Script[]): Script =>
   Script.lines([
-    sh`section() { printf '\\036%s\\037' ${word}; }`,
+    sh`section() { ${printDivider(word)}; }`,
     ...sections.map((section) => sh`section; ${section}`),
     sh`:`,
   ]);
 
 /** What follows each divider that holds `mark`. */
 export function sectionsIn(output: Buffer, mark: string): Buffer[] {
-  // Not NUL, as output that holds one costs the host a process.
-  const divider = Buffer.from(`\x1e${mark}\x1f`);
+  const divider = Buffer.from(dividerOf(mark));
   const sections: Buffer[] = [];
   for (let start = output.indexOf(divider); start >= 0; ) {
     const end = output.indexOf(divider, start + divider.length);

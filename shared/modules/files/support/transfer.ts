@@ -1,7 +1,7 @@
 import { sh } from '../../../transport/script.ts';
 import { newFolder } from './folders.ts';
 import type { PathQuery, Snapshot } from './inspect.ts';
-import { type Installation, type InstallOptions, installWork } from './install.ts';
+import { type Installation, type InstallOptions, installWork, lengthOf } from './install.ts';
 import { setgid } from './mode.ts';
 import { folderOf, groupBy, lineage } from './names.ts';
 import type { Step, Work } from './plan.ts';
@@ -25,7 +25,7 @@ function inLoads(files: readonly Installation[], mostFiles: number): Installatio
   const loads: Installation[][] = [];
   let bytes = Number.POSITIVE_INFINITY;
   for (const file of files) {
-    const length = typeof file.source === 'function' ? 0 : file.source.length;
+    const length = lengthOf(file.source);
     bytes += length;
     if (bytes > mostBytesAtOnce || loads.at(-1)?.length === mostFiles) {
       loads.push([]);

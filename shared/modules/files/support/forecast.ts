@@ -1,0 +1,136 @@
+import { newFolder } from './folders.ts';
+import type { PathState, Snapshot } from './inspect.ts';
+import type { Installation } from './install.ts';
+import { setgid } from './mode.ts';
+import { baseName, folderOf, withoutTrailingSlash } from './names.ts';
+import { type Adjustment, comparePermissions, fullAdjustment } from './permissions.ts';
+import type { Effect } from './plan.ts';
+import { type FileStatus, identityOf } from './status.ts';
+
+/** Only the host could tell, once it has been changed. */
+export class Unforeseeable extends Error {}
+
+interface Rewritten {
+  /** Undefined if a later task cannot be told what the file will be like. */
+  readonly status: FileStatus | undefined;
+  readonly file: Installation;
+}
+
+const unknownId = -1;
+/** These decide what an owner's name means. */
+const accountFiles = new Set(['passwd', 'group', 'nsswitch.conf']);
+const letsOwnerIn = (mode: number) => (mode & 0o700) === 0o700;
+/** Some file systems take several spellings for one name. */
+const folded = (place: string) => place.normalize().toLowerCase();
+
+function foresee(isKnown: unknown): asserts isKnown {
+  if (!isKnown) throw new Unforeseeable();
+}
+
+/**
+ * The host as it will be after some effects. Links and mounts give an entry many paths, so one that exists is known by
+ * its inode, and a new one by its place: the inode of the nearest folder that exists, and the names below that.
+ */
+export class Forecast {
+  readonly snapshot: Snapshot;
+  private readonly touched = new Set<string>();
+  /** By folded place. Only a folder whose settings do not bear on what is made in it has a status. */
+  private readonly created = new Map<string, { place: string; status: FileStatus | undefined }>();
+  /** By path. Several contents for one file come down to the last. */
+  private readonly rewritten = new Map<string, Rewritten>();
+
+  constructor(private readonly before: Snapshot) {
+    this.snapshot = { ...before, at: (path) => this.at(path) };
+  }
+
+  get files(): Installation[] {
+    return [...this.rewritten.values()].map(({ file }) => file);
+  }
+
+  /** What an effect leaves in the file that a path leads to, if one does. */
+  contentAt(path: string): Installation['source'] | undefined {
+    return this.rewritten.get(this.before.at(path).resolved)?.file.source;
+  }
+
+  /** Throws `Unforeseeable`, and then leaves `files` as it was, if the effect might bear on others in unknown ways. */
+  record(effect: Effect): void {
+    if (effect.kind === 'install') this.install(effect.file);
+    else if (effect.kind === 'remove') this.touch(effect.path, 'file');
+    else if (effect.kind === 'adjust') this.adjust(effect.adjustment);
+    else for (const folder of effect.folders) this.makeFolder(folder);
+  }
+
+  private at(path: string): PathState {
+    const state = this.before.at(path);
+    const { own, target } = state;
+    if (!target) return this.created.size === 0 ? state : this.amongCreated(state);
+    if (![own, target].some((status) => status && this.touched.has(identityOf(status)))) return state;
+    const { status, file } = this.rewritten.get(state.resolved) ?? {};
+    foresee(status && Buffer.isBuffer(file?.source) && state.checksums.sha1 === undefined);
+    foresee(own === target || (own && !this.touched.has(identityOf(own))));
+    return { ...state, own: own === target ? status : own, target: status, content: file.source };
+  }
+
+  private amongCreated(state: PathState): PathState {
+    const place = this.placeOf(state.path);
+    const entry = this.created.get(folded(place));
+    if (!entry) return state;
+    foresee(entry.status && entry.place === place);
+    return { ...state, own: entry.status, target: entry.status, readable: true, writable: true, executable: true };
+  }
+
+  private placeOf(path: string): string {
+    const entry = withoutTrailingSlash(path);
+    const [folder, name] = [folderOf(entry), baseName(entry)];
+    // A dangling link may come to lead to anything new.
+    foresee(this.before.covers(entry) && !this.before.at(entry).own && !['', '.', '..'].includes(name));
+    const { target } = this.before.at(folder);
+    return `${target ? identityOf(target) : this.placeOf(folder)}/${name}`;
+  }
+
+  private create(path: string, status?: FileStatus): void {
+    const place = this.placeOf(path);
+    foresee(!this.created.has(folded(place)) && !accountFiles.has(baseName(path)));
+    this.created.set(folded(place), { place, status });
+  }
+
+  /** To replace or remove anything but a file would change where other paths lead. */
+  private touch(path: string, kind?: 'file'): FileStatus {
+    const { own } = this.before.at(path);
+    foresee(own && own.kind === (kind ?? own.kind) && !this.touched.has(identityOf(own)));
+    foresee(!accountFiles.has(baseName(path)));
+    this.touched.add(identityOf(own));
+    return own;
+  }
+
+  private adjust({ path, mode }: Adjustment): void {
+    const old = this.touch(path);
+    foresee(old.kind !== 'directory' || (letsOwnerIn(old.mode) && letsOwnerIn(mode ?? old.mode)));
+  }
+
+  private makeFolder({ path, mode }: Adjustment): void {
+    const made = newFolder(path, this.snapshot);
+    const final = mode ?? made.mode;
+    const above = this.at(folderOf(withoutTrailingSlash(path))).target;
+    const isPlain = above && letsOwnerIn(final) && !((final | made.mode) & setgid);
+    this.create(path, isPlain ? { ...above, mode: final, uid: unknownId, gid: unknownId } : undefined);
+  }
+
+  private install(file: Installation): void {
+    const { path, wanted, replaces } = file;
+    const earlier = this.rewritten.get(path);
+    if (earlier) {
+      foresee(earlier.status && !comparePermissions(path, earlier.status, wanted, this.before).adjustment);
+      this.rewritten.set(path, { ...earlier, file: { ...earlier.file, source: file.source } });
+    } else if (replaces) {
+      const old = this.touch(path, 'file');
+      // The old owner is kept only where the login may give files away.
+      const { uid = unknownId, gid = unknownId, mode = old.mode } = fullAdjustment(path, old, wanted, this.before);
+      const isPlain = mode & 0o400 && (mode | old.mode) <= 0o777;
+      this.rewritten.set(path, { file, status: isPlain ? { ...old, uid, gid, mode, links: 1 } : undefined });
+    } else {
+      this.create(path);
+      this.rewritten.set(path, { file, status: undefined });
+    }
+  }
+}
