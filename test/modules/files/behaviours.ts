@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { Script, sh } from '../../../shared/transport/script.ts';
 
 const tree =
   'mkdir -p site/css site/empty; echo a >site/a; echo b >site/css/b; chmod 750 site/css/b; ln -s a site/link';
@@ -376,6 +377,24 @@ export function testFileModules(sandbox) {
     for (const content of ['1', '2', '3']) await run('copy', { dest: '$D/a', content, backup: true });
     assert.equal([...shell('cat a.*~')].sort().join(''), '012');
   });
+
+  for (const [title, setup, mode] of [
+    ['a new file', '', '0640'],
+    ['a private file', 'echo old >a; chmod 640 a', undefined],
+    ['a public file that becomes private', 'echo old >a; chmod 644 a', '0640'],
+  ]) {
+    test(`the content for ${title} is never open to others`, async () => {
+      const { run, shell, target, folder } = sandbox(setup);
+      // Each program looks, before it runs, for a staged file or folder that others may read or enter.
+      const look = sh`find ${folder} -name '.drover-*' \\( -perm -004 -o -perm -001 \\) >>${folder}/seen`;
+      const spies = ['cp', 'chmod', 'mv'].map(
+        (name) => sh`${Script.verbatim(name)}() { ${look}; command ${name} "$@"; }`,
+      );
+      const change = (script, options) => target.change(Script.lines([...spies, script]), options);
+      await run('copy', { dest: '$D/a', content: 'secret', mode }, { target: { ...target, change } });
+      assert.equal(shell('cat seen a; stat -c %a a; ls -A'), 'secret640\na\nseen\n');
+    });
+  }
 
   test('new content waits in a folder that only we can enter', async () => {
     const { run, shell } = sandbox(`echo old >a; echo 'stat -c %a "$(dirname "$1")" >"$0.seen"' >look`);

@@ -5,10 +5,11 @@ import { type ModuleContext, ModuleFailure } from '../../api.ts';
 import { makingSteps } from './folders.ts';
 import { Forecast, Unforeseeable } from './forecast.ts';
 import type { Snapshot } from './inspect.ts';
-import { installWork, lengthOf, unstagingStep } from './install.ts';
+import { installWork, lengthOf } from './install.ts';
 import { folderOf, groupBy, inBatches, operand } from './names.ts';
 import { adjustmentSteps } from './permissions.ts';
 import { describePath, type Effect, type Plan, perform, resultOf, type Work } from './plan.ts';
+import { unstagingStep } from './staging.ts';
 import { asResult, type FileTask, runFileTask, settle } from './task.ts';
 
 interface Member {

@@ -136,7 +136,7 @@ function planEdit<E extends Edited>(
 export function editFile<E extends Edited>(args: EditArguments, editor: Editor<E>, context: ModuleContext): FileTask {
   const codec = requireCodec(args.encoding ?? 'utf-8');
   const inquiry = permissionInquiry(args, [{ path: args.path, content: true }]);
-  const above = args.create ? lineageQueries(folderOf(args.path)) : [];
+  const above = args.create ? lineageQueries(folderOf(args.path)) : [{ path: folderOf(args.path) }];
   return {
     inquiry: { ...inquiry, paths: [...inquiry.paths, ...above] },
     isForeseeable: isOwnershipOnly(args),

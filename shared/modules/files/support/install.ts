@@ -13,9 +13,9 @@ import {
   markingSteps,
   ownershipSteps,
   type Permissions,
-  type Spelling,
 } from './permissions.ts';
 import { type Step, type StepFault, systemError, type Work } from './plan.ts';
+import { fileStage, folderStage, type Stage } from './staging.ts';
 import type { FileStatus } from './status.ts';
 import { tarArchive } from './tar.ts';
 
@@ -83,19 +83,6 @@ export function validationStep(validate: string, file: Script): Step {
   };
 }
 
-/** Makes `$stage`, a private folder beside the files to replace: a rename from it is atomic, and nobody can look in. */
-export function stagingStep(folder: string, orElsewhere = false): Step {
-  const make = sh`stage=$(mktemp -d ${`${operand(folder)}/.drover-XXXXXX`})`;
-  const fallback = sh`{ stage=$(mktemp -d "$DROVER_TMP/stage-XXXXXX") && elsewhere=yes; }`;
-  return {
-    script: sh`elsewhere=; ${orElsewhere ? sh`${make} 2>/dev/null || ${fallback}` : make} && trap 'rm -rf "$stage"' EXIT`,
-    failure: ({ reason }) =>
-      new ModuleFailure(`The destination directory (${folder}) is not writable by the current user: ${reason}`),
-  };
-}
-
-export const unstagingStep: Step = { script: sh`rm -rf "$stage"` };
-
 /** How many bytes travel from the controller. */
 export const lengthOf = (source: Installation['source']): number => (typeof source === 'function' ? 0 : source.length);
 
@@ -103,8 +90,7 @@ const mostInlineBytes = 32 * 1024;
 const isText = (data: Buffer | ByteSource): data is Buffer =>
   Buffer.isBuffer(data) && !data.includes(0) && isUtf8(data);
 
-function deliveryWork(files: readonly Installation[], nameOf: (path: string) => string, umask: number): Work {
-  const staged = (path: string) => sh`"$stage"/${nameOf(path)}`;
+function deliveryWork(files: readonly Installation[], { spell: staged, nameOf }: Stage, umask: number): Work {
   const sent = files.flatMap(({ path, source }) => (typeof source === 'function' ? [] : [{ path, data: source }]));
   const made = files.flatMap(({ path, source }) =>
     typeof source === 'function' ? [{ script: source(staged(path)) }] : [],
@@ -123,7 +109,7 @@ function deliveryWork(files: readonly Installation[], nameOf: (path: string) => 
 }
 
 /** GNU cp carries over access lists, extended attributes and labels too. Elsewhere there are only owner and mode. */
-function keepingSteps(files: readonly Installation[], into: Script, spell: Spelling): Step[] {
+function keepingSteps(files: readonly Installation[], folder: string, { spell, inward }: Stage): Step[] {
   const old = new Map(files.flatMap(({ path, replaces }) => (replaces ? [[path, replaces] as const] : [])));
   const filled = new Set(files.flatMap(({ path, source }) => (lengthOf(source) > 0 ? [path] : [])));
   return inBatches([...old.keys()]).map((paths) => {
@@ -134,16 +120,16 @@ function keepingSteps(files: readonly Installation[], into: Script, spell: Spell
       const chown = sh`chown ${`${status.uid}:${status.gid}`} ${spell(path)} 2>/dev/null;`;
       return [sh`{ ${relabel} ${chown} chmod ${status.mode.toString(8)} ${spell(path)}; } &&`];
     });
-    const copy = sh`cp --attributes-only --preserve=all --no-preserve=timestamps,links ${paths.map(operand)} ${into}`;
+    const copy = sh`cp --attributes-only --preserve=all --no-preserve=timestamps,links ${paths.map(operand)} ${inward(folder)}`;
     // Some old versions of cp empty the file whose attributes they set.
     const checks = paths.filter((path) => filled.has(path)).map((path) => sh`&& [ -s ${spell(path)} ]`);
     return { script: sh`{ ${copy} 2>/dev/null || { ${byHand} :; }; } ${checks}` };
   });
 }
 
-function renameStep(folder: string, paths: readonly string[], spell: Spelling): Step {
+function renameStep(folder: string, paths: readonly string[], { spell, outward }: Stage): Step {
   return {
-    script: sh`mv -f ${paths.map(spell)} ${`${operand(folder)}/`}`,
+    script: sh`mv -f ${paths.map(spell)} ${outward(folder)}`,
     failure: ({ reason, stderr }) => {
       const path = paths.find((candidate) => stderr.includes(`${baseName(candidate)}'`)) ?? paths[0] ?? folder;
       return new ModuleFailure(`Unable to replace ${path}: ${systemError(reason, path)}`);
@@ -151,11 +137,11 @@ function renameStep(folder: string, paths: readonly string[], spell: Spelling): 
   };
 }
 
-function renameOrOverwriteStep(adjustment: Adjustment, spell: Spelling): Step {
+function renameOrOverwriteStep(adjustment: Adjustment, stage: Stage): Step {
   const { path } = adjustment;
-  const rename = renameStep(folderOf(path), [path], spell).script;
+  const rename = renameStep(folderOf(path), [path], stage).script;
   const restrict = ownershipSteps([adjustment]).map(({ script }) => sh`${script} &&`);
-  const overwrite = sh`true >>${operand(path)} && ${restrict} cat ${spell(path)} >${operand(path)}`;
+  const overwrite = sh`true >>${operand(path)} && ${restrict} cat ${stage.spell(path)} >${operand(path)}`;
   return {
     script: sh`{ [ -z "$elsewhere" ] && ${rename} 2>/dev/null; } || { ${overwrite}; }`,
     failure: ({ reason }) => new ModuleFailure(`Could not write data to file (${path}): ${reason}`),
@@ -174,29 +160,40 @@ function stagedAdjustment({ path, replaces, wanted, madeWithMode }: Installation
   return keepsBits ? { ...adjustment, mode: adjustment.mode ?? replaces.mode } : adjustment;
 }
 
+/** Whether a file can wait in plain sight. It must then never be open to anyone to whom the final file is not. */
+function needsNoFolder({ path, source, replaces }: Installation, { uid, gid, mode }: Adjustment, snapshot: Snapshot) {
+  const { own } = snapshot.at(path);
+  const folder = snapshot.at(folderOf(path)).target;
+  // In a shared folder, the file's new owner could swap it for a link before its mode is set.
+  if (typeof source === 'function' || !snapshot.covers(path) || !folder || folder.mode & 0o022) return false;
+  // Without a mode, a new file must be made as the umask and the folder's access list have it.
+  if (!replaces) return !own && mode !== undefined;
+  const isSame = (wanted: number | undefined, old: number) => (wanted ?? old) === old;
+  return own?.kind === 'file' && isSame(uid, replaces.uid) && isSame(gid, replaces.gid) && isSame(mode, replaces.mode);
+}
+
 /**
  * Puts files in place atomically, each with its final owner and mode. Their folders must exist and share a file
  * system. Several files that come from the controller may travel as one archive, and so need `tar` on the host.
  */
 export function installWork(files: readonly Installation[], options: InstallOptions, snapshot: Snapshot): Work {
   const folders = [...groupBy(files, ({ path }) => folderOf(path))];
-  const numbers = new Map(folders.map(([folder], index) => [folder, folders.length > 1 ? `${index}/` : '']));
-  const nameOf = (path: string) => `${numbers.get(folderOf(path))}${baseName(path)}`;
-  const stagedFolder = (folder: string) => sh`"$stage"/${numbers.get(folder) ?? ''}`;
-  const spell = (path: string) => sh`"$stage"/${nameOf(path)}`;
   const pathsOf = (some: readonly { path: string }[]) => some.map(({ path }) => path);
-
   const adjustments = files.map((file) => stagedAdjustment(file, snapshot));
-  const delivery = deliveryWork(files, nameOf, snapshot.umask);
   const { validate } = options;
-  const subfolders = folders.length > 1 ? inBatches([...numbers.keys()]) : [];
+  const only = files.length === 1 && !validate && !options.unsafe_writes ? files[0] : undefined;
+  const stage =
+    only && adjustments.every((adjustment) => needsNoFolder(only, adjustment, snapshot))
+      ? fileStage(only.path)
+      : folderStage([...new Set(pathsOf(files).map(folderOf))], options.unsafe_writes);
+  const { spell } = stage;
+  const delivery = deliveryWork(files, stage, snapshot.umask);
   const created = snapshot.selinux ? inBatches(pathsOf(files.filter(({ replaces }) => !replaces))) : [];
   const steps: Step[] = [
-    stagingStep(folders[0]?.[0] ?? '.', options.unsafe_writes),
-    ...subfolders.map((batch) => ({ script: sh`mkdir ${batch.map(stagedFolder)}` })),
+    ...stage.steps,
     ...delivery.steps,
     ...(options.backup ? files.map(({ path, link }) => backupStep(link ?? path)) : []),
-    ...folders.flatMap(([folder, inside]) => keepingSteps(inside, stagedFolder(folder), spell)),
+    ...folders.flatMap(([folder, inside]) => keepingSteps(inside, folder, stage)),
     ...ownershipSteps(adjustments, spell),
     ...(validate
       ? pathsOf(files).map((path) =>
@@ -204,16 +201,18 @@ export function installWork(files: readonly Installation[], options: InstallOpti
         )
       : []),
     ...(options.unsafe_writes
-      ? adjustments.map((adjustment) => renameOrOverwriteStep(adjustment, spell))
+      ? adjustments.map((adjustment) => renameOrOverwriteStep(adjustment, stage))
       : folders.flatMap(([folder, inside]) =>
-          inBatches(pathsOf(inside)).map((paths) => renameStep(folder, paths, spell)),
+          inBatches(pathsOf(inside)).map((paths) => renameStep(folder, paths, stage)),
         )),
     ...created.map((paths) => ({ script: sh`restorecon -F ${paths.map(operand)} 2>/dev/null || :` })),
     ...markingSteps(adjustments),
   ];
-  const [file] = files;
-  const isSimple = files.length === 1 && !options.backup && !validate && !options.unsafe_writes;
-  return { steps, stdin: delivery.stdin, effect: file && isSimple ? { kind: 'install', file } : undefined };
+  return {
+    steps,
+    stdin: delivery.stdin,
+    effect: only && !options.backup ? { kind: 'install', file: only } : undefined,
+  };
 }
 
 export const precededBy = (steps: readonly Step[], work: Work): Work =>

@@ -1,8 +1,8 @@
 import { sh } from '../../../transport/script.ts';
 import { ModuleFailure } from '../../api.ts';
-import { stagingStep } from './install.ts';
 import { baseName, folderOf, operand, withoutTrailingSlash } from './names.ts';
 import { type Step, systemError } from './plan.ts';
+import { stagingStep } from './staging.ts';
 import type { FileStatus } from './status.ts';
 
 /** Makes a link at `path`, and atomically so if something is there. A folder in the way must be empty. */

@@ -162,7 +162,7 @@ export function comparePermissions(
   return { adjustment: changes ? { path, uid, gid, mode, label, attributes } : undefined, before, after };
 }
 
-export type Spelling = (path: string) => Script | string;
+type Spelling = (path: string) => Script | string;
 
 /** One process for all paths that get the same value. */
 function groupedSteps(
