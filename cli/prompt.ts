@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
 
-export interface PromptOptions {
+interface PromptOptions {
   readonly echo?: boolean | undefined;
   readonly timeoutSeconds?: number | undefined;
 }

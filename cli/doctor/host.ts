@@ -13,7 +13,7 @@ import { type Hop, RoutePlanner } from '../../shared/transport/ssh/route.ts';
 import { DroverError, describeError } from '../../shared/values/diagnostic.ts';
 import { attempt, failed, passed, type Step, stepOfFault } from './steps.ts';
 
-export interface Clinic {
+interface Clinic {
   /** An ad hoc one, whose play gives the variables their scope. */
   readonly program: Program;
   readonly inventory: Inventory;

@@ -22,13 +22,13 @@ export interface Trigger {
   readonly request: RunRequest;
 }
 
-export interface Fired {
+interface Fired {
   readonly firing: Firing;
   /** A submitted run for the caller to start: this event's, or one that an earlier delivery left half started. */
   readonly toStart: string | undefined;
 }
 
-export interface FiringOptions {
+interface FiringOptions {
   /** For so long, an instance that the inventory lacks is looked for again: EC2 lists a new one late. */
   readonly lagSeconds?: number;
 }

@@ -54,6 +54,12 @@ test("the assets hold no password, no key and none of the deployer's environment
   assert.deepEqual(decodeTrigger(trigger).request.program.vaultSecrets, []);
 });
 
+test("a trigger has the time zone of its own environment, not the deployer's", (t) => {
+  process.env.TZ = 'Asia/Tokyo';
+  const zoneWith = (env) => decodeTrigger(pin(t, {}, { env }).trigger).request.timeZone;
+  assert.deepEqual([zoneWith({}), zoneWith({ TZ: 'Europe/Berlin' })], [undefined, 'Europe/Berlin']);
+});
+
 test('a manifest is packed with its modules', (t) => {
   const files = { 'site.pp': 'include web', 'modules/web/manifests/init.pp': 'class web {}' };
   assert.match(

@@ -4,7 +4,7 @@ import { buildApp } from 'fauxqs';
 import { callJson, forwardTo, listenOnLoopback, type Service } from './http.ts';
 import { assetBucket, type Deployment, region } from './template.ts';
 
-export interface Emulators {
+interface Emulators {
   readonly dynamodb: Service;
   readonly sqs: Service;
   readonly s3: Service;

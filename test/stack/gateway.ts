@@ -14,7 +14,7 @@ export interface Principal {
 
 export type Route = (request: HttpRequest, caller: Principal) => ReturnType<Service>;
 
-export interface GatewayOptions {
+interface GatewayOptions {
   /** By the service's name in a signature. */
   readonly routes: Readonly<Record<string, Route>>;
   readonly chaos: Chaos | undefined;

@@ -4,7 +4,7 @@ import { inputOf, jsonError, jsonReply } from './http.ts';
 import { type Outcome, Sandbox } from './sandbox.ts';
 import { type Deployment, region } from './template.ts';
 
-export interface FunctionProperties {
+interface FunctionProperties {
   readonly Handler: string;
   readonly Timeout?: number;
   readonly MemorySize?: number;
@@ -12,7 +12,7 @@ export interface FunctionProperties {
   readonly Environment?: { readonly Variables: Record<string, string> };
 }
 
-export interface LambdaOptions {
+interface LambdaOptions {
   readonly endpoint: string;
   readonly folder: string;
   readonly code: string;

@@ -4,7 +4,7 @@ import { chmodSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 
-export interface InvocationError {
+interface InvocationError {
   readonly errorType: string;
   readonly errorMessage: string;
 }
@@ -14,7 +14,7 @@ export interface Outcome {
   readonly error?: InvocationError;
 }
 
-export interface SandboxOptions {
+interface SandboxOptions {
   /** Where scratch folders are made. */
   readonly folder: string;
   /** The bundles, with runtime.cjs. */
@@ -26,7 +26,7 @@ export interface SandboxOptions {
 
 const isRoot = process.getuid?.() === 0;
 const unshare = isRoot ? ['--mount'] : ['--mount', '--map-root-user'];
-export const hasPrivateTmp = spawnSync('unshare', [...unshare, 'mount', '--bind', '/tmp', '/tmp']).status === 0;
+const hasPrivateTmp = spawnSync('unshare', [...unshare, 'mount', '--bind', '/tmp', '/tmp']).status === 0;
 
 const limitAndRun = 'ulimit -n 1024 && exec "$@"';
 const isolate = `

@@ -72,7 +72,7 @@ const text = (name: string, value: string) =>
 const queryReply = (action: string, result: string) =>
   xmlReply(`<${action}Response><${action}Result>${result}</${action}Result></${action}Response>`);
 
-export const callerArn = `arn:aws:iam::${account}:user/local`;
+const callerArn = `arn:aws:iam::${account}:user/local`;
 
 export const securityTokens: Service = async () =>
   queryReply('GetCallerIdentity', text('Arn', callerArn) + text('Account', account) + text('UserId', 'local'));

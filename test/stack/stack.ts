@@ -20,7 +20,7 @@ import { projectRoot, type StackProps, synthesize } from './synth.ts';
 import { Deployment, region, stackName, type Template } from './template.ts';
 import { targetOf } from './triggers.ts';
 
-export interface LocalStackOptions {
+interface LocalStackOptions {
   readonly props?: StackProps;
   /** The stack's configuration file. Default: one that sets nothing. */
   readonly configFile?: string;
@@ -38,8 +38,6 @@ export interface LocalStackOptions {
   onLog?(functionName: string, line: string): void;
   onWarning?(message: string): void;
 }
-
-export type LocalStack = Awaited<ReturnType<typeof startLocalStack>>;
 
 /** A copy, so that a build meanwhile changes nothing, and so that a function's user can read it. */
 function installCode(source: string, target: string): void {

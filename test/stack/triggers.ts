@@ -24,13 +24,8 @@ export function targetOf(deployment: Deployment, name: string, event: Record<str
     const input = Target.Input.replace(/<aws\.scheduler\.([\w-]+)>/g, (_, field) => String(context[field]));
     return [functionOf(Target.Arn), JSON.parse(input)];
   }
-  for (const [
-    ,
-    {
-      Description,
-      Targets: [target],
-    },
-  ] of deployment.resources<Rule>('AWS::Events::Rule')) {
+  for (const [, { Description, Targets }] of deployment.resources<Rule>('AWS::Events::Rule')) {
+    const [target] = Targets;
     if (!target || Description !== `Drover remediation ${name}`) continue;
     const input = target.InputTransformer.InputTemplate.replace('<aws.events.event.json>', () => JSON.stringify(event));
     return [functionOf(target.Arn), JSON.parse(input)];

@@ -9,7 +9,7 @@ import { openTarget, type TargetChoices } from './transport.ts';
 export const fleetTool = fileURLToPath(new URL('../fleet/fleet', import.meta.url));
 const relay = join(dirname(fleetTool), 'relay.mjs');
 
-export interface FleetOptions {
+interface FleetOptions {
   readonly hosts?: number;
   readonly systemd?: boolean;
   readonly python?: boolean;

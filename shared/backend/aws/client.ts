@@ -31,7 +31,7 @@ import {
 } from './sdk.ts';
 import { requiredSecret, stackSecrets } from './stack-secrets.ts';
 
-export interface StackClient {
+interface StackClient {
   readonly ports: Ports;
   readonly catalogs: CatalogStore;
   /** The caller's ARN. */

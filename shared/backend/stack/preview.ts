@@ -19,7 +19,7 @@ export class PatientVault extends Vault {
   }
 }
 
-export interface Preview {
+interface Preview {
   readonly program: Program;
   /** False if a vaulted file stayed shut. The stack loads the project again before anything runs. */
   readonly isWhole: boolean;
