@@ -13,7 +13,7 @@ const forAllHosts: readonly MetaAction[] = [
   'end_batch',
   'end_play',
 ];
-const metaActions = [...forEachHost, ...forAllHosts];
+export const metaActions = [...forEachHost, ...forAllHosts];
 
 const named = (value: Value | undefined) => metaActions.find((action) => action === value);
 const writtenAction = (task: Task) => (builtinName(task.action) === 'meta' ? task.args.get('_raw_params') : undefined);
