@@ -1,6 +1,9 @@
 import type { Position } from '../values/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
 
+/** The version that manifests are told they run under. */
+export const puppetVersion = '7.23.0';
+
 /** A resource with its defaults and overrides applied. Plain data, storable by `encode`. */
 export interface CatalogResource {
   /** Capitalised in each segment: `File`, `Web::Vhost`, `Class`, `Stage`, `Node`. */
@@ -68,6 +71,8 @@ export interface CompileRequest {
   readonly node: string;
   /** Under Puppet's names. */
   readonly facts: Dict;
+  /** The facts are Drover's, and so lack some of Facter's. */
+  readonly areGathered?: boolean | undefined;
   /** Every stored export. The node's own are ignored, since it declares them afresh. */
   readonly exported: readonly ExportedResource[];
   /** Other nodes have yet to export, so a catalog that collects may refer to resources that it lacks. */

@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { DroverError } from '../values/diagnostic.ts';
-import { listFolder, readSourceFile, sourceFileText, statIfPresent } from '../values/files.ts';
+import { isFile, isFolder, listFolder, readSourceFile, sourceFileText, statIfPresent } from '../values/files.ts';
 import type { Value } from '../values/value.ts';
 import type { CompilerOptions } from './api.ts';
 import type { Block } from './language/ast.ts';
 import { parseManifest } from './language/parser.ts';
 
-export const isFile = (path: string): boolean => statIfPresent(path)?.isFile() ?? false;
-const isFolder = (path: string): boolean => statIfPresent(path)?.isDirectory() ?? false;
 const readText = (path: string, shown = path): string => sourceFileText(readSourceFile(path), shown);
 
 function manifestFiles(path: string): string[] {

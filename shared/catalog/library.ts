@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { DroverError, type Position } from '../values/diagnostic.ts';
+import { isFile } from '../values/files.ts';
 import { closest } from '../values/suggest.ts';
 import type { Value } from '../values/value.ts';
 import { builtinTypes, unsupportedTypes } from './build/builtin-types.ts';
 import { describePlace, type Source } from './build/resource.ts';
 import { stdlibTypes } from './builtins/stdlib-types.ts';
-import { type Environment, isFile } from './environment.ts';
+import type { Environment } from './environment.ts';
 import type { Block, Expression, Routine, Syntax } from './language/ast.ts';
 import { parseManifest } from './language/parser.ts';
 import { checkEffects, misplacedDefinition } from './language/shapes.ts';

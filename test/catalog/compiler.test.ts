@@ -10,6 +10,12 @@ import { compileProject, parameterOf, valueFrom } from './support.ts';
 
 const hiera = (level: string) => `version: 5\nhierarchy:\n  - { name: a, ${level} }\n`;
 
+const lookingUp = (data: string) => ({
+  'site.pp': "notify { x: message => lookup('a') }",
+  'hiera.yaml': 'version: 5',
+  'data/common.yaml': data,
+});
+
 const refusals: [title: string, project: string | Record<string, string>, message: RegExp][] = [
   ['an ERB template', "\n$x = template('a/b.erb')", /^site.pp:2:6: .*'template' renders ERB/],
   [
@@ -29,6 +35,21 @@ const refusals: [title: string, project: string | Record<string, string>, messag
   ['an alias that only leads back to itself', 'type A = Variant[A, String]\n$x = 1 =~ A', /too deeply nested/],
   ['a range of names of two lengths', "$x = range('web8', 'web11')", /Cannot make a range/],
   ['a range without a step', '$x = range(1, 2, 0)', /a step other than 0/],
+  ['a range from below 0', '$x = range(-1, 1)', /from 0 up/],
+  ['an iterator in a resource', 'notify { a: message => [1].reverse_each }', /Iterator is not supported here/],
+  ['an iterator that is used twice', '$i = [1].step(1) $a = [*$i, *$i]', /used up/],
+  ['a time below a millisecond', "$x = Timestamp('2024-01-01T00:00:00.1234')", /finer than a millisecond/],
+  ['a repeat that Ruby reads otherwise', "$x = 'a' =~ /a{2}?/", /\{2\}\? is not supported/],
+  ['a secret in JSON', "$x = to_json([Sensitive('a')])", /Sensitive cannot be written as JSON/],
+  ['a heredoc that breaks its syntax', '$v = 1\n$x = @("E":my+json)\n{ $v\nE', /^site.pp:2.*syntax: 'my\+json'/],
+  ['an unquoted date', lookingUp('a: [2024-01-15]'), /^data.common.yaml:1.*as a date/],
+  ['an unquoted symbol', lookingUp('a: ::1'), /^data.common.yaml:1.*as a Ruby symbol/],
+  [
+    'an unknown merge option',
+    lookingUp('a: 1\nlookup_options: { a: { merge: { strategy: deep, x: 1 } } }'),
+    /option: 'x'/,
+  ],
+  ['a level without a place', { 'site.pp': '', 'hiera.yaml': hiera('datadir: x') }, /exactly one of path/],
   ['a huge range', 'Integer[0, 99999999999].each |$n| { }', /at most 1000000/],
   ['a file outside its module', { 'site.pp': "file('a/../../../site.pp')", 'modules/a/files/x': '' }, /Could not find/],
 ];
@@ -102,8 +123,52 @@ test('facts stay text in Hiera', async () => {
     'data/common.yaml': 'a: "%{role}"\nsecret: hidden',
   };
   const role = "%{lookup('secret')}";
-  assert.equal(parameterOf(await compileProject(project, { facts: toDict({ role }) }), 'x', 'message'), role);
+  const warnings: string[] = [];
+  const catalog = await compileProject(project, { facts: toDict({ role }), warn: (text) => warnings.push(text) });
+  assert.equal(parameterOf(catalog, 'x', 'message'), role);
+  assert.match(warnings.join(), /%\{role\} in Hiera holds/);
   await assert.rejects(compileProject(project, { facts: toDict({ role: '../other' }) }), /lead out of/);
+});
+
+test('a Hiera glob goes through any number of folders, in the order of Puppet', async () => {
+  const names = ['a/z', 'a-b/z', 'a', 'm', 'z/b/c', 'z/x'];
+  const catalog = await compileProject({
+    'site.pp': 'notify { x: message => lookup(a, Any, unique) }',
+    'hiera.yaml': hiera('glob: "**/*.yaml"'),
+    ...Object.fromEntries([...names, '.hidden/x'].map((name) => [`data/${name}.yaml`, `a: ${name}`])),
+  });
+  assert.deepEqual(parameterOf(catalog, 'x', 'message'), names);
+});
+
+test('each scope gets the answer that its own variables lead to', async () => {
+  const catalog = await compileProject({
+    'site.pp': `notify { x: message => [[a, 1], [a, 2], [b, 2], [a, 1]].map |$pair| {
+      [$file, $n] = $pair
+      lookup(outer)
+    } }`,
+    'hiera.yaml': hiera('paths: ["%{file}.yaml", common.yaml]'),
+    'data/common.yaml': `outer: "%{lookup('inner')}"`,
+    'data/a.yaml': 'inner: a%{n}',
+    'data/b.yaml': 'inner: b%{n}',
+  });
+  assert.deepEqual(parameterOf(catalog, 'x', 'message'), ['a1', 'a2', 'b2', 'a1']);
+});
+
+test('the override of a lookup reaches into its interpolations', async () => {
+  const site = 'notify { x: message => lookup({ name => a, override => { b => 1 } }) }';
+  const catalog = await compileProject({ ...lookingUp(`a: "%{lookup('b')} %{b}"`), 'site.pp': site });
+  assert.equal(parameterOf(catalog, 'x', 'message'), '1 1');
+});
+
+test("reading one of Facter's facts that is not gathered gives a warning", async () => {
+  const warnings: string[] = [];
+  const facts = toDict({ dmi: {}, mountpoints: { '/': {} }, cloud: 'given' });
+  const site = `$x = [$facts[disks], $facts[cloud], $facts[own], $dmi[bios], fact('mountpoints./.used')]`;
+  await compileProject(site, { facts, areGathered: true, warn: (text) => warnings.push(text) });
+  assert.deepEqual(
+    warnings.map((text) => text.split(' ')[2]),
+    ['disks', 'dmi.bios', 'mountpoints.used'],
+  );
 });
 
 test('an ENC chooses among environments', async () => {

@@ -1,14 +1,21 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { DroverError } from '../../shared/values/diagnostic.ts';
 import { parseJson } from '../../shared/values/json.ts';
 import { toValue } from '../../shared/values/plain.ts';
 import { compileProject, parameterOf, valueFrom } from './support.ts';
 
-// Each expression is followed by the value that Puppet 7.23 with stdlib 8.5 gives.
-const recorded = readFileSync(new URL('fixtures/expressions.txt', import.meta.url), 'utf8');
-for (const [expression = '', json = ''] of recorded.split('\n\n').map((entry) => entry.split('\n'))) {
-  test(expression, async () => assert.deepEqual(await valueFrom(`[with() || { ${expression} }]`), [parseJson(json)]));
+// Each expression is followed by the value that Puppet 7.23 with stdlib 8.5 gives, or by "error".
+for (const file of ['expressions.txt', 'corners.txt']) {
+  const recorded = readFileSync(new URL(`fixtures/${file}`, import.meta.url), 'utf8');
+  for (const [expression = '', json = ''] of recorded.split('\n\n').map((entry) => entry.split('\n'))) {
+    test(expression, async () => {
+      const value = valueFrom(`[with() || { ${expression} }]`);
+      if (json === 'error') await assert.rejects(value, DroverError);
+      else assert.deepEqual(await value, [parseJson(json)]);
+    });
+  }
 }
 
 const yamlValues = [
@@ -18,7 +25,7 @@ const yamlValues = [
   ['[1_000, 010, 0x1F, 0b11, +1]', [1000n, 8n, 31n, 3n, 1n]],
   ['[1:2:3:4, 80:80, 1__0, 1.5_0, 08, 1e3, y]', ['1:2:3:4', '80:80', '1__0', '1.5_0', '08', '1e3', 'y']],
   ['[yEs, oN, OFF, nULL]', [true, true, false, null]],
-  ['[2024-01-15, 2024-13-45]', ['2024-01-15', '2024-13-45']],
+  ['2024-13-45\nunused: ::1', '2024-13-45'],
   ['{ a: x, <<: { a: y, b: y }, b: z }', toValue({ a: 'y', b: 'z' })],
   ['\n  :name: x', toValue({ name: 'x' })],
 ] as const;

@@ -11,6 +11,8 @@ export type Query = (resource: Resource) => boolean;
 interface Search {
   readonly type: string;
   readonly query: Query;
+  /** The only title that can pass, if the query names one. */
+  readonly title?: string | undefined;
   readonly settings: Settings;
   readonly exported: boolean;
   readonly scope: Scope;
@@ -33,9 +35,11 @@ export class Collector extends PuppetObject {
 
   /** True if it found something new. */
   collect(): boolean {
-    const { type, query, settings, exported, scope, at } = this.search;
+    const { type, query, title, settings, exported, scope, at } = this.search;
     const { catalog } = scope.compilation;
-    const local = catalog.ofType(type).filter((resource) => (resource.isExported || !exported) && query(resource));
+    const local = catalog
+      .ofType(type, title)
+      .filter((resource) => (resource.isExported || !exported) && query(resource));
     const found = [...local, ...this.importExports()].filter((resource) => !this.collected.has(resource));
     for (const resource of found) {
       this.collected.add(resource);

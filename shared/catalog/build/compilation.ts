@@ -1,7 +1,7 @@
 import { DroverError, formatPosition, type Position } from '../../values/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import type { CompileRequest, ExportedResource } from '../api.ts';
+import { type CompileRequest, type ExportedResource, puppetVersion } from '../api.ts';
 import type { Classification } from '../enc.ts';
 import type { Environment } from '../environment.ts';
 import { evaluateBlock } from '../evaluate/evaluator.ts';
@@ -15,12 +15,10 @@ import { Alias, coreType, type DataType, Reference } from '../values/types.ts';
 import type { Collector } from './collector.ts';
 import { addClass, ensureClass, evaluateContainer, settingsFrom } from './declare.ts';
 import { Draft } from './draft.ts';
+import { warningOfLacks } from './lacking-facts.ts';
 import { matchNode } from './nodes.ts';
 import type { Relationship } from './relationships.ts';
 import { Resource, type Source } from './resource.ts';
-
-/** The language version that manifests are told they run under. */
-const puppetVersion = '7.23.0';
 
 function trustedFacts(node: string): Dict {
   const [hostname = node, ...domain] = node.split('.');
@@ -84,8 +82,8 @@ export class Compilation {
     return scope;
   }
 
-  warn(message: string, at: Position): void {
-    this.report(`${formatPosition(at)}: ${message}`);
+  warn(message: string, at?: Position): void {
+    this.report(at ? `${formatPosition(at)}: ${message}` : message);
   }
 
   /** Bounds recursion. */
@@ -130,9 +128,10 @@ export class Compilation {
   }
 
   private setTopVariables(parameters: Dict): void {
-    const { node, facts: given } = this.request;
+    const { node, facts: given, areGathered } = this.request;
     const { name: environment } = this.environment;
-    const facts: Dict = new Map([...given, ['clientcert', node]]);
+    const all: Dict = new Map([...given, ['clientcert', node]]);
+    const facts = areGathered ? warningOfLacks(all, (message) => this.warn(message)) : all;
     const serverFacts = toDict({ serverversion: puppetVersion, environment });
     const own = toDict({ environment, facts, trusted: trustedFacts(node), server_facts: serverFacts });
     const layers: Iterable<[Value, Value]>[] = [facts, serverFacts, parameters, own];

@@ -2,12 +2,12 @@ import { DroverError, type Position } from '../../values/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import type { Container } from '../evaluate/scope.ts';
 import { compileLimits } from '../limits.ts';
-import { flatten, isSame } from '../values/objects.ts';
-import { toText } from '../values/text.ts';
+import { flatten, foldCase, isSame } from '../values/objects.ts';
+import { toText, withoutLastSlash } from '../values/text.ts';
 import type { Reference } from '../values/types.ts';
 import { describePlace, type Resource, type Setting, type Settings, type Source } from './resource.ts';
 
-export interface Override {
+interface Override {
   readonly reference: Reference;
   readonly settings: Settings;
   readonly container: Container;
@@ -28,6 +28,8 @@ function aliasesOf(resource: Resource): string[] {
   return names.map((name) => `${resource.type}[${toText(name)}]`);
 }
 
+const groupName = (type: string, title?: string) => (title === undefined ? type : `${type}[${foldCase(title)}]`);
+
 /** The catalog while it is being compiled. */
 export class Draft {
   readonly resources: Resource[] = [];
@@ -41,12 +43,13 @@ export class Draft {
   constructor(private readonly surroundings: Surroundings) {}
 
   find({ name, title, ref }: Reference): Resource | undefined {
-    const path = name === 'File' ? title?.replace(/(?<=[^/])\/+$/, '') : undefined;
+    const path = name === 'File' ? title && withoutLastSlash(title) : undefined;
     return this.byRef.get(ref) ?? (path === undefined ? undefined : this.byRef.get(`File[${path}]`));
   }
 
-  ofType(type: string): readonly Resource[] {
-    return this.byType.get(type) ?? [];
+  /** All of them, or those with this title in any letter case. */
+  ofType(type: string, title?: string): readonly Resource[] {
+    return this.byType.get(groupName(type, title)) ?? [];
   }
 
   add(resource: Resource): void {
@@ -58,9 +61,9 @@ export class Draft {
     for (const ref of [resource.ref, ...aliasesOf(resource)]) this.claim(ref, resource);
     this.resources.push(resource);
     if (resource.type === 'Class' || resource.type === 'Node') for (const tag of resource.tags) this.tags.add(tag);
-    const siblings = this.byType.get(resource.type);
-    if (siblings) siblings.push(resource);
-    else this.byType.set(resource.type, [resource]);
+    for (const name of [groupName(resource.type), groupName(resource.type, resource.title)]) {
+      if (!this.byType.get(name)?.push(resource)) this.byType.set(name, [resource]);
+    }
   }
 
   private claim(ref: string, resource: Resource): void {

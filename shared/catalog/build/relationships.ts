@@ -22,9 +22,9 @@ function resolve(operands: readonly Operand[]): Reference[] {
   });
 }
 
-export function appendReference(resource: Resource, parameter: string, reference: Reference): void {
+export function appendReferences(resource: Resource, parameter: string, references: readonly Reference[]): void {
   const known = asList(resource.get(parameter) ?? []);
-  resource.set(parameter, { ...resource.settings.get(parameter), value: [...known, reference] });
+  resource.set(parameter, { ...resource.settings.get(parameter), value: [...known, ...references] });
 }
 
 /** One chaining arrow. It is applied at the end, when the collectors have finished. */
@@ -53,13 +53,12 @@ export class Relationship extends PuppetObject {
       const cause = `Could not find resource '${reference.ref}' for relationship on '${other.ref}'`;
       throw new DroverError(cause, { at: this.at, remedy });
     };
-    for (const source of sources) {
-      for (const target of targets) {
-        const resource = find(source, target);
-        find(target, source);
-        appendReference(resource, this.operator.includes('~') ? 'notify' : 'before', target);
-      }
-    }
+    const [firstSource, firstTarget] = [sources[0], targets[0]];
+    if (!firstSource || !firstTarget) return;
+    const resources = sources.map((source) => find(source, firstTarget));
+    for (const target of targets) find(target, firstSource);
+    for (const resource of resources)
+      appendReferences(resource, this.operator.includes('~') ? 'notify' : 'before', targets);
   }
 }
 

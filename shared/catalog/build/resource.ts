@@ -5,7 +5,7 @@ import type { CatalogResource } from '../api.ts';
 import type { Scope } from '../evaluate/scope.ts';
 import type { Routine } from '../language/ast.ts';
 import { flatten } from '../values/objects.ts';
-import { toText } from '../values/text.ts';
+import { toText, withoutLastSlash } from '../values/text.ts';
 import { builtinTypes, metaparameters } from './builtin-types.ts';
 
 /** The code that set a value: a class, a defined type, a node or the main manifest. */
@@ -69,7 +69,7 @@ export class Resource {
 
   /** The namevar's value. */
   get name(): Value {
-    const fromTitle = this.namevar === 'path' ? this.title.replace(/(?<=[^/])\/+$/, '') : this.title;
+    const fromTitle = this.namevar === 'path' ? withoutLastSlash(this.title) : this.title;
     return this.get(this.namevar) ?? fromTitle;
   }
 
@@ -97,9 +97,9 @@ export class Resource {
     for (const tag of from?.tags ?? []) this.tags.add(tag);
   }
 
-  /** Its containers' tags count, even before they are copied. */
+  /** `tag` is in lower case. Its containers' tags count, even before they are copied. */
   hasTag(tag: string): boolean {
-    return this.tags.has(tag.toLowerCase()) || (this.container?.hasTag(tag) ?? false);
+    return this.tags.has(tag) || (this.container?.hasTag(tag) ?? false);
   }
 
   checkParameterName(name: string, at: Position | undefined): void {

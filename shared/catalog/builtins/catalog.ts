@@ -2,7 +2,7 @@ import { DroverError } from '../../values/diagnostic.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { builtinTypes } from '../build/builtin-types.ts';
 import { declareResource, includeClasses, readMarkedType, settingsFrom } from '../build/declare.ts';
-import { appendReference } from '../build/relationships.ts';
+import { appendReferences } from '../build/relationships.ts';
 import type { Resource } from '../build/resource.ts';
 import { flatten } from '../values/objects.ts';
 import { capitalizeSegments, rubyText, toText } from '../values/text.ts';
@@ -59,7 +59,7 @@ export const catalogFunctions: FunctionTable = {
     return include(args, call, (resource) => compilation.catalog.contain(container.resource, resource));
   },
   require: (args, call) =>
-    include(args, call, (_, reference) => appendReference(call.scope.container.resource, 'require', reference)),
+    include(args, call, (_, reference) => appendReferences(call.scope.container.resource, 'require', [reference])),
   realize(args, call) {
     for (const value of flatten(args)) {
       const reference = typeof value === 'string' ? parseReference(value) : value;

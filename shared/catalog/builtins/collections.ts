@@ -1,13 +1,13 @@
+import { compareText } from '../../values/compare.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { textLength } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { compare } from '../evaluate/operators.ts';
 import { descend, splitKey } from '../hiera/keys.ts';
 import { itemsOf } from '../values/iterate.ts';
-import { isNumeric, parseNumber } from '../values/numbers.ts';
-import { flatten, isSame, makeHash, reveal, uniqueBy } from '../values/objects.ts';
+import { isNumeric, order } from '../values/numbers.ts';
+import { flatten, groupsOf, reveal, uniqueBy } from '../values/objects.ts';
 import { rubyText, toText } from '../values/text.ts';
-import { order } from '../values/versions.ts';
 import { type Call, define, type FunctionTable, type PuppetFunction, wrongArgument } from './define.ts';
 
 function sizeOf(value: Value, call: Call): bigint {
@@ -23,13 +23,12 @@ function sortOrder(left: Value, right: Value): number {
   return differing.find((result) => result !== 0) ?? left.length - right.length;
 }
 
-/** `min` and `max` read strings as numbers when both sides are numbers. */
+/** Unless all are numbers, `min` and `max` compare texts, and those that both read as decimals as numbers. */
 function looseOrder(left: Value, right: Value): number {
-  const [one, other] = [left, right].map((value) => (typeof value === 'string' ? parseNumber(value) : value));
-  if (isNumeric(one) && isNumeric(other)) return order(one, other);
-  return typeof left === 'string' || typeof right === 'string'
-    ? order(toText(left), toText(right))
-    : sortOrder(left, right);
+  if (isNumeric(left) && isNumeric(right)) return order(left, right);
+  const [one = '', other = ''] = [left, right].map(rubyText);
+  const areDecimals = [one, other].every((text) => /^-?\d+([._eE]\d+)?$/.test(text));
+  return areDecimals ? order(Number(one.replace('_', '')), Number(other.replace('_', ''))) : compareText(one, other);
 }
 
 const comparer = ({ lambda }: Call, usual: typeof sortOrder): typeof sortOrder =>
@@ -52,11 +51,8 @@ export const onSequence = (value: Value, change: (items: Value[]) => Value[]): V
 function unique(collection: Value, { lambda }: Call): Value {
   const identify = (value: Value) => (lambda ? lambda.call(value) : value);
   if (!isDict(collection)) return onSequence(collection, (items) => uniqueBy(items, identify));
-  const entries = Array.from(collection, ([key, value]) => ({ key, value, identity: identify(value) }));
-  const groups = uniqueBy(entries.map(({ identity }) => identity)).map((wanted) =>
-    entries.filter(({ identity }) => isSame(identity, wanted)),
-  );
-  return makeHash(groups.map((group) => [group.map(({ key }) => key), uniqueBy(group.map(({ value }) => value))]));
+  const groups = groupsOf([...collection], ([, value]) => identify(value));
+  return new Map(groups.map((group) => [group.map(([key]) => key), uniqueBy(group.map(([, value]) => value))]));
 }
 
 function navigate(root: Value | undefined, path: Value[], fallback: Value | undefined, { lambda }: Call): Value {

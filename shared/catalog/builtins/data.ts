@@ -3,6 +3,7 @@ import { DroverError } from '../../values/diagnostic.ts';
 import { readSourceFile } from '../../values/files.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { renderTemplate } from '../evaluate/routines.ts';
+import { Hiera } from '../hiera/lookup.ts';
 import { parseTemplate } from '../language/parser.ts';
 import { asList, flatten } from '../values/objects.ts';
 import { toText } from '../values/text.ts';
@@ -30,15 +31,15 @@ function findValue(options: Dict, call: Call): Value {
     if (typeof name !== 'string') throw wrongArgument(call, 'a String as the key', name);
     return name;
   });
-  const inOption = (option: string) => (name: string) => {
-    const hash = options.get(option);
-    return isDict(hash) ? hash.get(name) : undefined;
-  };
-  const inData = (name: string) => {
-    const forced = inOption('override')(name);
-    return forced === undefined ? scope.compilation.hiera.lookup(name, scope, options.get('merge')) : forced;
-  };
-  for (const search of [inData, inOption('default_values_hash')]) {
+  const [override, defaults] = ['override', 'default_values_hash'].map((option) => {
+    const hash = options.get(option) ?? undefined;
+    if (hash === undefined || isDict(hash)) return hash;
+    throw wrongArgument(call, `a Hash as ${option}`, hash);
+  });
+  const { environment, hiera: usual } = scope.compilation;
+  const hiera = override || defaults ? new Hiera(environment, { override, defaults }) : usual;
+  const inData = (name: string) => hiera.lookup(name, scope, options.get('merge'));
+  for (const search of [inData, (name: string) => defaults?.get(name)]) {
     for (const name of names) {
       const value = search(name);
       if (value !== undefined) return value;
@@ -60,6 +61,7 @@ function lookup(args: Value[], call: Call): Value {
     : value;
 }
 
+/** Like Puppet, it pays no heed to a third argument. */
 const classicLookup = (merge: string) => (args: Value[], call: Call) =>
   lookup([args[0] ?? null, null, merge, ...args.slice(1, 2)], call);
 

@@ -25,6 +25,12 @@ const coreFunctions = new Map<string, PuppetFunction>(
 
 const stdlib = new Map<string, PuppetFunction>(Object.entries({ ...stdlibFunctions, ...stdlibTextFunctions }));
 
+const blockTakers = new Set([
+  ...Object.keys(iterationFunctions),
+  ...'assert_type call convert_to get getvar hiera hiera_array hiera_hash hiera_include'.split(' '),
+  ...'lookup max merge min new scanf sort stdlib::merge unique unwrap'.split(' '),
+]);
+
 const erbRemedy = 'Convert the template to EPP, and call epp or inline_epp.';
 const refusals = new Map([
   ['template', ['renders ERB templates, which need Ruby', erbRemedy]],
@@ -51,12 +57,15 @@ function unknownFunction(name: string, { scope }: Call): DroverError {
 /** The project's own functions come after Puppet's and before stdlib's. */
 export function callFunction(call: Call, args: Value[]): Value {
   const name = plainName(call.name);
-  const core = coreFunctions.get(name);
-  if (core) return core(args, call);
   const { library, top } = call.scope.compilation;
-  const own = library.findFunction(name);
-  if (own) return invoke(own, args, top, `'${name}'`, ['return', 'next']);
-  const standard = stdlib.get(name.replace(/^stdlib::/, ''));
-  if (standard) return standard(args, call);
-  throw unknownFunction(name, call);
+  const core = coreFunctions.get(name);
+  const own = core ? undefined : library.findFunction(name);
+  const run: PuppetFunction | undefined = own
+    ? () => invoke(own, args, top, `'${name}'`, ['return', 'next'])
+    : (core ?? stdlib.get(name.replace(/^stdlib::/, '')));
+  if (!run) throw unknownFunction(name, call);
+  if (call.lambda && (own || !blockTakers.has(name))) {
+    throw new DroverError(`'${name}' does not expect a block`, { remedy: 'Remove the block.' });
+  }
+  return run(args, call);
 }

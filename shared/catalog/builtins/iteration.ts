@@ -1,7 +1,7 @@
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import { catching, Jump } from '../evaluate/routines.ts';
-import { itemsOf } from '../values/iterate.ts';
-import { asList, entryOf, isSame, isTrue, keyIn, makeHash } from '../values/objects.ts';
+import { catching, checkCount, Jump } from '../evaluate/routines.ts';
+import { itemsOf, PuppetIterator } from '../values/iterate.ts';
+import { asList, groupsOf, isRubyEqual, isTrue } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
 import { type Call, define, type FunctionTable, lambdaOf, wrongArgument } from './define.ts';
 
@@ -12,61 +12,66 @@ interface Step {
   readonly result: Value;
 }
 
-/** Calls the block for each element, until it calls `break` or `isEnough` accepts a result. */
-function steps(
-  collection: Value,
-  call: Call,
-  isEnough?: (result: Value) => boolean,
-  single = (item: Value) => item,
-): Step[] {
+/** Calls the block for each element. `single` gives what a block of one parameter gets. */
+function* steps(collection: Value, call: Call, single = (item: Value) => item): Generator<Step> {
   const lambda = lambdaOf(call);
-  const done: Step[] = [];
-  catching(['break'], () => {
-    for (const [index, item] of itemsOf(collection).entries()) {
-      const pair = isDict(collection) ? asList(item) : [BigInt(index), item];
-      const result = lambda.parameterCount === 2 ? lambda.call(...pair) : lambda.call(single(item));
-      done.push({ item, key: pair[0] ?? null, result });
-      if (isEnough?.(result)) break;
-    }
-    return null;
-  });
-  return done;
+  const takesPair = lambda.takes(2);
+  for (const [index, item] of itemsOf(collection).entries()) {
+    const pair = pairOf(collection, item, index);
+    yield { item, key: pair[0] ?? null, result: takesPair ? lambda.call(...pair) : lambda.call(single(item)) };
+  }
 }
 
-export function untilBreak<Item>(elements: readonly Item[], visit: (item: Item, index: number) => void): null {
+/** What a block of two parameters gets. */
+export const pairOf = (collection: Value, item: Value, index: number): Value[] =>
+  isDict(collection) ? asList(item) : [BigInt(index), item];
+
+/** Only some functions are ended by `break`. It passes through the others, to an iteration around them. */
+export function untilBreak<Item>(elements: Iterable<Item>, visit: (item: Item) => void): null {
   catching(['break'], () => {
-    elements.forEach(visit);
+    for (const element of elements) visit(element);
     return null;
   });
   return null;
 }
 
+function stepsUntilBreak(collection: Value, call: Call): Step[] {
+  const done: Step[] = [];
+  untilBreak(steps(collection, call), (step) => done.push(step));
+  return done;
+}
+
+function firstStep(all: Iterable<Step>, isWanted: (step: Step) => boolean): Step | undefined {
+  for (const step of all) if (isWanted(step)) return step;
+  return undefined;
+}
+
 const items = (chosen: readonly Step[]): Value[] => chosen.map(({ item }) => item);
 const passed = ({ result }: Step): boolean => isTrue(result);
-const isFalse = (value: Value): boolean => !isTrue(value);
+const failed = (step: Step): boolean => !passed(step);
 
 function positive(size: bigint, call: Call): number {
   if (size < 1n) throw wrongArgument(call, 'a size of at least 1', size);
   return Number(size);
 }
 
-/** With a block, the function runs it and gives undef. Without one it gives the elements. */
+/** With a block, the function runs it and gives undef. Without one it gives an iterator. */
 function iterator(elements: Value[], { lambda }: Call): Value {
-  return lambda ? untilBreak(elements, (element) => lambda.call(element)) : elements;
+  return lambda ? untilBreak(elements, (element) => lambda.call(element)) : new PuppetIterator(elements);
 }
 
 function index(collection: Value, wanted: Value, call: Call): Value {
   if (call.lambda) {
     const single = (item: Value) => (isDict(collection) ? (asList(item)[1] ?? null) : item);
-    return steps(collection, call, isTrue, single).find(passed)?.key ?? null;
+    return firstStep(steps(collection, call, single), passed)?.key ?? null;
   }
-  if (isDict(collection)) return [...collection].find(([, value]) => isSame(value, wanted))?.[0] ?? null;
+  if (isDict(collection)) return [...collection].find(([, value]) => isRubyEqual(value, wanted))?.[0] ?? null;
   if (typeof collection !== 'string') {
-    const found = itemsOf(collection).findIndex((item) => isSame(item, wanted));
+    const found = itemsOf(collection).findIndex((item) => isRubyEqual(item, wanted));
     return found < 0 ? null : BigInt(found);
   }
-  const offset =
-    wanted instanceof Regexp ? wanted.pattern.search(collection)?.start : collection.indexOf(String(wanted));
+  if (typeof wanted !== 'string' && !(wanted instanceof Regexp)) return null;
+  const offset = wanted instanceof Regexp ? wanted.pattern.search(collection)?.start : collection.indexOf(wanted);
   return offset === undefined || offset < 0 ? null : BigInt([...collection.slice(0, offset)].length);
 }
 
@@ -95,31 +100,27 @@ const jump = (keyword: string) =>
 
 export const iterationFunctions: FunctionTable = {
   each: define(['Any'], ([collection], call) => {
-    steps(collection, call);
+    stepsUntilBreak(collection, call);
     return collection;
   }),
-  map: define(['Any'], ([collection], call) => steps(collection, call).map(({ result }) => result)),
+  map: define(['Any'], ([collection], call) => stepsUntilBreak(collection, call).map(({ result }) => result)),
   filter: define(['Any'], ([collection], call) => {
-    const kept = steps(collection, call).filter(passed);
-    return isDict(collection) ? makeHash(kept.map(({ key }) => [key, entryOf(collection, key) ?? null])) : items(kept);
+    if (!isDict(collection)) return items(stepsUntilBreak(collection, call).filter(passed));
+    return new Map([...steps(collection, call)].filter(passed).map(({ key }) => [key, collection.get(key) ?? null]));
   }),
-  any: define(['Any'], ([collection], call) => steps(collection, call, isTrue).some(passed)),
-  all: define(['Any'], ([collection], call) => steps(collection, call, isFalse).every(passed)),
+  any: define(['Any'], ([collection], call) => firstStep(steps(collection, call), passed) !== undefined),
+  all: define(['Any'], ([collection], call) => firstStep(steps(collection, call), failed) === undefined),
   index: define(['Any', 'Any?'], ([collection, wanted], call) => index(collection, wanted ?? null, call)),
   partition: define(['Any'], ([collection], call) => {
-    const all = steps(collection, call);
-    return [items(all.filter(passed)), items(all.filter((step) => !passed(step)))];
+    const all = [...steps(collection, call)];
+    return [items(all.filter(passed)), items(all.filter(failed))];
   }),
   group_by: define(['Any'], ([collection], call) => {
-    const groups = new Map<Value, Value[]>();
-    for (const { item, result } of steps(collection, call)) {
-      const group = groups.get(keyIn(groups, result));
-      if (group) group.push(item);
-      else groups.set(result, [item]);
-    }
-    return groups;
+    const groups = groupsOf([...steps(collection, call)], ({ result }) => result);
+    return new Map(groups.map((group) => [group[0].result, items(group)]));
   }),
   reduce: define(['Any', 'Any*'], ([collection, start], call) => {
+    checkCount("'reduce'", start.length + 1, 1, 2);
     let [memo = null, ...rest] = [...start, ...itemsOf(collection)];
     untilBreak(rest, (item) => {
       memo = lambdaOf(call).call(memo, item);
@@ -133,7 +134,7 @@ export const iterationFunctions: FunctionTable = {
     if (!lambda) return slices;
     const filler = isDict(collection) ? [] : null;
     untilBreak(slices, (slice) => {
-      if (lambda.parameterCount === 1) lambda.call(slice);
+      if (lambda.takes(1) && !lambda.takes(2)) lambda.call(slice);
       else lambda.call(...slice, ...Array<Value>(size - slice.length).fill(filler));
     });
     return collection;
@@ -148,8 +149,8 @@ export const iterationFunctions: FunctionTable = {
   tree_each: define(['Any', 'Hash?'], ([tree, options], call) => {
     const entries = treeEntries(tree, options ?? new Map(), call);
     const { lambda } = call;
-    if (!lambda) return entries;
-    for (const [path, value] of entries) lambda.call(...(lambda.parameterCount === 1 ? [value] : [path, value]));
+    if (!lambda) return new PuppetIterator(entries);
+    untilBreak(entries, ([path, value]) => (lambda.takes(2) ? lambda.call(path, value) : lambda.call(value)));
     return tree;
   }),
   with: (args, call) => lambdaOf(call).call(...args),

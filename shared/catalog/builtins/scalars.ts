@@ -8,10 +8,11 @@ import { toNumber } from '../evaluate/operators.ts';
 import { descend } from '../hiera/keys.ts';
 import { construct } from '../values/convert.ts';
 import { sprintf } from '../values/format.ts';
-import { isNumeric } from '../values/numbers.ts';
+import { isNumeric, toInteger } from '../values/numbers.ts';
 import { flatten, makeHash, reveal, Sensitive } from '../values/objects.ts';
-import { asRegexp, escapeRegexp, expandReplacement, Regexp } from '../values/regexp.ts';
-import { toText } from '../values/text.ts';
+import { asRegexp, expandReplacement, Regexp } from '../values/regexp.ts';
+import { scanf } from '../values/scanf.ts';
+import { downcase, toText } from '../values/text.ts';
 import { Timestamp } from '../values/time.ts';
 import { checkType, isInstance } from '../values/type-check.ts';
 import { detailedType, generalize, reducedType } from '../values/type-of.ts';
@@ -36,7 +37,7 @@ const stripping = (side: 'start' | 'end' | 'both') => textFunction((text) => str
 const rounding = (round: (value: number) => number) =>
   define(['Any'], ([value]) => {
     const number = toNumber(value);
-    return typeof number === 'bigint' ? number : BigInt(round(number));
+    return toInteger(typeof number === 'bigint' ? number : round(number));
   });
 
 const digest = (algorithm: string) => define(['String'], ([text]) => createHash(algorithm).update(text).digest('hex'));
@@ -91,45 +92,16 @@ function shellWord(word: string): string {
   return word.includes("'") ? `"${word.replace(/["`$\\]/g, '\\$&')}"` : `'${word}'`;
 }
 
-const inBase = (prefix: string) => (text: string) =>
-  BigInt(prefix + text.replace(/^[-+]?(0x)?/i, '')) * (text.startsWith('-') ? -1n : 1n);
-
-const scanners: Readonly<Record<string, [pattern: string, read: (text: string) => Value]>> = {
-  d: ['[-+]?\\d+', (text) => BigInt(text)],
-  i: ['[-+]?(?:0[xX]\\h+|0[0-7]*|\\d+)', toNumber],
-  x: ['[-+]?(?:0[xX])?\\h+', inBase('0x')],
-  o: ['[-+]?[0-7]+', inBase('0o')],
-  f: ['[-+]?(?:\\d+(?:\\.\\d*)?|\\.\\d+)(?:[eE][-+]?\\d+)?', Number],
-  s: ['\\S+', (text) => text],
-  c: ['.+', (text) => text],
-};
-
-function scanf(text: string, format: string): Value[] {
-  const values: Value[] = [];
-  let rest = text;
-  for (const [part, skips, width, letter] of format.matchAll(/%(\*?)(\d*)(.)|\s+|./gs)) {
-    const scanner =
-      letter === undefined || letter === '%' ? undefined : scanners[letter.replace('u', 'd').replace(/[eg]/, 'f')];
-    if (letter && letter !== '%' && !scanner) throw new DroverError(`The scanf directive ${part} is not supported`);
-    if (letter !== 'c') rest = rest.trimStart();
-    const source = scanner?.[0] ?? (part.trim() ? escapeRegexp(letter ?? part) : '\\s*');
-    const most = Number(width) || (letter === 'c' ? 1 : rest.length);
-    const found = new Regexp(source).pattern.match(rest.slice(0, most));
-    if (!found) break;
-    if (scanner && !skips) values.push(scanner[1](found.text));
-    rest = rest.slice(found.end);
-  }
-  return values;
-}
-
 /** The same number as Puppet draws for this node, so that moving to Drover shifts no cron job. */
 export function seededNumber(limit: Value, seed: string): bigint {
-  const bound = BigInt(toNumber(limit));
+  const bound = toInteger(toNumber(limit));
   if (bound < 1n) throw new DroverError('The upper bound of a random number must be at least 1');
   const random = Random.seeded(BigInt(`0x${createHash('md5').update(seed).digest('hex')}`));
   const mask = (1n << BigInt((bound - 1n).toString(2).length)) - 1n;
   for (;;) {
-    const draw = random.word() & mask;
+    // The high word comes first, and the draw starts again as soon as it is too large.
+    const high = mask >> 32n ? (random.word() << 32n) & mask : 0n;
+    const draw = high < bound ? (high | random.word()) & mask : bound;
     if (draw < bound) return draw;
   }
 }
@@ -138,7 +110,7 @@ const passOn = (value: Value, { lambda }: Call): Value => (lambda ? lambda.call(
 
 export const scalarFunctions: FunctionTable = {
   upcase: textFunction((text) => text.toUpperCase()),
-  downcase: textFunction((text) => text.toLowerCase()),
+  downcase: textFunction(downcase),
   capitalize: textFunction(capitalize),
   camelcase: textFunction((text) => text.split('_').map(capitalize).join('')),
   strip: stripping('both'),
@@ -156,12 +128,21 @@ export const scalarFunctions: FunctionTable = {
   regsubst,
   sprintf: define(['String', 'Any*'], ([format, args]) => sprintf(format, args)),
   scanf: define(['String', 'String'], ([text, format], call) => passOn(scanf(text, format), call)),
-  shellquote: (args) => flatten(args).map(toText).map(shellWord).join(' '),
+  shellquote: (args, call) =>
+    flatten(args)
+      .map((word) => {
+        if (word instanceof Sensitive) throw wrongArgument(call, 'words that are not Sensitive', word);
+        return shellWord(toText(word));
+      })
+      .join(' '),
   versioncmp: define(['String', 'String', 'Boolean?'], ([left, right, ignoresZeros]) => {
     const trim = (version: string) => (ignoresZeros ? version.replace(/(?:\.0+)+(?=-|$)/, '') : version);
     return BigInt(compareVersions(trim(left), trim(right)));
   }),
-  abs: define(['Any'], ([value]) => (toNumber(value) < 0 ? -toNumber(value) : toNumber(value))),
+  abs: define(['Any'], ([value]) => {
+    const number = toNumber(value);
+    return typeof number === 'number' ? Math.abs(number) : toInteger(number < 0n ? -number : number);
+  }),
   floor: rounding(Math.floor),
   ceiling: rounding(Math.ceil),
   round: rounding((value) => Math.sign(value) * Math.round(Math.abs(value))),
@@ -173,7 +154,7 @@ export const scalarFunctions: FunctionTable = {
     const fqdn = toText(descend(scope.find('facts'), ['networking', 'fqdn']) ?? null);
     return seededNumber(
       limit,
-      [ignoresCase ? fqdn.toLowerCase() : fqdn, toText(limit), toText(seed ?? null)].join(':'),
+      [ignoresCase ? fqdn.toLowerCase() : fqdn, ...flatten([limit, seed ?? null]).map(toText)].join(':'),
     );
   }),
   strftime: define(['Any', 'String', 'String?'], ([time, format, zone = 'UTC'], call) => {

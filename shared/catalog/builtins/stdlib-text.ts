@@ -1,12 +1,15 @@
 import { posix } from 'node:path';
+import { decodeText, encodeText } from '../../values/bytes.ts';
 import { DroverError } from '../../values/diagnostic.ts';
-import { dumpJson, parseJson } from '../../values/json.ts';
+import { parseJson } from '../../values/json.ts';
 import type { Value } from '../../values/value.ts';
 import { toNumber } from '../evaluate/operators.ts';
 import { descend, splitKey } from '../hiera/keys.ts';
+import { isStrictBase64 } from '../values/convert.ts';
+import { rubyJson } from '../values/json.ts';
 import { flatten, reveal, Sensitive } from '../values/objects.ts';
 import { escapeRegexp } from '../values/regexp.ts';
-import { toText } from '../values/text.ts';
+import { rubyText, toText, withoutLastSlash } from '../values/text.ts';
 import { parseRubyYaml } from '../values/yaml.ts';
 import { define, type FunctionTable, wrongArgument } from './define.ts';
 import { seededNumber, textFunction } from './scalars.ts';
@@ -34,7 +37,10 @@ const base64 = define(['String', 'Any', 'String?'], ([action, value, method = 'd
   if (!['default', 'strict', 'urlsafe'].includes(method))
     throw wrongArgument(call, 'default, strict or urlsafe', method);
   const text = toText(reveal(value));
-  let result = action === 'decode' ? Buffer.from(text, 'base64').toString() : Buffer.from(text).toString('base64');
+  if (action === 'decode' && method === 'strict' && !isStrictBase64(text)) throw wrongArgument(call, 'base64', text);
+  // The default method skips the letters of the URL-safe alphabet.
+  const letters = method === 'default' ? text.replace(/[-_]/g, '') : text;
+  let result = action === 'decode' ? decodeText(Buffer.from(letters, 'base64')) : encodeText(text).toString('base64');
   if (action === 'encode' && method === 'default') result = result.replace(/.{1,60}/g, '$&\n');
   if (action === 'encode' && method === 'urlsafe') result = result.replaceAll('+', '-').replaceAll('/', '_');
   return value instanceof Sensitive ? new Sensitive(result) : result;
@@ -44,7 +50,7 @@ const edge = (test: (text: string, part: string) => boolean) =>
   define(['String', 'Any'], ([text, parts]) => flatten([parts]).some((part) => test(text, toText(part))));
 
 const shellEscape = (value: Value): string =>
-  toText(value)
+  rubyText(value)
     .replace(/[^\w.,:+/@\n-]/gu, '\\$&')
     .replaceAll('\n', "'\n'") || "''";
 
@@ -54,21 +60,13 @@ function baseName(path: string, suffix = ''): string {
   return name !== ending && name.endsWith(ending) ? name.slice(0, name.length - ending.length) : name;
 }
 
-/** Ruby spreads an empty array or hash over lines. Another layout would rewrite the files that Puppet made. */
-const prettyJson = define(['Any', 'Boolean?'], ([value, skipsUndef]) => {
-  const text = dumpJson(skipsUndef ? dropValues(value, null) : value, { indent: 2, ensureAscii: false });
-  return `${text}\n`
-    .replace(/(?<=^|\n)( *)(?! )([^\n]*)\[\](?=,?\n)/g, '$1$2[\n\n$1]')
-    .replace(/(?<=^|\n)( *)(?! )([^\n]*)\{\}(?=,?\n)/g, '$1$2{\n$1}');
-});
-
 export const stdlibTextFunctions: FunctionTable = {
   str2bool,
   bool2str: define(['Boolean', 'String?', 'String?'], ([value, yes = 'true', no = 'false']) => (value ? yes : no)),
   bool2num: (args, call) => (str2bool(args, call) ? 1n : 0n),
   num2bool: define(['Any'], ([value]) => toNumber(value) >= 1),
   basename: define(['String', 'String?'], ([path, suffix]) => baseName(path, suffix)),
-  dirname: define(['String'], ([path]) => posix.dirname(path).replace(/(?<=[^/])\/+$/, '')),
+  dirname: define(['String'], ([path]) => withoutLastSlash(posix.dirname(path.replace(/^\/+/, '/')))),
   extname: define(['String'], ([path]) => posix.extname(path)),
   start_with: edge((text, part) => text.startsWith(part)),
   end_with: edge((text, part) => text.endsWith(part)),
@@ -78,8 +76,11 @@ export const stdlibTextFunctions: FunctionTable = {
   base64,
   parsejson: parser((text) => parseJson(text)),
   parseyaml: parser((text) => parseRubyYaml(text)),
-  to_json: define(['Any'], ([value]) => dumpJson(value, { separators: [',', ':'], ensureAscii: false })),
-  to_json_pretty: prettyJson,
+  to_json: define(['Any'], ([value]) => rubyJson(value)),
+  to_json_pretty: define(
+    ['Any', 'Boolean?'],
+    ([value, skipsUndef]) => `${rubyJson(skipsUndef ? dropValues(value, null) : value, '\n')}\n`,
+  ),
   seeded_rand: define(['Integer', 'String'], ([limit, seed]) => seededNumber(limit, seed)),
   fact: define(['String'], ([key], { scope }) => descend(scope.find('facts'), splitKey(key)) ?? null),
   deprecation: define(['String', 'String', 'Boolean?'], ([, message], { scope, at }) => {

@@ -1,8 +1,20 @@
 import { DroverError } from '../../values/diagnostic.ts';
-import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
+import { mergeDicts } from '../../values/merge.ts';
+import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { toNumber } from '../evaluate/operators.ts';
 import { integerRange, itemsOf } from '../values/iterate.ts';
-import { asList, entryOf, flatten, isSame, makeHash, uniqueBy, without } from '../values/objects.ts';
+import {
+  asList,
+  entryOf,
+  flatten,
+  isRubyEqual,
+  isSame,
+  makeHash,
+  rubyIdentityOf,
+  uniqueBy,
+  without,
+  withoutKeys,
+} from '../values/objects.ts';
 import { asRegexp } from '../values/regexp.ts';
 import { rubyText, toText } from '../values/text.ts';
 import { isInstance } from '../values/type-check.ts';
@@ -10,7 +22,9 @@ import { parseReference, Reference } from '../values/types.ts';
 import { declareFromHash, withDefaults } from './catalog.ts';
 import { onSequence } from './collections.ts';
 import { type Call, define, type FunctionTable, wrongArgument } from './define.ts';
-import { untilBreak } from './iteration.ts';
+import { pairOf, untilBreak } from './iteration.ts';
+
+const isGiven = (value: Value): boolean => value !== null && value !== '';
 
 function findResource(value: Value, { scope }: Call) {
   const reference = typeof value === 'string' ? parseReference(value) : value;
@@ -36,30 +50,20 @@ const ensurePackages = define(['Any', 'Hash?'], ([packages, defaults], call) => 
     const parameters = withDefaults(own, new Map([['ensure', 'installed'], ...(defaults ?? [])]), call);
     // "present" and "installed" mean the same, so either agrees with an earlier declaration.
     const earlier = findResource(new Reference('Package', toText(name)), call)?.get('ensure');
-    if (['present', 'installed'].includes(toText(parameters.get('ensure') ?? null))) {
-      parameters.set('ensure', earlier === 'present' ? earlier : 'installed');
-    }
+    const isInstalled = (ensure: Value | undefined) => ensure === 'present' || ensure === 'installed';
+    const written = isDict(own) ? own.get('ensure') : undefined;
+    if (isInstalled(parameters.get('ensure')))
+      parameters.set('ensure', [earlier, written].find(isInstalled) ?? 'installed');
     ensureResource('package', name, parameters, call);
   }
   return null;
 });
 
-function deepMerge(earlier: Dict, later: Dict): Dict {
-  const merged = new Map(earlier);
-  for (const [key, value] of later) {
-    const known = merged.get(key);
-    merged.set(key, isDict(known) && isDict(value) ? deepMerge(known, value) : value);
-  }
-  return merged;
-}
-
 function hashesOf(args: Value[], call: Call): Dict[] {
-  return args
-    .filter((value) => value !== null && value !== '')
-    .map((value) => {
-      if (!isDict(value)) throw wrongArgument(call, 'hashes', value);
-      return value;
-    });
+  return args.filter(isGiven).map((value) => {
+    if (!isDict(value)) throw wrongArgument(call, 'hashes', value);
+    return value;
+  });
 }
 
 function merge(args: Value[], call: Call): Value {
@@ -67,9 +71,8 @@ function merge(args: Value[], call: Call): Value {
   if (!lambda) return makeHash(hashesOf(args, call).flatMap((hash) => [...hash]));
   const [collection = null] = args;
   const merged: Dict = new Map();
-  untilBreak(itemsOf(collection), (item, index) => {
-    const pair = isDict(collection) ? asList(item) : [BigInt(index), item];
-    const added = lambda.call(new Map(merged), ...(lambda.parameterCount === 3 ? pair : [item]));
+  untilBreak(itemsOf(collection).entries(), ([index, item]) => {
+    const added = lambda.call(new Map(merged), ...(lambda.takes(3) ? pairOf(collection, item, index) : [item]));
     for (const [key, value] of isDict(added) ? added : []) merged.set(key, value);
   });
   return merged;
@@ -77,15 +80,15 @@ function merge(args: Value[], call: Call): Value {
 
 function range(first: Value, last: Value): Value[] {
   const [from, to] = [toText(first), toText(last)];
-  if (/^-?\d+$/.test(from) && /^-?\d+$/.test(to)) return integerRange(BigInt(from), BigInt(to));
-  const [, prefix, digits] = /^(\D+)(\d+)$/.exec(from) ?? [];
+  if (/^\d+$/.test(from) && /^-?\d+$/.test(to)) return integerRange(BigInt(from), BigInt(to));
+  const [, prefix, digits] = /^(?!-\d+$)(\D+)(\d+)$/.exec(from) ?? [];
   if (prefix && digits && from.length === to.length && to.startsWith(prefix) && /^\d+$/.test(to.slice(prefix.length))) {
     const numbers = integerRange(BigInt(digits), BigInt(to.slice(prefix.length)));
     return numbers.map((number) => prefix + String(number).padStart(digits.length, '0'));
   }
   if (from.length !== 1 || to.length !== 1) {
     throw new DroverError(`Cannot make a range from '${from}' to '${to}'`, {
-      remedy: "Give two numbers, two letters, or names of one length such as 'web01' and 'web10'.",
+      remedy: "Give two numbers from 0 up, two letters, or names of one length such as 'web01' and 'web10'.",
     });
   }
   return integerRange(BigInt(from.charCodeAt(0)), BigInt(to.charCodeAt(0))).map((n) => String.fromCharCode(Number(n)));
@@ -104,11 +107,9 @@ const grep = (keeps: boolean) =>
   );
 
 export function dropValues(collection: Value, unwanted: Value): Value {
-  if (!isDict(collection)) return without(itemsOf(collection), [unwanted]);
-  return new Map([...collection].filter(([, value]) => !isSame(value, unwanted)));
+  if (!isDict(collection)) return without(itemsOf(collection), [unwanted], rubyIdentityOf);
+  return new Map([...collection].filter(([, value]) => !isRubyEqual(value, unwanted)));
 }
-
-const isGiven = (value: Value): boolean => value !== null && value !== '';
 
 export const stdlibFunctions: FunctionTable = {
   ensure_resource: define(['String', 'Any', 'Hash?'], ([type, titles, parameters], call) =>
@@ -134,8 +135,11 @@ export const stdlibFunctions: FunctionTable = {
   },
   pick_default: (args) => args.find(isGiven) ?? '',
   merge,
-  deep_merge: (args, call) => hashesOf(args, call).reduce(deepMerge, new Map()),
-  member: define(['Array', 'Any'], ([items, wanted]) => without(asList(wanted), items).length === 0),
+  deep_merge: (args, call) =>
+    hashesOf(args, call).reduce((low, high) => mergeDicts(low, high, { recursive: true }), new Map()),
+  member: define(['Array', 'Any'], ([items, wanted]) =>
+    asList(wanted).every((one) => items.some((item) => isSame(item, one))),
+  ),
   has_key: define(['Hash', 'Any'], ([hash, key]) => entryOf(hash, key) !== undefined),
   is_a: define(['Any', 'Type'], ([value, type]) => isInstance(type, value)),
   concat: define(['Array', 'Any*'], ([first, others]) => [...first, ...others.flatMap((other) => asList(other ?? ''))]),
@@ -146,8 +150,9 @@ export const stdlibFunctions: FunctionTable = {
     const unwanted = asList(given);
     if (typeof collection === 'string')
       return unwanted.reduce<string>((text, part) => text.replaceAll(toText(part), ''), collection);
-    if (!isDict(collection)) return without(itemsOf(collection), unwanted);
-    return new Map([...collection].filter(([key]) => !unwanted.includes(key)));
+    return isDict(collection)
+      ? withoutKeys(collection, unwanted)
+      : without(itemsOf(collection), unwanted, rubyIdentityOf);
   }),
   delete_at: define(['Array', 'Any'], ([items, given], call) => {
     const index = Number(toNumber(given));
@@ -158,11 +163,15 @@ export const stdlibFunctions: FunctionTable = {
   delete_undef_values: define(['Any'], ([collection]) => dropValues(collection, null)),
   any2array(args) {
     const [only = null] = args;
-    if (args.length > 1) return args;
+    if (args.length > 1) return args.map((value) => value ?? '');
     return isDict(only) ? [...only].flat() : isGiven(only) ? asList(only) : [];
   },
   count: define(['Array', 'Any*'], ([items, [wanted]]) =>
-    BigInt(items.filter((item) => (wanted === undefined ? isGiven(item) : isSame(item, wanted ?? ''))).length),
+    BigInt(
+      items.filter((item) =>
+        wanted === undefined || wanted === false ? isGiven(item) : isRubyEqual(item, wanted ?? ''),
+      ).length,
+    ),
   ),
   range: define(['Any', 'Any', 'Any?'], ([first, last, given = 1n], call) => {
     const step = Math.trunc(Number(toNumber(given)));
@@ -179,8 +188,6 @@ export const stdlibFunctions: FunctionTable = {
   grep: grep(true),
   reject: grep(false),
   join_keys_to_values: define(['Hash', 'String'], ([hash, separator]) =>
-    [...hash].flatMap(([key, value]) =>
-      (isList(value) ? value : [value]).map((v) => toText(key) + separator + rubyText(v)),
-    ),
+    [...hash].flatMap(([key, value]) => asList(value).map((v) => toText(key) + separator + rubyText(v))),
   ),
 };

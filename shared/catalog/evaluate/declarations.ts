@@ -80,39 +80,41 @@ export function evaluateOverride({ target, attributes, at }: Syntax<'override'>,
 }
 
 function attributeTest(name: string, wanted: Value): Query {
-  if (name === 'tag') return (resource) => asList(wanted).some((tag) => resource.hasTag(toText(tag)));
-  return (resource) => asList(attributeOf(resource, name)).some((value) => isEqual(value, wanted));
+  if (name !== 'tag') return (resource) => asList(attributeOf(resource, name)).some((value) => isEqual(value, wanted));
+  const tags = asList(wanted).map((tag) => toText(tag).toLowerCase());
+  return (resource) => tags.some((tag) => resource.hasTag(tag));
 }
 
 const attributeOf = (resource: Resource, name: string): Value =>
   name === 'title' ? resource.title : (resource.settings.get(name)?.value ?? null);
 
-function compileQuery(query: Expression, scope: Scope): Query {
-  if (query.kind === 'group') return compileQuery(query.inner, scope);
-  if (query.kind === 'binary') {
-    const { operator, left, right } = query;
+/** `title` is the only one that can pass, if the query names one. */
+function compileQuery(expression: Expression, scope: Scope): { query: Query; title?: string | undefined } {
+  if (expression.kind === 'group') return compileQuery(expression.inner, scope);
+  if (expression.kind === 'binary') {
+    const { operator, left, right } = expression;
     if (operator === 'and' || operator === 'or') {
-      const parts = [compileQuery(left, scope), compileQuery(right, scope)];
-      return (resource) =>
-        operator === 'and' ? parts.every((test) => test(resource)) : parts.some((test) => test(resource));
+      const [one, other] = [compileQuery(left, scope), compileQuery(right, scope)];
+      if (operator === 'or') return { query: (resource) => one.query(resource) || other.query(resource) };
+      return { query: (resource) => one.query(resource) && other.query(resource), title: one.title ?? other.title };
     }
     if ((operator === '==' || operator === '!=') && right.kind !== 'array' && right.kind !== 'hash') {
       const [name, wanted] = [toText(evaluate(left, scope)), evaluate(right, scope)];
-      return operator === '=='
-        ? attributeTest(name, wanted)
-        : (resource) => !isEqual(attributeOf(resource, name), wanted);
+      if (operator === '!=') return { query: (resource) => !isEqual(attributeOf(resource, name), wanted) };
+      const title = name === 'title' && typeof wanted === 'string' ? wanted : undefined;
+      return { query: attributeTest(name, wanted), title };
     }
   }
   const remedy = 'Compare an attribute with one value by == or !=, and join the tests with "and" or "or".';
-  throw new DroverError('Illegal query expression', { at: query.at, remedy });
+  throw new DroverError('Illegal query expression', { at: expression.at, remedy });
 }
 
 export function evaluateCollector(node: Syntax<'collector'>, scope: Scope): Value {
   const type = resourceTypeOf(node.type, scope);
   if (type === 'Class') throw new DroverError('Classes cannot be collected');
-  const query = node.query ? compileQuery(node.query, scope) : () => true;
+  const test = node.query ? compileQuery(node.query, scope) : { query: () => true };
   const settings = evaluateAttributes(node.attributes, scope);
-  const collector = new Collector({ type, query, settings, exported: node.exported, scope, at: node.at });
+  const collector = new Collector({ type, ...test, settings, exported: node.exported, scope, at: node.at });
   scope.compilation.collectors.push(collector);
   return collector;
 }

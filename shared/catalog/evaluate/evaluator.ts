@@ -3,8 +3,9 @@ import { checkResultSize } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { callFunction } from '../builtins/index.ts';
 import type { Block, Expression, Syntax } from '../language/ast.ts';
+import { itemsOf, PuppetIterator } from '../values/iterate.ts';
 import { checkRange } from '../values/numbers.ts';
-import { defaultValue, isTrue, makeHash } from '../values/objects.ts';
+import { asList, defaultValue, isTrue, makeHash } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
 import { kindOf, toText } from '../values/text.ts';
 import { access } from './access.ts';
@@ -18,6 +19,7 @@ import {
 import { fitsOption, operate, toNumber } from './operators.ts';
 import { Lambda } from './routines.ts';
 import type { Scope } from './scope.ts';
+import { checkSyntax } from './syntax-check.ts';
 
 export function evaluate(expression: Expression, scope: Scope): Value {
   try {
@@ -61,6 +63,8 @@ function dispatch(node: Expression, scope: Scope): Value {
       return readVariable(node, scope);
     case 'interpolation':
       return interpolate(node.parts, scope);
+    case 'checkedText':
+      return checkSyntax(node.syntax, toText(evaluate(node.text, scope)));
     case 'array':
       return evaluateAll(node.items, scope);
     case 'hash':
@@ -123,8 +127,9 @@ function readVariable({ name, at }: Syntax<'variable'>, scope: Scope): Value {
 
 function evaluateUnary(operator: string, value: Value): Value {
   if (operator === '!') return !isTrue(value);
-  if (operator === '-') return -toNumber(value);
-  return isList(value) || isDict(value) ? [...value] : value === null ? [] : [value];
+  if (operator === '-') return checkRange(-toNumber(value));
+  if (isDict(value) || value instanceof PuppetIterator) return itemsOf(value);
+  return asList(value ?? []);
 }
 
 function evaluateBinary({ operator, left, right }: Syntax<'binary'>, scope: Scope): Value {

@@ -1,15 +1,25 @@
+import { compareText } from '../../values/compare.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { checkResultSize } from '../../values/text.ts';
-import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
+import { type Dict, isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import { toHash } from '../values/convert.ts';
-import { checkRange, floorDivide, isNumeric, type Numeric, parseNumber } from '../values/numbers.ts';
-import { asList, defaultValue, entryOf, foldCase, isEqual, makeHash, without } from '../values/objects.ts';
+import { checkRange, floorDivide, isNumeric, type Numeric, order, parseNumber } from '../values/numbers.ts';
+import {
+  asList,
+  defaultValue,
+  entryOf,
+  foldCase,
+  isEqual,
+  makeHash,
+  rubyIdentityOf,
+  without,
+  withoutKeys,
+} from '../values/objects.ts';
 import { asRegexp, Regexp } from '../values/regexp.ts';
 import { kindOf } from '../values/text.ts';
-import { Timespan, Timestamp } from '../values/time.ts';
+import { Timespan, Timestamp, TimeValue } from '../values/time.ts';
 import { isAssignable, isInstance } from '../values/type-check.ts';
 import { DataType } from '../values/types.ts';
-import { order } from '../values/versions.ts';
 
 /** Receives what a regular expression matched, for `$0`, `$1` and so on. */
 export interface MatchHolder {
@@ -58,43 +68,36 @@ function calculate(operator: string, left: Numeric, right: Numeric): Numeric {
   return checkRange(result);
 }
 
-const inBothNumberTypes = (value: Value): Value[] =>
-  isNumeric(value) && Number.isInteger(Number(value)) ? [BigInt(value), Number(value)] : [value];
-
-function combine(operator: string, left: Value, right: Value): Value | undefined {
-  if (isList(left)) {
-    const others = isDict(right) ? [...right] : asList(right);
-    checkResultSize(left.length + others.length, 10_000_000);
-    if (operator === '<<') return [...left, right];
-    return operator === '+'
-      ? [...left, ...others]
-      : operator === '-'
-        ? without(left, others.flatMap(inBothNumberTypes))
-        : undefined;
-  }
-  if (!isDict(left)) return undefined;
-  if (operator === '-') {
-    const kept = without([...left.keys()], isDict(right) ? [...right.keys()] : asList(right));
-    return new Map(kept.map((key) => [key, left.get(key) ?? null]));
-  }
-  const added = operator === '+' && toHash(right);
-  return added ? makeHash([...left, ...added]) : undefined;
+function combineList(operator: string, left: Value[], right: Value): Value | undefined {
+  const others = isDict(right) ? [...right] : asList(right);
+  checkResultSize(left.length + others.length, 10_000_000);
+  if (operator === '<<') return [...left, right];
+  if (operator === '+') return [...left, ...others];
+  return operator === '-' ? without(left, others, rubyIdentityOf) : undefined;
 }
 
-function shiftTime(operator: string, left: Timestamp | Timespan, right: Value): Value | undefined {
-  const isTime = right instanceof Timestamp || right instanceof Timespan;
-  if (!'+-'.includes(operator) || !(isTime || isNumeric(right))) return undefined;
-  const milliseconds =
-    left.milliseconds + (isTime ? right.milliseconds : Number(right) * 1000) * Number(`${operator}1`);
-  return left instanceof Timestamp !== right instanceof Timestamp
-    ? new Timestamp(milliseconds)
-    : new Timespan(milliseconds);
+function combineHash(operator: string, left: Dict, right: Value): Value | undefined {
+  if (operator === '-') return withoutKeys(left, isDict(right) ? [...right.keys()] : asList(right));
+  const added = operator === '+' && toHash(right);
+  return added ? makeHash(added, left) : undefined;
+}
+
+function shiftTime(operator: string, left: TimeValue, right: Value): Value | undefined {
+  if (!'+-'.includes(operator) || !(right instanceof TimeValue || isNumeric(right))) return undefined;
+  const sign = Number(`${operator}1`);
+  const milliseconds = left.milliseconds + sign * (isNumeric(right) ? Number(right) * 1000 : right.milliseconds);
+  // Two times have a difference, but no sum.
+  const times = Number(left instanceof Timestamp) + sign * Number(right instanceof Timestamp);
+  if (times === 0) return new Timespan(milliseconds);
+  return times === 1 ? new Timestamp(milliseconds) : undefined;
 }
 
 function arithmetic(operator: string, left: Value, right: Value): Value {
   if (isNumeric(left) || typeof left === 'string') return calculate(operator, toNumber(left), toNumber(right));
-  const isTime = left instanceof Timestamp || left instanceof Timespan;
-  const result = isTime ? shiftTime(operator, left, right) : combine(operator, left, right);
+  let result: Value | undefined;
+  if (isList(left)) result = combineList(operator, left, right);
+  else if (isDict(left)) result = combineHash(operator, left, right);
+  else if (left instanceof TimeValue) result = shiftTime(operator, left, right);
   if (result === undefined) throw notApplicable(operator, left, right);
   return result;
 }
@@ -103,7 +106,7 @@ function arithmetic(operator: string, left: Value, right: Value): Value {
 export function compare(left: Value, right: Value, ignoresCase: boolean): number {
   if (isNumeric(left) && isNumeric(right)) return order(left, right);
   if (typeof left === 'string' && typeof right === 'string') {
-    return ignoresCase ? order(foldCase(left), foldCase(right)) : order(left, right);
+    return ignoresCase ? compareText(foldCase(left), foldCase(right)) : compareText(left, right);
   }
   const result = left instanceof PyObject ? left.compare?.(right) : undefined;
   if (result !== undefined) return Math.sign(result);
@@ -152,7 +155,7 @@ export function fitsOption(value: Value, option: Value, holder: MatchHolder): bo
   return isDict(value) && [...option].every(([key, part]) => fitsOption(entryOf(value, key) ?? null, part, holder));
 }
 
-export function isIn(needle: Value, haystack: Value, holder: MatchHolder): boolean {
+function isIn(needle: Value, haystack: Value, holder: MatchHolder): boolean {
   if (typeof haystack === 'string') {
     if (needle instanceof Regexp) return capture(needle, haystack, holder);
     return typeof needle === 'string' && haystack.toLowerCase().includes(needle.toLowerCase());

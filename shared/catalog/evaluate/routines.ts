@@ -45,9 +45,14 @@ export function checkParameter(
   for (const item of checksEach ? value : [value]) checkType(expected, item, `${owner}: parameter '${name}'`);
 }
 
+const arityOf = (parameters: readonly Parameter[]) => ({
+  least: parameters.filter(({ fallback, capturesRest }) => !fallback && !capturesRest).length,
+  most: parameters.at(-1)?.capturesRest ? Infinity : parameters.length,
+});
+
 function bindArguments(parameters: readonly Parameter[], args: readonly Value[], scope: Scope, owner: string): void {
-  const least = parameters.filter(({ fallback, capturesRest }) => !fallback && !capturesRest).length;
-  checkCount(owner, args.length, least, parameters.at(-1)?.capturesRest ? Infinity : parameters.length);
+  const { least, most } = arityOf(parameters);
+  checkCount(owner, args.length, least, most);
   for (const [index, parameter] of parameters.entries()) {
     const { name, fallback, capturesRest } = parameter;
     let value = capturesRest ? args.slice(index) : (args[index] ?? null);
@@ -81,8 +86,10 @@ export class Lambda {
     private readonly scope: Scope,
   ) {}
 
-  get parameterCount(): number {
-    return this.routine.parameters.length;
+  /** Whether it can be given this many arguments. */
+  takes(count: number): boolean {
+    const { least, most } = arityOf(this.routine.parameters);
+    return least <= count && count <= most;
   }
 
   call(...args: Value[]): Value {

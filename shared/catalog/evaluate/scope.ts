@@ -57,7 +57,6 @@ export class Scope {
   /** A scope for a lambda, which sees everything in this one. */
   local(): Scope {
     const scope = new Scope(this.compilation, this.container, this);
-
     scope.output = this.output;
     return scope;
   }

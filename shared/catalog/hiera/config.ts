@@ -4,9 +4,9 @@ import { parseJson } from '../../values/json.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { Environment } from '../environment.ts';
-import { asList } from '../values/objects.ts';
+import { asList, PuppetObject } from '../values/objects.ts';
 import { toText } from '../values/text.ts';
-import { parseRubyYaml } from '../values/yaml.ts';
+import { parseRubyYaml, refuseUnquoted } from '../values/yaml.ts';
 
 /** One entry of a hierarchy. Its texts still hold their `%{...}`. */
 export interface Level {
@@ -19,7 +19,7 @@ export interface Level {
   read(text: string, file: string): Dict;
 }
 
-export interface HieraConfig {
+interface HieraConfig {
   readonly hierarchy: readonly Level[];
   readonly defaultHierarchy: readonly Level[];
 }
@@ -29,7 +29,24 @@ function asData(data: Value, file: string): Dict {
   throw new DroverError(`${file} does not contain a hash`, { remedy: 'Write it as "key: value" pairs.' });
 }
 
-const yamlData = (text: string, file: string): Dict => asData(parseRubyYaml(text, file), file);
+/** A date or a symbol in a data file. It is refused only if its key is looked up. */
+export class Unquoted extends PuppetObject {
+  readonly typeName = 'Unquoted';
+
+  constructor(private readonly text: string) {
+    super();
+  }
+
+  toText(): never {
+    return refuseUnquoted(this.text);
+  }
+}
+
+const yamlData = (text: string, file: string): Dict =>
+  asData(
+    parseRubyYaml(text, file, (unquoted) => new Unquoted(unquoted)),
+    file,
+  );
 const jsonData = (text: string, file: string): Dict => asData(parseJson(text, { file }), file);
 
 const backends = new Map([
@@ -37,7 +54,8 @@ const backends = new Map([
   ['data_hash: json_data', jsonData],
 ]);
 const backendKeys = ['data_hash', 'lookup_key', 'data_dig', 'hiera3_backend'];
-const levelKeys = ['name', 'datadir', 'options', 'path', 'paths', 'glob', 'globs', 'mapped_paths', ...backendKeys];
+const locationKeys = ['path', 'paths', 'glob', 'globs', 'mapped_paths'];
+const levelKeys = ['name', 'datadir', 'options', ...locationKeys, ...backendKeys];
 
 function checkKeys(hash: Dict, known: readonly string[]): void {
   const unknown = [...hash.keys()].find((key) => !known.includes(toText(key)));
@@ -61,6 +79,11 @@ function readLevel(level: Dict, defaults: Dict, folder: string): Level {
     throw new DroverError(`The Hiera back end "${backend}" is not supported`, { at: positionOf(level), remedy });
   }
   checkKeys(level, levelKeys);
+  if (locationKeys.filter((key) => level.has(key)).length !== 1) {
+    throw new DroverError(`A level of the hierarchy needs exactly one of ${locationKeys.join(', ')}`, {
+      at: positionOf(level),
+    });
+  }
   const texts = (...keys: string[]) => keys.flatMap((key) => asList(level.get(key) ?? [])).map(toText);
   const datadir = toText(level.get('datadir') ?? defaults.get('datadir') ?? 'data');
   return {
@@ -73,7 +96,7 @@ function readLevel(level: Dict, defaults: Dict, folder: string): Level {
   };
 }
 
-export function loadConfig(path: string, environment: Environment): HieraConfig {
+function readConfig(path: string, environment: Environment): HieraConfig {
   const config = environment.read(path, yamlData);
   const at = positionOf(config);
   if (config.get('version') !== 5n) {
@@ -94,6 +117,9 @@ export function loadConfig(path: string, environment: Environment): HieraConfig 
     defaultHierarchy: levels(config.get('default_hierarchy') ?? []),
   };
 }
+
+export const loadConfig = (path: string, environment: Environment): HieraConfig =>
+  environment.remember(`hiera ${path}`, () => readConfig(path, environment));
 
 /** The folders that hold all the data, whatever the variables are. */
 export const dataFolders = (path: string, environment: Environment): string[] =>

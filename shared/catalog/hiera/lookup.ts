@@ -1,37 +1,63 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { DroverError } from '../../values/diagnostic.ts';
-import { globFiles } from '../../values/glob.ts';
+import { isFile } from '../../values/files.ts';
+import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import { type Environment, isFile } from '../environment.ts';
+import type { Environment } from '../environment.ts';
 import { evaluateType } from '../evaluate/routines.ts';
 import type { Scope } from '../evaluate/scope.ts';
 import { parseManifest } from '../language/parser.ts';
 import { construct } from '../values/convert.ts';
 import { asList } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
-import { rubyText, toText } from '../values/text.ts';
-import { type HieraConfig, type Level, loadConfig } from './config.ts';
+import { rubyText, toSource, toText } from '../values/text.ts';
+import { Answers } from './answers.ts';
+import { type Level, loadConfig, Unquoted } from './config.ts';
 import { descend, splitKey } from './keys.ts';
+import { locationsOf } from './locations.ts';
 import { mergeFound } from './merge.ts';
 
 const functionCall = /^(\w+)\((?:"([^"]+)"|'([^']+)')\)$/;
 
-/** `{a,b}` in a pattern stands for each of its choices. */
-function expandBraces(pattern: string): string[] {
-  const [, before, choices, after] = /^(.*?)\{([^{}]*)\}(.*)$/s.exec(pattern) ?? [];
-  return choices === undefined
-    ? [pattern]
-    : choices.split(',').flatMap((choice) => expandBraces(before + choice + after));
+/** The hashes that a call of `lookup` may give. They count for keys and for variables, also inside `%{...}`. */
+interface GivenValues {
+  readonly override?: Dict | undefined;
+  readonly defaults?: Dict | undefined;
+}
+
+/** The data of a hierarchy, the weightiest first, and what its `lookup_options` say about a key. */
+interface Data {
+  readonly hashes: readonly Dict[];
+  optionsFor(key: string): Dict;
+}
+
+/** The first value that is there. Undef counts as one. */
+const firstOf = (...values: (Value | undefined)[]) => values.find((value) => value !== undefined);
+
+function optionFinder(all: Value | undefined): Data['optionsFor'] {
+  const byKey: Dict = isDict(all) ? all : new Map();
+  const patterns = [...byKey.keys()].flatMap((key) =>
+    typeof key === 'string' && key.startsWith('^') ? new Regexp(key) : [],
+  );
+  return (key) => {
+    const options = byKey.get(key) ?? byKey.get(patterns.find((pattern) => pattern.test(key))?.source ?? null);
+    return isDict(options) ? options : new Map();
+  };
 }
 
 /** Hiera 5, for one compilation. */
 export class Hiera {
   private readonly underway = new Set<string>();
+  private readonly answers = new Answers();
 
-  constructor(private readonly environment: Environment) {}
+  constructor(
+    private readonly environment: Environment,
+    private readonly given: GivenValues = {},
+  ) {}
 
   /** Undefined if no level has the key. Without `merge`, `lookup_options` decides. */
   lookup(key: string, scope: Scope, merge: Value = null): Value | undefined {
+    if (this.given.override?.has(key)) return this.given.override.get(key);
     const [first = null, ...path] = splitKey(key);
     const root = toText(first);
     if (root === 'lookup_options') return undefined;
@@ -40,80 +66,67 @@ export class Hiera {
     }
     this.underway.add(key);
     try {
-      const own = this.moduleConfig(root);
-      const configs = [...this.environment.hieraConfigs.map((file) => this.config(file)), ...(own ? [own] : [])];
-      const usual = configs.flatMap(({ hierarchy }) => hierarchy);
-      const value = this.search(usual, root, path, scope, merge);
-      return value === undefined ? this.search(own?.defaultHierarchy ?? [], root, path, scope, null) : value;
+      const value = this.search('hierarchy', root, path, scope, merge);
+      return value === undefined ? this.search('defaultHierarchy', root, path, scope, null) : value;
     } finally {
       this.underway.delete(key);
     }
-  }
-
-  private config(path: string): HieraConfig {
-    return this.environment.remember(`hiera ${path}`, () => loadConfig(path, this.environment));
-  }
-
-  private moduleConfig(key: string): HieraConfig | undefined {
-    const folder = key.includes('::') ? this.environment.moduleFolder(key.slice(0, key.indexOf('::'))) : undefined;
-    const path = folder && join(folder, 'hiera.yaml');
-    return path && this.exists(path) ? this.config(path) : undefined;
   }
 
   private exists(path: string): boolean {
     return !path.includes('\0') && this.environment.remember(`exists ${path}`, () => isFile(path));
   }
 
-  private search(levels: readonly Level[], key: string, path: Value[], scope: Scope, merge: Value): Value | undefined {
-    const data = levels.flatMap((level) =>
-      this.filesOf(level, scope).map((file) => this.environment.read(file, level.read)),
+  private moduleConfigs(key: string): string[] {
+    const folder = key.includes('::') ? this.environment.moduleFolder(key.slice(0, key.indexOf('::'))) : undefined;
+    return folder ? [join(folder, 'hiera.yaml')].filter((path) => this.exists(path)) : [];
+  }
+
+  private search(part: 'hierarchy' | 'defaultHierarchy', key: string, path: Value[], scope: Scope, merge: Value) {
+    const { environment, answers } = this;
+    const configs = [...(part === 'hierarchy' ? environment.hieraConfigs : []), ...this.moduleConfigs(key)];
+    const levels = () => configs.flatMap((config) => loadConfig(config, environment)[part]);
+    // It is asked for again inside the answer, which so comes to depend on the variables that choose the files.
+    const data = () => answers.to(`${part} of ${configs}`, scope, () => this.dataOf(levels(), scope));
+    const options = data().optionsFor(key);
+    const behaviour = merge ?? options.get('merge') ?? null;
+    const whole = answers.to(`${part} ${toSource([key, behaviour])}`, scope, () =>
+      mergeFound(this.valuesOf(key, data().hashes, scope), behaviour),
     );
-    const options = this.optionsFor(key, data, scope);
-    const value = descend(mergeFound(this.valuesOf(key, data, scope), merge ?? options.get('merge') ?? null), path);
+    const value = descend(whole, path);
     const [type, ...args] = asList(options.get('convert_to') ?? []);
     const [expression] = value === undefined || type === undefined ? [] : parseManifest(toText(type), 'convert_to');
     return expression ? construct(evaluateType(expression, scope), [value ?? null, ...args]) : value;
   }
 
-  private *valuesOf(key: string, data: readonly Dict[], scope: Scope): Iterable<Value> {
-    for (const hash of data) {
+  private dataOf(levels: readonly Level[], scope: Scope): Data {
+    const hashes = levels.flatMap((level) =>
+      locationsOf(level, (key, own) => this.variable(key, scope, own))
+        .filter((file) => this.exists(file))
+        .map((file) => this.environment.read(file, level.read)),
+    );
+    return { hashes, optionsFor: optionFinder(mergeFound(this.valuesOf('lookup_options', hashes, scope), 'hash')) };
+  }
+
+  private *valuesOf(key: string, hashes: readonly Dict[], scope: Scope): Iterable<Value> {
+    for (const hash of hashes) {
       const value = hash.get(key);
-      if (value !== undefined) yield this.interpolate(value, scope);
+      try {
+        if (value !== undefined) yield this.interpolate(value, scope);
+      } catch (error) {
+        if (error instanceof DroverError) error.at ??= positionOf(hash, key);
+        throw error;
+      }
     }
   }
 
-  private optionsFor(key: string, data: readonly Dict[], scope: Scope): Dict {
-    const all = mergeFound(this.valuesOf('lookup_options', data, scope), 'hash');
-    if (!isDict(all)) return new Map();
-    const fits = (pattern: Value) =>
-      typeof pattern === 'string' && pattern.startsWith('^') && new Regexp(pattern).test(key);
-    const options = all.get(key) ?? all.get([...all.keys()].find(fits) ?? null);
-    return isDict(options) ? options : new Map();
-  }
-
-  private filesOf({ folder, datadir, paths, globs, mapped }: Level, scope: Scope): string[] {
-    const place = (path: string, within = scope, quote = (text: string) => text) => {
-      const fill = (text: string) =>
-        text.replace(/%\{([^}]*)\}/g, (_, name: string) => quote(pathPart(name, this.variable(name.trim(), within))));
-      return resolve(folder, fill(datadir), fill(path).replace(path.startsWith('/') ? '' : /^\/+/, ''));
-    };
-    const [list, name = '', template = ''] = mapped;
-    const each = asList(list === undefined ? [] : (this.variable(list, scope) ?? [])).map((item) => {
-      const local = scope.local();
-      local.variables.set(name, item);
-      return place(template, local);
-    });
-    const patterns = globs.flatMap((glob) =>
-      expandBraces(place(glob, scope, (text) => text.replace(/[*?[]/g, '[$&]'))),
-    );
-    const files = [...paths.map((path) => place(path)), ...patterns.flatMap((glob) => globFiles(glob).sort()), ...each];
-    return files.filter((file) => this.exists(file));
-  }
-
-  private variable(key: string, scope: Scope): Value {
+  private variable(key: string, scope: Scope, own?: ReadonlyMap<string, Value>): Value {
     if (/^(::)?$|^(["'])(::)?\2$/.test(key)) return null;
-    const [name = null, ...path] = splitKey(key);
-    return descend(scope.find(toText(name)), path) ?? null;
+    const [first = null, ...path] = splitKey(key);
+    const name = toText(first);
+    const { override, defaults } = this.given;
+    const root = firstOf(own?.get(name), override?.get(name), this.answers.variable(name, scope), defaults?.get(name));
+    return descend(root, path) ?? null;
   }
 
   private interpolate(value: Value, scope: Scope): Value {
@@ -121,31 +134,36 @@ export class Hiera {
     if (isDict(value)) {
       return new Map(Array.from(value, ([key, item]) => [this.interpolate(key, scope), this.interpolate(item, scope)]));
     }
-    if (typeof value !== 'string') return value;
+    if (value instanceof Unquoted) return value.toText();
+    if (typeof value !== 'string' || !value.includes('%{')) return value;
     const [, single, double] = /^%\{\s*alias\((?:'([^']+)'|"([^"]+)")\)\s*\}$/.exec(value) ?? [];
     const aliased = single ?? double;
-    if (aliased === undefined)
-      return value.replace(/%\{([^}]*)\}/g, (_, code: string) => this.expand(code.trim(), scope));
-    const found = this.lookup(aliased, scope);
+    if (aliased !== undefined) return this.lookupInside(aliased, scope);
+    return value.replace(/%\{([^}]*)\}/g, (_, code: string) => {
+      const text = this.expand(code.trim(), scope);
+      // It may come from a host, whose text never becomes code.
+      if (/%\{.*\}/s.test(text)) {
+        scope.compilation.warn(
+          `The value of %{${code}} in Hiera holds "%{...}". Puppet expands that too; here it stays text`,
+        );
+      }
+      return text;
+    });
+  }
+
+  private lookupInside(key: string, scope: Scope): Value {
+    const found = firstOf(this.lookup(key, scope), this.given.defaults?.get(key));
     return found === undefined ? '' : found;
   }
 
-  /** What a variable holds is text, and is never expanded again. */
   private expand(code: string, scope: Scope): string {
     const [, method = 'scope', double, single] = functionCall.exec(code) ?? [];
     const argument = double ?? single ?? code;
     if (method === 'literal') return argument;
     if (method === 'scope') return rubyText(this.variable(argument, scope));
-    if (method === 'lookup' || method === 'hiera') return rubyText(this.lookup(argument, scope) ?? null);
+    if (method === 'lookup' || method === 'hiera') return rubyText(this.lookupInside(argument, scope));
     throw new DroverError(`Cannot interpolate %{${code}} in Hiera data`, {
       remedy: 'The functions are lookup, hiera, literal, scope and alias. An alias must be the whole string.',
     });
   }
-}
-
-/** A host's facts choose among the data files, and must not lead out of them. */
-function pathPart(name: string, value: Value): string {
-  const text = toText(value);
-  if (!text.split('/').includes('..')) return text;
-  throw new DroverError(`%{${name}} holds "..", which would lead out of Hiera's data folder`);
 }

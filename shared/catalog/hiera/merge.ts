@@ -4,6 +4,8 @@ import { compare } from '../evaluate/operators.ts';
 import { flatten, isTrue, uniqueBy, without } from '../values/objects.ts';
 import { kindOf, toText } from '../values/text.ts';
 
+const optionNames = ['strategy', 'knockout_prefix', 'merge_hash_arrays', 'sort_merged_arrays', 'merge_debug'];
+
 function mergeArrays(higher: Value[], lower: Value[], options: Dict): Value[] {
   const prefix = options.get('knockout_prefix');
   const marks = higher.filter(
@@ -42,6 +44,10 @@ export function mergeFound(found: Iterable<Value>, behaviour: Value): Value | un
   const strategy = toText(options.get('strategy') ?? null);
   if (!['first', 'unique', 'hash', 'deep'].includes(strategy)) {
     throw new DroverError(`Unknown merge strategy: '${strategy}'`, { remedy: 'Use first, unique, hash or deep.' });
+  }
+  const unknown = [...options.keys()].find((key) => !optionNames.includes(toText(key)));
+  if (unknown !== undefined) {
+    throw new DroverError(`Unknown merge option: '${toText(unknown)}'`, { remedy: `Use: ${optionNames.join(', ')}.` });
   }
   const values: Value[] = [];
   for (const value of found) {

@@ -52,6 +52,8 @@ interface Shapes {
   typeName: { name: string };
   variable: { name: string };
   interpolation: { parts: Block };
+  /** A heredoc that names its syntax. */
+  checkedText: { syntax: string; text: Expression };
   array: { items: Block };
   hash: { entries: readonly Entry[] };
   group: { inner: Expression };

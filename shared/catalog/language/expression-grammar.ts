@@ -253,7 +253,7 @@ export abstract class ExpressionGrammar extends EmbeddedActionsParser {
   });
 
   private readonly quoted: Rule<Expression> = this.RULE('quoted', () => {
-    const { at } = this.take(tokens.quoteStart);
+    const { image, at } = this.take(tokens.quoteStart);
     const parts: Expression[] = [];
     const embedded = () => {
       this.take('{');
@@ -271,6 +271,9 @@ export abstract class ExpressionGrammar extends EmbeddedActionsParser {
       ),
     );
     this.take(tokens.quoteEnd);
-    return this.ACTION(() => shapes.interpolation(parts, at));
+    return this.ACTION((): Expression => {
+      const text = shapes.interpolation(parts, at);
+      return image.startsWith(':') ? { kind: 'checkedText', syntax: image.slice(1), text, at } : text;
+    });
   });
 }

@@ -31,6 +31,7 @@ interface Quoting {
   readonly escapes: string;
   readonly interpolates: boolean;
   readonly closer?: string;
+  readonly syntax?: string | undefined;
 }
 
 class Lexer {
@@ -154,8 +155,8 @@ class Lexer {
     return this.text.slice(this.offset, this.offset + length);
   }
 
-  private readQuoted({ escapes, interpolates, closer }: Quoting, start: number): void {
-    this.emit(tokens.quoteStart, '"', start);
+  private readQuoted({ escapes, interpolates, closer, syntax }: Quoting, start: number): void {
+    this.emit(tokens.quoteStart, syntax ? `:${syntax}` : '"', start);
     let literal = '';
     const flush = () => {
       if (literal) this.emit(tokens.text, literal, start);

@@ -144,10 +144,9 @@ function isInert(expression: Expression): boolean {
 }
 
 /** A definition is never conditional. */
-export function checkBranch(block: Block): Block {
+export function checkBranch(block: Block): void {
   const definition = block.find(({ kind }) => ['class', 'define', 'node', 'function', 'alias'].includes(kind));
   if (definition) throw misplacedDefinition(definition.at);
-  return block;
 }
 
 export const misplacedDefinition = (at: Position): DroverError =>

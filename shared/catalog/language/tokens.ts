@@ -29,6 +29,7 @@ export const tokens = {
   number: token('a number'),
   text: token('a string'),
   regex: token('a regular expression'),
+  /** Its image is `:json` for a heredoc that names that syntax. */
   quoteStart: token('a quote'),
   quoteEnd: token('the end of the string'),
   listStart: token('a list', opening),

@@ -2,11 +2,11 @@ import { DroverError } from '../../values/diagnostic.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import { formatString } from './format.ts';
 import { itemsOf } from './iterate.ts';
-import { isNumeric, type Numeric, parseNumber } from './numbers.ts';
+import { isNumeric, type Numeric, parseNumber, toInteger } from './numbers.ts';
 import { defaultValue, makeHash, reveal, Sensitive } from './objects.ts';
 import { escapeRegexp, Regexp } from './regexp.ts';
 import { kindOf, toText } from './text.ts';
-import { Timespan, Timestamp } from './time.ts';
+import { Timespan, Timestamp, TimeValue } from './time.ts';
 import { checkType } from './type-check.ts';
 import { DataType } from './types.ts';
 import { SemVer } from './versions.ts';
@@ -27,7 +27,7 @@ function readInteger(text: string, radix: Value): bigint | undefined {
 
 function toNumeric(value: Value): Numeric | undefined {
   if (typeof value === 'boolean') return BigInt(value);
-  if (value instanceof Timestamp || value instanceof Timespan) return value.milliseconds / 1000;
+  if (value instanceof TimeValue) return value.milliseconds / 1000;
   if (typeof value === 'string') return parseNumber(value) ?? readInteger(value, defaultValue);
   return isNumeric(value) ? value : undefined;
 }
@@ -67,10 +67,16 @@ const toTimespan: Conversion = (value, ...rest) => {
   return Number.isNaN(seconds) ? undefined : new Timespan(seconds * 1000);
 };
 
+const isByte = (value: Value): boolean => typeof value === 'bigint' && value >= 0n && value < 256n;
+
+export const isStrictBase64 = (text: string): boolean => Buffer.from(text, 'base64').toString('base64') === text;
+
 const conversions: Readonly<Record<string, Conversion>> = {
   Integer(value, radix = defaultValue, absolute) {
+    if (value instanceof TimeValue) return signed(toInteger(Math.floor(value.milliseconds / 1000)), absolute);
+    if (radix !== defaultValue && !Object.hasOwn(radixPrefixes, toText(radix))) return undefined;
     const number = typeof value === 'string' ? readInteger(value, radix) : toNumeric(value);
-    return signed(typeof number === 'number' ? BigInt(Math.trunc(number)) : number, absolute);
+    return number === undefined ? undefined : signed(toInteger(number), absolute);
   },
   Float(value, absolute) {
     const number = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : toNumeric(value);
@@ -90,10 +96,11 @@ const conversions: Readonly<Record<string, Conversion>> = {
   Regexp: (value, escapes) =>
     typeof value === 'string' ? new Regexp(escapes ? escapeRegexp(value) : value) : undefined,
   Binary(value, format = '%B') {
-    if (isList(value)) return Buffer.from(value.map(Number));
+    if (isList(value)) return value.every(isByte) ? Buffer.from(value.map(Number)) : undefined;
     if (typeof value !== 'string') return undefined;
     if (format === '%s' || format === '%r') return Buffer.from(value);
-    return /^[\w+/=\s-]*$/.test(value) ? Buffer.from(value, 'base64') : undefined;
+    const isValid = format === '%B' ? isStrictBase64(value) : /^[\w+/=\s-]*$/.test(value);
+    return isValid ? Buffer.from(value, 'base64') : undefined;
   },
   Timestamp(value, format) {
     if (format !== undefined) return undefined;
@@ -101,7 +108,8 @@ const conversions: Readonly<Record<string, Conversion>> = {
     return isNumeric(value) ? new Timestamp(Number(value) * 1000) : undefined;
   },
   Timespan: toTimespan,
-  SemVer: (...parts) => new SemVer(parts.map(toText).join('.')),
+  SemVer: (...parts) =>
+    new SemVer(parts.map((part, place) => `${['', '.', '.', '-', '+'][place]}${toText(part)}`).join('')),
 };
 
 /** `Type.new(...)`, which is also written `Type(...)`. */

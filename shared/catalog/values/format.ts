@@ -1,15 +1,17 @@
 import { DroverError } from '../../values/diagnostic.ts';
-import { type FormatSpec, formatInteger, formatReal, formatText } from '../../values/format-spec.ts';
+import { characterOf, type FormatSpec, formatInteger, formatReal, formatText } from '../../values/format-spec.ts';
 import { capitalize } from '../../values/strings.ts';
 import { checkResultSize } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { isNumeric, parseNumber } from './numbers.ts';
 import { Regexp } from './regexp.ts';
-import { capitalizeSegments, inspect, kindOf, quoted, rubyText, toSource, toText } from './text.ts';
+import { capitalizeSegments, downcase, inspect, kindOf, quoted, rubyText, toSource, toText } from './text.ts';
+import { Reference } from './types.ts';
 
 function readSpec(flags: string, width: string, precision: string | undefined, type: string): FormatSpec {
   checkResultSize(Math.max(Number(width), Number(precision ?? 0)));
-  const padsWithZeros = flags.includes('0') && !flags.includes('-') && !'spc'.includes(type);
+  const takesZeros = precision === undefined ? !'spc'.includes(type) : 'eEfgG'.includes(type);
+  const padsWithZeros = flags.includes('0') && !flags.includes('-') && takesZeros;
   return {
     fill: padsWithZeros ? '0' : ' ',
     align: flags.includes('-') ? '<' : padsWithZeros ? '=' : '>',
@@ -34,18 +36,19 @@ function halfToEven(value: number, { type, precision = 6 }: FormatSpec): number 
 }
 
 function formatNumber(value: Value, spec: FormatSpec): string {
-  const number = typeof value === 'string' ? parseNumber(value) : value;
+  const isReal = 'eEfgG'.includes(spec.type);
+  // Only a whole number may be written in octal.
+  const number = typeof value === 'string' ? parseNumber(isReal ? value.replace(/^0+(?=\d)/, '') : value) : value;
   if (!isNumeric(number)) throw new DroverError(`The format %${spec.type} needs a number, got ${kindOf(value)}`);
-  if ('eEfgG'.includes(spec.type))
-    return formatReal(typeof number === 'number' ? halfToEven(number, spec) : Number(number), spec);
+  if (isReal) return formatReal(typeof number === 'number' ? halfToEven(number, spec) : Number(number), spec);
   const whole = typeof number === 'bigint' ? number : BigInt(Math.trunc(number));
-  if (spec.type === 'c') return formatText(String.fromCodePoint(Number(whole)), spec);
+  if (spec.type === 'c') return formatText(characterOf(whole), spec);
   if (whole < 0n && 'xXob'.includes(spec.type) && spec.sign === '-') {
     throw new DroverError(`The format %${spec.type} is not supported for a negative number`, {
       remedy: `Use %+${spec.type}.`,
     });
   }
-  return formatInteger(whole, spec).replace('0o', '0');
+  return formatInteger(whole, { ...spec, alternate: spec.alternate && whole !== 0n }).replace('0o', '0');
 }
 
 const numberFormats = 'diuxXobBeEfgGc';
@@ -69,7 +72,7 @@ export function sprintf(format: string, args: readonly Value[]): string {
     const value = next(place, early ?? braced ?? late);
     if (type === 'p') return formatText(inspect(value), spec);
     return type === 's' || (type === 'c' && typeof value === 'string')
-      ? formatText(rubyText(value), spec)
+      ? formatText(value instanceof Reference ? value.ref : rubyText(value), spec)
       : formatNumber(value, spec);
   });
 }
@@ -80,7 +83,7 @@ const stringFormats: Readonly<Record<string, (text: string, alternate: boolean) 
   c: capitalize,
   C: capitalizeSegments,
   u: (text) => text.toUpperCase(),
-  d: (text) => text.toLowerCase(),
+  d: downcase,
   t: (text) => text.trim(),
 };
 

@@ -7,6 +7,8 @@ export type Numeric = bigint | number;
 export const isNumeric = (value: Value | undefined): value is Numeric =>
   typeof value === 'bigint' || typeof value === 'number';
 
+export const order = <Key>(left: Key, right: Key): number => (left < right ? -1 : left > right ? 1 : 0);
+
 /** Reads decimal, octal, hexadecimal and floating-point numbers, with a sign. */
 export function parseNumber(text: string): Numeric | undefined {
   const [, sign, digits = ''] = /^([-+]?)[ \t]*(.*)$/s.exec(text.trim()) ?? [];
@@ -31,6 +33,10 @@ export function checkRange<Result extends Numeric>(value: Result): Result {
     remedy: 'Keep integers within 64 bits.',
   });
 }
+
+/** Drops the fraction. */
+export const toInteger = (value: Numeric): bigint =>
+  checkRange(typeof value === 'bigint' ? value : BigInt(Math.trunc(checkRange(value))));
 
 /** Division that rounds down, not towards zero. */
 export const floorDivide = (left: bigint, right: bigint): bigint =>

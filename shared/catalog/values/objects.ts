@@ -1,4 +1,5 @@
 import { type Dict, isDict, isList, PyObject, type Value } from '../../values/value.ts';
+import { isNumeric } from './numbers.ts';
 
 // Puppet's values are the shared ones, with `null` as undef, and the objects below.
 
@@ -44,15 +45,16 @@ export const flatten = (values: readonly Value[]): Value[] =>
 export const asList = (value: Value): Value[] => (isList(value) ? value : [value]);
 
 /** The key under which `hash` holds `key`. A Map alone would tell equal arrays apart. */
-export function keyIn(hash: Dict, key: Value): Value {
+function keyIn(hash: Dict, key: Value): Value {
   if (key === null || typeof key !== 'object') return key;
   return [...hash.keys()].find((known) => isSame(known, key)) ?? key;
 }
 
 export const entryOf = (hash: Dict, key: Value): Value | undefined => hash.get(keyIn(hash, key));
 
-export function makeHash(entries: Iterable<readonly [Value, Value]>): Dict {
-  const hash: Dict = new Map();
+/** A new hash of the entries, laid over `base`. */
+export function makeHash(entries: Iterable<readonly [Value, Value]>, base?: Dict): Dict {
+  const hash: Dict = new Map(base);
   for (const [key, value] of entries) hash.set(keyIn(hash, key), value);
   return hash;
 }
@@ -73,27 +75,62 @@ function compareWith(scalars: (left: Value, right: Value) => boolean) {
   };
 }
 
-export const foldCase = (text: string): string => text.replace(/[A-Z]+/g, (upper) => upper.toLowerCase());
+export const foldCase = (text: string): string =>
+  text === text.toLowerCase() ? text : text.replace(/[A-Z]+/g, (upper) => upper.toLowerCase());
 
 /** Equality that minds letter case and the type of a number, as hash keys and `unique` do. */
 export const isSame = compareWith(() => false);
 
+const areEqualNumbers = (left: Value, right: Value): boolean =>
+  isNumeric(left) && isNumeric(right) && left <= right && left >= right;
+
+/** Ruby's `==`, which minds letter case but takes 1.0 for 1. */
+export const isRubyEqual = compareWith(areEqualNumbers);
+
 /** Puppet's `==`. */
 export const isEqual = compareWith((left, right) => {
-  if (typeof left === 'string') return typeof right === 'string' && foldCase(left) === foldCase(right);
-  if (typeof left === 'bigint') return typeof right === 'number' && Number(left) === right;
-  return typeof left === 'number' && typeof right === 'bigint' && left === Number(right);
+  if (typeof left !== 'string') return areEqualNumbers(left, right);
+  return typeof right === 'string' && left.length === right.length && foldCase(left) === foldCase(right);
 });
 
-export function uniqueBy(values: readonly Value[], identify: (value: Value) => Value = (value) => value): Value[] {
-  const seen: Dict = new Map();
-  return values.filter((value) => {
-    const key = keyIn(seen, identify(value));
-    return !seen.has(key) && seen.set(key, null);
-  });
+function fingerprintWith(float: (value: number) => string) {
+  return function fingerprint(value: Value): string {
+    if (typeof value === 'string') return JSON.stringify(value);
+    if (typeof value === 'number') return float(value);
+    if (isList(value)) return `[${value.map(fingerprint)}]`;
+    if (isDict(value)) return `{${Array.from(value, fingerprint).sort()}}`;
+    if (value instanceof Sensitive) return `Sensitive(${fingerprint(value.secret)})`;
+    if (value instanceof Uint8Array) return `Binary(${value})`;
+    return value instanceof PuppetObject ? `${value.typeName}(${fingerprint(value.toText())})` : String(value);
+  };
 }
 
-export function without(values: readonly Value[], unwanted: readonly Value[]): Value[] {
-  const dropped = makeHash(unwanted.map((value) => [value, null]));
-  return values.filter((value) => entryOf(dropped, value) === undefined);
+/** A text that values share if `isSame` holds for them. A set of these saves comparing each value with each. */
+const identityOf = fingerprintWith((value) => `Float(${value})`);
+
+/** The same for `isRubyEqual`. */
+export const rubyIdentityOf = fingerprintWith((value) => String(Number.isInteger(value) ? BigInt(value) : value));
+
+/** The items whose keys are the same, in the order of each group's first. */
+export const groupsOf = <Item>(items: readonly Item[], keyOf: (item: Item) => Value): [Item, ...Item[]][] => {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const identity = identityOf(keyOf(item));
+    if (!groups.get(identity)?.push(item)) groups.set(identity, [item]);
+  }
+  return [...groups.values()];
+};
+
+export const uniqueBy = (values: readonly Value[], keyOf: (value: Value) => Value = (value) => value): Value[] =>
+  groupsOf(values, keyOf).map(([first]) => first);
+
+export function without(values: readonly Value[], unwanted: readonly Value[], identify = identityOf): Value[] {
+  const dropped = new Set(unwanted.map(identify));
+  return values.filter((value) => !dropped.has(identify(value)));
+}
+
+export function withoutKeys(hash: Dict, keys: readonly Value[]): Dict {
+  const kept = new Map(hash);
+  for (const key of keys) kept.delete(keyIn(kept, key));
+  return kept;
 }

@@ -4,30 +4,34 @@ import { PuppetObject } from './objects.ts';
 
 // Ruby's regular expressions are rewritten in Python's syntax, which the shared engine runs.
 
-const posixClasses: Readonly<Record<string, string>> = {
-  alpha: 'a-zA-Z\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u024f',
-  alnum: '0-9a-zA-Z\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u024f',
-  upper: 'A-Z\\u00c0-\\u00d6\\u00d8-\\u00de',
-  lower: 'a-z\\u00df-\\u00f6\\u00f8-\\u00ff',
-  digit: '0-9',
-  xdigit: '0-9a-fA-F',
-  space: '\\s',
-  blank: ' \\t',
-  punct: '!-/:-@\\[-`{-~',
-  print: ' -~\\u00a0-\\U0010ffff',
-  graph: '!-~\\u00a1-\\U0010ffff',
-  cntrl: '\\x00-\\x1f\\x7f',
-  word: '\\w',
-  ascii: '\\x00-\\x7f',
-};
+const letterOrDigit = '\\p{Alphabetic}\\p{Nd}';
+const wordCharacters = `${letterOrDigit}\\p{M}\\p{Pc}`;
+const visible = '\\p{L}\\p{M}\\p{N}\\p{P}\\p{S}\\p{Cf}\\p{Co}';
 
-const categoryNames: Readonly<Record<string, string>> = {
-  L: 'alpha',
-  Lu: 'upper',
-  Ll: 'lower',
-  N: 'digit',
-  Nd: 'digit',
-};
+const posixClasses = new Map(
+  Object.entries({
+    alpha: '\\p{Alphabetic}',
+    alnum: letterOrDigit,
+    upper: '\\p{Uppercase}',
+    lower: '\\p{Lowercase}',
+    digit: '\\p{Nd}',
+    xdigit: '0-9a-fA-F',
+    space: '\\p{White_Space}',
+    blank: '\\t\\p{Zs}',
+    punct: '\\p{P}',
+    print: `${visible}\\p{Z}`,
+    graph: visible,
+    cntrl: '\\p{Cc}',
+    word: wordCharacters,
+    ascii: '\\x00-\\x7f',
+  }),
+);
+
+const generalCategory = /^(L[ultmo]?|M[nce]?|N[dlo]?|P[cdseifo]?|S[mcko]?|Z[slp]?|C[cfson]?)$/;
+
+/** Ruby's `\w` is ASCII, but its `\b` is not. */
+const word = `[${wordCharacters}]`;
+const boundary = `(?<=${word})(?!${word})|(?<!${word})(?=${word})`;
 
 const rewritten: Readonly<Record<string, string>> = {
   '\\z': '\\Z',
@@ -35,14 +39,18 @@ const rewritten: Readonly<Record<string, string>> = {
   '\\h': '[0-9a-fA-F]',
   '\\H': '[^0-9a-fA-F]',
   '\\e': '\\x1b',
+  '\\b': `(?:${boundary})`,
+  '\\B': `(?!${boundary})`,
+  '{,}': '\\{,\\}',
   '\\R': '(?:\\r\\n|[\\n-\\r])',
   '^': '(?:\\A|(?<=\\n)(?!\\Z))',
 };
 
-const piece = /\\k<\w+>|\\p\{\w+\}|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\(\?<(?=\w)|\(\?[imx-]+[:)]|[()^]/gs;
+const piece =
+  /\\k<\w+>|\\p\{\w+\}|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\(\?<(?=\w)|\(\?[imx-]+[:)]|\{,\}|\{[\d,]+\}\+|\{\d+\}\?|\((?!\?)|\(\?|[)^]/gs;
 
 function namedClass(name: string): string {
-  const members = posixClasses[categoryNames[name] ?? name.toLowerCase()];
+  const members = generalCategory.test(name) ? `\\p{${name}}` : posixClasses.get(name.toLowerCase());
   if (members === undefined) throw new DroverError(`the character class "${name}" is not supported`);
   return members;
 }
@@ -50,7 +58,10 @@ function namedClass(name: string): string {
 function rewriteClass(written: string): string {
   const members = written.slice(1).replace(/\[:(\w+):\]|\\p\{(\w+)\}|\\.|\[|&&/gs, (part, posix, property) => {
     if (part === '[' || part === '&&') throw new DroverError('nested character classes are not supported');
-    return (posix ?? property) ? namedClass(posix ?? property) : part === '\\h' ? '0-9a-fA-F' : part;
+    // These are symbols to Unicode, and to `\p{Punct}`.
+    if (posix === 'punct') return `$+<=>^\`|~${namedClass(posix)}`;
+    if (posix ?? property) return namedClass(posix ?? property);
+    return { '\\h': '0-9a-fA-F', '\\e': '\\x1b' }[part] ?? part;
   });
   return `[${members}`;
 }
@@ -58,13 +69,18 @@ function rewriteClass(written: string): string {
 function toPython(source: string): string {
   // `(?i)` holds to the end of its group, so each open group notes how many of those it must close.
   const unclosed = [0];
+  // Once a group has a name, those without one capture nothing.
+  const plainGroup = source.match(piece)?.includes('(?<') ? '(?:' : '(';
   const body = source.replace(piece, (part) => {
+    if (/^\{.*[+?]$/.test(part))
+      throw new DroverError(`${part} is not supported. Write (?:x${part.slice(0, -1)})${part.at(-1)}`);
     if (part.startsWith('[')) return rewriteClass(part);
     if (part.startsWith('\\k<')) return `(?P=${part.slice(3, -1)})`;
     if (part.startsWith('\\p{')) return `[${namedClass(part.slice(3, -1))}]`;
     if (part === ')') return ')'.repeat((unclosed.pop() ?? 0) + 1);
     if (!part.startsWith('(')) return rewritten[part] ?? part;
     unclosed.push(part.endsWith(')') ? (unclosed.pop() ?? 0) + 1 : 0);
+    if (part === '(') return plainGroup;
     return part === '(?<' ? '(?P<' : part.replace('m', 's').replace(')', ':');
   });
   return `(?a)${body}${unclosed[0] ? `${/\(\?\w*x/.test(source) ? '\n' : ''}${')'.repeat(unclosed[0])}` : ''}`;
@@ -77,7 +93,7 @@ export class Regexp extends PuppetObject {
   constructor(readonly source: string) {
     super();
     try {
-      this.pattern = compilePattern(toPython(source), { multiline: true });
+      this.pattern = compilePattern(toPython(source), { multiline: true, properties: true });
     } catch (error) {
       if (!(error instanceof DroverError)) throw error;
       throw new DroverError(`Cannot use the regular expression /${source}/: ${error.message}`);
@@ -103,15 +119,13 @@ export const asRegexp = (pattern: string | Regexp): Regexp =>
   typeof pattern === 'string' ? new Regexp(pattern) : pattern;
 
 export const escapeRegexp = (text: string): string =>
-  text
-    .replace(/[$()*+.?[\\\]^{|}# -]/g, '\\$&')
-    .replaceAll('\n', '\\n')
-    .replaceAll('\t', '\\t');
+  text.replace(/[$()*+.?[\\\]^{|}# \t-\r-]/g, (character) => `\\${'tnvfr'[character.charCodeAt(0) - 9] ?? character}`);
 
 /** Fills in `\1`, `\0` and `\k<name>` as Ruby does. Other backslashes stay. */
 export function expandReplacement(replacement: string, match: Match, text: string): string {
-  return replacement.replace(/\\(?:([\d&\\`'])|k<(\w+)>)/g, (_, mark: string | undefined, name: string) => {
+  return replacement.replace(/\\(?:([\d&+\\`'])|k<(\w+)>)/g, (_, mark: string | undefined, name: string) => {
     if (mark === undefined) return match.named.get(name) ?? '';
+    if (mark === '+') return match.groups.findLast((group) => group !== null) ?? '';
     if (mark === '`') return text.slice(0, match.start);
     if (mark === "'") return text.slice(match.end);
     return mark === '\\' ? mark : (match.group(mark === '&' ? 0 : Number(mark)) ?? '');

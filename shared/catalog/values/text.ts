@@ -33,9 +33,17 @@ export const toText = writer((value) => value ?? '');
 export const toSource = writer((value) => (value === null ? 'undef' : quoted(value)));
 
 /** Ruby's `inspect`, which shows through in `sprintf` and `join`. */
-export const inspect = writer((value) => (value === null ? 'nil' : JSON.stringify(value)), '=>');
+export const inspect = writer(
+  (value) => (value === null ? 'nil' : JSON.stringify(value).replace(/#(?=[{$@])/g, '\\#')),
+  '=>',
+);
 
 export const rubyText = (value: Value): string => (isList(value) || isDict(value) ? inspect(value) : toText(value));
+
+/** Ruby has no rule for a sigma that ends a word. */
+export const downcase = (text: string): string => text.replaceAll('Σ', 'σ').toLowerCase();
+
+export const withoutLastSlash = (path: string): string => path.replace(/(?<=[^/])\/+$/, '');
 
 /** `web::vhost` becomes `Web::Vhost`. */
 export const capitalizeSegments = (name: string): string =>

@@ -1,6 +1,7 @@
 import { DroverError } from '../../values/diagnostic.ts';
 import { textLength } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
+import { iterationOf, PuppetIterator } from './iterate.ts';
 import { isNumeric, type Numeric } from './numbers.ts';
 import { foldCase, Sensitive } from './objects.ts';
 import { Regexp } from './regexp.ts';
@@ -31,7 +32,6 @@ function inner({ args: [first] }: DataType): DataType {
 
 function choices(type: DataType): DataType[] | undefined {
   if (type.name === 'Optional') return [named('Undef'), inner(type)];
-  if (type.name === 'Numeric') return [named('Integer', ...type.args), named('Float', ...type.args)];
   return type.name === 'Variant' ? type.types : unions[type.name]?.types;
 }
 
@@ -69,6 +69,12 @@ function fitsEnum({ args }: DataType, text: string): boolean {
   return args.some((word) => typeof word === 'string' && foldCase(word) === foldCase(text));
 }
 
+function isIterableOf(element: DataType, value: Value): boolean {
+  const items = iterationOf(value);
+  if (!items || element.name === 'Any' || value instanceof PuppetIterator) return items !== undefined;
+  return items().every((item) => isInstance(element, item));
+}
+
 export function isInstance(written: DataType, value: Value): boolean {
   const type = written.resolved;
   const { name, args } = type;
@@ -80,6 +86,8 @@ export function isInstance(written: DataType, value: Value): boolean {
       return true;
     case 'NotUndef':
       return value !== null && isInstance(inner(type), value);
+    case 'Numeric':
+      return isNumeric(value);
     case 'Integer':
     case 'Float':
       return isNumeric(value) && kindOf(value) === name && within(value, type.range);
@@ -109,8 +117,9 @@ export function isInstance(written: DataType, value: Value): boolean {
     case 'Collection':
       return (isList(value) || isDict(value)) && within([...value.keys()].length, type.range);
     case 'Iterable':
-    case 'Iterator':
-      return ['Array', 'Hash', 'String', 'Integer'].includes(kindOf(value)) || value instanceof DataType;
+      return isIterableOf(inner(type), value);
+    case 'Init':
+      throw new DroverError("The type 'Init' is not supported", { remedy: 'Name the types that are allowed.' });
     case 'Type':
       return value instanceof DataType && isAssignable(inner(type), value);
     case 'Sensitive':
@@ -162,6 +171,7 @@ function acceptsSingle(wide: DataType, narrow: DataType, accepts: Accepts): bool
   if (/^Hash (Hash|Struct)$/.test(pair)) return acceptsElements(wide, asHash(narrow), accepts);
   if (/^Collection (Array|Tuple|Hash|Struct|Collection)$/.test(pair)) return covers(wide.range, asHash(narrow).range);
   if (/^Iterable (Array|Tuple|Hash|Struct|String)$/.test(pair)) return true;
+  if (/^Numeric (Integer|Float)$/.test(pair)) return true;
   if (wide.name !== narrow.name) return false;
   if (wide.name === 'Struct') return acceptsStruct(wide, narrow, accepts);
   if (wide.name === 'String' || numberTypes.includes(wide.name)) return covers(wide.range, narrow.range);

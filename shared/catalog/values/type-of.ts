@@ -1,41 +1,59 @@
+import { textLength } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
-import { isNumeric } from './numbers.ts';
-import { mapValues, Sensitive } from './objects.ts';
+import { isNumeric, order } from './numbers.ts';
+import { Sensitive, uniqueBy } from './objects.ts';
 import { Regexp } from './regexp.ts';
 import { kindOf } from './text.ts';
+import { Timespan, Timestamp } from './time.ts';
 import { isAssignable } from './type-check.ts';
-import { anyType, DataType, parameterize } from './types.ts';
-import { order } from './versions.ts';
+import { anyType, DataType, parameterize, Reference } from './types.ts';
+import { SemVer } from './versions.ts';
 
 const widerTypes = ['Numeric', 'ScalarData', 'Scalar', 'Data', 'RichData'].map((name) => new DataType(name));
 
-/** The type of one string. It prints as String. */
-class StringValue extends DataType {
+/** A type that prints under another name. */
+class Renamed extends DataType {
+  constructor(
+    private readonly shown: string,
+    name: string,
+    args?: readonly Value[],
+  ) {
+    super(name, args);
+  }
+
   override toText(): string {
-    return 'String';
+    return this.shown;
   }
 }
 
+/** The elements of an empty array. */
+const unit = new Renamed('Unit', 'Any');
+
+const commonAt = (index: number, ...types: DataType[]): DataType =>
+  types.flatMap((type) => type.types[index] ?? []).reduce(commonType);
+
 function commonType(left: DataType, right: DataType): DataType {
-  if (isAssignable(left, right)) return left;
-  if (isAssignable(right, left)) return right;
-  if (left.name === right.name && ['Integer', 'Float'].includes(left.name)) {
+  if (right.name === 'Undef' || isAssignable(left, right)) return left;
+  if (left.name === 'Undef' || isAssignable(right, left)) return right;
+  const name = left.name === right.name ? left.name : undefined;
+  if (name === 'Integer' || name === 'Float') {
     const bounds = [left.range, right.range].flatMap(({ from, to }) => [from, to]).sort(order);
-    return new DataType(left.name, bounds.toSpliced(1, 2));
+    return new DataType(name, bounds.toSpliced(1, 2));
   }
-  if (left.name === 'Array' && right.name === 'Array') {
-    return new DataType('Array', [[...left.types, ...right.types].reduce(commonType)]);
-  }
-  if (left.name === 'Enum' && right.name === 'Enum')
-    return parameterize(new DataType('Enum'), [...left.args, ...right.args]);
+  if (name === 'Array' || name === 'Type') return new DataType(name, [commonAt(0, left, right)]);
+  if (name === 'Hash') return new DataType(name, [commonAt(0, left, right), commonAt(1, left, right)]);
+  if (name === 'Enum') return parameterize(new DataType(name), [...left.args, ...right.args]);
+  if (name === 'Regexp') return new DataType(name);
   return widerTypes.find((type) => isAssignable(type, left) && isAssignable(type, right)) ?? anyType;
 }
 
 function scalarType(value: Value): DataType {
-  if (typeof value === 'string') return new StringValue('Enum', [value]);
+  if (typeof value === 'string') return new Renamed('String', 'Enum', [value]);
   const kind = kindOf(value);
   if (isNumeric(value)) return new DataType(kind, [value, value]);
   if (value instanceof Sensitive) return new DataType(kind, [generalize(reducedType(value.secret))]);
+  if (value instanceof Timestamp || value instanceof Timespan) return new DataType(kind, [value.toText()]);
+  if (value instanceof SemVer) return new DataType(kind, [`${value.toText()} - ${value.toText()}`]);
   const isArgument = typeof value === 'boolean' || value instanceof Regexp || value instanceof DataType;
   return new DataType(kind, isArgument ? [value] : []);
 }
@@ -49,14 +67,29 @@ export function reducedType(value: Value): DataType {
   return new DataType(kindOf(value), [...types, size, size]);
 }
 
+/** A Struct's key is optional if its type allows undef, unless the key says otherwise. */
+const structMember = ([key, value]: [Value, Value]): [Value, Value] => [
+  value === null ? new DataType('NotUndef', [key]) : key,
+  detailedType(value),
+];
+
 export function detailedType(value: Value): DataType {
   if (isList(value) && value.length > 0) return new DataType('Tuple', value.map(detailedType));
-  const isStruct = isDict(value) && value.size > 0 && [...value.keys()].every((key) => typeof key === 'string');
-  return isStruct ? new DataType('Struct', [mapValues(value, detailedType)]) : reducedType(value);
+  if (!isDict(value) || value.size === 0) return reducedType(value);
+  const keys = [...value.keys()];
+  if (keys.every((key) => typeof key === 'string' && key !== '')) {
+    return new DataType('Struct', [new Map(Array.from(value, structMember))]);
+  }
+  const anyOf = (values: Value[]) => parameterize(new DataType('Variant'), uniqueBy(values).map(detailedType));
+  return new DataType('Hash', [anyOf(keys), anyOf([...value.values()]), BigInt(value.size), BigInt(value.size)]);
 }
 
 /** Drops the bounds. */
 export function generalize(type: DataType): DataType {
-  if (type.name === 'Type' || type.name === 'Regexp') return type;
-  return new DataType(type.name === 'Enum' ? 'String' : type.name, type.types.map(generalize));
+  const { name, types, args } = type;
+  if (type instanceof Reference || name === 'Regexp' || (name === 'Hash' && types.length === 0)) return type;
+  if (name === 'Array' && type.range.to === 0n) return new DataType(name, [unit]);
+  if (name !== 'Enum') return new DataType(name, types.map(generalize));
+  const lengths = args.map((word) => BigInt(textLength(String(word)))).sort(order);
+  return new DataType('String', lengths.length > 1 ? lengths.toSpliced(1, lengths.length - 2) : []);
 }

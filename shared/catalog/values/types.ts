@@ -115,14 +115,13 @@ export function parseReference(text: string): Reference | undefined {
   return type === undefined ? undefined : new Reference(type, title);
 }
 
-export const numberTypes = ['Integer', 'Float', 'Numeric'];
+export const numberTypes = ['Integer', 'Float'];
 export const anyType = new DataType('Any');
 
 // Each argument is a letter: Type, Integer, Float, default, String, Regexp, Boolean or Hash.
 const argumentForms: Readonly<Record<string, RegExp>> = {
   Integer: /^[Id]{1,2}$/,
   Float: /^[IFd]{1,2}$/,
-  Numeric: /^[IFd]{1,2}$/,
   String: /^[Id]{1,2}$/,
   Collection: /^[Id]{1,2}$/,
   Boolean: /^B$/,
@@ -139,12 +138,13 @@ const argumentForms: Readonly<Record<string, RegExp>> = {
   Type: /^T$/,
   Sensitive: /^T$/,
   Iterable: /^T$/,
-  Iterator: /^T$/,
   Callable: /^/,
 };
 
-const plainTypes = 'Any Undef Default Scalar ScalarData Data RichData Binary CatalogEntry Timestamp Timespan SemVer';
-const unsupportedTypes = 'Deferred SemVerRange URI Object TypeSet Runtime Init Error';
+const plainTypes =
+  'Any Undef Default Numeric Scalar ScalarData Data RichData Binary CatalogEntry Timestamp Timespan SemVer Iterator';
+/** No value has one of these types here. */
+const unsupportedTypes = 'Deferred SemVerRange URI Object TypeSet Runtime Error Init';
 const knownNames = new Map(
   [...Object.keys(argumentForms), ...`${plainTypes} ${unsupportedTypes}`.split(' ')].map((n) => [n.toLowerCase(), n]),
 );

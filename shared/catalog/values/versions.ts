@@ -1,8 +1,7 @@
 import { DroverError } from '../../values/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
+import { order } from './numbers.ts';
 import { PuppetObject } from './objects.ts';
-
-export const order = <Key>(left: Key, right: Key): number => (left < right ? -1 : left > right ? 1 : 0);
 
 /** The order of `versioncmp`. */
 export function compareVersions(left: string, right: string): number {
@@ -16,6 +15,18 @@ export function compareVersions(left: string, right: string): number {
     return areNumbers ? order(BigInt(one), BigInt(other)) : order(one.toUpperCase(), other.toUpperCase());
   }
   return order(left, right);
+}
+
+/** By identifier: numbers as numbers, and before words. */
+function comparePreReleases(left: string, right: string): number {
+  const [ours = [], theirs = []] = [left, right].map((text) => text.split('.'));
+  for (const [index, one] of ours.slice(0, theirs.length).entries()) {
+    const other = theirs[index] ?? '';
+    const [isNumber, otherIsNumber] = [one, other].map((part) => /^\d+$/.test(part));
+    if (isNumber !== otherIsNumber) return isNumber ? -1 : 1;
+    if (one !== other) return isNumber ? order(BigInt(one), BigInt(other)) : order(one, other);
+  }
+  return ours.length - theirs.length;
 }
 
 export class SemVer extends PuppetObject {
@@ -37,7 +48,8 @@ export class SemVer extends PuppetObject {
   override compare(other: Value): number | undefined {
     if (!(other instanceof SemVer)) return undefined;
     return (
-      compareVersions(this.release, other.release) || compareVersions(this.preRelease ?? '~', other.preRelease ?? '~')
+      compareVersions(this.release, other.release) ||
+      comparePreReleases(this.preRelease ?? '~', other.preRelease ?? '~')
     );
   }
 }

@@ -1,3 +1,4 @@
+import { DroverError } from '../../values/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { parseYaml } from '../../values/yaml.ts';
 
@@ -15,6 +16,9 @@ const words: readonly (readonly [RegExp, Value])[] = [
 const integerForm = /^[-+]?(?:0b[_,]*[01][01_,]*|0x[_,]*[\da-fA-F][\da-fA-F_,]*|0[0-7_,]*|[1-9](?:[_,]?\d)*)$/;
 const floatForm = /^[-+]?(?:\d[\d_,]*\.\d*|\.\d+)(?:[eE][-+]\d+)?$/;
 const clockForm = /^[-+]?\d[\d_]*(?::[0-5]?\d){1,2}(\.[\d_]*)?$/;
+
+const dateForm =
+  /^\d{4}-(?:1[012]|0?\d)-(?:3[01]|[012]?\d)$|^\d{4}-\d\d?-\d\d?(?:[Tt]|\s+)\d\d?:\d\d:\d\d[\d.:\sZ+-]*$/;
 
 function readScalar(text: string): Value {
   const word = words.find(([form]) => form.test(text));
@@ -34,6 +38,20 @@ function readScalar(text: string): Value {
 /** A key `:name`, as Ruby's own `to_yaml` writes it, means `name`. */
 const readKey = (text: string): Value => (/^:[a-zA-Z_]/.test(text) ? text.slice(1) : readScalar(text));
 
-/** Reads one document as Puppet does. Dates and symbols, which Puppet refuses as values, stay text. */
-export const parseRubyYaml = (text: string, file = '<text>'): Value =>
-  parseYaml(text, { file, dialect: { readScalar, readKey, mergesInOrder: true } });
+export function refuseUnquoted(text: string): never {
+  const kind = text.startsWith(':') ? 'a Ruby symbol' : 'a date';
+  throw new DroverError(`Puppet reads an unquoted value here as ${kind}, which is not supported`, {
+    remedy: 'Put it in quotes.',
+  });
+}
+
+/** Reads one document as Puppet does. `readOther` is given the unquoted values that are dates or symbols to Ruby. */
+export function parseRubyYaml(
+  text: string,
+  file = '<text>',
+  readOther: (text: string) => Value = refuseUnquoted,
+): Value {
+  const readValue = (unquoted: string) =>
+    /^:./.test(unquoted) || dateForm.test(unquoted) ? readOther(unquoted) : readScalar(unquoted);
+  return parseYaml(text, { file, dialect: { readScalar: readValue, readKey, mergesInOrder: true } });
+}
