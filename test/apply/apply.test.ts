@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { project } from '../support/cli.ts';
@@ -62,13 +62,61 @@ describe('drover apply', { concurrency: 2 }, () => {
     assert.equal(read('log'), 'ran\n');
   });
 
-  test('noop on a class holds back its resources', async () => {
-    const { apply, read } = site(
-      "class c { exec { 'touch held': } } class { 'c': noop => true } exec { 'touch free': }",
-    );
-    assert.match((await apply()).stdout, /Exec\[touch held\].*\(noop\)/);
-    assert.deepEqual([read('held'), read('free')], [undefined, '']);
+  test('loglevel hides a change until -v, or makes it a warning, and never hides a failure', async () => {
+    const { apply } = site(`notify { 'low': loglevel => info; 'usual': ; 'high': loglevel => err }
+      exec { 'false': loglevel => debug }`);
+    const run = await apply();
+    assert.deepEqual(notices(run), ['usual', 'high']);
+    assert.match(run.stdout, /failed: \[a\] \(item=Exec\[false\]/);
+    assert.match(run.stderr, /WARNING.*Notify\[high\]: high/);
+    assert.deepEqual(notices(await apply('-v')), ['low', 'usual', 'high']);
   });
+
+  test('exec follows the rules of Puppet for what is a failure', async () => {
+    const { apply, read } = site(`notify { 'n': } ~> exec {
+      'failing': command => 'echo ran >>log; false';
+      'lenient': command => 'true', refresh => 'false';
+      'builtin': command => 'cd /; true';
+      'lost guard': command => 'touch guarded', unless => 'no-such-command', provider => shell;
+    }`);
+    const { stdout, stderr } = await apply();
+    const failed = [...stdout.matchAll(/^failed: \[a\] \(item=Exec\[(.*?)\]/gm)].map(([, title]) => title);
+    assert.deepEqual(failed, ['failing', 'builtin', 'lost guard']);
+    assert.deepEqual([read('log'), read('guarded')], ['ran\nran\n', undefined]);
+    assert.match(stderr, /Exec\[lenient\]: refresh returned 1/);
+  });
+
+  test('a file sees what the resources before it have done', async () => {
+    const { apply, read } = site(`file {
+        "\${here}/d": ensure => directory;
+        "\${here}/link": ensure => link, target => 'd';
+        "\${here}/link/f": content => 'one';
+        "\${here}/d/f": content => 'two', replace => false;
+        "\${here}/d/g": content => 'one';
+      }
+      exec { 'echo made >d/h': }
+      file { "\${here}/d/h": content => 'two', replace => false }`);
+    assert.equal((await apply('--detailed-exitcodes')).status, 2);
+    assert.deepEqual(['d/f', 'd/g', 'd/h'].map(read), ['one', 'one', 'made\n']);
+  });
+
+  for (const [resource, complaint] of [
+    ['file { "${here}/d": recurse => true, links => follow, mode => \'0600\' }', /d.up is a link to a folder/],
+    ['file { "${here}/e": source => "${here}/d", recurse => true, links => follow }', /d.up is a link to a folder/],
+    ['file { "${here}/d": recurse => true, purge => true, max_files => 1 }', /2 entries, and max_files is 1/],
+    [
+      'mount { "${here}/e": ensure => mounted, device => a, fstype => none, target => "${here}/tab" }',
+      /e does not exist/,
+    ],
+  ]) {
+    test(`fails and changes nothing: ${resource}`, async () => {
+      const { apply, write, read, cwd } = site(resource);
+      write('d/kept', 'kept');
+      symlinkSync('..', join(cwd, 'd/up'));
+      assert.match((await apply()).stdout, complaint);
+      assert.deepEqual([read('d/kept'), existsSync(join(cwd, 'e'))], ['kept', false]);
+    });
+  }
 
   test('a stack gets the environment that an ENC chooses, with the data that it keeps elsewhere', async () => {
     const { drover, cwd } = project({

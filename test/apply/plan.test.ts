@@ -20,15 +20,29 @@ const containers = (setting) => `define d { notify { $title: } }
   include other
   D <| title == 'collected' |> { ${setting} }`;
 
-test('noop reaches all that a class or a defined type contains', async () => {
-  const { held } = await planOf(containers('noop => true'));
-  assert.deepEqual(notices(held), ['collected', 'contained', 'given', 'nested', 'own']);
-});
+// Puppet hands noop down only from what the top of the manifest contains.
+for (const [manifest, held] of [
+  ["define d { notify { 'a': ; 'b': noop => false } } d { 'x': noop => true }", ['a']],
+  ["class c { notify { 'a': } } class { 'c': noop => true } contain c", ['a']],
+  ["define d { notify { 'a': noop => $noop } } class c { d { 'x': noop => true } } include c", ['a']],
+  ["class i { notify { 'a': } } class c { include i } class { 'c': noop => true }", []],
+]) {
+  test(`noop holds back ${held.length}: ${manifest}`, async () => {
+    const { resources } = await planOf(manifest);
+    assert.deepEqual(notices([...resources.keys()].filter((one) => resources.get(one).isHeld)), held);
+  });
+}
 
-test('a resource may opt out of the noop of its class', async () => {
-  const { held } = await planOf("class c { notify { 'a': ; 'b': noop => false } } class { 'c': noop => true }");
-  assert.deepEqual(notices(held), ['a']);
-});
+for (const [manifest, complaint] of [
+  ["class c { notify { 'a': } } class { 'c': noop => true }", /Class\[C\]: noop .* still apply Notify\[a\]/],
+  ["define d { notify { 'a': } } class c { d { 'x': noop => true } } include c", /D\[x\]: noop .* Notify\[a\]/],
+  ["class i { notify { 'a': } } class c { contain i } class { 'c': noop => true }", /Class\[C\]: noop/],
+  ["notify { 'a': loglevel => loud }", /loglevel => 'loud'/],
+  ["file { ['/a/b', '/a/c/..//b']: }", /File\[.a.b\] already manages/],
+  ['file { "/a\\u0000": }', /cannot hold a NUL/],
+]) {
+  test(`refuses ${manifest}`, () => assert.rejects(planOf(manifest), complaint));
+}
 
 test('a tag reaches all that a class or a defined type declares', async () => {
   const { resources } = await planOf(containers("tag => 'mine'"));

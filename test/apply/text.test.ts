@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { editJobs } from '../../shared/catalog/apply/types/cron.ts';
 import { editHosts } from '../../shared/catalog/apply/types/host.ts';
+import { editKeys } from '../../shared/catalog/apply/types/ssh-authorized-key.ts';
 
 const job = { name: 'j', isPresent: true, command: 'run', times: ['5', undefined, undefined, undefined, undefined] };
 
@@ -25,6 +26,17 @@ for (const [title, before, wanted, after] of [
   ],
 ]) {
   test(`cron ${title}`, () => assert.equal(editJobs(before, wanted)?.text, after));
+}
+
+const byHand = 'no-pty ssh-rsa AAAA by hand\n';
+
+for (const [title, before, line, after] of [
+  ['is added beside the same key of another name', byHand, 'ssh-rsa AAAA k', `${byHand}ssh-rsa AAAA k\n`],
+  ['is removed without the same key of another name', `ssh-rsa AAAA k\n${byHand}`, undefined, byHand],
+  ['is replaced in its place', `ssh-rsa OLD k\n${byHand}`, 'ssh-rsa NEW k', `ssh-rsa NEW k\n${byHand}`],
+  ['stays if it is only spaced otherwise', `ssh-rsa  AAAA\tk\n${byHand}`, 'ssh-rsa AAAA k', undefined],
+]) {
+  test(`an authorized key ${title}`, () => assert.equal(editKeys(before, 'k', line)?.text, after));
 }
 
 test('a host with two kinds of address keeps both', () => {

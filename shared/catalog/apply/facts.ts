@@ -1,5 +1,6 @@
 import { Float, type PlainObject, toDict } from '../../values/plain.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
+import { puppetVersion } from '../api.ts';
 
 // Facter's facts, worked out from those of the setup module.
 
@@ -198,6 +199,7 @@ function machineFacts(gathered: Gathered): PlainObject {
 export function puppetFacts(facts: Dict, meminfo: string): Dict {
   const gathered = new Gathered(facts);
   return toDict({
+    puppetversion: puppetVersion,
     ...systemFacts(gathered),
     ...networkFacts(gathered),
     ...memoryFacts(meminfo),

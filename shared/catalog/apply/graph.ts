@@ -1,6 +1,7 @@
 import { DroverError, formatPosition } from '../../values/diagnostic.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
-import { flattened, referenceTo } from './parameters.ts';
+import { plainName } from '../values/text.ts';
+import { cleanPath, flattened, referenceTo } from './parameters.ts';
 
 /** A resource to apply, or the start or the end of one that contains others. */
 export interface Vertex {
@@ -24,16 +25,12 @@ const relationships = [
   { name: 'subscribe', isEarlier: false, refreshes: true },
 ] as const;
 
-export const relationshipNames = relationships.map(({ name }) => name);
-
-export const cleanPath = (path: string): string => path.replace(/\/+/g, '/').replace(/(?<=.)\/$/, '');
-
 /** One spelling for all that mean the same resource. */
 function normalised(reference: string): string {
   const [, written = '', title = ''] = /^([^[]*)\[(.*)\]$/s.exec(reference) ?? [];
-  const type = written.toLowerCase().replace(/^::/, '');
-  if (type === 'class') return `class[${title.toLowerCase().replace(/^::/, '')}]`;
-  return `${type}[${type === 'file' || type === 'mount' ? cleanPath(title) : title}]`;
+  const type = plainName(written);
+  if (type === 'class') return `class[${plainName(title)}]`;
+  return `${type}[${(type === 'file' || type === 'mount') && title.startsWith('/') ? cleanPath(title) : title}]`;
 }
 
 const connect = (from: Vertex, to: Vertex, refreshes: boolean) =>

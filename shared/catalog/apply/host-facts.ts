@@ -5,7 +5,7 @@ import { decodeText } from '../../values/bytes.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { parseJson } from '../../values/json.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
-import { parseRubyYaml } from '../values/yaml.ts';
+import { parseRubyYaml, refuseUnquoted } from '../values/yaml.ts';
 import { puppetFacts } from './facts.ts';
 
 const externalFolders = ['/opt/puppetlabs/facter/facts.d', '/etc/facter/facts.d', '/etc/puppetlabs/facter/facts.d'];
@@ -20,10 +20,13 @@ for folder in ${externalFolders}; do for file in "$folder"/*; do
   esac
 done; done`;
 
+/** Unlike Puppet, Facter takes a date as it is written. */
+const keepingDates = (text: string) => (text.startsWith(':') ? refuseUnquoted(text) : text);
+
 function externalFacts(file: string, text: string): Iterable<readonly [Value, Value]> {
   const isJson = file.endsWith('.json');
   if (isJson || file.endsWith('.yaml') || /^\s*(\{|---)/.test(text)) {
-    const facts = isJson ? parseJson(text) : parseRubyYaml(text, file);
+    const facts = isJson ? parseJson(text) : parseRubyYaml(text, file, keepingDates);
     if (facts === null || isDict(facts)) return facts ?? [];
     throw new DroverError(`The external facts in ${file} are not a hash.`);
   }

@@ -1,14 +1,18 @@
+import { posix } from 'node:path';
 import { decodeText, encodeText } from '../../values/bytes.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
+import { flatten } from '../values/objects.ts';
+import { withoutLastSlash } from '../values/text.ts';
 
 export const referenceTo = ({ type, title }: CatalogResource): string => `${type}[${title}]`;
 
-export function flattened(value: Value | undefined): Value[] {
-  if (value === undefined || value === null) return [];
-  return isList(value) ? value.flatMap(flattened) : [value];
-}
+export const cleanPath = (path: string): string => withoutLastSlash(posix.normalize(path));
+
+/** The entries of a parameter that may be a list, without undef. */
+export const flattened = (value: Value | undefined): Value[] =>
+  flatten([value ?? null]).filter((entry) => entry !== null);
 
 const truths: Readonly<Record<string, boolean>> = { true: true, yes: true, false: false, no: false };
 
@@ -23,7 +27,9 @@ export class Parameters {
 
   get name(): string {
     const [own, usual] = [this.text(this.namevar), this.text('name')];
-    return own ?? usual ?? this.resource.title;
+    const name = own ?? usual ?? this.resource.title;
+    if (name.includes('\0')) throw this.fault('the title cannot hold a NUL.');
+    return name;
   }
 
   fault(cause: string, remedy?: string): DroverError {
@@ -50,7 +56,9 @@ export class Parameters {
   text(name: string): string | undefined {
     const value = this.value(name);
     if (value === undefined) return undefined;
-    return this.scalar(name, isList(value) && value.length === 1 ? (value[0] ?? '') : value);
+    const text = this.scalar(name, isList(value) && value.length === 1 ? (value[0] ?? '') : value);
+    if (text.includes('\0')) throw this.fault(`${name} cannot hold a NUL.`);
+    return text;
   }
 
   /** For text that goes into a file of one entry a line. */

@@ -1,17 +1,33 @@
-import { lineage } from '../../modules/files/support/names.ts';
+import { groupBy, lineage } from '../../modules/files/support/names.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import type { Catalog, CatalogResource, Compiler } from '../api.ts';
-import { cleanPath, Graph, inOrder, relationshipNames, type Vertex } from './graph.ts';
-import { Parameters, referenceTo } from './parameters.ts';
+import { relationshipParameters } from '../build/builtin-types.ts';
+import { Graph, inOrder, type Vertex } from './graph.ts';
+import { cleanPath, Parameters, referenceTo } from './parameters.ts';
 import type { Handler, Neighbours } from './resource.ts';
 import { resourceTypes } from './types/index.ts';
+
+/** A resource that is ready to be applied. */
+export interface Planned {
+  readonly handler: Handler;
+  /** The manifest gives it `noop`. */
+  readonly isHeld: boolean;
+  /** How its changes are told, by its `loglevel`. */
+  readonly voice: 'quiet' | 'usual' | 'warning';
+}
 
 /** A catalog that can be applied. */
 export interface Plan {
   readonly order: readonly Vertex[];
-  readonly resources: ReadonlyMap<CatalogResource, Handler>;
-  /** What the manifest puts under `noop`. */
-  readonly held: ReadonlySet<CatalogResource>;
+  readonly resources: ReadonlyMap<CatalogResource, Planned>;
+}
+
+const quietLevels = ['debug', 'info', 'verbose'];
+const warningLevels = ['warning', 'err', 'alert', 'emerg', 'crit'];
+
+function voiceOf(parameters: Parameters): Planned['voice'] {
+  const level = parameters.choice('loglevel', [...quietLevels, 'notice', ...warningLevels]) ?? 'notice';
+  return quietLevels.includes(level) ? 'quiet' : warningLevels.includes(level) ? 'warning' : 'usual';
 }
 
 function nameOf(resource: CatalogResource): string | undefined {
@@ -21,6 +37,14 @@ function nameOf(resource: CatalogResource): string | undefined {
 }
 
 const pathOf = (resource: CatalogResource) => cleanPath(nameOf(resource) ?? '');
+
+/** The compiler, like Puppet's, takes two spellings of a path for two files. */
+function refuseSharedPaths({ resources }: Catalog): void {
+  for (const [path, [first, second]] of groupBy(resources, (one) => (one.type === 'File' ? pathOf(one) : undefined))) {
+    if (first && second)
+      throw new Parameters(second).fault(`${referenceTo(first)} already manages ${path}.`, 'Remove one.');
+  }
+}
 
 function neighboursIn({ resources }: Catalog, findFile: Compiler['findFile']): Neighbours {
   const ids = new Map<string, string>();
@@ -35,7 +59,7 @@ function neighboursIn({ resources }: Catalog, findFile: Compiler['findFile']): N
   };
 }
 
-function prepare(resource: CatalogResource, neighbours: Neighbours): Handler {
+function prepare(resource: CatalogResource, neighbours: Neighbours): Planned {
   const type = resourceTypes.get(resource.type);
   const parameters = new Parameters(resource, type?.namevar);
   if (!type) {
@@ -46,15 +70,16 @@ function prepare(resource: CatalogResource, neighbours: Neighbours): Handler {
     );
   }
   const handler = type.prepare(parameters, neighbours);
-  // The graph reads the relationships, the compiler the tags. Results have no levels.
-  for (const name of [...relationshipNames, 'alias', 'tag', 'noop', 'loglevel', 'name']) parameters.value(name);
+  const planned = { handler, isHeld: parameters.flag('noop') ?? false, voice: voiceOf(parameters) };
+  // The graph reads the relationships, the compiler the tags.
+  for (const name of [...relationshipParameters, 'alias', 'tag', 'name']) parameters.value(name);
   parameters.refuseOthers();
-  return handler;
+  return planned;
 }
 
 function graphOf(catalog: Catalog, resources: Plan['resources']): Graph {
   const graph = new Graph(catalog, nameOf);
-  for (const [resource, handler] of resources) {
+  for (const [resource, { handler }] of resources) {
     const mounts = resource.type === 'File' ? lineage(pathOf(resource)).slice(0, -1) : [];
     for (const choices of [...(handler.autorequires ?? []), ...mounts.map((path) => `Mount[${path}]`)]) {
       const found = [choices ?? []].flat().find((reference) => graph.has(reference));
@@ -69,7 +94,7 @@ const appliedIn = ({ resources }: Catalog) => resources.filter(({ kind }) => kin
 /** For drawing. It may hold cycles, and resources that cannot be applied, which lack their automatic relationships. */
 export function relationshipGraph(catalog: Catalog, warn: (message: string) => void): Graph {
   const neighbours = neighboursIn(catalog, () => undefined);
-  const resources = new Map<CatalogResource, Handler>();
+  const resources = new Map<CatalogResource, Planned>();
   for (const resource of appliedIn(catalog)) {
     try {
       resources.set(resource, prepare(resource, neighbours));
@@ -81,20 +106,28 @@ export function relationshipGraph(catalog: Catalog, warn: (message: string) => v
   return graphOf(catalog, resources);
 }
 
-/** Those whose `noop` is true, or that leave it to a container whose `noop` is. */
-function heldBack({ resources, edges }: Catalog): Set<CatalogResource> {
+/**
+ * Puppet applies a resource in earnest unless it has a `noop` of its own, whatever its containers say. Nobody means
+ * that, and to hold it back would not be what Puppet does.
+ */
+function refuseLostNoop({ resources, edges }: Catalog): void {
   const byReference = new Map(resources.map((resource) => [referenceTo(resource), resource]));
-  const contents = new Map(resources.map((resource): [string, string[]] => [referenceTo(resource), []]));
-  for (const { source, target } of edges) contents.get(source)?.push(target);
+  const contents = groupBy(edges, ({ source }) => source);
   const noopOf = (resource: CatalogResource) => new Parameters(resource).flag('noop');
-  const held = new Set(resources.filter(noopOf));
-  for (const container of held) {
-    for (const reference of contents.get(referenceTo(container)) ?? []) {
-      const inner = byReference.get(reference);
-      if (inner && noopOf(inner) !== false) held.add(inner);
+  const sayers = new Map(resources.filter(noopOf).map((resource) => [resource, resource]));
+  for (const [container, sayer] of sayers) {
+    for (const { target } of contents.get(referenceTo(container)) ?? []) {
+      const inner = byReference.get(target);
+      if (!inner || noopOf(inner) !== undefined) continue;
+      if (inner.kind === 'builtin') {
+        throw new Parameters(sayer).fault(
+          `noop is not supported here, since Puppet would still apply ${target}.`,
+          `Give noop to the resources inside, for example with "${inner.type} { noop => true }".`,
+        );
+      }
+      sayers.set(inner, sayer);
     }
   }
-  return held;
 }
 
 /** The compiler does not hand these down to all that a container holds, so they would be lost. */
@@ -108,7 +141,9 @@ function refuseOnContainers({ resources }: Catalog): void {
 /** Throws for whatever cannot be applied, so that such a catalog changes nothing. */
 export function planCatalog(catalog: Catalog, findFile: Compiler['findFile']): Plan {
   refuseOnContainers(catalog);
+  refuseLostNoop(catalog);
+  refuseSharedPaths(catalog);
   const neighbours = neighboursIn(catalog, findFile);
   const resources = new Map(appliedIn(catalog).map((resource) => [resource, prepare(resource, neighbours)]));
-  return { resources, held: heldBack(catalog), order: inOrder(graphOf(catalog, resources)) };
+  return { resources, order: inOrder(graphOf(catalog, resources)) };
 }

@@ -3,7 +3,7 @@ import { type FixedOutcome, type FixedTask, fixedProgram, type ReachHost } from 
 import { memoized } from '../../values/cache.ts';
 import { toDict } from '../../values/plain.ts';
 import { settle } from '../../values/suspend.ts';
-import type { Catalog } from '../api.ts';
+import type { Catalog, CompileRequest } from '../api.ts';
 import { createCompiler } from '../compiler.ts';
 import { hostFacts, surveyHost } from './host-facts.ts';
 import { planCatalog } from './plan.ts';
@@ -23,7 +23,7 @@ export function loadManifest(
   services: ProgramServices,
   catalogs: CatalogStore,
 ): Program {
-  const { checkMode: isNoop, runTags: tags, skipTags } = options.settings;
+  const { checkMode: isNoop, runTags: tags, skipTags, verbosity } = options.settings;
   const compiling = compilerOptions(source, options, (message) => services.warn(message));
   const compiler = createCompiler(compiling);
   const scope = source.scope ?? usualScope(compiling.manifest, options, catalogs.isShared);
@@ -38,11 +38,13 @@ export function loadManifest(
     return [...byNode.values()].sort((a, b) => (a.node < b.node ? -1 : 1));
   });
 
+  const compile = (request: CompileRequest) => compiler.compile({ ...request, areGathered: true });
+
   async function storeExports(reach: ReachHost, { view, host }: TaskRun): Promise<FixedOutcome> {
     const node = nodeName(host);
     const surveyed = await surveyHost(reach());
     const facts = await hostFacts(reach(), await settle(() => view.hostState(host).facts), surveyed);
-    const draft = await compiler.compile({ node, facts, exported: [], isDraft: true });
+    const draft = await compile({ node, facts, exported: [], isDraft: true });
     const { environment, exports } = draft;
     await catalogs.saveExports(scope, { node, environment, exports }, isNoop);
     drafts.set(host, draft);
@@ -57,20 +59,21 @@ export function loadManifest(
     const node = nodeName(host);
     const state = await settle(() => view.hostState(host));
     const facts = await hostFacts(reach(), state.facts, String(state.variables.get(surveyVariable)));
-    const draft = drafts.get(host) ?? (await compiler.compile({ node, facts, exported: [], isDraft: true }));
+    const draft = drafts.get(host) ?? (await compile({ node, facts, exported: [], isDraft: true }));
     drafts.delete(host);
     if (!draft.collectsExports) return draft;
     const exported = (await storedExports(view)).flatMap(({ environment, exports }) =>
       environment === draft.environment ? exports : [],
     );
-    return compiler.compile({ node, facts, exported });
+    return compile({ node, facts, exported });
   }
 
   async function apply(reach: ReachHost, run: TaskRun): Promise<FixedOutcome> {
     const catalog = await finalCatalog(reach, run);
     const plan = planCatalog(catalog, (url) => compiler.findFile(url, catalog.environment));
     if (!isNoop) await catalogs.saveCatalog(scope, catalog);
-    return { result: await applyPlan(plan, { reach, isNoop, tags, skipTags, progress: (item) => run.progress(item) }) };
+    const how = { reach, isNoop, tags, skipTags, isVerbose: verbosity > 0 };
+    return { result: await applyPlan(plan, { ...how, progress: (item) => run.progress(item) }) };
   }
 
   const tasks: FixedTask[] = [

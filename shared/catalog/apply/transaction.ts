@@ -1,3 +1,4 @@
+import type { Snapshot } from '../../modules/files/support/inspect.ts';
 import { type Confine, Lookahead } from '../../modules/rehearsal.ts';
 import type { Progress } from '../../playbook/api.ts';
 import { isSet, resultOfError, statusOf } from '../../playbook/execute/result.ts';
@@ -10,17 +11,19 @@ import { type Dict, isDict, type Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
 import type { Vertex } from './graph.ts';
 import { flattened, referenceTo } from './parameters.ts';
-import type { Plan } from './plan.ts';
-import type { Change, Handler, Host } from './resource.ts';
+import type { Plan, Planned } from './plan.ts';
+import type { Change, Handler, Host, Relay } from './resource.ts';
 
 /** What a resource passes on to those it notifies: a change, or one that noop held back. */
 type Signal = 'real' | 'noop';
 
-export interface Transaction {
+interface Transaction {
   readonly reach: ReachHost;
   readonly isNoop: boolean;
   readonly tags: readonly string[];
   readonly skipTags: readonly string[];
+  /** Changes of a low `loglevel` are shown too. */
+  readonly isVerbose: boolean;
   progress(progress: Progress): void;
 }
 
@@ -56,43 +59,59 @@ function hostFor({ sensitive }: CatalogResource, how: Transaction, confine: Conf
 const lookAheadIn = ({ order, resources }: Plan, how: Transaction) =>
   new Lookahead(how.reach().target, order.length, async (index, confine) => {
     const resource = order[index]?.resource;
-    const handler = resource && isSelected(resource, how) && resources.get(resource);
+    const handler = resource && isSelected(resource, how) && resources.get(resource)?.handler;
     const changes = handler ? await handler.sync(hostFor(resource, how, confine)) : [];
     return changes.length === 0 || undefined;
   });
 
 /** Puts one resource right, then refreshes it if it was notified. */
-async function evaluate(resource: CatalogResource, handler: Handler, heard: Signal | undefined, how: Transaction) {
+async function evaluate(
+  resource: CatalogResource,
+  handler: Handler,
+  heard: Signal | undefined,
+  relay: Relay,
+  how: Transaction,
+) {
   const noop = how.isNoop;
   const sensitive = resource.sensitive.length > 0;
   const host = hostFor(resource, how);
   const changes: Change[] = [];
   let signal: Signal | undefined;
-  let fault: Dict | undefined;
+  const faults: Dict[] = [];
   try {
-    changes.push(...(await handler.sync(host)));
+    changes.push(...(await handler.sync(host, relay)));
     if (changes.length > 0) signal = noop ? 'noop' : 'real';
-    const cause = handler.refreshesItself ? stronger(heard, signal) : heard;
-    if (cause && handler.refresh && !handler.absorbsRefresh?.(changes)) {
+  } catch (error) {
+    faults.push(resultOfError(error));
+  }
+  const hasFault = (name: string) => faults.some((fault) => isSet(fault, name)) || undefined;
+  const cause = handler.refreshesItself ? stronger(heard, signal) : heard;
+  // Puppet also refreshes a resource that has failed.
+  const isInDoubt = hasFault('unreachable') || hasFault('outcome_unknown');
+  if (cause && handler.refresh && !isInDoubt && !handler.absorbsRefresh?.(changes)) {
+    try {
       const isReal = cause === 'real' && !noop;
       if (isReal) await handler.refresh(host);
       changes.push({ message: isReal ? 'refreshed' : 'would be refreshed' });
       signal = stronger(signal, isReal ? 'real' : 'noop');
+    } catch (error) {
+      faults.push(resultOfError(error));
     }
-  } catch (error) {
-    fault = resultOfError(error);
   }
-  const messages = [...changes.map(({ message }) => message), ...(fault ? [pyStr(fault.get('msg') ?? '')] : [])];
+  const messages = [
+    ...changes.map(({ message }) => message),
+    ...new Set(faults.map((fault) => pyStr(fault.get('msg') ?? ''))),
+  ];
   const diffs = sensitive || !host.diffMode ? [] : changes.flatMap(({ diff }) => diff ?? []);
   const fields: PlainObject = {
     changed: signal !== undefined,
     noop: signal === 'noop' || undefined,
     msg: redacted(messages.join('; '), resource),
     diff: diffs.length > 0 ? diffs : undefined,
-    ...Object.fromEntries(['failed', 'unreachable', 'outcome_unknown'].map((name) => [name, fault?.get(name)])),
-    at: fault && resource.at && formatPosition(resource.at),
+    ...Object.fromEntries(['failed', 'unreachable', 'outcome_unknown'].map((name) => [name, hasFault(name)])),
+    at: faults.length > 0 ? resource.at && formatPosition(resource.at) : undefined,
   };
-  return { fields, signal, hasFailed: fault !== undefined };
+  return { fields, signal, hasFailed: faults.length > 0 };
 }
 
 function summary(results: readonly Dict[], isNoop: boolean): Dict {
@@ -109,6 +128,37 @@ function summary(results: readonly Dict[], isNoop: boolean): Dict {
 
 const mostLabelCharacters = 200;
 
+/** Shows a resource's result. As in Puppet, `loglevel` has a say over a change, but not over a failure or a skip. */
+function tell(result: Dict, { handler, voice }: Planned, how: Transaction): void {
+  const status = statusOf(result);
+  const [resource, text = ''] = ['resource', 'msg'].map((name) => pyStr(result.get(name) ?? ''));
+  const isTrouble = ['failed', 'unreachable', 'skipped'].some((name) => isSet(result, name));
+  if (voice === 'quiet' && !isTrouble && !how.isVerbose) return;
+  if (voice === 'warning' && !isTrouble) how.reach().warn(`${resource}: ${text}`);
+  const verbose = (handler.speaks && !isTrouble) || text.includes('\n') || text.length > mostLabelCharacters;
+  const isTold = verbose || status === 'failed' || status === 'unreachable';
+  const label = `${resource}${isTold ? '' : `: ${text}`}${isSet(result, 'noop') ? ' (noop)' : ''}`;
+  how.progress({ kind: 'item', status, result, label, verbose });
+}
+
+/** Gives each resource that runs in earnest its `Relay`. A reading serves only the very next one. */
+function relaysIn({ order, resources }: Plan, how: Transaction): (resource: CatalogResource) => Relay {
+  const applied = order.map(({ resource }) => resource).filter((one) => resources.has(one) && isSelected(one, how));
+  const successors = new Map(applied.map((resource, index) => [resource, applied[index + 1]]));
+  const context = how.reach();
+  let carried: { resource: CatalogResource | undefined; snapshot: Snapshot } | undefined;
+  return (resource) => {
+    const brought = carried?.resource === resource ? carried.snapshot : undefined;
+    carried = undefined;
+    const next = successors.get(resource);
+    const inquiry = next && resources.get(next)?.handler.inquiry?.(context);
+    const accept = (snapshot: Snapshot) => {
+      carried = { resource: next, snapshot };
+    };
+    return { brought, sequel: inquiry?.paths.every(({ content }) => !content) ? { inquiry, accept } : undefined };
+  };
+}
+
 /** Applies a catalog. Gives the task's result, with one entry for each resource that was not simply in order. */
 export async function applyPlan(plan: Plan, how: Transaction): Promise<Dict> {
   const heard = new Map<Vertex, Signal | undefined>();
@@ -116,33 +166,30 @@ export async function applyPlan(plan: Plan, how: Transaction): Promise<Dict> {
   const blockers = new Map<Vertex, string>();
   const results: Dict[] = [];
   const ahead = lookAheadIn(plan, how);
-
-  function report(resource: string, fields: PlainObject, speaks = false): void {
-    const result = toDict({ resource, ...fields });
-    const status = statusOf(result);
-    const text = pyStr(result.get('msg') ?? '');
-    const verbose = speaks || text.includes('\n') || text.length > mostLabelCharacters;
-    const isTold = verbose || status === 'failed' || status === 'unreachable';
-    const label = `${resource}${isTold ? '' : `: ${text}`}${fields.noop ? ' (noop)' : ''}`;
-    results.push(result);
-    how.progress({ kind: 'item', status, result, label, verbose });
-  }
+  const relayFor = relaysIn(plan, how);
 
   for (const [index, vertex] of plan.order.entries()) {
     const { resource } = vertex;
-    const handler = plan.resources.get(resource);
-    const reference = referenceTo(resource);
+    const planned = plan.resources.get(resource);
     let blocker = blockers.get(vertex);
-    let signal = handler ? undefined : heard.get(vertex);
-    if (handler && isSelected(resource, how)) {
-      if (blocker) report(reference, { changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
+    let signal = planned ? undefined : heard.get(vertex);
+    if (planned && isSelected(resource, how)) {
+      const report = (fields: PlainObject) => {
+        const result = toDict({ resource: referenceTo(resource), ...fields });
+        results.push(result);
+        tell(result, planned, how);
+      };
+      if (blocker) report({ changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
       else if (heard.get(vertex) || !(await ahead.outcomeOf(index))) {
-        const isNoop = how.isNoop || plan.held.has(resource);
-        const outcome = await evaluate(resource, handler, heard.get(vertex), { ...how, isNoop });
+        const isNoop = how.isNoop || planned.isHeld;
+        const outcome = await evaluate(resource, planned.handler, heard.get(vertex), relayFor(resource), {
+          ...how,
+          isNoop,
+        });
         signal = outcome.signal;
         ahead.ranInEarnest(outcome.hasFailed || signal !== undefined);
-        if (outcome.hasFailed) blocker = reference;
-        if (outcome.hasFailed || signal) report(reference, outcome.fields, handler.speaks);
+        if (outcome.hasFailed) blocker = referenceTo(resource);
+        if (outcome.hasFailed || signal) report(outcome.fields);
         if (outcome.fields.unreachable) break;
       }
     }

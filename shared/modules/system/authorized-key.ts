@@ -1,10 +1,10 @@
 import { sh } from '../../transport/script.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { followed, inspect } from '../files/support/inspect.ts';
+import { followed, inspect, type PathState, type Snapshot } from '../files/support/inspect.ts';
 import { precededBy } from '../files/support/install.ts';
 import { folderOf, joinPath, operand } from '../files/support/names.ts';
-import { describePath, perform, type Step } from '../files/support/plan.ts';
+import { describePath, perform, type Step, type Work } from '../files/support/plan.ts';
 import { type Account, lookUp, parseAccount } from './accounts.ts';
 import { editAuthorizedKeys } from './authorized-keys-text.ts';
 import { ask, has, isLinux, requireNative } from './host.ts';
@@ -38,6 +38,17 @@ function folderStep(folder: string, { uid, gid }: Account, isManaged: boolean): 
 chown ${`${uid}:${gid}`} ${path} && chmod 700 ${path}`,
     failure: ({ reason }) => new ModuleFailure(`Failed to create directory ${folder} : ${reason}`),
   };
+}
+
+/** Writes an account's keys. `file` is what lies at `path`, or what a link there leads to. */
+export function keyFileWork(
+  { path, account, managesFolder }: { path: string; account: Account; managesFolder: boolean },
+  file: PathState,
+  text: string,
+  snapshot: Snapshot,
+): Work {
+  const wanted = { owner: String(account.uid), group: String(account.gid), mode: '0600' };
+  return precededBy([folderStep(folderOf(path), account, managesFolder)], replacement(file, text, snapshot, wanted));
 }
 
 export const authorizedKey = defineAction({
@@ -81,11 +92,7 @@ export const authorizedKey = defineAction({
 
     const diff = context.diffMode ? { before_header: path, after_header: file.path, before, after } : undefined;
     if (checkMode || !account) return { changed: true, ...result, diff, ...describe() };
-    const wanted = { owner: String(account.uid), group: String(account.gid), mode: '0600' };
-    const work = precededBy(
-      [folderStep(folderOf(path), account, args.manage_dir)],
-      replacement(file, after, snapshot, wanted),
-    );
+    const work = keyFileWork({ path, account, managesFolder: args.manage_dir }, file, after, snapshot);
     const done = await perform(target, work, args.path);
     return { changed: true, ...result, diff, ...describe(done.snapshot) };
   },

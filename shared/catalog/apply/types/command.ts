@@ -15,7 +15,7 @@ export interface Circumstances {
   readonly group?: string | undefined;
   readonly umask?: string | undefined;
   readonly timeoutSeconds?: number | undefined;
-  /** A command whose program is missing is a fault, not a status of 127. */
+  /** The command must start with a program's file, by its whole path or in `path`. */
   readonly needsProgram?: boolean;
 }
 
@@ -44,18 +44,21 @@ fi
 ${group === undefined ? sh`exec su -m -s /bin/sh -c ${runSource} -- ${account}` : giveUp('"group" needs the chroot of GNU coreutils')}`;
 }
 
+function programCheck(program: string, path = ''): Script {
+  const files = program.startsWith('/') ? [program] : path.split(':').map((folder) => `${folder || '.'}/${program}`);
+  return sh`(for file in ${files}; do [ -f "$file" ] && [ -x "$file" ] && exit; done) ||
+${giveUp(`Could not find command '${program}'`)}`;
+}
+
 /** The command's two streams are joined, as in Puppet. So standard error says only why it could not be started. */
 function commandScript(command: Command, circumstances: Circumstances): Script {
   const { cwd, path, environment = [], umask, needsProgram } = circumstances;
-  const program = programOf(command);
   const variables = [...(path === undefined ? [] : [['PATH', path] as const]), ...environment];
   const source = Script.lines([
     sh`unset HOME USER LOGNAME`,
     ...variables.map(([name, value]) => sh`export ${`${name}=${value}`}`),
     ...(umask === undefined ? [] : [sh`umask ${umask}`]),
-    ...(needsProgram
-      ? [sh`command -v -- ${program} >/dev/null || ${giveUp(`Could not find command '${program}'`)}`]
-      : []),
+    ...(needsProgram ? [programCheck(programOf(command), path)] : []),
     sh`exec 2>&1`,
     typeof command === 'string' ? sh`eval ${command}` : sh`exec ${command}`,
   ]);
@@ -74,9 +77,9 @@ function outcomeOf({ rc, stdout, stderr }: Reply, { noLog }: ModuleContext) {
 }
 
 /** Runs a user's command that only looks, and so runs under noop too. */
-export async function succeeds(host: ModuleContext, command: Command, circumstances: Circumstances): Promise<boolean> {
+export async function runCheck(host: ModuleContext, command: Command, circumstances: Circumstances) {
   const options = { ownPipes: true, timeoutSeconds: circumstances.timeoutSeconds };
-  return outcomeOf(await host.target.read(commandScript(command, circumstances), options), host).rc === 0;
+  return outcomeOf(await host.target.read(commandScript(command, circumstances), options), host);
 }
 
 export async function runCommand(host: ModuleContext, command: Command, circumstances: Circumstances) {

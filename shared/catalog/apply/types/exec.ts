@@ -1,9 +1,9 @@
 import { ModuleFailure } from '../../../modules/api.ts';
 import { sh } from '../../../transport/script.ts';
 import { isList, type Value } from '../../../values/value.ts';
-import { flattened, type Parameters } from '../parameters.ts';
+import { flattened, type Parameters, referenceTo } from '../parameters.ts';
 import { accountReference, type Change, type Host, type ResourceType } from '../resource.ts';
-import { type Circumstances, type Command, programOf, runCommand, succeeds } from './command.ts';
+import { type Circumstances, type Command, programOf, runCheck, runCommand } from './command.ts';
 
 const usualTimeoutSeconds = 300;
 
@@ -58,6 +58,12 @@ function programFiles(command: Command): string[] {
   return lines.map(programOf).flatMap((program) => (program.startsWith('/') ? `File[${program}]` : []));
 }
 
+/** To Puppet, the shell's status for a missing command is no answer, whatever `returns` says. */
+function found({ rc, output }: { rc: number; output: string }, { noLog }: Host) {
+  if (rc !== 127) return { rc, output };
+  throw new ModuleFailure(`A command was not found (status 127)${noLog || !output ? '.' : `: ${output}`}`);
+}
+
 export const exec: ResourceType = {
   namevar: 'command',
   prepare(parameters, neighbours) {
@@ -72,24 +78,30 @@ export const exec: ResourceType = {
     if (creates.some((path) => !path.startsWith('/'))) throw parameters.invalid('creates', 'an absolute path');
 
     async function isDue(host: Host): Promise<boolean> {
+      const succeeds = async (guard: Command) => found(await runCheck(host, guard, circumstances), host).rc === 0;
       const anyExists = sh`for path in ${creates}; do [ -e "$path" ] && exit; done`;
       if (creates.length > 0 && (await host.target.read(anyExists)).rc === 0) return false;
-      for (const guard of unless) if (await succeeds(host, guard, circumstances)) return false;
-      for (const guard of onlyif) if (!(await succeeds(host, guard, circumstances))) return false;
+      for (const guard of unless) if (await succeeds(guard)) return false;
+      for (const guard of onlyif) if (!(await succeeds(guard))) return false;
       return true;
     }
 
-    async function execute(host: Host, chosen: Command): Promise<Change> {
+    async function execute(host: Host): Promise<Change> {
       for (let tried = 1; ; tried += 1) {
-        const { rc, output } = await runCommand(host, chosen, circumstances);
+        const { rc, output } = found(await runCommand(host, command, circumstances), host);
         const said = output === '' || logging === 'false' ? '' : `\n${host.noLog ? '[output redacted]' : output}`;
         if (returns.includes(String(rc))) return { message: `executed successfully${logging === 'true' ? said : ''}` };
         if (tried >= tries) {
-          const shown = host.noLog ? '[command redacted]' : `'${[chosen].flat().join(' ')}'`;
+          const shown = host.noLog ? '[command redacted]' : `'${[command].flat().join(' ')}'`;
           throw new ModuleFailure(`${shown} returned ${rc} instead of one of [${returns.join(',')}]${said}`);
         }
         await host.sleep(pause);
       }
+    }
+
+    async function executeRefresh(host: Host, own: Command): Promise<void> {
+      const { rc } = found(await runCommand(host, own, circumstances), host);
+      if (rc !== 0) host.warn(`${referenceTo(parameters.resource)}: refresh returned ${rc}, which Puppet lets pass.`);
     }
 
     return {
@@ -100,10 +112,11 @@ export const exec: ResourceType = {
       ],
       async sync(host) {
         if (refreshOnly || !(await isDue(host))) return [];
-        return [host.checkMode ? { message: 'would be executed' } : await execute(host, command)];
+        return [host.checkMode ? { message: 'would be executed' } : await execute(host)];
       },
       async refresh(host) {
-        if (await isDue(host)) await execute(host, refresh ?? command);
+        if (!(await isDue(host))) return;
+        await (refresh === undefined ? execute(host) : executeRefresh(host, refresh));
       },
     };
   },

@@ -80,6 +80,12 @@ const loginGroupSteps = ({ path, linkText }: PathState, { owner, group }: Permis
     ? [{ script: sh`! gid=$(id -g -- ${owner} 2>/dev/null) || chgrp -h "$gid" ${path}` }]
     : [];
 
+/** With `links => follow`, Puppet would descend into it. A listing of the host does not. */
+export function refuseLinkedFolder({ path, linkText, target }: PathState): void {
+  if (linkText === undefined || target?.kind !== 'directory') return;
+  throw new ModuleFailure(`${path} is a link to a folder, which "recurse" cannot follow. Name it in "ignore".`);
+}
+
 /** Decides on the entries of one resource, given in an order where each folder comes before what it holds. */
 class Planner {
   readonly changes: Change[] = [];
@@ -133,6 +139,7 @@ class Planner {
 
   private decide(entry: Entry): void {
     const given = this.stateOf(entry.path);
+    if (entry.isStray && this.rules.followsLinks) refuseLinkedFolder(given);
     const follows = this.rules.followsLinks && given.target && entry.kind !== 'absent' && entry.kind !== 'link';
     const state = follows ? followed(given) : given;
     const found = state.own?.kind;

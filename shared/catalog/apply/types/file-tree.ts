@@ -8,7 +8,7 @@ import { walkSource } from '../../../modules/files/support/source-tree.ts';
 import { sh } from '../../../transport/script.ts';
 import { matchesGlob } from '../../../values/glob.ts';
 import type { Host, Neighbours } from '../resource.ts';
-import type { Entry } from './file-plan.ts';
+import { type Entry, refuseLinkedFolder } from './file-plan.ts';
 
 export interface Recursion {
   readonly depth: number | undefined;
@@ -74,6 +74,7 @@ async function hostEntries({ target }: Host, source: string, request: SourceRequ
   if (complaints.length > 0) throw new ModuleFailure(`Could not read all of ${source}: ${complaints[0]}`);
   const reached = entries.filter(({ name }) => isReached(name, recursion));
   const snapshot = await look(reached.map((entry) => entry.path));
+  if (followsLinks) for (const entry of reached) refuseLinkedFolder(snapshot.at(entry.path));
   return [root, ...reached.map((entry) => copyOf(joinPath(path, entry.name), snapshot.at(entry.path), followsLinks))];
 }
 

@@ -1,4 +1,4 @@
-import { ModuleFailure } from '../../../modules/api.ts';
+import { type ModuleContext, ModuleFailure } from '../../../modules/api.ts';
 import { contentOf } from '../../../modules/files/support/content.ts';
 import { diffLimit } from '../../../modules/files/support/diff.ts';
 import { lineageQueries } from '../../../modules/files/support/folders.ts';
@@ -8,9 +8,15 @@ import { folderOf, lineage } from '../../../modules/files/support/names.ts';
 import { permissionInquiry } from '../../../modules/files/support/permissions.ts';
 import { perform } from '../../../modules/files/support/plan.ts';
 import { transferQuery } from '../../../modules/files/support/transfer.ts';
-import { cleanPath } from '../graph.ts';
-import type { Parameters } from '../parameters.ts';
-import { accountReference, type Change, type Host, type Neighbours, type ResourceType } from '../resource.ts';
+import { cleanPath, type Parameters } from '../parameters.ts';
+import {
+  accountReference,
+  type Change,
+  type Host,
+  type Neighbours,
+  type Relay,
+  type ResourceType,
+} from '../resource.ts';
 import { type Entry, type FileRules, planEntries } from './file-plan.ts';
 import { type Recursion, sourceEntries, strayEntries } from './file-tree.ts';
 
@@ -86,17 +92,25 @@ function readSources(parameters: Parameters): string[] {
   throw parameters.invalid('source', 'puppet:///modules/NAME/PATH, or an absolute path on the host');
 }
 
-async function converge(host: Host, entries: readonly Entry[], rules: FileRules): Promise<Change[]> {
-  const root = entries[0]?.path ?? '/';
-  const queries = entries.map(({ path, content, copies }) => ({
+/** `paths` starts with the resource's own. */
+function inquiryAbout(paths: readonly { path: string; hasContent: boolean }[], rules: FileRules, host: ModuleContext) {
+  const root = paths[0]?.path ?? '/';
+  const queries = paths.map(({ path, hasContent }) => ({
     path,
-    checksums: content || copies || rules.backup ? (['sha1'] as const) : [],
-    content: content && rules.showsDiff && diffLimit(host),
+    checksums: hasContent ? (['sha1'] as const) : [],
+    content: hasContent && rules.showsDiff && diffLimit(host),
   }));
-  const many = entries.length > 1 ? [transferQuery(root), ...lineageQueries(root)] : [{ path: folderOf(root) }];
-  const snapshot = await inspect(host.target, permissionInquiry(rules.permissions, [...queries, ...many]));
+  const around = paths.length > 1 ? [transferQuery(root), ...lineageQueries(root)] : [{ path: folderOf(root) }];
+  return permissionInquiry(rules.permissions, [...queries, ...around]);
+}
+
+async function converge(host: Host, entries: readonly Entry[], rules: FileRules, relay?: Relay): Promise<Change[]> {
+  const paths = entries.map(({ path, content, copies }) => ({ path, hasContent: (content ?? copies) !== undefined }));
+  const snapshot = relay?.brought ?? (await inspect(host.target, inquiryAbout(paths, rules, host)));
   const { changes, work } = planEntries(entries, rules, snapshot, host);
-  if (changes.length > 0 && !host.checkMode) for (const stage of work()) await perform(host.target, stage);
+  const stages = changes.length > 0 && !host.checkMode ? work() : [];
+  for (const stage of stages)
+    await perform(host.target, stage, undefined, stage === stages.at(-1) ? relay?.sequel : undefined);
   return changes;
 }
 
@@ -110,21 +124,33 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
   parameters.choice('sourceselect', ['first']);
   // Content is always compared by a hash, whichever is named.
   parameters.choice('checksum', ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);
-  parameters.number('max_files');
+  const mostFiles = parameters.number('max_files') ?? 0;
 
   /** What another resource manages is left to it, with all that lies below. */
   const isOwn = ({ path }: { readonly path: string }) =>
     !lineage(path).some((above) => above.length > own.path.length && neighbours.files.has(above));
 
-  async function sync(host: Host): Promise<Change[]> {
-    const hasSource = sources.length > 0 && own.kind !== 'absent';
+  const hasSource = sources.length > 0 && own.kind !== 'absent';
+
+  function inquiry(host: ModuleContext) {
+    if (recursion || sources.some((source) => source.startsWith('/'))) return undefined;
+    return inquiryAbout([{ path: own.path, hasContent: hasSource || own.content !== undefined }], rules, host);
+  }
+
+  async function sync(host: Host, relay?: Relay): Promise<Change[]> {
     const { followsLinks } = rules;
     const request = { path: own.path, sources, recursion, followsLinks, findFile: neighbours.findFile };
     const wanted = hasSource ? await sourceEntries(host, request) : [own];
     const isFolder = wanted[0]?.kind === 'directory' || wanted[0]?.kind === undefined;
     const looksInside = recursion && isFolder && !recursion.onlySource;
     const strays = looksInside ? await strayEntries(host, wanted, recursion, { followsLinks, isOwn }) : [];
-    return converge(host, [...wanted.filter(isOwn), ...strays], rules);
+    const entries = [...wanted.filter(isOwn), ...strays];
+    if (mostFiles > 0 && entries.length - 1 > mostFiles) {
+      throw new ModuleFailure(
+        `The directory ${own.path} holds ${entries.length - 1} entries, and max_files is ${mostFiles}.`,
+      );
+    }
+    return converge(host, entries, rules, relay);
   }
 
   const autorequires = [
@@ -136,7 +162,7 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
     accountReference('User', rules.permissions.owner, neighbours),
     accountReference('Group', rules.permissions.group, neighbours),
   ];
-  return { autorequires, sync };
+  return { autorequires, inquiry, sync };
 }
 
 export const file: ResourceType = { namevar: 'path', prepare };

@@ -4,7 +4,7 @@ import { fieldsIfAbout, unescapeField } from '../../../modules/system/fstab.ts';
 import { act, linesOf } from '../../../modules/system/host.ts';
 import { readTextFile } from '../../../modules/system/text-file.ts';
 import { sh } from '../../../transport/script.ts';
-import { cleanPath } from '../graph.ts';
+import { cleanPath } from '../parameters.ts';
 import { type Host, type ResourceType, useModule } from '../resource.ts';
 
 const module = 'ansible.posix.mount';
@@ -33,8 +33,13 @@ export const mount: ResourceType = {
     parameters.flag('atboot');
 
     /** What the resource leaves out stays as the table has it, but `dump` and `pass` become 0. */
-    async function entryOn({ target }: Host) {
-      const { text } = await readTextFile(target, fstab ?? '/etc/fstab');
+    async function entryOn({ target, checkMode }: Host) {
+      const { text, probes } = await readTextFile(target, fstab ?? '/etc/fstab', {
+        point: sh`[ ! -e ${path} ] || echo found`,
+      });
+      // The module would make it. Under noop, an earlier resource of a real run may do so.
+      if (ensure === 'mounted' && !probes.point && !checkMode)
+        throw new ModuleFailure(`The mount point ${path} does not exist.`);
       const listed = linesOf(text).map((line) => fieldsIfAbout(line, path, given[0]));
       const old = listed.find(Boolean)?.toSpliced(1, 1).map(unescapeField);
       const [src, fstype, opts] = given.map((field, index) => field ?? old?.[index]);

@@ -3,7 +3,7 @@ import { act, ask, linesOf } from '../../../modules/system/host.ts';
 import { parseProperties } from '../../../modules/system/systemd-plan.ts';
 import { sh } from '../../../transport/script.ts';
 import { type Change, gatheredFact, type Host, type ResourceType, useModule } from '../resource.ts';
-import { runCommand, succeeds } from './command.ts';
+import { runCheck, runCommand } from './command.ts';
 
 type Verb = 'start' | 'stop' | 'restart';
 type Enablement = 'true' | 'false' | 'mask';
@@ -89,17 +89,22 @@ export const service: ResourceType = {
     const provider = parameters.choice('provider', ['systemd']);
     const [start, stop, restart, status] = ['start', 'stop', 'restart', 'status'].map((verb) => parameters.text(verb));
     const commands = { start, stop, restart };
-    // Puppet asks systemd whatever these two say.
-    for (const flag of ['hasstatus', 'hasrestart']) parameters.flag(flag);
+    const [hasStatus, hasRestart] = [parameters.flag('hasstatus'), parameters.flag('hasrestart')];
 
     async function managerOn(host: Host): Promise<Manager> {
       const isSystemd = (provider ?? (await gatheredFact(host, 'service_mgr'))) === 'systemd';
+      // Puppet asks systemd whatever these two say.
+      if (!isSystemd && ((hasStatus === false && !status) || (hasRestart === false && !restart))) {
+        throw new ModuleFailure(
+          'Without systemd, hasstatus => false needs "status", and hasrestart => false "restart".',
+        );
+      }
       const usual = isSystemd ? systemd(host, name) : general(host, name, enable !== undefined);
       return {
         enable: usual.enable,
         async status() {
           if (status === undefined) return usual.status();
-          const isRunning = await succeeds(host, status, {});
+          const isRunning = (await runCheck(host, status, {})).rc === 0;
           return { isRunning, enablement: enable && (await usual.status()).enablement };
         },
         async control(verb) {

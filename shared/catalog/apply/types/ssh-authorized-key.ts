@@ -1,20 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ModuleFailure } from '../../../modules/api.ts';
+import { inspect } from '../../../modules/files/support/inspect.ts';
 import { joinPath } from '../../../modules/files/support/names.ts';
+import { perform } from '../../../modules/files/support/plan.ts';
 import { lookUp, parseAccount } from '../../../modules/system/accounts.ts';
+import { keyFileWork } from '../../../modules/system/authorized-key.ts';
 import { parseKey } from '../../../modules/system/authorized-keys-text.ts';
-import { ask, linesOf } from '../../../modules/system/host.ts';
-import { readTextFile } from '../../../modules/system/text-file.ts';
-import { type Change, type ResourceType, useModule } from '../resource.ts';
+import { ask, joinLines, linesOf } from '../../../modules/system/host.ts';
+import { textIn } from '../../../modules/system/text-file.ts';
+import type { ResourceType } from '../resource.ts';
+import { type Edit, textChange } from './text.ts';
 
-const fullTypes: Readonly<Record<string, string>> = {
-  dsa: 'ssh-dss',
-  rsa: 'ssh-rsa',
-  ed25519: 'ssh-ed25519',
-  'ecdsa-sk': 'sk-ecdsa-sha2-nistp256@openssh.com',
-  'ed25519-sk': 'sk-ssh-ed25519@openssh.com',
-};
+const fullTypes = new Map<string | undefined, string>([
+  ['dsa', 'ssh-dss'],
+  ['rsa', 'ssh-rsa'],
+  ['ed25519', 'ssh-ed25519'],
+  ['ecdsa-sk', 'sk-ecdsa-sha2-nistp256@openssh.com'],
+  ['ed25519-sk', 'sk-ssh-ed25519@openssh.com'],
+]);
 
-/** Puppet knows a key by its comment, the module by its content. So a new key of the same name removes the old one. */
+/** Puppet knows a key by its comment. So a line with the same key and another comment stays. No `line` removes it. */
+export function editKeys(text: string, comment: string, line: string | undefined): Edit | undefined {
+  const lines = linesOf(text);
+  const isNamed = (one: string) => parseKey(one)?.comment === comment;
+  const [first, ...others] = lines.filter(isNamed);
+  const kept = lines.filter((one) => !isNamed(one));
+  if (line === undefined) return first === undefined ? undefined : { text: joinLines(kept), message: 'removed' };
+  if (first === undefined) return { text: joinLines([...lines, line]), message: 'created' };
+  if (others.length === 0 && isDeepStrictEqual(parseKey(first), parseKey(line))) return undefined;
+  return { text: joinLines(kept.toSpliced(lines.indexOf(first), 0, line)), message: 'changed' };
+}
+
 export const sshAuthorizedKey: ResourceType = {
   namevar: 'name',
   prepare(parameters) {
@@ -22,7 +38,7 @@ export const sshAuthorizedKey: ResourceType = {
     const isPresent = parameters.choice('ensure', ['present', 'absent']) !== 'absent';
     const [user, target, blob] = [parameters.text('user'), parameters.path('target'), parameters.text('key')];
     const written = parameters.text('type');
-    const type = fullTypes[written ?? ''] ?? written;
+    const type = fullTypes.get(written) ?? written;
     const options = parameters.texts('options')?.filter((option) => option !== 'absent') ?? [];
     parameters.choice('provider', ['parsed']);
     if (user === undefined) throw parameters.fault('user is required.');
@@ -31,6 +47,7 @@ export const sshAuthorizedKey: ResourceType = {
       throw parameters.invalid('key', 'the key alone, without type and comment');
     if (isPresent && parseKey(`${type} ${blob}`)?.type !== type)
       throw parameters.invalid('type', 'a type such as ssh-ed25519');
+    const line = isPresent ? `${options.join(',')} ${type} ${blob} ${comment}`.trim() : undefined;
 
     return {
       autorequires: [`User[${user}]`],
@@ -41,25 +58,14 @@ export const sshAuthorizedKey: ResourceType = {
           return isPresent ? [{ message: 'created' }] : [];
         }
         const path = target ?? joinPath(account.home, '.ssh/authorized_keys');
-        const keys = linesOf((await readTextFile(host.target, path)).text).flatMap((line) => parseKey(line) ?? []);
-        const named = keys.filter((key) => key.comment === comment);
-        const stale = named.filter((key) => !isPresent || key.blob !== blob);
-        const changes: Change[] = [];
-        async function ensure(state: string, key: string, message: string): Promise<void> {
-          const args = { user, path, key, state, manage_dir: target === undefined };
-          const { changed, result } = await useModule(host, 'ansible.posix.authorized_key', args);
-          if (changed) changes.push({ message, diff: result.get('diff') });
+        const snapshot = await inspect(host.target, { paths: [{ path, content: true }] });
+        const file = snapshot.at(path);
+        const before = textIn(file);
+        const edit = editKeys(before, comment, line);
+        if (edit && !host.checkMode) {
+          await perform(host.target, keyFileWork({ path, account, managesFolder: !target }, file, edit.text, snapshot));
         }
-        // The new key first, so that a failure in between locks nobody out.
-        if (isPresent)
-          await ensure(
-            'present',
-            `${options.join(',')} ${type} ${blob} ${comment}`.trim(),
-            named.length > 0 ? 'changed' : 'created',
-          );
-        for (const key of stale)
-          await ensure('absent', `${key.type} ${key.blob}`, isPresent ? 'old key removed' : 'removed');
-        return changes;
+        return edit ? [textChange(path, before, edit)] : [];
       },
     };
   },
