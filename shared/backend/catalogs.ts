@@ -6,19 +6,22 @@ import { maxItemBytes, type Ports } from '../run/ports.ts';
 import { RunKey } from '../run/storage/seal.ts';
 import { decode, encode } from '../values/codec.ts';
 import { DroverError } from '../values/diagnostic.ts';
-import { factKey } from './fact-key.ts';
+import { hashedKey } from './hashed-key.ts';
 import { never } from './stack/kept.ts';
 
 type Storage = Pick<Ports, 'store' | 'blobs'>;
 
 // The 1 in each name is the version of the format. No lifecycle rule and no sweep covers `catalogs/`.
-const exportsPartition = (scope: string, trial: boolean) => `${trial ? 'trial-' : ''}exports#1#${factKey(scope)}`;
+const exportsPartition = (scope: string, trial: boolean) => `${trial ? 'trial-' : ''}exports#1#${hashedKey(scope)}`;
 const exportsKey = (scope: string, node: string, trial: boolean) => ({
   partition: exportsPartition(scope, trial),
-  sort: factKey(node),
+  sort: hashedKey(node),
 });
-const scopeKey = (scope: string, node: string) => ({ partition: `scopes#1#${factKey(node)}`, sort: factKey(scope) });
-const blobName = (scope: string, node: string) => `catalogs/1/${factKey(scope)}/${factKey(node)}`;
+const scopeKey = (scope: string, node: string) => ({
+  partition: `scopes#1#${hashedKey(node)}`,
+  sort: hashedKey(scope),
+});
+const blobName = (scope: string, node: string) => `catalogs/1/${hashedKey(scope)}/${hashedKey(node)}`;
 
 const trialSeconds = 7 * 86_400;
 

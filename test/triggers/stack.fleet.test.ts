@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
-import { factKey } from '../../shared/backend/fact-key.ts';
+import { hashedKey } from '../../shared/backend/hashed-key.ts';
 import { projectRoot } from '../stack/synth.ts';
 import { project, start } from '../support/cli.ts';
 import { fleetTool, startFleet } from '../support/fleet.ts';
@@ -116,7 +116,7 @@ test('the end of each run is announced and measured, with the drift that a check
 
 test('host keys that no file lists are pinned by instance id', () => {
   for (const id of ['i-01', 'i-02', 'i-03'])
-    assert.ok(outcome.written.includes(`kept#1#${factKey(`host key ${id}`)}`), id);
+    assert.ok(outcome.written.includes(`kept#1#${hashedKey(`host key ${id}`)}`), id);
 });
 
 test("every call that a function made is allowed by its role's policy", () => {

@@ -1,15 +1,15 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { type Blobs, type CachedFacts, type FactCache, maxItemBytes } from '../../run/ports.ts';
 import { decode, encode } from '../../values/codec.ts';
-import { factKey } from '../fact-key.ts';
+import { hashedKey } from '../hashed-key.ts';
 import { inParallel } from './call.ts';
 import { expiringFacts } from './resources.ts';
 import { BatchWriteItemCommand, type WriteRequest } from './sdk.ts';
 import { type Attributes, expiry, readMany, type Table } from './table.ts';
 
 const version = '1';
-const keyAttributes = (key: string): Attributes => ({ pk: { S: factKey(key) } });
-const blobName = (key: string, expires: boolean) => `${expires ? expiringFacts.prefix : 'facts/'}${factKey(key)}`;
+const keyAttributes = (key: string): Attributes => ({ pk: { S: hashedKey(key) } });
+const blobName = (key: string, expires: boolean) => `${expires ? expiringFacts.prefix : 'facts/'}${hashedKey(key)}`;
 
 /** An item without a body stands for an entry in the bucket. */
 export function awsFacts(table: Table, blobs: Blobs): FactCache {

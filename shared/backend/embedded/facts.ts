@@ -1,9 +1,9 @@
 import type { CachedFacts, FactCache } from '../../run/ports.ts';
 import { decode, encode } from '../../values/codec.ts';
-import { factKey } from '../fact-key.ts';
+import { hashedKey } from '../hashed-key.ts';
 import { packRow, readRow, refresh, type Table } from './table.ts';
 
-const rowKey = (key: string) => Buffer.from(factKey(key), 'hex');
+const rowKey = (key: string) => Buffer.from(hashedKey(key), 'hex');
 
 export function embeddedFacts(table: Table): FactCache {
   return {
