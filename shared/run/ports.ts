@@ -35,6 +35,8 @@ export interface Store {
   put(item: Item): Promise<void>;
   /** Writes only if the stored item has the token `expected` (undefined: only if there is none). */
   putIf(item: Item, expected: string | undefined): Promise<boolean>;
+  /** Writes all the items at once, unless the first exists. Only a store for which that costs as much as one write has it. */
+  createAll?(items: readonly Item[]): Promise<boolean>;
   delete(key: Key): Promise<void>;
   /** Adds to a set and gives all its members. A key holds either a set or an item. */
   addMember(key: Key, member: string, expiresAt: number): Promise<ReadonlySet<string>>;
@@ -84,7 +86,7 @@ export interface Queue {
 export interface Clock {
   /** Milliseconds since 1970. */
   now(): number;
-  /** Rejects with the signal's reason. */
+  /** Rejects with the signal's reason. A sleep of 0 lets requests that were just made get under way. */
   sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
 }
 

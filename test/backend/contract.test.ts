@@ -5,8 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { connectStack } from '../../shared/backend/aws/client.ts';
+import { systemClock } from '../../shared/backend/clock.ts';
 import { openEmbeddedPorts } from '../../shared/backend/embedded/ports.ts';
 import { maxItemBytes } from '../../shared/run/ports.ts';
+import { appendEntries } from '../../shared/run/storage/log.ts';
+import { packPart } from '../../shared/run/storage/records.ts';
+import { RunStore } from '../../shared/run/storage/run-store.ts';
 import { startLocalStack } from '../stack/stack.ts';
 
 const expiresAt = 4_000_000_000;
@@ -113,6 +117,15 @@ for (const [name, open] of Object.entries(backEnds)) {
       for (const _ of [1, 2]) assert.equal(await store.putIf(first, undefined), true);
       for (const _ of [1, 2]) assert.equal(await store.putIf(second, first.token), true);
       assert.equal(await store.putIf(first, undefined), false);
+    });
+
+    test('let one of several rivals append its entries to a log, and none of the others', async () => {
+      const run = new RunStore({ store, blobs, clock: systemClock }, 'rivals', 1);
+      const entriesOf = (rival) => [0, 1, 2].map((number) => ({ number, parts: [packPart(rival)] }));
+      const won = await Promise.all(['a', 'b', 'c'].map((rival) => appendEntries(run, 0, entriesOf(rival))));
+      assert.equal(won.filter(Boolean).length, 1);
+      const stored = await Promise.all((await store.query(run.log(0))).map((entry) => run.open(entry).read(0)));
+      assert.deepEqual(stored, Array(3).fill('abc'[won.indexOf(true)]));
     });
 
     test('show the whole set to the last member that joins', async () => {

@@ -65,8 +65,8 @@ const safeguards = {
   fencing: [
     {
       file: 'storage/log.ts',
-      from: 'run.create({ partition: run.log(slice), sort: sortKey(number) }, parts)',
-      to: 'run.put({ partition: run.log(slice), sort: sortKey(number) }, parts).then(() => true)',
+      from: 'store.putIf(item, undefined)',
+      to: 'store.put(item).then(() => true)',
     },
   ],
   'the journal check': [

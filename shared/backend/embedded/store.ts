@@ -66,6 +66,17 @@ export function embeddedStore(items: Table, sets: Table): Store {
         return stored === expected || stored === item.token;
       });
     },
+    async createAll(all) {
+      const rows = all.map((item) => [rowKey(item), fromItem(item)] as const);
+      const [first] = rows;
+      // Unlike a transaction's callback, this needs no turn of the main thread, which is preparing the next task.
+      return (
+        !first ||
+        items.ifNoExists(first[0], () => {
+          for (const [key, row] of rows) void items.put(key, row);
+        })
+      );
+    },
     async delete(key) {
       await Promise.all([items.remove(rowKey(key)), sets.remove(rowKey(key))]);
     },

@@ -5,7 +5,7 @@ import type { Decision, StateChange, Summary } from '../decision.ts';
 import { groupHosts } from '../flow/ranges.ts';
 import { interruptOnFailure } from '../interruptions.ts';
 import { Fenced } from '../storage/lease.ts';
-import { appendEntry, entryParts, readSinceBase } from '../storage/log.ts';
+import { appendEntries, entryParts, type PackedEntry, readSinceBase } from '../storage/log.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { RunKey } from '../storage/seal.ts';
 import { type Checkpoint, emptyCheckpoint, type HostProgress } from './checkpoint.ts';
@@ -22,6 +22,8 @@ export interface LedgerHooks {
 }
 
 const entriesPerBase = 32;
+/** How far tasks that change nothing may run ahead of the store. */
+const largestBacklogBytes = 32_000;
 
 /** The state of one slice, as its log has it and as this executor adds to it. */
 export class Ledger {
@@ -37,6 +39,8 @@ export class Ledger {
   private filesTouched = false;
   private nextNumber = 0;
   private base = { number: 0, bytes: 0, bytesSince: 0 };
+  /** Entries that wait for the write before them. */
+  private backlog = { entries: [] as PackedEntry[], bytes: 0 };
   private writing: Promise<void> = Promise.resolve();
   private queued: Promise<void> | undefined;
 
@@ -139,12 +143,13 @@ export class Ledger {
     };
   }
 
-  /** Starts the write that is both checkpoint and arrival. The next task may read meanwhile: a change waits for it. */
+  /** Starts the write that is both checkpoint and arrival. Later tasks may read meanwhile: a change waits for it. */
   async arrive(summary: Summary, next?: Decision): Promise<void> {
     await this.queued;
-    await this.writing;
+    if (this.backlog.bytes > largestBacklogBytes) await this.writing;
     this.arrivedAt = this.step;
     void this.append(summary, next);
+    await this.run.ports.clock.sleep(0);
   }
 
   private get hasUnsaved(): boolean {
@@ -175,11 +180,19 @@ export class Ledger {
     this.unsaved = emptyCheckpoint();
     this.unsavedEvents = [];
     this.mustFlush.clear();
-    this.writing = interruptOnFailure(appendEntry(this.run, this.slice, number, parts)).then((written) => {
-      if (!written) throw new Fenced('Another executor has written to this slice.');
-    });
-    this.writing.catch((error: unknown) => this.hooks.onFailure(error));
+    this.backlog.bytes += bytes;
+    if (this.backlog.entries.push({ number, parts }) === 1) {
+      this.writing = this.writing.then(() => this.writeBacklog());
+      this.writing.catch((error: unknown) => this.hooks.onFailure(error));
+    }
     return this.writing;
+  }
+
+  private async writeBacklog(): Promise<void> {
+    const { entries } = this.backlog;
+    this.backlog = { entries: [], bytes: 0 };
+    const written = await interruptOnFailure(appendEntries(this.run, this.slice, entries));
+    if (!written) throw new Fenced('Another executor has written to this slice.');
   }
 
   private wholeCheckpoint(): Checkpoint | undefined {

@@ -96,8 +96,21 @@ export async function readSinceBase(run: RunStore, slice: number, from = 0): Pro
   return first === last.number ? [last] : readLog(run, slice, first);
 }
 
-export const appendEntry = (run: RunStore, slice: number, number: number, parts: Buffer[]): Promise<boolean> =>
-  run.create({ partition: run.log(slice), sort: sortKey(number) }, parts);
+export interface PackedEntry {
+  readonly number: number;
+  readonly parts: readonly Buffer[];
+}
+
+/** Writes entries in their order, so that a crash leaves no gap. False if a number is taken. */
+export async function appendEntries(run: RunStore, slice: number, entries: readonly PackedEntry[]): Promise<boolean> {
+  const { store } = run.ports;
+  const items = await Promise.all(
+    entries.map(({ number, parts }) => run.item({ partition: run.log(slice), sort: sortKey(number) }, parts)),
+  );
+  if (store.createAll) return store.createAll(items);
+  for (const item of items) if (!(await store.putIf(item, undefined))) return false;
+  return true;
+}
 
 /** The newest decision, also if it stands in the arrival of a slice that works alone. */
 export async function currentDecision(run: RunStore, key: RunKey): Promise<Decision | undefined> {
