@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { type CompiledChunks, cacheFile, readCache, writeCache } from './code-cache.ts';
 
@@ -14,11 +15,17 @@ export interface Build {
 /** Less code than this, as for a mistyped command, compiles faster than a cache is read. */
 const leastCachedCharacters = 50_000;
 
+/** In a run of a few seconds, Node 20 spends a fifth of its time optimising code that hardly runs again. */
+function optimiseOnlyHotCode(): void {
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=800000');
+}
+
 /**
  * Runs the CLI's chunks with V8's code cache. Node's own cache holds only what is compiled before a module runs;
  * this one is taken at exit, so it has every function that the command called.
  */
 export function runChunks({ id, folder, main }: Build, requirePackage: NodeJS.Require): void {
+  optimiseOnlyHotCode();
   const file = cacheFile(folder, process.argv[2] ?? '', process.env);
   const cached: CompiledChunks = file ? readCache(file, id) : new Map();
   const loaded = new Map<string, { script: Script; exports: unknown }>();
