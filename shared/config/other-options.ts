@@ -148,7 +148,6 @@ const harmless = [
     'no',
   ),
   option('RETRY_FILES_SAVE_PATH retry_files_save_path RETRY_FILES_SAVE_PATH', path),
-  option('remote_tmp remote_tmp REMOTE_TEMP REMOTE_TMP', text, '~/.ansible/tmp'),
 ];
 
 export const otherOptions: readonly Option<SettingValue>[] = [...refused, ...harmless];

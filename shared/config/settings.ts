@@ -19,7 +19,7 @@ const pluginFolders = (names: string, folder: string) =>
 export const strategies = ['linear', 'free', 'host_pinned'] as const;
 
 /** Mitogen's strategies only make Ansible faster: each means the plain one of its name. */
-const plainStrategy = (name: string): string =>
+export const plainStrategy = (name: string): string =>
   shortPluginName(name)
     .replace(/^(.*\.)?mitogen_/, '')
     .replace(/^mitogen$/, 'linear');
@@ -148,6 +148,7 @@ export const options = {
   remoteUser: option('DEFAULT_REMOTE_USER remote_user REMOTE_USER', optionalText),
   remotePort: option('DEFAULT_REMOTE_PORT remote_port REMOTE_PORT', count),
   privateKeyFile: option('DEFAULT_PRIVATE_KEY_FILE private_key_file PRIVATE_KEY_FILE', path),
+  remoteTmp: option('remote_tmp remote_tmp REMOTE_TEMP REMOTE_TMP', text, '~/.ansible/tmp'),
   /** Seconds to wait for a connection. */
   timeout: option('DEFAULT_TIMEOUT timeout ssh_connection.timeout TIMEOUT SSH_TIMEOUT', count, '10'),
   hostKeyChecking: option(

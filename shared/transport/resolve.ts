@@ -1,3 +1,4 @@
+import { defaultSettings } from '../config/load.ts';
 import type { Settings } from '../config/settings.ts';
 import { DroverError } from '../values/diagnostic.ts';
 import { parseBoolean, typeName, type Value } from '../values/value.ts';
@@ -183,7 +184,9 @@ export function resolveConnection(
   const plugin = text('connection', first(variable, 'ansible_connection') ?? keywords.connection);
   const isLocal = connectionKind(plugin || settings.connection) === 'local';
   const connection = isLocal ? local : resolveSsh(host, variable, keywords, settings, passwords);
-  const remoteTmp = text('ansible_remote_tmp', variable('ansible_remote_tmp'));
+  // Ansible's default lies in the home folder, which is a poor place for a journal: tasks often manage all of it.
+  const configured = settings.remoteTmp === defaultSettings.remoteTmp ? undefined : settings.remoteTmp;
+  const remoteTmp = text('ansible_remote_tmp', variable('ansible_remote_tmp')) ?? configured;
   return {
     connection: remoteTmp ? { ...connection, remoteTmp } : connection,
     become: resolveBecome(variable, keywords, settings, passwords),

@@ -121,6 +121,22 @@ test("only a request that ignores accounts keeps root's shell after a change to 
   assert.notEqual(await shellId(true), after);
 });
 
+for (const [title, become] of [
+  ['the login account', undefined],
+  ['sudo -i', { ...asRoot, flags: '-i' }],
+]) {
+  test(`a change to the profile reaches the next task of ${title}`, async (context) => {
+    const { target, close } = openTarget(fleet.connection(), { become });
+    context.after(close);
+    const look = async () => String((await target.read(sh`echo \${TIER-unset}`)).stdout);
+    assert.equal(await look(), 'unset\n');
+    await target.change(sh`sed -i '1i export TIER=live' ~/.bashrc`);
+    assert.equal(await look(), 'live\n');
+    await target.change(sh`sed -i 1d ~/.bashrc`);
+    assert.equal(await look(), 'unset\n');
+  });
+}
+
 test('a ping needs no journal, and hides no later change to the login', async (context) => {
   const { target, journals } = executor(context);
   await target.ping();

@@ -91,7 +91,7 @@ async function withSettings(name: string, args: Dict, context: ModuleContext): P
     _ansible_shell_executable: settings.executable,
     _ansible_keep_remote_files: settings.keepRemoteFiles,
     _ansible_tmpdir: null,
-    _ansible_remote_tmp: (await context.variable('ansible_remote_tmp')) ?? '~/.ansible/tmp',
+    _ansible_remote_tmp: (await context.variable('ansible_remote_tmp')) ?? settings.remoteTmp,
   });
   return new Map([...args, ...internal]);
 }

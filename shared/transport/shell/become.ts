@@ -10,6 +10,26 @@ export interface Launch {
   readonly countPrompts: ((stderr: string) => number) | undefined;
 }
 
+const accountFiles = [
+  '/etc/passwd /etc/group /etc/default/locale /etc/sudoers /etc/sudoers.d /etc/sudoers.d/*',
+  '/etc/security/limits.conf /etc/security/limits.d /etc/security/limits.d/* /etc/security/pam_env.conf',
+  '/etc/pam.d /etc/pam.d/sudo /etc/pam.d/su',
+].join(' ');
+const profiles = '/etc/profile /etc/profile.d ~/.bashrc ~/.profile ~/.bash_profile';
+const defaultSudoFlags = '-H -S -n';
+
+/**
+ * Ansible starts the login shell, and sudo or su, for each task, so our shell must not outlive a change to what those
+ * read. sshd reads accounts once for a connection, and sudo starts the account's own shell only if a flag says so.
+ */
+export function loginFiles(become: BecomeSettings | undefined): string {
+  const isPlainSudo =
+    become?.method === 'sudo' &&
+    (become.flags ?? defaultSudoFlags) === defaultSudoFlags &&
+    (become.executable ?? 'sudo') === 'sudo';
+  return ['/etc/environment', ...(become ? [accountFiles] : []), ...(isPlainSudo ? [] : [profiles])].join(' ');
+}
+
 const commandLine = (words: readonly string[]): string => words.map(quoteWord).join(' ');
 
 /** `sudo -i` hands `$name` to a login shell to expand, but not `${name}`. A stray password is skipped, never run. */
@@ -27,7 +47,7 @@ function withoutNonInteractive(flags: readonly string[]): string[] {
 
 function sudo({ user, password, executable, flags }: BecomeSettings, shell: string[], prompt: string): Launch {
   const program = splitWords(executable ?? 'sudo');
-  const given = splitWords(flags ?? '-H -S -n');
+  const given = splitWords(flags ?? defaultSudoFlags);
   if (password === undefined && given.includes('-n')) {
     return { command: commandLine([...program, ...given, '-u', user, ...shell]), countPrompts: undefined };
   }

@@ -65,7 +65,7 @@ export const libraries = {
       _d_cat $_d_log.1 >&8 2>"$1.3" ${closeOwnFiles} & _d_cat1=$!
       _d_cat $_d_log.2 >&9 2>"$1.4" ${closeOwnFiles} & _d_cat2=$!
       exec 3<"$1.3" 4<"$1.4"
-      echo "$_d_cat1 $_d_cat2 $_d_log $_d_j/" >&7
+      printf '%s\n' "new $_d_cat1 $_d_cat2 $_d_log $_d_j" >&7
     }
     _d_drained() { read -r _d_x || _d_left=1; case $_d_x in '' | *=*) ;; *) _d_status=full _d_left=1; esac; }
     # Sends a log from one offset to the other, or leaves that text in _d_text. The command may have deleted the log.
@@ -84,7 +84,7 @@ export const libraries = {
       { (_d_body) >"$1.1" 2>"$1.2" <"$_d_in" ${closeOwnFiles}; _d_x=$?; } 2>>"$1.remark" || _d_quit full
       [ ! -s "$1.remark" ] || { true >"$1.remark"; [ -z "$_d_signals" -o $_d_x -le 128 ] || _d_x=$((128 - _d_x)); }
       _d_ended $_d_x
-      echo "$_d_cat1 $_d_cat2 $_d_log $_d_e" >&7
+      echo "$\{_d_e##*/}" >&7
       _d_drained <&3
       _d_drained <&4
       set -- $_d_to1 $_d_to2
@@ -107,9 +107,10 @@ export const libraries = {
     _d_change() {
       _d_e=$_d_j/$1 _d_script=$3
       _d_collectors
-      set -C; true >"$_d_e.claim"; _d_x=$?; set +C
-      [ $_d_x = 0 ] || { [ -e "$_d_e.claim" ] || _d_quit gone; _d_end taken; return; }
-      printf '%s\n%s.\n' "$_d_owner" "$2" >>"$_d_e.claim" || { rm -f "$_d_e.claim"; _d_quit gone; }
+      _d_x=
+      set -C; { printf '%s\n%s.\n' "$_d_owner" "$2"; _d_x=$?; } >"$_d_e.claim"; set +C
+      [ -n "$_d_x" ] || { [ -e "$_d_e.claim" ] || _d_quit gone; _d_end taken; return; }
+      [ $_d_x = 0 ] || { rm -f "$_d_e.claim"; _d_quit gone; }
       _d_current || { rm -f "$_d_e.claim"; _d_quit fenced; }
       _d_capture
     }

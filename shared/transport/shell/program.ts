@@ -14,13 +14,6 @@ export const shell = ({ raw }: TemplateStringsArray, ...values: (string | number
     .replace(/^ *(#.*)?\n/gm, '')
     .replace(/^ +/gm, '');
 
-/** Ansible logs in and runs sudo for each task, so a shell must not outlive a change to what those read. */
-const loginFiles = [
-  '/etc/passwd /etc/group /etc/environment /etc/default/locale /etc/sudoers /etc/sudoers.d /etc/sudoers.d/*',
-  '/etc/security/limits.conf /etc/security/limits.d /etc/security/limits.d/* /etc/security/pam_env.conf',
-  '/etc/pam.d /etc/pam.d/sudo /etc/pam.d/su /etc/profile /etc/profile.d ~/.bashrc ~/.profile ~/.bash_profile',
-].join(' ');
-
 const longestLingerSeconds = 60;
 /** Beyond this many bytes, starting a program beats reading byte by byte. */
 export const builtinReadLimit = 2048;
@@ -28,7 +21,8 @@ export const builtinReadLimit = 2048;
 /** For the processes that the shell starts. */
 export const closeOwnFiles = '3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-';
 
-export const serveProgram = () => shell`
+/** `loginFiles` are shell words. The shell refuses requests once one of those files has changed. */
+export const serveProgram = (loginFiles: string) => shell`
   # A reply is its payload, the marker and a status line. No variable holds the whole marker, so "set" cannot print it.
   _d_end() { printf '%s%s%s%s\n' "$2" "$_d_a" "$_d_b" "$1"; }
   # After a refusal, unread input may follow. It must never be taken for a request.
@@ -115,23 +109,26 @@ export const serveProgram = () => shell`
     _d_end "$_d_status"
   }
 
+  _d_over() { [ -e "$_d_e.end" ] || ! { kill -0 $_d_p || kill -0 $_d_q; }; }
   # Told of each command that exits. If a background child holds its pipes, stops the collectors after a quiet second.
   # It removes the log's file ".3" before it looks for ".end", and the shell looks for the one after writing the other,
   # so it never stops them during a later command. It makes no file, as the journal may be in the midst of its removal.
-  # Idle collectors end with the shell: a line without an entry names new ones, an empty one says they are busy or gone.
+  # Idle collectors end with the shell: a line of several words names new ones, an empty one says they are busy or gone.
   _d_watch() {
-    while read -r _d_p _d_q _d_log _d_e; do
-      _d_live=$\{_d_e:+$_d_p $_d_q} _d_j=$\{_d_e%/*} _d_last=. _d_n=0
-      [ -n "$\{_d_e##*/}" -a ! -e "$_d_e.end" ] || continue
-      sleep $_d_pause || sleep 1
-      [ ! -e "$_d_e.end" ] || continue
+    while read -r _d_e _d_l; do
+      [ -z "$_d_l" ] || { set -- $_d_l; _d_p=$1 _d_q=$2 _d_log=$3 _d_j=$\{_d_l#* * * }; }
+      _d_live=$\{_d_e:+$_d_p $_d_q}
+      [ -n "$_d_e" -a -z "$_d_l" ] || continue
+      _d_e=$_d_j/$_d_e _d_last=. _d_n=0
+      _d_over || sleep $_d_pause || sleep 1
+      ! _d_over || continue
       rm -f "$_d_j/$_d_log.3"
       until [ -e "$_d_e.end" ]; do
         _d_size=$(ls -ln "$_d_j/$_d_log.out" "$_d_j/$_d_log.err")
         set --
-        for _d_p in $_d_live; do
-          _d_process $_d_p || continue
-          set -- "$@" $_d_p
+        for _d_l in $_d_live; do
+          _d_process $_d_l || continue
+          set -- "$@" $_d_l
           [ $_d_state = S ] || _d_last=.
         done
         [ $# != 0 ] || break

@@ -4,7 +4,7 @@ import type { BecomeSettings, ByteSource } from '../api.ts';
 import type { Channel, Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
 import { bounded } from '../waiting.ts';
-import { type Launch, launch, launchError, passwordError } from './become.ts';
+import { type Launch, launch, launchError, loginFiles, passwordError } from './become.ts';
 import { frameSource, lineWord, ReplySplitter, trailer } from './frames.ts';
 import { type Library, libraries } from './libraries.ts';
 import { PhraseBook } from './phrase-book.ts';
@@ -41,10 +41,13 @@ const exitWaitMilliseconds = 2000;
 export const isUnprivileged = (become: BecomeSettings | undefined): boolean =>
   become !== undefined && become.user !== 'root';
 
-let programWord: string | undefined;
+/** By the login files that they watch. */
+const programWords = new Map<string, string>();
 
 function programLine(id: string, marker: string, become: BecomeSettings | undefined): string {
-  programWord ??= lineWord(serveProgram());
+  const files = loginFiles(become);
+  const programWord = programWords.get(files) ?? lineWord(serveProgram(files));
+  programWords.set(files, programWord);
   // The pause saves processes but delays the exit, which matters for shells that often make way for others.
   const pause = isUnprivileged(become) ? 0.02 : 0.25;
   const variables = `_d_id=${id} _d_a=${marker.slice(0, 8)} _d_b=${marker.slice(8)} _d_pause=${pause}`;

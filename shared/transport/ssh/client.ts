@@ -12,6 +12,7 @@ import { bounded } from '../waiting.ts';
 import { describeHop, gatherWrites, noAnswer, type Wire } from './dial.ts';
 import type { HostKeys } from './host-keys.ts';
 import type { Identities } from './identities.ts';
+import { adaptProtocol } from './protocol.ts';
 import type { Hop } from './route.ts';
 
 /** The server took the connection and closed it before any login was tried. It does so when it is busy. */
@@ -100,7 +101,7 @@ export class SshClient implements Connection {
         keepaliveInterval: hop.keepaliveSeconds * 1000,
         keepaliveCountMax: hop.keepaliveCount,
       });
-      sendEnvironmentWithCommands(client, hop.environment);
+      adaptProtocol(client, hop);
       wire.stream.once('data', () => clearTimeout(silence));
     });
     try {
@@ -179,21 +180,6 @@ export class SshClient implements Connection {
       }
     });
   }
-}
-
-interface Protocol {
-  env(channel: number, name: string, value: string, wantReply: boolean): void;
-  exec(channel: number, command: string, wantReply: boolean): void;
-}
-
-/** ssh2's own `env` option fails the command if the server declines a variable, so this goes beneath it. */
-function sendEnvironmentWithCommands(client: object, environment: Hop['environment']): void {
-  const protocol = (client as { _protocol: Protocol })._protocol;
-  const exec = protocol.exec.bind(protocol);
-  protocol.exec = (channel, command, wantReply) => {
-    for (const [name, value] of Object.entries(environment)) protocol.env(channel, name, value, false);
-    exec(channel, command, wantReply);
-  };
 }
 
 function release(stream: ClientChannel): void {

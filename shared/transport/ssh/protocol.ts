@@ -1,0 +1,49 @@
+import type { ParsedKey } from 'ssh2';
+import type { Hop } from './route.ts';
+
+// What ssh2's public interface cannot do. Its version is exact, and the tests run all of this against OpenSSH.
+
+type Signer = (data: Buffer, done: (signature: Buffer) => void) => void;
+
+interface Protocol {
+  env(channel: number, name: string, value: string, wantReply: boolean): void;
+  exec(channel: number, command: string, wantReply: boolean): void;
+  /** Without a signer it only asks whether the server would accept the key. */
+  authPK(user: string, key: ParsedKey, algorithm?: string, sign?: Signer): void;
+}
+
+const rsaHashes: Readonly<Record<string, string>> = {
+  'rsa-sha2-256': 'sha256',
+  'rsa-sha2-512': 'sha512',
+  'ssh-rsa': 'sha1',
+};
+
+/** ssh2's own `env` option fails the command if the server declines a variable. */
+function sendEnvironmentWithCommands(protocol: Protocol, environment: Hop['environment']): void {
+  const exec = protocol.exec.bind(protocol);
+  protocol.exec = (channel, command, wantReply) => {
+    for (const [name, value] of Object.entries(environment)) protocol.env(channel, name, value, false);
+    exec(channel, command, wantReply);
+  };
+}
+
+/** Saves the round trip that asks first (RFC 4252, section 7). An agent's keys still ask: signing may need a touch. */
+function signAtOnce(protocol: Protocol): void {
+  const offer = protocol.authPK.bind(protocol);
+  protocol.authPK = (user, key, algorithm, sign) => {
+    if (sign || !key.isPrivateKey()) return offer(user, key, algorithm, sign);
+    offer(user, key, algorithm, (data, done) => {
+      const signature: Buffer | Error = key.sign(data, rsaHashes[algorithm ?? '']);
+      // Asking leads to ssh2's own report of the fault.
+      if (signature instanceof Error) offer(user, key, algorithm);
+      else done(signature);
+    });
+  };
+}
+
+/** Call it right after `connect`. */
+export function adaptProtocol(client: object, { environment }: Hop): void {
+  const protocol = (client as { _protocol: Protocol })._protocol;
+  sendEnvironmentWithCommands(protocol, environment);
+  signAtOnce(protocol);
+}
