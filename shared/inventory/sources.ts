@@ -60,7 +60,9 @@ function isYaml(path: string, text: string): boolean {
   const extension = extname(path).toLowerCase();
   if (extension !== '' && !dataExtensions.includes(extension)) return false;
   const firstLine = /^[ \t]*([^\s#;].*)/m.exec(text)?.[1] ?? '';
-  return /^(---|%YAML|[{"']|- |[^\s=]+[ \t]*:(\s|$))/.test(firstLine) || (extension !== '' && firstLine === '[');
+  return (
+    /^(---|%YAML|```|\/\/|[{"']|- |[^\s=]+[ \t]*:(\s|$))/.test(firstLine) || (extension !== '' && firstLine === '[')
+  );
 }
 
 async function readFile(source: Source): Promise<void> {
@@ -73,7 +75,7 @@ async function readFile(source: Source): Promise<void> {
     return readScript(source);
   }
   const text = loader.readText(path);
-  if (extname(path) === '.toml') {
+  if (extname(path).toLowerCase() === '.toml') {
     requireEnabled(source, 'toml');
     return (await import('./formats/toml.ts')).readToml(source, text);
   }

@@ -1,4 +1,5 @@
 import { extname, join } from 'node:path';
+import { isTruthy } from './compare.ts';
 import { formatPosition, ParseError, type Position } from './diagnostic.ts';
 import { listFolder, readSourceFile, sourceFileText, statIfPresent } from './files.ts';
 import { JsonError, parseJson } from './json.ts';
@@ -60,7 +61,7 @@ export class DataLoader {
   loadVariables(path: string): Dict {
     const value = this.load(path);
     if (isDict(value)) return value;
-    if (value === null || (isList(value) && value.length === 0)) return new Map();
+    if (!isTruthy(value)) return new Map();
     throw new ParseError(`A file of variables must hold a mapping, not a ${typeName(value)}`, {
       at: (isList(value) ? positionOf(value) : undefined) ?? { file: path, line: 1, column: 1 },
       remedy: 'Write each variable as "name: value".',

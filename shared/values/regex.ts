@@ -142,8 +142,18 @@ export class Pattern {
 
   private run(expression: RegExp, text: string, from: number): Match | undefined {
     expression.lastIndex = from;
-    const found = expression.exec(text);
-    return found ? new Match(found, this.translation) : undefined;
+    try {
+      const found = expression.exec(text);
+      return found ? new Match(found, this.translation) : undefined;
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      throw new DroverError(
+        `The regular expression '${this.translation.written}' repeats a group too often in this text`,
+        {
+          remedy: 'Repeat a character class instead, such as [\\s\\S]* for (.|\\n)*.',
+        },
+      );
+    }
   }
 
   private searchFrom(text: string, from: number): Match | undefined {

@@ -195,6 +195,7 @@ class YamlReader {
       const offset = this.startOfNext();
       const key = this.readNode(isTrusted, true);
       if (isDict(key) || isList(key)) this.refuseKey(offset);
+      if (typeof key === 'string' && key.includes(' ')) this.checkKeyLine(offset);
       const value = this.readNode(isTrusted);
       if (key === '<<' && this.text[offset] === '<') {
         const sources = isList(value) ? value.toReversed() : [value];
@@ -213,6 +214,16 @@ class YamlReader {
     if (merged) keepUnsafeMarks(dict, [...merged, own]);
     recordEntries(dict, start, offsets, keys, this.locate);
     return dict;
+  }
+
+  /** The standard lets a key in braces span lines, and PyYAML does not: a `//` comment would become part of the key. */
+  private checkKeyLine(offset: number): void {
+    const event = this.events[this.index - 1];
+    if (event?.type !== EVENT_ID.SCALAR || !this.text.slice(offset, event.valueEnd).includes('\n')) return;
+    if (!/^["']? *:/.test(this.text.slice(event.valueEnd)) || this.text.slice(0, offset).trimEnd().endsWith('?'))
+      return;
+    if (event.style === SCALAR_STYLE.LITERAL_BLOCK || event.style === SCALAR_STYLE.FOLDED_BLOCK) return;
+    this.fail('YAML parsing failed: a key must be on one line', 'Look for a missing comma, or a "//" comment.', offset);
   }
 
   private refuseKey(offset: number): never {

@@ -55,6 +55,7 @@ const refusals: [string, RegExp][] = [
   [`config.nope | mandatory`, /Mandatory variable 'nope' not defined/],
   [`missing | mandatory('Set it')`, /Set it$/],
   [`'a' | center(10 ** 12)`, /above the limit/],
+  [`('a' * 10**7) | regex_search('^(a|b)*$')`, /repeats a group too often/],
   [`range(30) | permutations`, /above the limit/],
   [`range(1000) | product(repeat=5)`, /above the limit/],
   [`'10.0.0.0/1' | ansible.utils.usable_range`, /above the limit/],

@@ -112,6 +112,7 @@ for (const [name, content] of Object.entries({
   'hosts.ini': '\ufeff[web]  \r\n\r\né x=1  ',
   hosts: '\ufeff# note\r\nweb:\r\n  hosts:\r\n    é: {x: 1}',
   'hosts.YML': 'web: {hosts: {é: {x: 1}}}',
+  'hosts.TOML': '[web.hosts."é"]\nx = 1',
   'ini.yml': '[web]\né x=1',
 })) {
   test(`reads ${name} as it was saved`, async () => {
@@ -133,6 +134,8 @@ for (const [name, content, message] of [
   ['a.yml', 'web:\n  hosts:\n    - a', /a.yml:2:3: .*without a dash/s],
   ['a.yml', 'web:\n  host:\n    a:', /a.yml:2:3: .*unexpected key 'host'/],
   ['a.yml', 'web:\n  hosts:\n    010:', /a.yml:3:5: .*not text/],
+  ['a.yml', '```yaml\nweb:\n```', /Markdown fence/],
+  ['a.json', '// hosts\n{"web": {}}', /a.json:\d+:\d+: YAML/],
   ['a.toml', '[a\n', /a.toml:1:/],
   ['a.yml', 'plugin: azure_rm', /a.yml:1:1: .*"azure_rm" is not supported/],
   ['a.yml', 'plugin: constructed\nkeyed: []', /a.yml:2:1: .*"keyed" is not supported/],
@@ -146,6 +149,13 @@ for (const [name, content, message] of [
     await assert.rejects(open({ 0: 'first', [name]: content }, { ec2: {} }), (error) => message.test(error.describe()));
   });
 }
+
+test('compose skips what is not an expression, as Ansible does, and says so', async () => {
+  const { inventory, warnings } = await open({ hosts, 'z.yml': 'plugin: constructed\ncompose: {a: 22, b: "22"}' });
+  const variables = inventory.variables('lone', []);
+  assert.deepEqual([variables.get('a'), variables.get('b')], [undefined, 22n]);
+  assert.match(warnings.join(), /z.yml:2:11: .*must be text, not int/);
+});
 
 test('a missing source warns, and a comma list needs no file', async () => {
   const { inventory, warnings } = await openInventory(folderWith({}), ['nope', 'a:22, b,']);

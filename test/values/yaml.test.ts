@@ -54,6 +54,15 @@ for (const [text, message] of faults) {
   });
 }
 
+test('a key spans lines only after "?", or when it has no value', () => {
+  for (const text of ['{\n  // note\n  "a": 1\n}', '{"a\n b": 1}']) {
+    assert.throws(() => parseYaml(text), /a key must be on one line/);
+  }
+  for (const text of ['{a\n b}', '{? a\n b: 1}', '? a\n  b\n: 1', '? |-\n  a b\n: 1', '{a b:\n 1}']) {
+    assert.deepEqual([...parseYaml(text).keys()], ['a b']);
+  }
+});
+
 test('marks templates only in trusted text outside !unsafe', () => {
   const text = '- "{{ a }}"\n- !unsafe {k: ["{{ b }}"]}\n- !vault |\n  secret\n';
   const [template, unsafe, vaulted] = parseYaml(text, { file: 'f', trusted: true });

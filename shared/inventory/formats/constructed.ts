@@ -4,7 +4,7 @@ import { isTruthy } from '../../values/compare.ts';
 import { DroverError, type Position } from '../../values/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { pyStr } from '../../values/text.ts';
-import { type Dict, isDict, isList, Template, typeName, type Value } from '../../values/value.ts';
+import { type Dict, isDict, isList, sourceText, Template, typeName, type Value } from '../../values/value.ts';
 import { VaultError } from '../../values/vault.ts';
 import { type Host, safeGroupName } from '../graph.ts';
 import { InventoryVariables } from '../variables.ts';
@@ -103,7 +103,11 @@ export class Construction {
   ): Promise<Value | undefined> {
     const { extraVars } = this.source;
     const scope = extraVars && this.options.flag('use_extra_vars') ? new Map([...variables, ...extraVars]) : variables;
-    return this.attempt(host, scope, at, (evaluation) => evaluation.expression(pyStr(expression), at));
+    return this.attempt(host, scope, at, (evaluation) => {
+      const written = sourceText(expression);
+      if (written !== undefined) return evaluation.expression(written, at);
+      throw new DroverError(`An expression must be text, not ${typeName(expression)}`, { remedy: 'Put it in quotes.' });
+    });
   }
 
   async compose(host: Host, variables: Dict): Promise<void> {
