@@ -1,4 +1,4 @@
-import { strategies } from '../config/settings.ts';
+import { plainStrategy, strategies } from '../config/settings.ts';
 import type { Evaluation } from '../template/api.ts';
 import { UndefinedError } from '../template/undefined.ts';
 import { DroverError, ParseError } from '../values/diagnostic.ts';
@@ -53,8 +53,7 @@ export function readPlayPlan({ options: { settings } }: Project, play: Play, eva
   const keywords = new Keywords(evaluation, written);
   const hosts = () => listOf(keywords.value('hosts')).flatMap(listOf).map(textOf);
   const patterns = blameKeyword(written, 'hosts', hosts);
-  // Mitogen's strategies differ from Ansible's in speed alone.
-  const strategy = (keywords.text('strategy') ?? settings.strategy).replace(/^(\w+\.\w+\.)?mitogen_/, '');
+  const strategy = plainStrategy(keywords.text('strategy') ?? settings.strategy);
   const order = keywords.text('order') ?? 'inventory';
   const percentage = (value: Value) => toNumber(typeof value === 'string' ? value.replace('%', '') : value);
   return {

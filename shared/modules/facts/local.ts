@@ -1,50 +1,18 @@
 import { sh } from '../../transport/script.ts';
 import { DroverError } from '../../values/diagnostic.ts';
+import { type IniSection, interpolateIni, parseIni } from '../../values/ini.ts';
 import { JsonError, parseJson } from '../../values/json.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { expandedWord } from '../paths.ts';
 import { type Collector, heading } from './survey.ts';
 
-const deepestReference = 10;
-const longestValue = 1_000_000;
-
-/** Expands `%(name)s` and `%%`. Any other `%` is a fault, as it is to Python's configparser. */
-function interpolated(section: ReadonlyMap<string, string>): Dict {
-  const expand = (text: string, depth: number): string => {
-    const expanded = text.replace(/%(?:(%)|\(([^)]+)\)s)?/g, (written, percent?: string, name?: string) => {
-      const referred = name === undefined ? undefined : section.get(name.toLowerCase());
-      if (percent) return percent;
-      if (referred === undefined || depth > deepestReference) throw new DroverError(`cannot expand "${written}"`);
-      return expand(referred, depth + 1);
-    });
-    if (depth > 1 && expanded.length > longestValue) throw new DroverError('a value grows too long');
-    return expanded;
-  };
-  return new Map([...section].map(([name, value]) => [name, expand(value, 1)]));
-}
-
-/** As Python's configparser: lower-case names, indented continuations, inherited defaults. Undefined if it is not INI. */
-function parseIni(text: string): Dict | undefined {
-  const sections = new Map<string, Map<string, string>>();
-  let section: Map<string, string> | undefined;
-  let last: { name: string; indent: number } | undefined;
-  for (const line of text.split('\n').filter((candidate) => !/^\s*([#;]|$)/.test(candidate))) {
-    const indent = line.search(/\S/);
-    const title = /^\[(.+)\]/.exec(line.trim())?.[1];
-    const [, key, value = ''] = /^([^=:]+)[=:](.*)$/.exec(line.trim()) ?? [];
-    if (section && last && indent > last.indent) section.set(last.name, `${section.get(last.name)}\n${line.trim()}`);
-    else if (title !== undefined) {
-      section = sections.get(title) ?? new Map();
-      sections.set(title, section);
-      last = undefined;
-    } else if (section && key !== undefined) {
-      last = { name: key.trim().toLowerCase(), indent };
-      section.set(last.name, value.trim());
-    } else return undefined;
+function iniFacts(sections: Map<string, IniSection>): Dict {
+  const facts: Dict = new Map();
+  for (const [name, section] of sections) {
+    if (name === 'DEFAULT') continue;
+    facts.set(name, new Map(Array.from(section, ([key, entry]) => [key, interpolateIni(entry, section)])));
   }
-  const defaults = sections.get('DEFAULT') ?? [];
-  sections.delete('DEFAULT');
-  return new Map([...sections].map(([name, entries]) => [name, interpolated(new Map([...defaults, ...entries]))]));
+  return facts;
 }
 
 function parseFact(file: string, text: string, complain: (message: string) => string): Value {
@@ -53,10 +21,13 @@ function parseFact(file: string, text: string, complain: (message: string) => st
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
   }
+  let sections: Map<string, IniSection> | undefined;
   try {
-    return parseIni(text) ?? complain(`error loading facts as JSON or ini - please check content: ${file}`);
+    sections = parseIni(text, { file });
+    return iniFacts(sections);
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;
+    if (!sections) return complain(`error loading facts as JSON or ini - please check content: ${file}`);
     return complain(`error loading facts as ini - please check content: ${file} (${error.message})`);
   }
 }

@@ -6,8 +6,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { connect } from 'node:tls';
+import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { describeError } from '../../values/diagnostic.ts';
+import { readSourceFile } from '../../values/files.ts';
 import { checkResultSize, maxResultSize } from '../../values/text.ts';
 import { refuse } from '../filters/signature.ts';
 import type { UrlOptions } from './url.ts';
@@ -42,13 +44,28 @@ function proxyFor({ protocol, hostname, host }: URL, env: Strings): URL | undefi
   return new URL(proxy.includes('://') ? proxy : `http://${proxy}`);
 }
 
+/** Gives what the event carries: the response and, for `connect`, the socket. */
 async function send(request: ClientRequest, event: 'response' | 'connect'): Promise<[IncomingMessage, Duplex]> {
   request.on('timeout', () => request.destroy(new Error('timed out'))).end();
   const [response, socket] = await once(request, event);
   return [response, socket];
 }
 
-async function get(url: URL, headers: Strings, options: UrlOptions, env: Strings): Promise<IncomingMessage> {
+function proxyHeaders(proxy: URL, { host }: URL): Strings {
+  const authorization = authOf(proxy);
+  return authorization ? { host, 'proxy-authorization': authorization } : { host };
+}
+
+async function openTunnel(proxy: URL, url: URL, timeout: number): Promise<Duplex> {
+  const path = `${url.hostname}:${url.port || 443}`;
+  const request = httpRequest(proxy.origin, { method: 'CONNECT', path, timeout, headers: proxyHeaders(proxy, url) });
+  const [{ statusCode }, socket] = await send(request, 'connect');
+  if (statusCode === 200) return socket;
+  socket.destroy();
+  return refuse(`the proxy answered ${statusCode}`);
+}
+
+async function openRequest(url: URL, headers: Strings, options: UrlOptions, env: Strings): Promise<ClientRequest> {
   const timeout = options.timeout * 1000;
   const tls = {
     rejectUnauthorized: options.validate_certs,
@@ -58,30 +75,15 @@ async function get(url: URL, headers: Strings, options: UrlOptions, env: Strings
   const settings: RequestOptions = { ...tls, headers, timeout, auth: null, socketPath: options.unix_socket };
   const proxy = options.use_proxy && !options.unix_socket ? proxyFor(url, env) : undefined;
   const isSecure = url.protocol === 'https:';
-  if (!proxy)
-    return (await send((isSecure ? httpsRequest : httpRequest)(url, { ...settings, agent: false }), 'response'))[0];
-  const proxyAuth = authOf(proxy);
-  const toProxy = { host: url.host, ...(proxyAuth && { 'proxy-authorization': proxyAuth }) };
+  if (!proxy) return (isSecure ? httpsRequest : httpRequest)(url, { ...settings, agent: false });
   if (!isSecure) {
     const path = url.origin + url.pathname + url.search;
-    return (
-      await send(
-        httpRequest(proxy.origin, { path, timeout, agent: false, headers: { ...headers, ...toProxy } }),
-        'response',
-      )
-    )[0];
+    const allHeaders = { ...headers, ...proxyHeaders(proxy, url) };
+    return httpRequest(proxy.origin, { path, timeout, agent: false, headers: allHeaders });
   }
-  const path = `${url.hostname}:${url.port || 443}`;
-  const [reply, socket] = await send(
-    httpRequest(proxy.origin, { method: 'CONNECT', path, timeout, headers: toProxy }),
-    'connect',
-  );
-  if (reply.statusCode !== 200) {
-    socket.destroy();
-    refuse(`the proxy answered ${reply.statusCode}`);
-  }
+  const socket = await openTunnel(proxy, url, timeout);
   const createConnection = () => connect({ ...tls, socket, host: url.hostname, servername: url.hostname });
-  return (await send(httpsRequest(url, { ...settings, defaultPort: 443, createConnection }), 'response'))[0];
+  return httpsRequest(url, { ...settings, defaultPort: 443, createConnection });
 }
 
 async function readBody(response: IncomingMessage): Promise<Buffer> {
@@ -108,12 +110,9 @@ async function follow(start: URL, given: Strings, options: UrlOptions, env: Stri
   let url = start;
   for (let requests = 0; requests <= maxRedirects; requests++) {
     if (!/^https?:$/.test(url.protocol)) refuse(`${url.protocol} addresses are not supported`);
-    const response = await get(url, headers, options, env);
-    const {
-      statusCode = 0,
-      statusMessage,
-      headers: { location },
-    } = response;
+    const [response] = await send(await openRequest(url, headers, options, env), 'response');
+    const { statusCode = 0, statusMessage } = response;
+    const { location } = response.headers;
     if (statusCode < 300) return readBody(response);
     response.destroy();
     if (statusCode === 401 && login && !headers.authorization && url.origin === start.origin)
@@ -131,7 +130,7 @@ async function follow(start: URL, given: Strings, options: UrlOptions, env: Stri
 export async function download(address: string, headers: Strings, options: UrlOptions, env: Strings): Promise<Buffer> {
   try {
     const url = new URL(address);
-    return url.protocol === 'file:' ? readFileSync(url) : await follow(url, headers, options, env);
+    return url.protocol === 'file:' ? readSourceFile(fileURLToPath(url)) : await follow(url, headers, options, env);
   } catch (error) {
     const cause = describeError(error);
     const lead = cause.startsWith('HTTP Error') ? 'Received HTTP error for' : 'Failed lookup url for';
