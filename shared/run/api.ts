@@ -58,10 +58,8 @@ export interface Workspace {
   close(): Promise<void>;
 }
 
-/** A change to the project folder on a stack. */
-export type FileWrite = {
-  readonly path: string;
-} /** `replaces` is the blob that the writer's copy of the file held before. */ & (
+/** A change to the project folder on a stack. `replaces` is the blob that the writer's copy of the file held before. */
+export type FileWrite = { readonly path: string } & (
   | { readonly kind: 'file'; readonly mode: number; readonly blob: string; readonly replaces?: string | undefined }
   | { readonly kind: 'folder'; readonly mode: number }
   | { readonly kind: 'link'; readonly target: string }

@@ -11,13 +11,3 @@ export async function interruptOnFailure<T>(work: Promise<T>): Promise<T> {
     throw error instanceof Interruption ? error : new Interruption(describeError(error), { cause: error });
   }
 }
-
-/** Settles like `work`, or rejects as soon as the signal aborts. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener('abort', abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-    if (signal.aborted) abort();
-  });
-}

@@ -1,5 +1,7 @@
 import { defaultSettings } from '../config/load.ts';
+import { shortPluginName } from '../config/option.ts';
 import type { Settings } from '../config/settings.ts';
+import { BoundedCache } from '../values/cache.ts';
 import { DroverError } from '../values/diagnostic.ts';
 import { parseBoolean, typeName, type Value } from '../values/value.ts';
 import { splitWords } from '../values/words.ts';
@@ -60,8 +62,6 @@ function flag(what: string, value: Value | undefined): boolean | undefined {
   return parsed;
 }
 
-const shortName = (plugin: string): string => plugin.replace(/^ansible\.(builtin|legacy)\./, '');
-
 export const connectionKinds = new Map<string, ConnectionSettings['kind']>([
   ['local', 'local'],
   ['ssh', 'ssh'],
@@ -71,20 +71,13 @@ export const connectionKinds = new Map<string, ConnectionSettings['kind']>([
 ]);
 
 function connectionKind(plugin: string): ConnectionSettings['kind'] {
-  const kind = connectionKinds.get(shortName(plugin));
+  const kind = connectionKinds.get(shortPluginName(plugin));
   if (kind) return kind;
   throw new DroverError(`The connection plugin "${plugin}" is not supported.`, { remedy: 'Use ssh or local.' });
 }
 
-const wordsByLine = new Map<string, readonly string[]>();
-
-/** Cached, as a fleet repeats the same few lines for every task and host. */
-function argumentWords(line: string): readonly string[] {
-  const words = wordsByLine.get(line) ?? splitWords(line);
-  if (wordsByLine.size > 1000) wordsByLine.clear();
-  wordsByLine.set(line, words);
-  return words;
-}
+/** A fleet repeats the same few lines for every task and host. */
+const wordsByLine = new BoundedCache<readonly string[]>(1000);
 
 function resolveSsh(
   host: string,
@@ -94,7 +87,8 @@ function resolveSsh(
   passwords: Passwords,
 ): ConnectionSettings {
   const setting = (what: string, ...names: string[]) => text(what, first(variable, ...names));
-  const words = (name: string, fallback: string | undefined) => argumentWords(setting(name, name) ?? fallback ?? '');
+  const words = (name: string, fallback: string | undefined) =>
+    wordsByLine.get(setting(name, name) ?? fallback ?? '', splitWords);
   const program = setting('SSH program', 'ansible_ssh_executable');
   if (program && !/(^|\/)ssh$/.test(program)) {
     throw new DroverError(`ansible_ssh_executable (${program}) is not supported: Drover has its own SSH client.`, {
@@ -146,7 +140,7 @@ function resolveBecome(
 ): BecomeSettings | undefined {
   if (!(flag('become', first(variable, 'ansible_become') ?? keywords.become) ?? settings.become)) return undefined;
   const named = text('become_method', first(variable, 'ansible_become_method') ?? keywords.becomeMethod);
-  const method = shortName(named || settings.becomeMethod);
+  const method = shortPluginName(named || settings.becomeMethod);
   if (method !== 'sudo' && method !== 'su') {
     throw new DroverError(`The become method "${method}" is not supported.`, { remedy: 'Use sudo or su.' });
   }
@@ -188,7 +182,7 @@ export function resolveConnection(
   const configured = settings.remoteTmp === defaultSettings.remoteTmp ? undefined : settings.remoteTmp;
   const remoteTmp = text('ansible_remote_tmp', variable('ansible_remote_tmp')) ?? configured;
   return {
-    connection: remoteTmp ? { ...connection, remoteTmp } : connection,
+    connection: { ...connection, remoteTmp: remoteTmp || undefined },
     become: resolveBecome(variable, keywords, settings, passwords),
   };
 }

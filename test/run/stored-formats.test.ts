@@ -4,6 +4,8 @@ import { test } from 'node:test';
 import { followRun } from '../../shared/run/follow.ts';
 import { readRun } from '../../shared/run/history.ts';
 import { StoredRecord } from '../../shared/run/storage/records.ts';
+import { RunStore } from '../../shared/run/storage/run-store.ts';
+import { readSubmission, submit } from '../../shared/run/storage/submission.ts';
 import { memoryStorage, portsThrough } from '../simulation/cloud.ts';
 
 // Each fixture holds the items of one finished run as a release wrote them. It is never written again.
@@ -34,4 +36,11 @@ test('a run of format 1 opens whole', async () => {
 
 test('a later format is refused by name', () => {
   assert.throws(() => new StoredRecord(undefined, Buffer.of(2)), /format 2/);
+});
+
+test('a request that was stored before a setting existed gets its default', async () => {
+  const run = new RunStore(open('run-format-1.json'), 'older', 1);
+  await submit(run, { program: { settings: { timeout: 3 } } });
+  const { timeout, remoteTmp } = (await readSubmission(run)).request.program.settings;
+  assert.deepEqual([timeout, remoteTmp], [3, '~/.ansible/tmp']);
 });

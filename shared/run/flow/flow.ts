@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Inclusion, MetaAction, TaskNode } from '../../playbook/api.ts';
+import { memoized } from '../../values/cache.ts';
 import {
   advance,
   type Cursor,
@@ -182,9 +183,9 @@ export function applyReports(
   const cursors = ungroupHosts(flow.cohorts);
   const inclusions: KeyedInclusion[] = [];
   const includers: number[][] = [];
-  const sectionsOf = memoize((report: Report) => assignSections(inclusions, report.inclusions ?? []));
-  const moved = memoize((report: Report) =>
-    memoize((cursor: Cursor) => afterTask(tree, cursor, task, report, sectionsOf(report))),
+  const sectionsOf = memoized((report: Report) => assignSections(inclusions, report.inclusions ?? []));
+  const moved = memoized((report: Report) =>
+    memoized((cursor: Cursor) => afterTask(tree, cursor, task, report, sectionsOf(report))),
   );
   for (const [host, report] of reports) {
     const cursor = cursors.get(host);
@@ -198,7 +199,7 @@ export function applyReports(
     report?.status === 'failed' || report?.status === 'unreachable';
   const lost = [...reports.values()].find(isLost);
   if (spread !== 'none' && lost) {
-    const swept = memoize((cursor: Cursor) => sweep(tree, cursor, spread === 'runOnce' && lost.status === 'failed'));
+    const swept = memoized((cursor: Cursor) => sweep(tree, cursor, spread === 'runOnce' && lost.status === 'failed'));
     for (const [host, cursor] of cursors) {
       if (!cursor.unreachable && !isLost(reports.get(host))) cursors.set(host, swept(cursor));
     }
@@ -224,13 +225,4 @@ export function extend(flow: Flow, frames: readonly Frame[], section: number): F
     else if (all) inclusions.set(path, [...Array<null>(frame.section).fill(null), all[frame.section] ?? null]);
   }
   return { ...flow, extensions: [...flow.extensions, { frames: inside, inclusions }] };
-}
-
-function memoize<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new Map<Key, Result>();
-  return (key) => {
-    const result = results.get(key) ?? compute(key);
-    results.set(key, result);
-    return result;
-  };
 }

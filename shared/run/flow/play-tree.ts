@@ -1,4 +1,5 @@
 import type { Expansion, PlayNode, Program, TaskNode } from '../../playbook/api.ts';
+import { cached, memoized } from '../../values/cache.ts';
 import { type Frame, nodeAt, pathKey, type TaskTree } from './cursor.ts';
 import {
   applyReports,
@@ -11,14 +12,10 @@ import {
   type Spread,
 } from './flow.ts';
 
-const expansions = new WeakMap<TaskNode, Map<string, Expansion>>();
+const expansionsOf = memoized((_task: TaskNode) => new Map<string, Expansion>());
 
-function expand(program: Program, task: TaskNode, inclusion: KeyedInclusion): Expansion {
-  const known = expansions.get(task) ?? new Map<string, Expansion>();
-  const expansion = known.get(inclusion.key) ?? program.expand(task, inclusion);
-  expansions.set(task, known.set(inclusion.key, expansion));
-  return expansion;
-}
+const expand = (program: Program, task: TaskNode, inclusion: KeyedInclusion): Expansion =>
+  cached(expansionsOf(task), inclusion.key, () => program.expand(task, inclusion));
 
 /** A play's tasks together with all that a flow has included so far. */
 export class PlayTree implements TaskTree {

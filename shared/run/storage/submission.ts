@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { defaultSettings } from '../../config/load.ts';
 import type { RunRequest } from '../api.ts';
 import { packPart } from './records.ts';
 import type { RunStore } from './run-store.ts';
@@ -27,7 +28,10 @@ export async function readSubmission(run: RunStore): Promise<Submission | undefi
   const bytes = record && (await run.ports.blobs.get(await record.read<string>(keyNamePart)));
   if (!bytes) return undefined;
   const key = new RunKey(bytes);
-  return { key, request: await record.read<RunRequest>(requestPart, key) };
+  const request = await record.read<RunRequest>(requestPart, key);
+  // The release that stored the request may have known fewer settings.
+  const settings = { ...defaultSettings, ...request.program.settings };
+  return { key, request: { ...request, program: { ...request.program, settings } } };
 }
 
 export async function destroyKey(run: RunStore): Promise<void> {

@@ -1,9 +1,9 @@
+import { bounded } from '../../transport/waiting.ts';
 import { forEachLimited } from '../../values/concurrency.ts';
 import { decide } from '../decide.ts';
 import type { Decision, Summary } from '../decision.ts';
 import { finishRun } from '../finish.ts';
 import { fromRanges } from '../flow/ranges.ts';
-import { unlessAborted } from '../interruptions.ts';
 import { arrive } from '../storage/barrier.ts';
 import { latestDecision, publishDecision } from '../storage/decisions.ts';
 import { lastEntry } from '../storage/log.ts';
@@ -50,7 +50,7 @@ async function performStep(shift: Shift, decision: Decision, recovering: boolean
   try {
     const sharesTime = decision.work.kind === 'free' && decision.slices !== String(shift.slice);
     const chores = [saveNowAndThen(), ...(sharesTime ? [takeTurns(shift, decision, over.signal)] : [])];
-    await unlessAborted(Promise.race([doWork(shift, decision, recovering), ...chores]), signal);
+    await bounded(Promise.race([doWork(shift, decision, recovering), ...chores]), { signal });
   } finally {
     over.abort(null);
   }

@@ -86,6 +86,8 @@ export class TaskJournal {
   async download(route: Route, attempt: (journal: JournalRecord) => Promise<Reply>): Promise<Reply> {
     if (this.derailed) throw this.derailed;
     await this.recover(route);
+    // It writes on the controller, which a replay of an earlier task must not see.
+    await this.access.journals.flush();
     return this.inJournal(route, (journal) => this.retrying(() => attempt(journal)));
   }
 

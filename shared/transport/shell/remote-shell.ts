@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { cached } from '../../values/cache.ts';
 import { DroverError, describeError } from '../../values/diagnostic.ts';
 import type { BecomeSettings, ByteSource } from '../api.ts';
 import type { Channel, Connection } from '../connection.ts';
@@ -45,9 +46,7 @@ export const isUnprivileged = (become: BecomeSettings | undefined): boolean =>
 const programWords = new Map<string, string>();
 
 function programLine(id: string, marker: string, become: BecomeSettings | undefined): string {
-  const files = loginFiles(become);
-  const programWord = programWords.get(files) ?? lineWord(serveProgram(files));
-  programWords.set(files, programWord);
+  const programWord = cached(programWords, loginFiles(become), (files) => lineWord(serveProgram(files)));
   // The pause saves processes but delays the exit, which matters for shells that often make way for others.
   const pause = isUnprivileged(become) ? 0.02 : 0.25;
   const variables = `_d_id=${id} _d_a=${marker.slice(0, 8)} _d_b=${marker.slice(8)} _d_pause=${pause}`;

@@ -84,7 +84,7 @@ function toReply({ status, stdout, stderr }: ShellReply): Reply {
       throw outcomeUnknown("its output could not be recorded, as the host's disk is full");
     case 'homeless':
       throw new DroverError(
-        'Cannot make a private folder on the host in /var/tmp, the home folder, /tmp or /dev/shm.',
+        'Cannot make a private folder on the host in /var/lib, /var/tmp, the home folder, /tmp or /dev/shm.',
         {
           remedy: 'Name a writable folder in ansible_remote_tmp.',
         },

@@ -1,4 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
+import { cached } from '../../values/cache.ts';
 import { matchesPatterns } from './options.ts';
 
 export interface KnownKey {
@@ -26,12 +27,6 @@ export function parseKnownKey(line: string): Omit<KnownKey, 'place'> | undefined
   const marker = fields[0]?.startsWith('@') ? fields.shift() : undefined;
   const [hosts, type, key] = fields;
   return hosts && type && key && !hosts.startsWith('#') ? { marker, hosts, type, key } : undefined;
-}
-
-function append<T>(map: Map<string, T[]>, key: string, value: T): void {
-  const list = map.get(key);
-  if (list) list.push(value);
-  else map.set(key, [value]);
 }
 
 export function knownHostsLine(
@@ -65,9 +60,9 @@ export class KnownHosts {
     if (marker === '@revoked') this.revoked.set(key, entry);
     else if (hosts.startsWith('|1|')) {
       this.hashed.push(entry);
-      append(this.hashedByKey, key, entry);
+      cached(this.hashedByKey, key, (): KnownKey[] => []).push(entry);
     } else if (/[*?!]/.test(hosts)) this.patterned.push(entry);
-    else for (const name of hosts.toLowerCase().split(',')) append(this.byName, name, entry);
+    else for (const name of hosts.toLowerCase().split(',')) cached(this.byName, name, (): KnownKey[] => []).push(entry);
   }
 
   /** A revoked key is refused for every host, whichever the line names. */
