@@ -1,4 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import type { CloudSecrets } from '../../template/api.ts';
+import { Semaphore } from '../../values/concurrency.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { createCaller, unless } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
@@ -31,22 +33,40 @@ function clientsOf<Client>(env: Environment, make: (config: ReturnType<typeof cl
   };
 }
 
+const parallelReads = 8;
+
+/** Hosts that ask the same share one request, but only until it is sent: no answer is older than its question. */
+function sharing<T>(read: (name: string, options: Options) => Promise<T>): typeof read {
+  const unsent = new Map<string, Promise<T>>();
+  const places = new Semaphore(parallelReads);
+  return (name, options) => {
+    const key = JSON.stringify([name, options]);
+    const send = () => {
+      unsent.delete(key);
+      return read(name, options);
+    };
+    const answer = unsent.get(key) ?? setImmediate().then(() => places.run(send));
+    unsent.set(key, answer);
+    return answer;
+  };
+}
+
 /** For lookups, so a failure is the task's. Options have the names that Ansible's lookups give them. */
 export function awsSecrets(env: Environment): CloudSecrets {
   const { call } = createCaller((message) => new DroverError(message));
   const secrets = clientsOf(env, (config) => new SecretsManagerClient(config));
   const ssm = clientsOf(env, (config) => new SSMClient(config));
   return {
-    secret(SecretId, options) {
+    secret: sharing((SecretId, options) => {
       const input = { SecretId, VersionId: options.version_id, VersionStage: options.version_stage };
       return call(`read the secret ${SecretId}`, () => readSecret(secrets(options), input));
-    },
-    async parameter(Name, options) {
+    }),
+    parameter: sharing(async (Name, options) => {
       const input = { Name, WithDecryption: options.decrypt !== 'false' };
       const read = () => ssm(options).send(new GetParameterCommand(input)).catch(unless('ParameterNotFound'));
       return (await call(`read the parameter ${Name}`, read))?.Parameter?.Value;
-    },
-    async parametersByPath(Path, options) {
+    }),
+    parametersByPath: sharing(async (Path, options) => {
       const found = new Map<string, string>();
       const input = { Path, Recursive: options.recursive === 'true', WithDecryption: options.decrypt !== 'false' };
       let NextToken: string | undefined;
@@ -57,6 +77,6 @@ export function awsSecrets(env: Environment): CloudSecrets {
         NextToken = page.NextToken;
       } while (NextToken);
       return found;
-    },
+    }),
   };
 }

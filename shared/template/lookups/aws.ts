@@ -49,17 +49,21 @@ async function answerOf<T>(what: string, read: () => Promise<T | undefined>): Pr
   }
 }
 
-function fetchValue<T>(
-  what: string,
+/** Asks for all names at once. Those that are skipped give undefined. */
+function fetchEach<T>(
+  kind: string,
+  names: readonly string[],
   reactions: Reactions,
   context: LookupContext,
-  read: () => Promise<T | undefined>,
-): T | undefined {
-  const answer = recorded(context, () => answerOf(what, read));
-  if ('value' in answer) return answer.value;
-  if (reactions[answer.trouble] === 'warn') context.environment.warn(answer.cause);
-  else if (reactions[answer.trouble] !== 'skip') refuse(answer.cause);
-  return undefined;
+  read: (name: string) => Promise<T | undefined>,
+): (T | undefined)[] {
+  const askAll = () => Promise.all(names.map((name) => answerOf(`${kind} ${name}`, () => read(name))));
+  return recorded(context, askAll).map((answer) => {
+    if ('value' in answer) return answer.value;
+    if (reactions[answer.trouble] === 'warn') context.environment.warn(answer.cause);
+    else if (reactions[answer.trouble] !== 'skip') refuse(answer.cause);
+    return undefined;
+  });
 }
 
 /** The message never quotes the secret. */
@@ -88,12 +92,17 @@ const secret: Lookup = (terms, given, context) => {
   if (options.bypath)
     refuse('bypath is not supported for secrets', 'Name each secret, or keep the values as SSM parameters.');
   const request = cloudOptions(options, 'version_id', 'version_stage');
-  const values = terms.flatMap((term) => {
+  const queries = terms.map((term) => {
     const written = text(term, 'a term');
     const [id = '', ...path] = options.nested ? written.split('.') : [written];
     if (options.nested && path.length === 0)
       refuse("Nested query must use the syntax 'aws_secret_name.<key_name>.<key_name>'");
-    const found = fetchValue(`secret ${id}`, options, context, () => context.environment.cloud.secret(id, request));
+    return { id, path };
+  });
+  const ids = queries.map(({ id }) => id);
+  const secrets = fetchEach('secret', ids, options, context, (id) => context.environment.cloud.secret(id, request));
+  const values = queries.flatMap(({ path }, index) => {
+    const found = secrets[index];
     const value = found !== undefined && options.nested ? member(found, path) : found;
     if (found !== undefined && value === undefined) {
       const cause = `Successfully retrieved secret but there exists no key ${path.join('.')} in the secret`;
@@ -113,18 +122,20 @@ const parameter: Lookup = (terms, given, context) => {
   if (options.shortnames && options.droppath) refuse('shortnames and droppath are mutually exclusive');
   const request = cloudOptions(options, 'decrypt', 'recursive');
   const { cloud } = context.environment;
-  const under = (path: string): Dict => {
-    const found = fetchValue(`SSM parameter path ${path}`, options, context, async () => {
-      const parameters = await cloud.parametersByPath(path, request);
-      return parameters.size > 0 ? parameters : undefined;
-    });
+  const names = terms.map((term) => text(term, 'a term'));
+  if (!options.bypath) {
+    const values = fetchEach('SSM parameter', names, options, context, (name) => cloud.parameter(name, request));
+    return values.map((value) => value ?? null);
+  }
+  const trees = fetchEach('SSM parameter path', names, options, context, async (path) => {
+    const parameters = await cloud.parametersByPath(path, request);
+    return parameters.size > 0 ? parameters : undefined;
+  });
+  return names.map((path, index): Dict => {
     const shorten = (name: string) =>
       options.shortnames ? name.slice(name.lastIndexOf('/') + 1) : options.droppath ? name.replaceAll(path, '') : name;
-    return new Map(Array.from(found ?? [], ([name, value]) => [shorten(name), value]));
-  };
-  const named = (name: string) =>
-    fetchValue(`SSM parameter ${name}`, options, context, () => cloud.parameter(name, request)) ?? null;
-  return terms.map((term) => (options.bypath ? under : named)(text(term, 'a term')));
+    return new Map(Array.from(trees[index] ?? [], ([name, value]) => [shorten(name), value]));
+  });
 };
 
 export const awsLookups: Record<string, Lookup> = {
