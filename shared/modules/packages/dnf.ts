@@ -22,7 +22,7 @@ import {
   unmatchedIn,
   type Wish,
 } from './dnf-plan.ts';
-import { comparison, matchesSpec, parseRpms, type Rpm, rpmQuery } from './rpm.ts';
+import { comparison, matchesSpec, parseRpms, providedAmong, type Rpm, rpmQuery } from './rpm.ts';
 
 const programOf = ({ use_backend }: DnfArguments) => (use_backend === 'dnf5' ? 'dnf5' : 'dnf');
 
@@ -56,14 +56,20 @@ async function readWishes(
 ): Promise<Wish[]> {
   const wishes = texts.map((text, index) => ({ text, operand: operands[index] ?? text }));
   const open = wishes.filter(({ text }) => !text.startsWith('@') && !installed.some((rpm) => matchesSpec(rpm, text)));
-  const query = ({ text, operand }: Wish) =>
-    isFileSpec(text)
-      ? sh`${rpmQuery()} --nomanifest -p ${pathOperand(operand)}`
-      : sh`${rpmQuery(args.installroot)} --whatprovides -- ${text}`;
-  const answers = await askEach(context.target, open.map(query));
+  const providers = (specs: readonly string[]) => sh`${rpmQuery(args.installroot)} --whatprovides -- ${specs}`;
+  // rpm names each capability that it lacks, so one process serves them all. It has many words for a path.
+  const paths = open.filter(({ text }) => isFileSpec(text) || /^[/.]/.test(text));
+  const capabilities = open.filter((wish) => !paths.includes(wish)).map(({ text }) => text);
+  const answers = await askEach(context.target, [
+    ...paths.map(({ text, operand }) =>
+      isFileSpec(text) ? sh`${rpmQuery()} --nomanifest -p ${pathOperand(operand)}` : providers([text]),
+    ),
+    ...(capabilities.length > 0 ? [providers(capabilities)] : []),
+  ]);
+  const provided = providedAmong(capabilities, answers[paths.length]);
   return wishes.map((wish) => {
-    const answer = answers[open.indexOf(wish)];
-    if (!isFileSpec(wish.text)) return { ...wish, isProvided: answer?.rc === 0 };
+    const answer = answers[paths.indexOf(wish)];
+    if (!isFileSpec(wish.text)) return { ...wish, isProvided: answer?.rc === 0 || provided.has(wish.text) };
     const [file] = parseRpms(answer?.stdout ?? '');
     if (file) return { ...wish, file };
     throw new ModuleFailure(`Error occurred attempting remote rpm operation: Could not open: ${wish.text}`, {

@@ -1,6 +1,6 @@
 import { type Script, sh } from '../../transport/script.ts';
 import { hasGlob, matchesGlob } from '../../values/glob.ts';
-import { linesOf } from '../system/host.ts';
+import { linesOf, type Outcome } from '../system/host.ts';
 import { compareRpmVersions } from './versions.ts';
 
 export interface Rpm {
@@ -22,6 +22,14 @@ export function parseRpms(rows: string): Rpm[] {
     const [name = '', epoch = '', version = '', release = '', arch] = row.replaceAll('(none)', '').split('\t');
     return arch === undefined ? [] : { name, epoch, version, release, arch };
   });
+}
+
+/** Reads the answer to `--whatprovides`. */
+export function providedAmong(capabilities: readonly string[], answer: Outcome | undefined): Set<string> {
+  const lines = answer?.stdout.matchAll(/^no package provides (.*)$/gm) ?? [];
+  const lacking = new Set([...lines].map(([, capability]) => capability));
+  const isUnderstood = answer?.rc === 0 || lacking.size > 0;
+  return new Set(capabilities.filter((capability) => isUnderstood && !lacking.has(capability)));
 }
 
 export const fullVersion = ({ epoch, version, release }: Rpm): string =>

@@ -147,6 +147,22 @@ test('a dnf loop is one transaction, with a result for each item', async () => {
   assert.equal(transactions(), 1);
 });
 
+test('dnf needs no transaction for capabilities and paths that the host has', async () => {
+  assert.equal((await run('dnf', { name: ['foundation', '/opt/base'] })).changed, false);
+  assert.equal(transactions(), 0);
+  const { results } = await run(
+    'dnf',
+    { name: ['nothing', 'foundation', '/opt/none'], state: 'absent' },
+    { checkMode: true },
+  );
+  assert.deepEqual(results, [
+    'No match for argument: nothing',
+    'No match for argument: /opt/none',
+    'Removed: app-1.0-1.noarch',
+    'Removed: base-1.0-1.noarch',
+  ]);
+});
+
 test('dnf waits for a lock as long as lock_timeout says', async () => {
   // Process 1 stands in for a dnf that holds the lock.
   const lock = '/var/lib/dnf/rpmdb_lock.pid';
