@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Fleet, fleetTool } from '../support/fleet.ts';
-import { hostServer, publicKey, type Size, sizes, times } from './feature-rows.ts';
+import { allAtOnce, hostServer, mostLoopedRpms, publicKey, rpmNames, type Size, sizes, times } from './feature-rows.ts';
 
 const text = (count: number, line: (index: number) => string) => `${times(count, line).join('\n')}\n`;
 const table = (count: number) => `[main]\n${text(count, (n) => `key${n} = value${n}`)}`;
@@ -14,6 +14,16 @@ function resource({ name, dir }: Size, n: number): string {
   if (n % 5 === 4) return `exec { '/bin/touch ${dir}/exec${n}': creates => '${dir}/exec${n}' }`;
   return `file { '${dir}/resource${n}': content => '${n}', mode => '0640', owner => 'root' }`;
 }
+
+/** Many hosts ask AWS for the same names. Nothing connects to them. */
+const crowdPlays = (size: Size) => [
+  {
+    hosts: 'all',
+    gather_facts: false,
+    tasks: [{ add_host: { name: 'asker{{ item }}' }, loop: times(size.crowd, String) }],
+  },
+  { hosts: 'asker*', gather_facts: false, tasks: [{ set_fact: { found: allAtOnce('ssm_parameter')(size) } }] },
+];
 
 function filesOf(size: Size): [string, string][] {
   const { lines, files, entries, resources, tasks } = size;
@@ -28,11 +38,31 @@ function filesOf(size: Size): [string, string][] {
       crontab: text(entries, (n) => `#Ansible: job${n}\n@yearly root true`),
       known_hosts: text(entries, (n) => `host${n} ${publicKey(n)}`),
       'site.pp': text(resources, (n) => resource(size, n)),
+      'crowd.yml': JSON.stringify(crowdPlays(size)),
       'run.yml': play(text(tasks, step)),
       'load.yml': play(text(tasks, (n) => step(n).replace('{name', '{tags: never, name'))),
     }),
     ...times(files, (n): [string, string] => [`tree/${n % 10}/${n}.txt`, `file ${n}\n`]),
   ];
+}
+
+/** Installs dnf, and adds to its test repository an empty package for each name that a row asks for. */
+export async function prepareRpms(fleet: Fleet): Promise<void> {
+  execFileSync(fleetTool, ['stock', 'dnf', 'rpm', 'createrepo-c']);
+  const fixture = new URL('../modules/packages/fixtures/rpm-repository.sh', import.meta.url);
+  await fleet.shell('h1', readFileSync(fixture, 'utf8'));
+  const names = sizes.flatMap(({ name, entries }) => [
+    ...rpmNames(`${name}-listed`, entries),
+    ...rpmNames(`${name}-looped`, mostLoopedRpms),
+  ]);
+  await fleet.shell(
+    'h1',
+    `set -e; printf 'Name: all\\nVersion: 1\\nRelease: 1\\nSummary: -\\nLicense: MIT\\nBuildArch: noarch\\n%%description\\n' >/tmp/spec
+    for name in ${names.join(' ')}; do
+      printf '%%package -n %s\\nSummary: -\\n%%description -n %s\\n%%files -n %s\\n' $name $name $name
+    done >>/tmp/spec
+    rpmbuild --quiet -bb --define '_rpmdir /srv/rpm/stable' /tmp/spec; createrepo_c -q /srv/rpm/stable`,
+  );
 }
 
 /** Writes the inputs of both sizes to the project and to the host, which also serves them over HTTP. */

@@ -10,10 +10,12 @@ export interface Size {
   readonly entries: number;
   readonly resources: number;
   readonly tasks: number;
+  /** Of names in AWS, and of hosts that ask for them. */
+  readonly crowd: number;
 }
 
 export const sizes: readonly Size[] = [
-  { name: 'small', dir: '/srv/small', lines: 20, files: 5, items: 2, entries: 2, resources: 5, tasks: 5 },
+  { name: 'small', dir: '/srv/small', lines: 20, files: 5, items: 2, entries: 2, resources: 5, tasks: 5, crowd: 1 },
   {
     name: 'large',
     dir: '/srv/large',
@@ -23,6 +25,7 @@ export const sizes: readonly Size[] = [
     entries: 1000,
     resources: 500,
     tasks: 5000,
+    crowd: 100,
   },
 ];
 
@@ -40,6 +43,10 @@ const looped = ({ items }: Size, task: object, most = items) => ({
   loop: times(Math.min(items, most), String),
 });
 const packages = ({ items }: Size) => ['bash', 'cron', 'curl', 'git', 'sudo', 'tar', 'acl', 'sed'].slice(0, items);
+
+export const rpmNames = (group: string, count: number) => times(count, (n) => `${group}${n}`);
+export const mostLoopedRpms = 20;
+export const cloudNames = ({ name, crowd }: Size) => times(crowd, (n) => `/${name}/${n}`);
 
 export const hostServer = 'http://127.0.0.1:8099';
 
@@ -98,6 +105,15 @@ export const moduleRows: Record<string, Row> = {
   git: (s) => ({ git: { repo: `${s.dir}/repository`, dest: `${s.dir}/clone` } }),
   apt: (s) => ({ apt: { name: [...packages(s), s.name === 'small' ? 'hello' : 'tree'] } }),
   package: (s) => ({ package: { name: '{{ item }}' }, loop: packages(s) }),
+  dnf: (s) => ({ dnf: { name: rpmNames(`${s.name}-listed`, s.entries) } }),
+  'dnf latest': (s) => ({ dnf: { name: rpmNames(`${s.name}-listed`, s.entries), state: 'latest' } }),
+  'dnf loop': (s) => ({
+    dnf: { name: '{{ item }}' },
+    loop: rpmNames(`${s.name}-looped`, Math.min(s.items, mostLoopedRpms)),
+  }),
+  'dnf removal': (s) => ({
+    dnf: { name: rpmNames(`${s.name}-listed`, Math.min(s.items, s.entries)), state: 'absent' },
+  }),
   package_facts: () => ({ package_facts: {} }),
   apt_repository: (s) =>
     looped(
@@ -154,6 +170,9 @@ export const moduleRows: Record<string, Row> = {
 const each = (count: number, call: string) => `{% for i in range(${count}) %}{{ ${call} }}{% endfor %}`;
 const once = (call: string) => `{{ query(${call}) | length }}`;
 const numbers = (count: number) => `range(${count}) | list`;
+export const allAtOnce = (lookup: string) => (s: Size) =>
+  once(`'amazon.aws.${lookup}', *${JSON.stringify(cloudNames(s))}`);
+const oneByOne = (lookup: string) => (s: Size) => each(s.crowd, `lookup('amazon.aws.${lookup}', '/${s.name}/' ~ i)`);
 const square = (s: Size) => times(2, () => numbers(s.items)).join(', ');
 
 /** Templates, by the name of their lookup. */
@@ -186,16 +205,11 @@ export const lookupRows: Record<string, (size: Size) => string> = {
   password: (s) => each(s.items, `lookup('password', '${s.name}/passwords/' ~ i)`),
   url: (s) => each(s.items, "lookup('url', server ~ '/page' ~ i)"),
   filetree: (s) => once(`'filetree', '${s.name}/tree'`),
+  secretsmanager_secret: allAtOnce('secretsmanager_secret'),
+  aws_secret: oneByOne('aws_secret'),
+  ssm_parameter: allAtOnce('ssm_parameter'),
+  'ssm_parameter bypath': (s) => once(`'amazon.aws.ssm_parameter', '/${s.name}', bypath=true`),
+  aws_ssm: oneByOne('aws_ssm'),
 };
 
-const noRpm = 'the hosts run Debian';
-const noAws = 'it needs AWS';
-export const untimed: Record<string, string> = {
-  dnf: noRpm,
-  dnf5: noRpm,
-  reboot: 'its time is that of the boot',
-  secretsmanager_secret: noAws,
-  aws_secret: noAws,
-  ssm_parameter: noAws,
-  aws_ssm: noAws,
-};
+export const untimed: Record<string, string> = { dnf5: 'Debian 12 does not have it' };

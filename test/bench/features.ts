@@ -8,6 +8,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { mock } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { openBackend } from '../../shared/backend/backend.ts';
 import { defaultSettings } from '../../shared/config/load.ts';
 import { nativeModules } from '../../shared/modules/native.ts';
@@ -17,9 +18,10 @@ import { lookups } from '../../shared/template/lookups/index.ts';
 import { sh } from '../../shared/transport/script.ts';
 import { RemoteShell } from '../../shared/transport/shell/remote-shell.ts';
 import { toDict } from '../../shared/values/plain.ts';
+import { startCloud } from '../support/cloud.ts';
 import { fleetTarget, startFleet } from '../support/fleet.ts';
-import { prepareInputs } from './feature-inputs.ts';
-import { lookupRows, moduleRows, type Size, sizes, untimed } from './feature-rows.ts';
+import { prepareInputs, prepareRpms } from './feature-inputs.ts';
+import { cloudNames, lookupRows, moduleRows, type Size, sizes, untimed } from './feature-rows.ts';
 
 const [pattern = '', fleetName = 'features'] = process.argv.slice(2);
 const chosen = <T>(rows: Record<string, T>) => Object.entries(rows).filter(([name]) => new RegExp(pattern).test(name));
@@ -35,6 +37,7 @@ const programRows: Record<string, (size: Size) => object> = {
   'drover upload': ({ name, dir }) => ({
     upload: { pattern: 'all', source: `${name}/tree/`, destination: `${dir}/up` },
   }),
+  'lookup on many hosts': ({ name }) => ({ playbooks: [`${name}/crowd.yml`] }),
   'project load': ({ name }) => ({ playbooks: [`${name}/load.yml`] }),
   'project run': ({ name }) => ({ playbooks: [`${name}/run.yml`] }),
 };
@@ -45,11 +48,12 @@ function requireRows(fullNames: Iterable<string>, rows: object): void {
   assert.deepEqual(missing, [], 'Each of these needs a row in feature-rows.ts');
 }
 
-/** Running totals: the clock and this process's processor time in milliseconds, round trips, and the host's processes. */
+/** Running totals: the clock and this process's processor time in milliseconds, round trips to the host or
+ * to AWS, and the host's processes. */
 type Reading = number[];
 const cell = (before: Reading, after: Reading) =>
   after.map((total, index) => String(Math.round(total - (before[index] ?? 0))).padStart(6)).join('');
-const printRow = (name: string, cells: string[]) => console.log([name.padEnd(26), ...cells].join(' |'));
+const printRow = (name: string, cells: string[]) => console.log([name.padEnd(28), ...cells].join(' |'));
 
 function reportFailure(event: RunEvent): void {
   if (event.kind === 'end') process.exitCode ||= event.end.exitCode;
@@ -58,7 +62,9 @@ function reportFailure(event: RunEvent): void {
   console.error('A task failed:', event.result.get('msg'), item instanceof Map ? item.get('msg') : '');
 }
 
-requireRows(nativeModules.keys(), moduleRows);
+const bootSeconds = { 'reboot of 1 s': 1, 'reboot of 20 s': 20 };
+
+requireRows(nativeModules.keys(), { ...moduleRows, ...bootSeconds });
 requireRows(lookups.keys(), lookupRows);
 
 const cwd = mkdtempSync(join(tmpdir(), 'drover-features-'));
@@ -67,6 +73,9 @@ const fleet = await startFleet(fleetName, { systemd: true });
 const [probe, backend] = [await fleetTarget(fleet), await openBackend({ env })];
 const requests = mock.method(RemoteShell.prototype, 'request');
 let [trips, probes] = [0, 0];
+const cloud = await startCloud(new Map(sizes.flatMap(cloudNames).map((name) => [name, 'value'])), () => trips++);
+Object.assign(process.env, cloud.env);
+delete process.env.AWS_PROFILE;
 
 async function takeReading(): Promise<Reading> {
   trips += requests.mock.callCount();
@@ -103,8 +112,22 @@ async function run(source: object): Promise<void> {
   await backend.run(newRunId(Date.now()), { program, title: 'features' }, { onEvent: reportFailure });
 }
 
+/** Milliseconds from the host's return to the end of the run. The host comes back with a fresh disk. */
+async function delayAfterBoot(seconds: number): Promise<number> {
+  const tasks = [{ reboot: { reboot_command: 'touch /root/asked' } }];
+  writeFileSync(join(cwd, 'reboot.yml'), JSON.stringify([{ hosts: 'all', gather_facts: false, tasks }]));
+  const running = run({ playbooks: ['reboot.yml'] });
+  await fleet.shell('h1', `timeout 60 sh -c 'until [ -e /root/asked ]; do sleep 0.05; done'`);
+  await setTimeout(seconds * 1000);
+  await fleet.reset();
+  const back = performance.now();
+  await running;
+  return Math.round(performance.now() - back);
+}
+
 try {
   await prepareInputs(cwd, fleet);
+  if (chosen(taskRows).some(([name]) => name.startsWith('dnf'))) await prepareRpms(fleet);
   printRow(
     '',
     turns.map(({ name }, index) => `${name}, ${index % 2 ? 'again' : 'first'}`.padStart(24)),
@@ -129,9 +152,12 @@ try {
     }
     printRow(name, cells);
   }
+  for (const [name, seconds] of chosen(bootSeconds))
+    printRow(name, [` ${await delayAfterBoot(seconds)} ms after the boot`]);
   for (const [name, reason] of chosen(untimed)) console.log(`${name} is not timed: ${reason}.`);
 } finally {
   server.close();
+  cloud.server.close();
   await Promise.all([probe.close(), backend.close()]);
   await fleet.stop();
   rmSync(cwd, { recursive: true });
