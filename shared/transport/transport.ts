@@ -1,4 +1,5 @@
 import { Interruption } from '../values/diagnostic.ts';
+import { sleep } from '../values/waiting.ts';
 import type { BecomeSettings, ConnectionSettings, JournalRecord, Transport, TransportOptions } from './api.ts';
 import type { Connection } from './connection.ts';
 import type { HostLink, LinkClock } from './journal/link.ts';
@@ -7,7 +8,6 @@ import { localConnection, localUser } from './local.ts';
 import { Login } from './shell/login.ts';
 import { ShellLink } from './shell/shell-link.ts';
 import type { SshNetwork } from './ssh/network.ts';
-import { sleep } from './waiting.ts';
 
 const clock: LinkClock = { now: Date.now, sleep };
 const removalSeconds = 30;

@@ -4,12 +4,22 @@ const cipher = 'aes-256-gcm';
 const nonceBytes = 12;
 const tagBytes = 16;
 
+let unusedNonces = Buffer.alloc(0);
+
+/** Asking for random bytes costs as much as the sealing, however few they are. */
+function freshNonce(): Buffer {
+  if (unusedNonces.length === 0) unusedNonces = randomBytes(nonceBytes * 256);
+  const nonce = unusedNonces.subarray(0, nonceBytes);
+  unusedNonces = unusedNonces.subarray(nonceBytes);
+  return nonce;
+}
+
 /** The key that ends with the run. Once it is deleted, checkpoints and the request can never be read again. */
 export class RunKey {
   constructor(readonly bytes: Buffer = randomBytes(32)) {}
 
   seal(plain: Uint8Array): Buffer {
-    const nonce = randomBytes(nonceBytes);
+    const nonce = freshNonce();
     const encryption = createCipheriv(cipher, this.bytes, nonce);
     return Buffer.concat([nonce, encryption.update(plain), encryption.final(), encryption.getAuthTag()]);
   }

@@ -1,5 +1,5 @@
-import { bounded } from '../../transport/waiting.ts';
 import { forEachLimited } from '../../values/concurrency.ts';
+import { bounded } from '../../values/waiting.ts';
 import { decide } from '../decide.ts';
 import type { Decision, Summary } from '../decision.ts';
 import { finishRun } from '../finish.ts';

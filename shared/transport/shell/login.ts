@@ -1,6 +1,6 @@
 import { Interruption } from '../../values/diagnostic.ts';
+import { backoff, sleep } from '../../values/waiting.ts';
 import { type Connection, LoginRefusedError, NoAnswerError } from '../connection.ts';
-import { backoff, sleep } from '../waiting.ts';
 import { ShellPool } from './pool.ts';
 
 /** How long to try a host that answered before: long enough for its sshd, or the bastion's, to restart. */

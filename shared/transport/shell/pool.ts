@@ -1,7 +1,7 @@
+import { sleep } from '../../values/waiting.ts';
 import { type BecomeSettings, UnreachableError } from '../api.ts';
 import type { Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
-import { sleep } from '../waiting.ts';
 import { isUnprivileged, RemoteShell } from './remote-shell.ts';
 
 const maxRefusals = 3;

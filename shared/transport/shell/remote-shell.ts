@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { cached } from '../../values/cache.ts';
 import { DroverError, describeError } from '../../values/diagnostic.ts';
+import { bounded } from '../../values/waiting.ts';
 import type { BecomeSettings, ByteSource } from '../api.ts';
 import type { Channel, Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
-import { bounded } from '../waiting.ts';
 import { type Launch, launch, launchError, loginFiles, passwordError } from './become.ts';
 import { frameSource, lineWord, ReplySplitter, trailer } from './frames.ts';
 import { type Library, libraries } from './libraries.ts';

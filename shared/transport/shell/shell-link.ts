@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { decodeText } from '../../values/bytes.ts';
 import { DroverError, Interruption } from '../../values/diagnostic.ts';
+import { type Bounds, bounded } from '../../values/waiting.ts';
 import { type BecomeSettings, type Reply, TimeoutError } from '../api.ts';
 import {
   type Call,
@@ -12,7 +13,6 @@ import {
   type Request,
 } from '../journal/link.ts';
 import { outcomeUnknown } from '../journal/transcript.ts';
-import { type Bounds, bounded } from '../waiting.ts';
 import { lineWord, printfFormat } from './frames.ts';
 import { journalPrefix, type Library } from './libraries.ts';
 import type { Login } from './login.ts';

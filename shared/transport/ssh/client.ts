@@ -5,10 +5,10 @@ import ssh2, {
   type ConnectConfig,
   type ExecOptions,
 } from 'ssh2';
+import { bounded } from '../../values/waiting.ts';
 import { UnreachableError } from '../api.ts';
 import { type Channel, type Connection, LoginRefusedError, NoAnswerError } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
-import { bounded } from '../waiting.ts';
 import { describeHop, gatherWrites, noAnswer, type Wire } from './dial.ts';
 import type { HostKeys } from './host-keys.ts';
 import type { Identities } from './identities.ts';

@@ -1,8 +1,8 @@
 import { Semaphore } from '../../values/concurrency.ts';
+import { backoff, bounded, sleep } from '../../values/waiting.ts';
 import { type ConnectionSettings, type TransportOptions, UnreachableError } from '../api.ts';
 import { type Connection, NoAnswerError } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
-import { backoff, bounded, sleep } from '../waiting.ts';
 import { chooseAlgorithms } from './algorithms.ts';
 import { DroppedError, type LoginServices, SshClient } from './client.ts';
 import { SshConfig } from './config.ts';
