@@ -1,5 +1,6 @@
 // The floor: one bastion connection, one shell per host, hosts in lockstep, and no journal or results.
-// Usage: node bare-ssh.cjs commands|ping FLEET_FOLDER HOSTS
+// Usage: node bare-ssh.cjs commands|ping FLEET_FOLDER HOSTS [own-shell]
+// With own-shell each command gets a /bin/sh of its own, as Ansible's `shell` promises.
 const { once } = require('node:events');
 const { readFileSync } = require('node:fs');
 const { connect } = require('node:net');
@@ -7,7 +8,7 @@ const { createInterface } = require('node:readline');
 const { promisify } = require('node:util');
 const { Client } = require('ssh2');
 
-const [workload, folder, count] = process.argv.slice(2);
+const [workload, folder, count, ownShell] = process.argv.slice(2);
 const hostKey = readFileSync(`${folder}/host_key.pub`, 'utf8').split(/\s/)[1];
 const login = {
   username: 'ops',
@@ -27,7 +28,7 @@ async function openShell(bastion, host) {
   const shell = await client.exec('exec sh');
   const lines = createInterface(shell)[Symbol.asyncIterator]();
   return async (command) => {
-    shell.write(`${command}\n`);
+    shell.write(ownShell ? `/bin/sh -c '${command}'\n` : `${command}\n`);
     return (await lines.next()).value;
   };
 }

@@ -21,6 +21,13 @@ export interface Command {
 const play = ({ folder }: Track) => ['-i', join(folder, 'inventory.ini'), 'play.yml'];
 const ansible = (track: Track) => ['/usr/bin/ansible-playbook', '-f', '20', ...play(track)];
 const drover = (track: Track) => [process.execPath, droverFile, 'playbook', ...play(track)];
+const bareSsh = ({ workload, folder, hosts }: Track) => [
+  process.execPath,
+  join(root, 'test/bench/bare-ssh.cjs'),
+  workload,
+  folder,
+  String(hosts),
+];
 
 function onStack(track: Track, ...flags: string[]): Command {
   const stack = [process.execPath, join(root, 'test/local-stack'), '--ssh-key', join(track.folder, 'key'), ...flags];
@@ -31,9 +38,8 @@ function onStack(track: Track, ...flags: string[]): Command {
 export const contenders = {
   ansible: (track) => ({ timed: ansible(track), env: { ANSIBLE_PIPELINING: 'true' } }),
   mitogen: (track) => ({ timed: ansible(track), env: { ANSIBLE_STRATEGY: 'mitogen_linear' } }),
-  bare: ({ workload, folder, hosts }) => ({
-    timed: [process.execPath, join(root, 'test/bench/bare-ssh.cjs'), workload, folder, String(hosts)],
-  }),
+  bare: (track) => ({ timed: bareSsh(track) }),
+  'bare-sh': (track) => ({ timed: [...bareSsh(track), 'own-shell'] }),
   drover: (track) => ({ timed: drover(track) }),
   stack: (track) => onStack(track),
   slices: (track) => onStack(track, '--hosts-per-executor', String(track.hosts / 2)),

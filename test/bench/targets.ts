@@ -38,10 +38,11 @@ export const rows: Readonly<Record<string, Row>> = {
   commands: {
     workload: 'commands',
     hosts: 10,
-    contenders: ['ansible', 'mitogen', 'bare', 'drover', 'stack', 'slices'],
+    contenders: ['ansible', 'mitogen', 'bare', 'bare-sh', 'drover', 'stack', 'slices'],
     judge: (results) => [
       ...againstPeers(results, 14),
       { ...ratio(results, 'drover', 'bare'), most: 1.5 },
+      ratio(results, 'drover', 'bare-sh'),
       onStack(results),
       barrier(results),
     ],
