@@ -13,8 +13,6 @@ import { needsController } from './bridge/known-names.ts';
 import { type Location, Locator, splitName } from './bridge/locate.ts';
 import { type ResolverOptions, SourceCache, Sources } from './bridge/sources.ts';
 
-export type { ResolverOptions };
-
 const refusal = (msg: string): Dict => toDict({ changed: false, failed: true, msg });
 
 function bridgedModule(name: string, file: string, sources: Sources): Module {

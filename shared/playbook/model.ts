@@ -105,8 +105,7 @@ export const asTask = (node: TaskNode): Task => node as Task;
 export const asPlay = (node: PlayNode): Play => node as Play;
 export const asLoaded = (expansion: Expansion): LoadedExpansion => expansion as LoadedExpansion;
 
-export const builtinName = (action: string): string =>
-  action.startsWith('ansible.') ? action.replace(/^ansible\.(builtin|legacy)\./, '') : action;
+export { shortPluginName as builtinName } from '../config/option.ts';
 
 export function tasksIn(nodes: readonly Node[]): Task[] {
   return nodes.flatMap((node) =>

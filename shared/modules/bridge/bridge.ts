@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
+import { shortPluginName } from '../../config/option.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { cached, memoized } from '../../values/cache.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
@@ -85,7 +86,7 @@ async function withSettings(name: string, args: Dict, context: ModuleContext): P
     _ansible_diff: context.diffMode,
     _ansible_verbosity: settings.verbosity,
     _ansible_version: isDict(version) ? version.get('full') : undefined,
-    _ansible_module_name: name.replace(/^ansible\.(builtin|legacy)\./, ''),
+    _ansible_module_name: shortPluginName(name),
     _ansible_syslog_facility:
       (await context.variable('ansible_syslog_facility')) ?? settings.syslogFacility ?? 'LOG_USER',
     _ansible_shell_executable: settings.executable,

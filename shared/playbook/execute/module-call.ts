@@ -120,7 +120,7 @@ export function moduleContext(
 }
 
 /** Waits for an `async` job. It looks more often than `poll` asks at first, as most jobs are short. */
-export async function awaitJob(started: Dict, prepared: Prepared, context: ModuleContext): Promise<Dict> {
+async function awaitJob(started: Dict, prepared: Prepared, context: ModuleContext): Promise<Dict> {
   const jid = started.get('ansible_job_id');
   if (jid === undefined || isSet(started, 'failed') || isSet(started, 'skipped')) return started;
   const end = context.now() + prepared.asyncSeconds * 1000;
