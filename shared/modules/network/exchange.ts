@@ -43,7 +43,7 @@ export interface Answer {
 const isHttp = (url: string) => /^https?:/i.test(url);
 const isOnHost = (body: Exchange['body']) => body !== undefined && 'path' in body;
 
-export function checkExchange({ url, method, headers, login = '' }: Exchange): void {
+function checkExchange({ url, method, headers, login = '' }: Exchange): void {
   const refuse = (message: string) => new ModuleFailure(message, { url, status: -1 });
   if (/[^!-~\u0080-\uffff]/.test(url)) throw refuse("URL can't contain control characters or spaces.");
   if (!/^(https?|ftp|file):/i.test(url)) throw refuse(`unknown url type: '${url}'`);
@@ -58,7 +58,7 @@ export function checkExchange({ url, method, headers, login = '' }: Exchange): v
 
 type Setting = readonly [name: string, value: string | number | boolean | undefined];
 
-export function curlConfig({ url, method, headers, login, body }: Exchange, settings: ClientSettings): string {
+function curlConfig({ url, method, headers, login, body }: Exchange, settings: ClientSettings): string {
   const { timeout = 10, use_netrc = true } = settings;
   const named = new Set(headers.map(([name]) => name.toLowerCase()));
   const unwanted = ['Accept', 'Expect'].filter((name) => !named.has(name.toLowerCase()));
@@ -148,7 +148,7 @@ const networkErrors: readonly (readonly [RegExp, string])[] = [
   [/resolve host/, '[Errno -2] Name or service not known'],
 ];
 
-export function parseAnswer(output: Buffer, url: string): Answer {
+function parseAnswer(output: Buffer, url: string): Answer {
   const fields: string[] = [];
   let start = 0;
   while (fields.length < 3) {

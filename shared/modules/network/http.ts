@@ -75,7 +75,7 @@ function firstExchange(request: Request, settings: ClientSettings) {
 }
 
 /** The request that a redirect asks for. Undefined if it is not to be followed. */
-export function redirectOf(exchange: Exchange, answer: Answer, settings: ClientSettings): Exchange | undefined {
+function redirectOf(exchange: Exchange, answer: Answer, settings: ClientSettings): Exchange | undefined {
   const { follow_redirects: policy = 'urllib2', unredirected_headers = [] } = settings;
   const { method } = exchange;
   const location = headerOf(answer, 'location');

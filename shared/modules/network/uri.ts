@@ -106,7 +106,7 @@ function jsonOf(response: Response): Value | undefined {
 /** A server's header must not pass for one of the fields that steer a run. */
 const steeringField = /^(_?ansible_.*|failed|changed|skipped|unreachable|rc|warnings|deprecations|exception|results)$/;
 
-export function describeResponse(response: Response, returnsContent: boolean): PlainObject {
+function describeResponse(response: Response, returnsContent: boolean): PlainObject {
   const { url, status, redirected, cookies, message } = response;
   const headers = response.headers
     .map(([name]) => [name.replaceAll('-', '_'), headerOf(response, name) ?? ''] as const)

@@ -80,7 +80,7 @@ function answerOf({ rc, stdout, stderr }: Outcome): string {
   return stdout;
 }
 
-export function parsePolicy(text: string): Map<string, Offer> {
+function parsePolicy(text: string): Map<string, Offer> {
   const offers = new Map<string, Offer>();
   for (const block of text.split(/^(?=\S)/m)) {
     const name = /^(\S+):\n/.exec(block)?.[1];

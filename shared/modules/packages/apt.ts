@@ -3,6 +3,7 @@ import { hasGlob } from '../../values/glob.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
+import { itemResult } from '../item-result.ts';
 import { outputFields } from '../output.ts';
 import { askEach } from '../system/host.ts';
 import { installDeb } from './apt-deb.ts';
@@ -10,7 +11,7 @@ import { type AptVerb, aptGet, aptGetWords, diffOf, refreshLists, runUnattended 
 import { type AptArguments, aptOptions } from './apt-options.ts';
 import { expandWish, NoCandidate, needsOffer, operandFor, parseWish, simulatedSteps, type Wish } from './apt-plan.ts';
 import { type Installed, type Offer, readAllNames, readInstalled, readOffers } from './apt-state.ts';
-import { increments, itemResult, plainNames, prefixesOf, retrySingly } from './batch.ts';
+import { increments, plainNames, prefixesOf, retrySingly } from './batch.ts';
 
 const nothingDone = '\n0 upgraded, 0 newly installed, 0 to remove';
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PlainObject } from '../../values/plain.ts';
-import { ModuleFailure } from '../api.ts';
+import { itemResult } from '../item-result.ts';
 
 /** The one package that each item of a loop names, if the items differ in nothing else and every name is plain. */
 export function plainNames(items: readonly { readonly name: readonly string[] | undefined }[]): string[] | undefined {
@@ -28,22 +28,6 @@ export function increments(totals: readonly (readonly string[])[]): string[][] |
 }
 
 export const prefixesOf = <T>(items: readonly T[]): T[][] => items.map((_, index) => items.slice(0, index + 1));
-
-export const failureFields = ({ fields, message }: ModuleFailure): PlainObject => ({
-  ...fields,
-  failed: true,
-  msg: message,
-});
-
-/** One item's result: its failure does not end the loop. */
-export async function itemResult(run: () => PlainObject | Promise<PlainObject>): Promise<PlainObject> {
-  try {
-    return await run();
-  } catch (error) {
-    if (error instanceof ModuleFailure) return failureFields(error);
-    throw error;
-  }
-}
 
 /** After a shared transaction failed, perhaps halfway: finds out by single runs which items are at fault. */
 export async function retrySingly<T>(

@@ -5,12 +5,12 @@ import { ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { act, ask, flag, has, linesOf, requireProgram } from '../system/host.ts';
 
-export function parseAnswers(shown: string): Map<string, string> {
+function parseAnswers(shown: string): Map<string, string> {
   const pairs = [...shown.matchAll(/^[* ]*([^:\n]+):(.*)$/gm)];
   return new Map(pairs.map(([, question = '', answer = '']) => [question.trim(), answer.trim()]));
 }
 
-export function answerText(type: string, value: Value): string {
+function answerText(type: string, value: Value): string {
   if (type === 'boolean') return pyStr(value).toLowerCase();
   return type === 'multiselect' && isList(value) ? value.map(pyStr).join(', ') : pyStr(value);
 }

@@ -3,9 +3,10 @@ import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { operand as pathOperand } from '../files/support/names.ts';
+import { failureFields, itemResult } from '../item-result.ts';
 import { withLocalCopies } from '../network/download.ts';
 import { act, ask, askEach, has, linesOf, type Outcome, requireNative } from '../system/host.ts';
-import { failureFields, increments, itemResult, plainNames, prefixesOf, retrySingly } from './batch.ts';
+import { increments, plainNames, prefixesOf, retrySingly } from './batch.ts';
 import { type DnfArguments, dnfOptions, goalOf, splitEntries } from './dnf-options.ts';
 import {
   actualChanges,

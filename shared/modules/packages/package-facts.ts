@@ -17,14 +17,14 @@ const dpkgRows = sh`dpkg-query -W -f ${`${dpkgFields.map((field) => `\${${field}
 /** The origin of each source, then the source of each installed version. */
 const dpkgOrigins = sh`apt-cache policy; apt-cache policy $(dpkg-query -W -f '\${binary:Package} ') | grep -A1 -e '^[^ ]' -e '^ \\*\\*\\*'`;
 
-export function parseOrigins(text: string): Map<string, string> {
+function parseOrigins(text: string): Map<string, string> {
   const sources = text.matchAll(/^ *-?\d+ (.*)\n +release (?:.*,)?o=([^,\n]*)/gm);
   const originOf = new Map([...sources].map(([, source, origin]) => [source, origin]));
   const installed = text.matchAll(/^(\S+):\n.*\n--\n \*\*\* .*\n +-?\d+ (.*)/gm);
   return new Map([...installed].map(([, name = '', source]) => [name, originOf.get(source) ?? '']));
 }
 
-export function debianPackages(rows: string, origins: ReadonlyMap<string, string>): Package[] {
+function debianPackages(rows: string, origins: ReadonlyMap<string, string>): Package[] {
   return linesOf(rows).flatMap((row) => {
     const [status, name = '', version, arch, category, fullName = ''] = row.split('\t');
     if (status === 'not-installed' || status === 'config-files') return [];

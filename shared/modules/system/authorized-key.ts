@@ -1,5 +1,8 @@
 import { sh } from '../../transport/script.ts';
+import { encodeText } from '../../values/bytes.ts';
+import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
 import { followed, inspect, type PathState, type Snapshot } from '../files/support/inspect.ts';
 import { precededBy } from '../files/support/install.ts';
@@ -8,7 +11,23 @@ import { describePath, perform, type Step, type Work } from '../files/support/pl
 import { type Account, lookUp, parseAccount } from './accounts.ts';
 import { editAuthorizedKeys } from './authorized-keys-text.ts';
 import { ask, has, isLinux, requireNative } from './host.ts';
+import { withOneWrite } from './one-write.ts';
 import { readTextFile, replacement, textIn } from './text-file.ts';
+
+const options = {
+  user: { required: true },
+  key: { required: true },
+  path: { type: 'path' },
+  manage_dir: { type: 'bool', default: true },
+  state: { default: 'present', choices: ['absent', 'present'] },
+  key_options: {},
+  exclusive: { type: 'bool', default: false },
+  comment: {},
+  validate_certs: { type: 'bool', default: true },
+  follow: { type: 'bool', default: false },
+} as const;
+
+type KeyArguments = ArgumentsOf<typeof options>;
 
 /** Keys may be given as the address of a list, which the host fetches. */
 async function keysFrom(key: string, validatesCertificates: boolean, { target }: ModuleContext): Promise<string> {
@@ -51,49 +70,62 @@ export function keyFileWork(
   return precededBy([folderStep(folderOf(path), account, managesFolder)], replacement(file, text, snapshot, wanted));
 }
 
+async function findAccount({ user, path: given }: KeyArguments, { target, checkMode }: ModuleContext) {
+  const found = await ask(target, { tools: sh`${isLinux} && ${has('getent')}`, account: lookUp('passwd', user) });
+  requireNative(found.tools, 'authorized_key', 'Linux with getent');
+  const account = parseAccount(found.account);
+  const path = given ?? (account && joinPath(account.home, '.ssh/authorized_keys'));
+  if (!account && !checkMode) {
+    throw new ModuleFailure(`Failed to lookup user ${user}: "getpwnam(): name not found: '${user}'"`);
+  }
+  if (path === undefined) {
+    throw new ModuleFailure('Either user must exist or you must provide full path to key file in check mode');
+  }
+  return { account, path };
+}
+
+async function settle(items: readonly [KeyArguments, ...KeyArguments[]], context: ModuleContext) {
+  const [shared] = items;
+  const { account, path } = await findAccount(shared, context);
+  const snapshot = await inspect(context.target, { paths: [{ path, content: true }] });
+  const file = shared.follow ? followed(snapshot.at(path)) : snapshot.at(path);
+  const original = textIn(file);
+
+  let text: string | undefined;
+  const edits: { result: PlainObject; text: string | undefined }[] = [];
+  for (const args of items) {
+    const before = text ?? original;
+    const after = editAuthorizedKeys({ ...args, key: await keysFrom(args.key, args.validate_certs, context) }, before);
+    const changed = after !== undefined;
+    const diff =
+      changed && context.diffMode ? { before_header: path, after_header: file.path, before, after } : undefined;
+    const given = Object.fromEntries(Object.entries(args).map(([name, value]) => [name, value ?? null]));
+    text = after ?? text;
+    edits.push({ result: { changed, ...given, keyfile: path, diff }, text });
+  }
+
+  const work =
+    text !== undefined &&
+    account &&
+    !context.checkMode &&
+    keyFileWork({ path, account, managesFolder: shared.manage_dir }, file, text, snapshot);
+  const written = work ? (await perform(context.target, work, shared.path)).snapshot : undefined;
+  if (shared.path === undefined) return edits.map(({ result }) => result);
+  // Each item tells of the file as its own turn would have left it.
+  return edits.map(({ result, text }) => {
+    if (!written || text === undefined) return { ...result, ...describePath(snapshot.at(path)) };
+    const size = written.at(path).own?.kind === 'file' && { size: encodeText(text).length };
+    return { ...result, ...describePath(written.at(path)), ...size };
+  });
+}
+
+/** A key file may be the very file that is edited. */
+const placeOf = ({ key, user, path, manage_dir, follow }: KeyArguments) =>
+  key.startsWith('file://') ? undefined : [user, path, manage_dir, follow];
+
 export const authorizedKey = defineAction({
   name: 'ansible.posix.authorized_key',
-  options: {
-    user: { required: true },
-    key: { required: true },
-    path: { type: 'path' },
-    manage_dir: { type: 'bool', default: true },
-    state: { default: 'present', choices: ['absent', 'present'] },
-    key_options: {},
-    exclusive: { type: 'bool', default: false },
-    comment: {},
-    validate_certs: { type: 'bool', default: true },
-    follow: { type: 'bool', default: false },
-  },
+  options,
   supportsCheckMode: true,
-  async run(args, context) {
-    const { target, checkMode } = context;
-    const { user } = args;
-    const found = await ask(target, { tools: sh`${isLinux} && ${has('getent')}`, account: lookUp('passwd', user) });
-    requireNative(found.tools, 'authorized_key', 'Linux with getent');
-    const account = parseAccount(found.account);
-    const path = args.path ?? (account && joinPath(account.home, '.ssh/authorized_keys'));
-    if (!account && !checkMode) {
-      throw new ModuleFailure(`Failed to lookup user ${user}: "getpwnam(): name not found: '${user}'"`);
-    }
-    if (path === undefined) {
-      throw new ModuleFailure('Either user must exist or you must provide full path to key file in check mode');
-    }
-
-    const key = await keysFrom(args.key, args.validate_certs, context);
-    const snapshot = await inspect(target, { paths: [{ path, content: true }] });
-    const file = args.follow ? followed(snapshot.at(path)) : snapshot.at(path);
-    const before = textIn(file);
-    const after = editAuthorizedKeys({ ...args, key }, before);
-    const given = Object.fromEntries(Object.entries(args).map(([name, value]) => [name, value ?? null]));
-    const result = { ...given, keyfile: path };
-    const describe = (seen = snapshot) => (args.path === undefined ? {} : describePath(seen.at(path)));
-    if (after === undefined) return { ...result, ...describe() };
-
-    const diff = context.diffMode ? { before_header: path, after_header: file.path, before, after } : undefined;
-    if (checkMode || !account) return { changed: true, ...result, diff, ...describe() };
-    const work = keyFileWork({ path, account, managesFolder: args.manage_dir }, file, after, snapshot);
-    const done = await perform(target, work, args.path);
-    return { changed: true, ...result, diff, ...describe(done.snapshot) };
-  },
+  ...withOneWrite(settle, placeOf),
 });

@@ -1,10 +1,12 @@
 import { type Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../values/bytes.ts';
+import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { baseName, folderOf, joinPath } from '../files/support/names.ts';
 import { type CronArguments, checkCronArguments, cronOptions, editCrontab, withoutInstallNotice } from './crontab.ts';
 import { act, ask, type Command, has, isLinux, requireNative, requireProgram } from './host.ts';
+import { withOneWrite } from './one-write.ts';
 
 /** Where a table is kept. `write` takes the new text from standard input. */
 interface Table {
@@ -46,42 +48,61 @@ const backupCommand = ({ read }: Table): Command => ({
   script: sh`backup=$(mktemp /tmp/crontabXXXXXXXX) && { { ${read}\n} >"$backup" 2>/dev/null; printf %s "$backup"; }`,
 });
 
+async function readTable(table: Table, { target }: ModuleContext): Promise<string> {
+  const found = await ask(target, { linux: isLinux, program: has('crontab'), table: table.read });
+  requireNative(found.linux, 'cron', 'Linux');
+  requireProgram(found.program, 'crontab');
+  // Status 1 means that the account has no table yet.
+  if (found.table.rc > 1) throw new ModuleFailure(`Unable to read crontab: ${found.table.stderr.trim()}`);
+  return found.table.stdout;
+}
+
+/** One item's result, and the new text if it changes any. */
+function planEdit(args: CronArguments, before: string, { title }: Table, { diffMode }: ModuleContext) {
+  const { cron_file, state } = args;
+  const { changed, after, jobs, envs } = editCrontab(args, before);
+  if (!changed) return { result: { jobs, envs, cron_file } };
+  const removes = Boolean(cron_file) && state === 'absent' && !args.env && after.trim() === '';
+  const sides = removes ? { after: '', after_header: '/dev/null' } : { after, after_header: title };
+  const diff = diffMode ? { before, before_header: title, ...sides } : undefined;
+  const result = { changed, cron_file, ...(removes ? { state } : { jobs, envs }), diff };
+  return { result, change: { text: sides.after, removes } };
+}
+
+async function settle(items: readonly [CronArguments, ...CronArguments[]], context: ModuleContext) {
+  for (const args of items) checkCronArguments(args);
+  for (const args of items) warnAboutArguments(args, context);
+  const [{ cron_file, user, backup }] = items;
+  const path = cron_file && joinPath('/etc/cron.d', cron_file);
+  const table = path ? fileTable(path) : accountTable(user);
+  const listing = await readTable(table, context);
+  const original = path ? listing : withoutInstallNotice(listing);
+
+  let last: { text: string; removes: boolean } | undefined;
+  const results: PlainObject[] = [];
+  for (const args of items) {
+    const { result, change = last } = planEdit(args, last?.text ?? original, table, context);
+    results.push(result);
+    last = change;
+  }
+  if (!last || context.checkMode) return results;
+
+  const write: Command = {
+    script: path && last.removes ? sh`rm -f ${path}` : table.write,
+    failure: (outcome) => new ModuleFailure(`Failed to install new cronfile: ${outcome.stderr.trim()}`, { ...outcome }),
+  };
+  const [first] = await act(context.target, backup ? [backupCommand(table), write] : [write], encodeText(last.text));
+  return backup ? results.map((result) => ({ ...result, backup_file: first?.stdout })) : results;
+}
+
+/** A file that one item removes and the next makes anew would lose its mode, so those do not share a write. */
+const placeOf = ({ backup, cron_file, state, user }: CronArguments) =>
+  backup ? undefined : cron_file ? [cron_file, state] : [user];
+
 export const cron = defineAction({
   name: 'cron',
   options: cronOptions,
   mutuallyExclusive: [['insertafter', 'insertbefore']],
   supportsCheckMode: true,
-  async run(args, context) {
-    const { cron_file, state } = args;
-    checkCronArguments(args);
-    warnAboutArguments(args, context);
-    const path = cron_file && joinPath('/etc/cron.d', cron_file);
-    const table = path ? fileTable(path) : accountTable(args.user);
-    const found = await ask(context.target, { linux: isLinux, program: has('crontab'), table: table.read });
-    requireNative(found.linux, 'cron', 'Linux');
-    requireProgram(found.program, 'crontab');
-    // Status 1 means that the account has no table yet.
-    if (found.table.rc > 1) throw new ModuleFailure(`Unable to read crontab: ${found.table.stderr.trim()}`);
-
-    const before = path ? found.table.stdout : withoutInstallNotice(found.table.stdout);
-    const { changed, after, jobs, envs } = editCrontab(args, before);
-    if (!changed) return { jobs, envs, cron_file };
-
-    const removes = path && state === 'absent' && !args.env && after.trim() === '';
-    const change: Command = {
-      script: removes ? sh`rm -f ${path}` : table.write,
-      failure: (outcome) =>
-        new ModuleFailure(`Failed to install new cronfile: ${outcome.stderr.trim()}`, { ...outcome }),
-    };
-    const commands = args.backup ? [backupCommand(table), change] : [change];
-    const [first] = context.checkMode ? [] : await act(context.target, commands, encodeText(after));
-    const sides = removes ? { after: '', after_header: '/dev/null' } : { after, after_header: table.title };
-    return {
-      changed,
-      cron_file,
-      ...(removes ? { state } : { jobs, envs }),
-      diff: context.diffMode ? { before, before_header: table.title, ...sides } : undefined,
-      backup_file: args.backup ? first?.stdout : undefined,
-    };
-  },
+  ...withOneWrite(settle, placeOf),
 });

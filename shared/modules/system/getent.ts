@@ -16,7 +16,7 @@ const complaints: Readonly<Record<number, string>> = {
 };
 
 /** By first field. A key with several records has a list of them. */
-export function parseRecords(text: string, separator: string | undefined): Dict {
+function parseRecords(text: string, separator: string | undefined): Dict {
   const records = linesOf(text).map((line) => split(line, separator));
   const entries: Dict = new Map();
   for (const [key, same] of groupBy(records, ([first]) => first)) {

@@ -4,6 +4,7 @@ import { decodeText } from '../../values/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { ModuleFailure, NotNative } from '../api.ts';
 import { requireSuccess } from '../define.ts';
+import { dividerOf, printDivider } from '../files/support/sections.ts';
 
 /** How one script ended. */
 export interface Outcome {
@@ -43,14 +44,14 @@ const mark = 'outcome-92c4d7';
 const framed = (scripts: readonly Script[]): Script =>
   Script.lines([
     sh`ended() { rc=$?; printf '\\036%s%s\\037' ${mark} $rc
-[ -f /proc/self/fd/2 -a ! -s /proc/self/fd/2 ] || printf '\\036%s' ${mark} >&2; }
+[ -f /proc/self/fd/2 -a ! -s /proc/self/fd/2 ] || ${printDivider(mark)} >&2; }
 ${withAdminPath}; ended`,
     ...scripts.map((script) => sh`{ ${script}\n}; ended`),
   ]);
 
 function outcomesIn(reply: Reply, count: number): Outcome[] {
   const [, , ...outputs] = decodeText(requireSuccess(reply).stdout).split(new RegExp(`\x1e${mark}(\\d+)\x1f`));
-  const complaints = decodeText(reply.stderr).split(`\x1e${mark}`).slice(0, -1);
+  const complaints = decodeText(reply.stderr).split(dividerOf(mark)).slice(0, -1);
   // Content can add a divider but never remove one, so the right count proves the right split.
   if (outputs.length !== count * 2 + 1) throw new ModuleFailure('The host gave an answer that cannot be read.');
   return Array.from({ length: count }, (_, index) => ({

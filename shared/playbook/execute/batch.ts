@@ -140,8 +140,8 @@ export async function batchItems(context: TaskContext, scopes: readonly LayeredS
     throw error;
   });
   if (!batch) return undefined;
-  const load = found.how === 'native' && rehearsed.has(found.name) && nativeModules.get(found.name);
-  if (load) return rehearseItems(context, await load(), scopes, batch);
   const items = await runWhole(context, found, scopes, batch);
-  return items && { outcomeOf: async (index) => items[index], ranInEarnest() {} };
+  if (items) return { outcomeOf: async (index) => items[index], ranInEarnest() {} };
+  const load = found.how === 'native' && rehearsed.has(found.name) && nativeModules.get(found.name);
+  return load ? rehearseItems(context, await load(), scopes, batch) : undefined;
 }

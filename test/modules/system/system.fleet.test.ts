@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
+import { nativeModules } from '../../../shared/modules/native.ts';
+import { toDict } from '../../../shared/values/plain.ts';
 import { asRoot, fleetTarget, startFleet } from '../../support/fleet.ts';
-import { runModule } from '../../support/module-context.ts';
+import { moduleContext, runModule, toLiteral } from '../../support/module-context.ts';
 
 let fleet;
 let host;
@@ -69,6 +71,47 @@ for (const [name, args, probe, expected] of [
     assert.equal(await look(), untouched);
     assert.deepEqual([await outcome(), await outcome()], [true, false]);
     assert.equal(await look(), expected);
+  });
+}
+
+const job = (name, more) => ({ name, job: 'true', special_time: 'yearly', ...more });
+const jobIn = (name, more) => job(name, { cron_file: 'loop', user: 'root', ...more });
+const keyOf = (blob, more) => ({ user: 'ann', path: '/opt/keys/all', key: `ssh-rsa ${blob}`, ...more });
+const gone = { state: 'absent' };
+
+for (const [title, name, items, writes] of [
+  [
+    'jobs and variables',
+    'builtin.cron',
+    [job('a'), job('a'), { name: 'V', env: true, job: '1' }, job('b'), job('a', gone)],
+    1,
+  ],
+  ['a file that becomes empty', 'builtin.cron', [jobIn('x', gone), jobIn('old', gone), jobIn('old', gone)], 1],
+  ['a job that cron refuses', 'builtin.cron', [job('a'), { name: 'b', job: 'true', hour: 'x' }, job('c')], 4],
+  ['keys', 'posix.authorized_key', [keyOf('A', gone), keyOf('A'), keyOf('A'), keyOf('BB'), keyOf('A', gone)], 1],
+  ['a bad key', 'posix.authorized_key', [keyOf('A'), keyOf(''), keyOf('B')], 2],
+]) {
+  test(`a loop over ${title} ends as its items do singly`, async () => {
+    const module = await nativeModules.get(`ansible.${name}`)();
+    let changes = 0;
+    const change = (...request) => ++changes && host.target.change(...request);
+    const context = moduleContext({ target: { ...host.target, change }, diffMode: true });
+    const outcome = async (work) => {
+      await fleet.shell(
+        'h1',
+        `crontab -r; rm -rf /opt/keys; printf '#Ansible: old\\n@yearly root true\\n' >/etc/cron.d/loop`,
+      );
+      const results = toLiteral(await work());
+      return [results, await fleet.shell('h1', 'crontab -l; tail -v /opt/keys/all /etc/cron.d/loop; true')];
+    };
+    const together = await outcome(() => module.runLoop(items.map(toDict), context));
+    assert.equal(changes, writes);
+    const singly = await outcome(async () => {
+      const results = [];
+      for (const args of items) results.push(await module.run(toDict(args), context));
+      return results;
+    });
+    assert.deepEqual(together, singly);
   });
 }
 
