@@ -8,7 +8,7 @@ import { distribution } from '../../shared/modules/facts/distribution.ts';
 import { hardware } from '../../shared/modules/facts/hardware.ts';
 import { network } from '../../shared/modules/facts/network.ts';
 import { dateTime } from '../../shared/modules/facts/platform.ts';
-import { collectFacts } from '../../shared/modules/facts/setup.ts';
+import { collectFacts, gatherFacts } from '../../shared/modules/facts/setup.ts';
 import { selectCollectors } from '../../shared/modules/facts/subsets.ts';
 import { Survey, surveyScript } from '../../shared/modules/facts/survey.ts';
 import { dns, selinux } from '../../shared/modules/facts/system.ts';
@@ -16,7 +16,7 @@ import { virtual } from '../../shared/modules/facts/virtual.ts';
 import { sh } from '../../shared/transport/script.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { localTarget } from '../support/local-target.ts';
-import { runModule, toLiteral } from '../support/module-context.ts';
+import { moduleContext, runModule, toLiteral } from '../support/module-context.ts';
 
 function collect(collector, sections) {
   const output = Object.entries(sections).map(([name, text]) => `\n==> ${name} <==\n${text}`);
@@ -132,11 +132,11 @@ for (const [title, collector, sections, select, wanted] of cases) {
 
 test('setup reads this machine in one request', async (t) => {
   const tricky = 'a\n==> uname <==\nb';
-  const local = await localTarget({ environment: new Map([['TRICKY', tricky]]) });
+  const local = await localTarget({ environment: new Map(Object.entries({ TRICKY: tricky, LC_ALL: 'POSIX' })) });
   const folder = mkdtempSync(join(tmpdir(), 'drover-facts-'));
   t.after(() => local.close().then(() => rmSync(folder, { recursive: true })));
   writeFileSync(join(folder, 'site.fact'), '[Release]\r\nChannel = stable\r\n');
-  writeFileSync(join(folder, 'run.fact'), `#!/bin/sh\necho '{"n": 1}'`, { mode: 0o755 });
+  writeFileSync(join(folder, 'run.fact'), `#!/bin/sh\necho '{"locale": "'$LC_ALL'"}'`, { mode: 0o755 });
   writeFileSync(join(folder, 'bad.fact'), 'neither');
   const [requests, warnings] = [[], []];
   const target = { read: (script) => requests.push(script) && local.target.read(script) };
@@ -151,7 +151,11 @@ test('setup reads this machine in one request', async (t) => {
     [hostname(), tricky, undefined],
   );
   assert.equal(facts.ansible_memtotal_mb, Math.floor(totalmem() / 2 ** 20));
-  assert.deepEqual(facts.ansible_local, { site: { Release: { channel: 'stable' } }, run: { n: 1 }, bad: warnings[0] });
+  assert.deepEqual(facts.ansible_local, {
+    site: { Release: { channel: 'stable' } },
+    run: { locale: 'POSIX' },
+    bad: warnings[0],
+  });
   assert.deepEqual(await gather({ filter: 'system,ansible_real_user_?d' }), {
     ansible_system: 'Linux',
     ansible_real_user_id: process.getuid(),
@@ -162,6 +166,26 @@ test('setup reads this machine in one request', async (t) => {
     'module_setup',
   ]);
   assert.match((await runModule('setup', { gather_subset: 'nope' }, { target })).msg, /^Bad subset 'nope'/);
+});
+
+test('gather_facts gives another module every argument but those of setup', async () => {
+  const warnings = [];
+  const args = {
+    colour: 'red',
+    fact_path: '/x',
+    filter: 'a',
+    gather_subset: 'all',
+    gather_timeout: 3,
+    parallel: false,
+  };
+  const context = moduleContext({
+    warnings,
+    variables: { ansible_facts_modules: ['own'] },
+    runModule: async (_name, given) => toDict({ ansible_facts: given }),
+  });
+  const { ansible_facts } = toLiteral(await gatherFacts.run(toDict(args), context));
+  assert.deepEqual(ansible_facts, { colour: 'red', fact_path: '/x' });
+  assert.deepEqual(warnings, ['Not passing timeout(3) to own', 'Not passing filter(a) to own']);
 });
 
 function surveyedBy(shell, { python = '/no/python', PATH = process.env.PATH } = {}) {

@@ -3,6 +3,7 @@ import { DroverError } from '../../values/diagnostic.ts';
 import { type IniSection, interpolateIni, parseIni } from '../../values/ini.ts';
 import { JsonError, parseJson } from '../../values/json.ts';
 import type { Dict, Value } from '../../values/value.ts';
+import { usersLocale } from '../files/support/sections.ts';
 import { expandedWord } from '../paths.ts';
 import { type Collector, heading } from './survey.ts';
 
@@ -40,7 +41,7 @@ if [ -L "$drover_file" ] && [ ! -e "$drover_file" ]; then ${heading(sh`"fact:$dr
 [ -f "$drover_file" ] || continue
 ${heading(sh`"fact:$drover_file"`)}
 if [ -x "$drover_file" ]; then
-(LC_ALL=$locale; [ -n "$LC_ALL" ] || unset LC_ALL; exec "$drover_file") 2>|"$DROVER_TMP/fact-error" || { drover_rc=$?; ${heading(sh`"failure:$drover_file"`)}; printf 'rc: %s, err: ' $drover_rc; cat "$DROVER_TMP/fact-error"; }
+(${usersLocale}; exec "$drover_file") 2>|"$DROVER_TMP/fact-error" || { drover_rc=$?; ${heading(sh`"failure:$drover_file"`)}; printf 'rc: %s, err: ' $drover_rc; cat "$DROVER_TMP/fact-error"; }
 else cat "$drover_file"; fi
 done`,
     },

@@ -3,7 +3,7 @@ import { mergeDicts } from '../../values/merge.ts';
 import { type Plain, type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList } from '../../values/value.ts';
-import { type Module, NotNative } from '../api.ts';
+import { type Module, type ModuleContext, NotNative } from '../api.ts';
 import { choosePython } from '../bridge/interpreter.ts';
 import { defineAction, requireSuccess } from '../define.ts';
 import { pythonExecutable } from './platform.ts';
@@ -48,6 +48,24 @@ export const setup = defineAction({
   },
 });
 
+/** By argument, the word that Ansible's warning has for it. */
+const setupOnly = new Map([
+  ['gather_subset', 'subset'],
+  ['gather_timeout', 'timeout'],
+  ['filter', 'filter'],
+]);
+
+function argumentsFor(module: string, given: Dict, context: ModuleContext): Dict {
+  if (/^(ansible\.(builtin|legacy)\.)?setup$/.test(module)) return given;
+  const passed = new Map(given);
+  for (const [name, word] of setupOnly) {
+    const value = pyStr(given.get(name) ?? null);
+    const asksForAll = name === 'gather_subset' && ['all', "['all']"].includes(value);
+    if (passed.delete(name) && !asksForAll) context.warn(`Not passing ${word}(${value}) to ${module}`);
+  }
+  return passed;
+}
+
 /** Runs `setup`, or the modules that `ansible_facts_modules` names, and merges their facts. */
 export const gatherFacts: Module = {
   async run(args, context) {
@@ -56,11 +74,8 @@ export const gatherFacts: Module = {
     const given = new Map([...args].filter(([name, value]) => name !== 'parallel' && value !== null));
     let facts: Dict = new Map();
     for (const name of names) {
-      const isSetup = /^(smart|(ansible\.(builtin|legacy)\.)?setup)$/.test(name);
-      const result = await context.runModule(
-        name === 'smart' ? 'ansible.legacy.setup' : name,
-        isSetup ? given : new Map(),
-      );
+      const module = name === 'smart' ? 'ansible.legacy.setup' : name;
+      const result = await context.runModule(module, argumentsFor(module, given, context));
       if (result.get('failed')) return result;
       const found = result.get('ansible_facts');
       if (isDict(found)) facts = mergeDicts(facts, found, { recursive: true, listMerge: 'append_rp' });

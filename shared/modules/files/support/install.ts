@@ -15,6 +15,7 @@ import {
   type Permissions,
 } from './permissions.ts';
 import { type Step, type StepFault, systemError, type Work } from './plan.ts';
+import { usersLocale } from './sections.ts';
 import { fileStage, folderStage, type Stage } from './staging.ts';
 import type { FileStatus } from './status.ts';
 import { tarArchive } from './tar.ts';
@@ -75,7 +76,7 @@ export function validationStep(validate: string, file: Script): Step {
     return Script.verbatim(scripts.map(({ text }) => text).join(''));
   });
   return {
-    script: sh`(LC_ALL=$locale; [ -n "$LC_ALL" ] || unset LC_ALL\n${prelude}\nexec ${words}) </dev/null`,
+    script: sh`(${usersLocale}\n${prelude}\nexec ${words}) </dev/null`,
     failure: (fault) =>
       fault.rc === 127 && /exec: .* not found$/m.test(fault.stderr)
         ? new ModuleFailure('Error executing command.', { rc: 2, stdout: fault.stdout, stderr: fault.stderr })

@@ -7,6 +7,8 @@ const word = 'section-5d1c9e';
 
 /** Programs start faster and complain in known words in the C locale. `$locale` keeps the user's. */
 export const plainLocale = sh`locale=\${LC_ALL-}; export LC_ALL=C`;
+/** Takes back `plainLocale`, for a program of the user's. */
+export const usersLocale = sh`LC_ALL=$locale; [ -n "$LC_ALL" ] || unset LC_ALL`;
 
 /** It holds no NUL, as output that does costs the host a process. */
 export const dividerOf = (mark: string): string => `\x1e${mark}\x1f`;
