@@ -29,7 +29,7 @@ export interface CatalogResource {
 }
 
 /** `source` contains `target`. Both are references such as `Class[Web]`. A class may have several containers. */
-export interface Containment {
+interface Containment {
   readonly source: string;
   readonly target: string;
 }

@@ -86,6 +86,17 @@ describe('drover apply', { concurrency: 2 }, () => {
     assert.match(stderr, /Exec\[lenient\]: refresh returned 1/);
   });
 
+  test('in a long row of files, one that drifted is put right, and those after it see that', async () => {
+    const { apply, read, write } = site(`file { "\${here}/d": ensure => directory; "\${here}/link": target => 'd' }
+      Integer[1, 70].each |$n| { file { "\${here}/d/\${n}": content => 'x' } }
+      file { "\${here}/link/3": content => 'x' }`);
+    await apply();
+    write('d/3', 'drifted');
+    const { stdout } = await apply();
+    assert.deepEqual(stdout.match(/(?<=item=File.*)\w+\/\d+(?=\])/g), ['d/3']);
+    assert.deepEqual([read('d/3'), read('d/70')], ['x', 'x']);
+  });
+
   test('a file sees what the resources before it have done', async () => {
     const { apply, read } = site(`file {
         "\${here}/d": ensure => directory;

@@ -69,13 +69,14 @@ describe('on a host each', { concurrency: true }, () => {
 describe('on one host', { concurrency: true }, () => {
   test('a catalog outlives its executors, and each command and refresh runs once', async () => {
     const manifest = `Exec { path => '/bin' }
+    file { ['/root/a', '/root/b', '/root/c']: content => 'x' }
     exec { ['one', 'two', 'three'].map |$word| { "echo \${word} >>/root/handed; sleep 4" }: }
     ~> exec { 'echo refreshed >>/root/handed': refreshonly => true }`;
     const { drover } = project({ 'site.pp': manifest, 'modules/none': '' }, { fleet });
     const { status, stdout, stderr } = await drover([...apply, '--limit', 'h1'], { stack: ['--timeout', '8'] });
     assert.equal(status, 2, stdout + stderr);
     assert.equal(await fleet.shell('h1', 'cat /root/handed'), 'one\ntwo\nthree\nrefreshed\n');
-    assert.equal(stdout.match(/item=Exec/g).length, 4);
+    assert.deepEqual([stdout.match(/item=File/g).length, stdout.match(/item=Exec/g).length], [3, 4]);
   });
 
   test('external facts and puppet_facts reach the manifest', async () => {

@@ -1,4 +1,3 @@
-import type { Snapshot } from '../../modules/files/support/inspect.ts';
 import { type Confine, Lookahead } from '../../modules/rehearsal.ts';
 import type { Progress } from '../../playbook/api.ts';
 import { isSet, resultOfError, statusOf } from '../../playbook/execute/result.ts';
@@ -12,6 +11,7 @@ import type { CatalogResource } from '../api.ts';
 import type { Vertex } from './graph.ts';
 import { flattened, referenceTo } from './parameters.ts';
 import type { Plan, Planned } from './plan.ts';
+import { Readings } from './readings.ts';
 import type { Change, Handler, Host, Relay } from './resource.ts';
 
 /** What a resource passes on to those it notifies: a change, or one that noop held back. */
@@ -141,24 +141,6 @@ function tell(result: Dict, { handler, voice }: Planned, how: Transaction): void
   how.progress({ kind: 'item', status, result, label, verbose });
 }
 
-/** Gives each resource that runs in earnest its `Relay`. A reading serves only the very next one. */
-function relaysIn({ order, resources }: Plan, how: Transaction): (resource: CatalogResource) => Relay {
-  const applied = order.map(({ resource }) => resource).filter((one) => resources.has(one) && isSelected(one, how));
-  const successors = new Map(applied.map((resource, index) => [resource, applied[index + 1]]));
-  const context = how.reach();
-  let carried: { resource: CatalogResource | undefined; snapshot: Snapshot } | undefined;
-  return (resource) => {
-    const brought = carried?.resource === resource ? carried.snapshot : undefined;
-    carried = undefined;
-    const next = successors.get(resource);
-    const inquiry = next && resources.get(next)?.handler.inquiry?.(context);
-    const accept = (snapshot: Snapshot) => {
-      carried = { resource: next, snapshot };
-    };
-    return { brought, sequel: inquiry?.paths.every(({ content }) => !content) ? { inquiry, accept } : undefined };
-  };
-}
-
 /** Applies a catalog. Gives the task's result, with one entry for each resource that was not simply in order. */
 export async function applyPlan(plan: Plan, how: Transaction): Promise<Dict> {
   const heard = new Map<Vertex, Signal | undefined>();
@@ -166,7 +148,10 @@ export async function applyPlan(plan: Plan, how: Transaction): Promise<Dict> {
   const blockers = new Map<Vertex, string>();
   const results: Dict[] = [];
   const ahead = lookAheadIn(plan, how);
-  const relayFor = relaysIn(plan, how);
+  const applied = plan.order
+    .map(({ resource }) => resource)
+    .filter((one) => plan.resources.has(one) && isSelected(one, how));
+  const readings = new Readings(applied, plan, how.reach());
 
   for (const [index, vertex] of plan.order.entries()) {
     const { resource } = vertex;
@@ -180,14 +165,13 @@ export async function applyPlan(plan: Plan, how: Transaction): Promise<Dict> {
         tell(result, planned, how);
       };
       if (blocker) report({ changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
-      else if (heard.get(vertex) || !(await ahead.outcomeOf(index))) {
+      else if (heard.get(vertex) || (await readings.cover(resource)) || !(await ahead.outcomeOf(index))) {
         const isNoop = how.isNoop || planned.isHeld;
-        const outcome = await evaluate(resource, planned.handler, heard.get(vertex), relayFor(resource), {
-          ...how,
-          isNoop,
-        });
+        const relay = readings.relayFor(resource);
+        const outcome = await evaluate(resource, planned.handler, heard.get(vertex), relay, { ...how, isNoop });
         signal = outcome.signal;
         ahead.ranInEarnest(outcome.hasFailed || signal !== undefined);
+        if (outcome.hasFailed || signal === 'real') readings.changedBy(resource);
         if (outcome.hasFailed) blocker = referenceTo(resource);
         if (outcome.hasFailed || signal) report(outcome.fields);
         if (outcome.fields.unreachable) break;

@@ -1,4 +1,4 @@
-export interface BuiltinType {
+interface BuiltinType {
   /** The parameter that the title stands for. */
   readonly namevar: string;
   readonly parameters: readonly string[];

@@ -22,7 +22,7 @@ import { isAssignable, isInstance } from '../values/type-check.ts';
 import { DataType } from '../values/types.ts';
 
 /** Receives what a regular expression matched, for `$0`, `$1` and so on. */
-export interface MatchHolder {
+interface MatchHolder {
   captures: readonly Value[] | undefined;
 }
 

@@ -1,7 +1,7 @@
 import { DroverError, type Position } from '../../values/diagnostic.ts';
 import { escapePattern } from '../../values/regex.ts';
 
-export interface Heredoc {
+interface Heredoc {
   /** Without its margin, and with escapes and interpolations still in place. */
   readonly body: string;
   readonly syntax: string | undefined;

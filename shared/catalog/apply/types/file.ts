@@ -100,7 +100,16 @@ function inquiryAbout(paths: readonly { path: string; hasContent: boolean }[], r
     checksums: hasContent ? (['sha1'] as const) : [],
     content: hasContent && rules.showsDiff && diffLimit(host),
   }));
-  const around = paths.length > 1 ? [transferQuery(root), ...lineageQueries(root)] : [{ path: folderOf(root) }];
+  const around =
+    paths.length > 1
+      ? [
+          transferQuery(
+            root,
+            queries.map(({ path }) => path),
+          ),
+          ...lineageQueries(root),
+        ]
+      : [{ path: folderOf(root) }];
   return permissionInquiry(rules.permissions, [...queries, ...around]);
 }
 

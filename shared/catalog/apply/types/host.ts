@@ -5,7 +5,7 @@ import type { ResourceType } from '../resource.ts';
 import { type Edit, editText } from './text.ts';
 
 /** What is left out stays as it is. */
-export interface HostEntry {
+interface HostEntry {
   readonly name: string;
   readonly isPresent: boolean;
   readonly ip?: string | undefined;
