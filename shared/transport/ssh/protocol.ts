@@ -10,6 +10,8 @@ interface Protocol {
   exec(channel: number, command: string, wantReply: boolean): void;
   /** Without a signer it only asks whether the server would accept the key. */
   authPK(user: string, key: ParsedKey, algorithm?: string, sign?: Signer): void;
+  ping(): void;
+  _handlers: { GLOBAL_REQUEST(protocol: Protocol, name: string, ...rest: unknown[]): void };
 }
 
 const rsaHashes: Readonly<Record<string, string>> = {
@@ -41,9 +43,22 @@ function signAtOnce(protocol: Protocol): void {
   };
 }
 
+/**
+ * After a login sshd lists its keys, and Nagle's algorithm holds back its next packet until that one is acknowledged.
+ * With nothing to send, the system would do so only after 40 ms.
+ */
+function acknowledgeKeyList(protocol: Protocol): void {
+  const handle = protocol._handlers.GLOBAL_REQUEST;
+  protocol._handlers.GLOBAL_REQUEST = (self, name, ...rest) => {
+    if (name === 'hostkeys-00@openssh.com') protocol.ping();
+    handle(self, name, ...rest);
+  };
+}
+
 /** Call it right after `connect`. */
 export function adaptProtocol(client: object, { environment }: Hop): void {
   const protocol = (client as { _protocol: Protocol })._protocol;
   sendEnvironmentWithCommands(protocol, environment);
   signAtOnce(protocol);
+  acknowledgeKeyList(protocol);
 }
