@@ -55,8 +55,10 @@ class Deliberation {
   }
 
   async nextStep(arrived: readonly Summary[]): Promise<Step> {
-    const signals = await this.world.open.run.signals();
+    const { run } = this.world.open;
     const work = this.previous?.work;
+    // The hosts of a free step may have only just signalled the end of the play.
+    const signals = await (work?.kind === 'task' ? run.recentSignals() : run.signals());
     const summaries = work?.kind === 'task' ? [...work.earlierWaves, ...arrived] : arrived;
     const abort = summaries.find((summary) => summary.abort)?.abort;
     const stop = abort

@@ -4,7 +4,7 @@ import { readDecision, type StoredDecision } from './storage/decisions.ts';
 import { type LogEntry, readLog } from './storage/log.ts';
 import { RunStore, type StoragePorts } from './storage/run-store.ts';
 
-// Each look costs two reads, and no reader notices a shorter delay.
+// Each look costs a read or two, and no reader notices a shorter delay.
 const [shortestPause, longestPause] = [20, 500];
 
 /** Reads a run's events in order: each decision's, then those of the slices that carried it out. */
@@ -15,11 +15,18 @@ class EventReader {
   /** The slices whose arrival is still to come; undefined until the step's decision is read. */
   private awaited: Set<number> | undefined;
   private readonly logs = new Map<number, { next: number; unread: LogEntry[] }>();
+  /** The slices whose log the current call has read. */
+  private readonly looked = new Set<number>();
 
   constructor(private readonly run: RunStore) {}
 
-  /** All that has been stored since the last call, a few events at a time. */
+  get isInStep(): boolean {
+    return this.awaited !== undefined;
+  }
+
+  /** All that had been stored before this call and is new, a few events at a time. */
   async *read(): AsyncIterable<readonly RunEvent[]> {
+    this.looked.clear();
     for (;;) {
       if (!this.awaited) {
         const head = await (this.coming ?? (await readDecision(this.run, this.step)))?.head();
@@ -38,7 +45,8 @@ class EventReader {
   private async readSlice(slice: number): Promise<RunEvent[][]> {
     const log = this.logs.get(slice) ?? { next: 0, unread: [] };
     this.logs.set(slice, log);
-    if (!log.unread.some((entry) => entry.isArrival)) {
+    if (!this.looked.has(slice) && !log.unread.some((entry) => entry.isArrival)) {
+      this.looked.add(slice);
       const entries = await readLog(this.run, slice, log.next);
       log.next += entries.length;
       log.unread = log.unread.concat(entries);
@@ -68,13 +76,17 @@ export async function* followRunInGroups(
   const run = new RunStore(ports, id);
   const reader = new EventReader(run);
   for (let pause = shortestPause; ; pause = Math.min(pause * 1.1, longestPause)) {
-    // Read first: whatever came before the end is then sure to be found.
-    const end = await run.get(run.key('end'));
+    let hasNews = false;
     for await (const events of reader.read()) {
-      pause = shortestPause;
+      [pause, hasNews] = [shortestPause, true];
       yield events;
     }
-    if (end) yield [await end.read<RunEvent>(0)];
+    const end = wait && hasNews && reader.isInStep ? undefined : await run.get(run.key('end'));
+    if (end) {
+      // Whatever came before the end is now sure to be found.
+      yield* reader.read();
+      yield [await end.read<RunEvent>(0)];
+    }
     if (end || !wait) return;
     await ports.clock.sleep(pause, signal);
   }

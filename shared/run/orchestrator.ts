@@ -9,7 +9,7 @@ import { selectHosts } from './planning.ts';
 import { World } from './state/world.ts';
 import { latestDecision, publishDecision } from './storage/decisions.ts';
 import { packPart } from './storage/records.ts';
-import { RunStore, type StoragePorts } from './storage/run-store.ts';
+import { RunStore, type StoragePorts, signalDelayMilliseconds } from './storage/run-store.ts';
 import { readSubmission, type Submission, submit } from './storage/submission.ts';
 import { scheduleSweep } from './sweeper.ts';
 import { wake } from './wake.ts';
@@ -107,6 +107,8 @@ export async function startRun(platform: Platform, id: string): Promise<void> {
     await finishRun(platform, run, decision.work.ending, { decision, key: submission.key });
 }
 
-/** Stops a run at its next task. */
-export const cancelRun = (ports: StoragePorts, id: string, retentionDays: number): Promise<void> =>
-  new RunStore(ports, id, retentionDays).signal('cancel');
+/** Stops a run at its next task. It resolves when no executor can still rely on an earlier look at the signals. */
+export async function cancelRun(ports: StoragePorts, id: string, retentionDays: number): Promise<void> {
+  await new RunStore(ports, id, retentionDays).signal('cancel');
+  await ports.clock.sleep(signalDelayMilliseconds);
+}

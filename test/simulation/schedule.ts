@@ -80,7 +80,10 @@ export class Simulator {
       openTransport: () => sabotage(fleet.transportFor(process), process),
     });
     const cloud = new Cloud(scheduler, setup, faults, workspaceFor);
-    const ports = { ...portsThrough(cloud.storage, async (effect) => effect()), clock: { now: () => scheduler.now } };
+    const ports = {
+      ...portsThrough(cloud.storage, async (effect) => effect()),
+      clock: { now: () => scheduler.now, async sleep() {} },
+    };
     const request = {
       program: workspace.options,
       title: setup.playbook,

@@ -4,6 +4,9 @@ import { packRecord, StoredRecord } from './records.ts';
 
 export type StoragePorts = Pick<Ports, 'store' | 'blobs' | 'clock'>;
 
+/** How long a signal may go unseen by `recentSignals`. */
+export const signalDelayMilliseconds = 100;
+
 /** The partition that lists all runs, by id. Ids sort by time. */
 export const runsPartition = 'runs';
 
@@ -14,6 +17,8 @@ export const sortKey = (number: number): string => String(number).padStart(9, '0
 
 /** Where one run's items are, and how they are written. Each slice has partitions of its own, so none gets hot. */
 export class RunStore {
+  private lastSignals: { readonly askedAt: number; readonly words: ReadonlySet<string> } | undefined;
+
   constructor(
     readonly ports: StoragePorts,
     readonly id: string,
@@ -79,6 +84,16 @@ export class RunStore {
   /** Words that any process may send to the run's executors, such as `cancel`. */
   signals(): Promise<ReadonlySet<string>> {
     return this.ports.store.members(this.key('signals'));
+  }
+
+  /** Between quick tasks, the answer of a moment ago serves. It saves each of them a round trip to the store. */
+  async recentSignals(): Promise<ReadonlySet<string>> {
+    const askedAt = this.ports.clock.now();
+    const age = askedAt - (this.lastSignals?.askedAt ?? -Infinity);
+    if (!this.lastSignals || age < 0 || age >= signalDelayMilliseconds) {
+      this.lastSignals = { askedAt, words: await this.signals() };
+    }
+    return this.lastSignals.words;
   }
 
   async signal(word: string): Promise<void> {
