@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { type CompiledChunks, cacheFile, readCache, writeCache } from './code-cache.ts';
 
@@ -15,9 +14,14 @@ export interface Build {
 /** Less code than this, as for a mistyped command, compiles faster than a cache is read. */
 const leastCachedCharacters = 50_000;
 
+/** Once a flag has changed, Node compiles its own modules without their cache. */
+const usualModules = 'child_process crypto dns fs/promises net os stream/promises timers/promises tty worker_threads';
+
 /** In a run of a few seconds, Node 20 spends a fifth of its time optimising code that hardly runs again. */
-function optimiseOnlyHotCode(): void {
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=800000');
+function optimiseOnlyHotCode(requirePackage: NodeJS.Require): void {
+  if (!process.versions.node.startsWith('20.')) return;
+  for (const name of usualModules.split(' ')) requirePackage(`node:${name}`);
+  requirePackage('node:v8').setFlagsFromString('--interrupt-budget=800000');
 }
 
 /**
@@ -25,7 +29,7 @@ function optimiseOnlyHotCode(): void {
  * this one is taken at exit, so it has every function that the command called.
  */
 export function runChunks({ id, folder, main }: Build, requirePackage: NodeJS.Require): void {
-  optimiseOnlyHotCode();
+  optimiseOnlyHotCode(requirePackage);
   const file = cacheFile(folder, process.argv[2] ?? '', process.env);
   const cached: CompiledChunks = file ? readCache(file, id) : new Map();
   const loaded = new Map<string, { script: Script; exports: unknown }>();
