@@ -39,7 +39,7 @@ function insertionPoint({ insertafter, insertbefore }: Arguments, lines: readonl
   return Math.min(text.slice(0, after ? match.end : match.start).split('\n').length - 1 + after, lines.length);
 }
 
-export function editBlock(args: Arguments, text: string | undefined): Edited {
+function editBlock(args: Arguments, text: string | undefined): Edited {
   const lines = linesIn(text ?? '');
   const [begin = '', end = ''] = [args.marker_begin, args.marker_end].map(
     (mark) => `${args.marker.split('{mark}').join(mark)}\n`,

@@ -106,8 +106,9 @@ export async function copyFolder(given: FolderCopy, source: string, context: Mod
     ...tree.files.map(({ name }) => ({ path: joinPath(root, name), checksums })),
     ...[...tree.folders, ...tree.links.map(({ name }) => name)].map((name) => ({ path: joinPath(root, name) })),
   ]);
+  const entries = inquiry.paths.map(({ path }) => path);
   return {
-    inquiry: { ...inquiry, paths: [...lineageQueries(root), transferQuery(root), ...inquiry.paths] },
+    inquiry: { ...inquiry, paths: [...lineageQueries(root), transferQuery(root, entries), ...inquiry.paths] },
     decide: (snapshot) => ({ work: decide(args, tree, snapshot), result: { dest: args.dest, src: source } }),
   };
 }

@@ -29,7 +29,7 @@ import type { Plan, Step } from './support/plan.ts';
 import { adjustmentsFor } from './support/recursion.ts';
 import type { FileStatus } from './support/status.ts';
 import type { FileTask } from './support/task.ts';
-import { transferWork } from './support/transfer.ts';
+import { transferQuery, transferWork } from './support/transfer.ts';
 
 const duplicate = (path: string, mode: number) => (staged: Script) =>
   sh`cat ${operand(path)} >${staged} && touch -r ${operand(path)} ${staged} && chmod ${mode.toString(8)} ${staged}`;
@@ -78,9 +78,13 @@ async function planFolder(
   if (!listing || listing.complaints.length > 0) throw new ModuleFailure(`Source ${source.path} not readable`);
   const pairs = listing.entries.map(({ name, path }) => ({ from: path, to: joinPath(root, name) }));
   const queries = pairs.flatMap(({ from, to }) => [from, to]).map((path) => ({ path, checksums: ['sha1'] as const }));
+  const transfer = transferQuery(
+    root,
+    pairs.map(({ to }) => to),
+  );
   const snapshot = await inspect(
     target,
-    mergeInquiries([permissionInquiry(args, lineageQueries(root)), { paths: queries }]),
+    mergeInquiries([permissionInquiry(args, lineageQueries(root)), { paths: [...queries, transfer] }]),
   );
 
   const isInside = args.dest.endsWith('/') || snapshot.at(dest).target !== undefined;

@@ -76,7 +76,8 @@ async function fetchFile(args: Arguments, source: PathState, context: ModuleCont
   if (old?.isDirectory())
     throw new ModuleFailure(`calculated dest '${dest}' is an existing directory, use another path`);
   const remote = source.checksums.sha1;
-  const present = old && (await checksumsOfFile(dest));
+  // A replay must not take the file that this very task wrote for one that was there.
+  const present = await context.record(async () => old && checksumsOfFile(dest));
   if (present && present.sha1 === remote) return { ...names, md5sum: present.md5, checksum: present.sha1 };
 
   mkdirSync(dirname(dest), { recursive: true });

@@ -186,7 +186,8 @@ async function planLink(change: Change, given: PathState): Promise<Plan> {
     steps.push(...change.align(path, current, leadsTo.target).steps);
   } else if (leadsTo.target) steps.push(...change.align(leadsTo.resolved, leadsTo.target, leadsTo.target).steps);
   else return change.plan(path, { ...result, warnings: [danglingWarning] }, { steps });
-  return change.plan(path, result, { steps });
+  const isOnlyNew = relinks && !own && leadsTo.target && steps.length === 1;
+  return change.plan(path, result, { steps, effect: isOnlyNew ? { kind: 'link', path, source: src } : undefined });
 }
 
 function planHard(change: Change, given: PathState): Plan {
@@ -236,11 +237,13 @@ function queriesFor(args: Arguments): PathQuery[] {
     [names.mtime]: timeProbe(args.modification_time, args.modification_time_format),
     [names.atime]: timeProbe(args.access_time, args.access_time_format),
   };
-  const sources =
-    src === undefined ? [] : [src, joinPath(folderOf(path), src), joinPath(path, src), joinPath(path, baseName(src))];
+  const related =
+    src === undefined
+      ? []
+      : [folderOf(path), src, joinPath(folderOf(path), src), joinPath(path, src), joinPath(path, baseName(src))];
   const above =
     state === 'directory' || (state === undefined && args.recurse) ? lineageQueries(withoutTrailingSlash(path)) : [];
-  return [{ path, probes }, ...sources.map((source) => ({ path: source })), ...above];
+  return [{ path, probes }, ...related.map((other) => ({ path: other })), ...above];
 }
 
 function decide(args: Arguments, snapshot: Snapshot, context: ModuleContext): Plan | Promise<Plan> {

@@ -2,7 +2,7 @@ import { compilePattern, escapePattern } from '../../values/regex.ts';
 import { ModuleFailure } from '../api.ts';
 import { type Edited, linesIn } from './support/edit.ts';
 
-/** An option that a section must have, with all these values. */
+/** An option that a section must have, with one of these values if there are any. */
 export interface IniCondition {
   readonly option: string;
   readonly values: readonly string[];

@@ -54,7 +54,7 @@ function addLine(args: Arguments, lines: readonly string[], line: string, anchor
   return { text: `${text}${text === '' || text.endsWith('\n') ? '' : '\n'}${line}\n`, msg: 'line added' };
 }
 
-export function ensureLine(args: Arguments, text: string): Edited {
+function ensureLine(args: Arguments, text: string): Edited {
   const { line = '', regexp } = args;
   const lines = linesIn(text);
   const find = (test: LineTest | undefined) =>
@@ -75,7 +75,7 @@ export function ensureLine(args: Arguments, text: string): Edited {
   return replacement === old ? {} : { text: lines.with(index, replacement).join(''), msg: 'line replaced' };
 }
 
-export function removeLines(args: Arguments, text: string): Edited & { found: number } {
+function removeLines(args: Arguments, text: string): Edited & { found: number } {
   const isUnwanted = searchTest(args) ?? isExactly(args.line);
   const lines = linesIn(text);
   const kept = lines.filter((line) => !isUnwanted(line));

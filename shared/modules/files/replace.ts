@@ -33,7 +33,7 @@ function findSection(args: Arguments, text: string): readonly [number, number] |
   return [text.length - rest.length, text.length - rest.length + section.length];
 }
 
-export function replaceIn(args: Arguments, text: string): Edited {
+function replaceIn(args: Arguments, text: string): Edited {
   const span = findSection(args, text);
   if (!span)
     return {

@@ -14,6 +14,7 @@ import {
   accountIds,
   adjustmentSteps,
   comparePermissions,
+  isOwnershipOnly,
   permissionInquiry,
   permissionOptions,
 } from './support/permissions.ts';
@@ -75,17 +76,8 @@ async function adjustMembers(
   names: readonly string[],
   { target, checkMode }: ModuleContext,
 ): Promise<boolean> {
-  const wanted = [
-    args.owner,
-    args.group,
-    args.mode,
-    args.attributes,
-    args.seuser,
-    args.serole,
-    args.setype,
-    args.selevel,
-  ];
-  if (checkMode || wanted.every((value) => value === undefined)) return false;
+  const isLeftAlone = isOwnershipOnly(args) && (args.owner ?? args.group ?? args.mode) === undefined;
+  if (checkMode || isLeftAlone) return false;
   const inside = names.filter((member) => !member.split('/').includes('..'));
   const members = new Set(inside.flatMap((member) => [member.split('/')[0] ?? '', withoutTrailingSlash(member)]));
   const paths = [...members].map((member) => joinPath(args.dest, member));

@@ -50,6 +50,7 @@ const changes = [
     'readlink l; ls -A a',
     'b\n',
   ],
+  ['file removes a link that leads into itself', 'ln -s a/b a', 'file', { path: '$D/a', state: 'absent' }, 'ls', ''],
   ['file makes a hard link', 'touch a', 'file', { path: '$D/h', src: '$D/a', state: 'hard' }, 'stat -c %h a', '2\n'],
   [
     'file sets a time',

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 const tooLong = 'n'.repeat(300);
 const outcomes = (results) => results.map(({ changed, failed }) => (failed ? 'failed' : changed));
 const folders = (...names) => names.map((name) => ({ path: `$D/${name}`, state: 'directory', mode: '0750' }));
+const links = (src, ...names) => names.map((name) => ({ path: `$D/${name}`, src, state: 'link' }));
 const copies = (...names) => names.map((name) => ({ dest: `$D/${name}`, content: 'x', follow: true }));
 const lines = (...pairs) => pairs.map(([name, line]) => ({ path: `$D/${name}`, line }));
 
@@ -65,10 +66,40 @@ const loops = [
     '',
   ],
   [
-    "brings back the next item's reading with a change that shares nothing",
+    'makes links in one request',
+    'mkdir d; touch d/a',
+    'file',
+    [...links('d', 'l', 'm'), { path: '$D/l/a', state: 'absent' }],
+    [true, true, true],
+    'read change read change',
+    'readlink l m; ls d',
+    'd\nd\n',
+  ],
+  [
+    'tells whose link could not be made',
     'touch a',
     'file',
-    ['l', 'm', 'l'].map((name) => ({ path: `$D/${name}`, src: 'a', state: 'link' })),
+    links('a', 'l', tooLong, 'm'),
+    [true, 'failed', true],
+    undefined,
+    'readlink l m',
+    'a\na\n',
+  ],
+  [
+    'makes no link in a folder that comes later',
+    'touch a',
+    'file',
+    [...links('$D/a', 'd/l'), ...folders('d')],
+    ['failed', true],
+    undefined,
+    'ls d',
+    '',
+  ],
+  [
+    "brings back the next item's reading with a change that shares nothing",
+    'touch a; ln -s b l; ln -s b m',
+    'file',
+    links('a', 'l', 'm', 'l'),
     [true, true, false],
     'read change change',
     'readlink l m',
@@ -162,7 +193,10 @@ const mode = fc.constantFrom('0750', '0644', '2770', 'g=u,u=rwx', 'o+x');
 const line = fc.constantFrom('a', 'b', 'c');
 const itemOf = (always, sometimes) => fc.record({ ...always, ...sometimes }, { requiredKeys: Object.keys(always) });
 const items = {
-  file: itemOf({ path, state: fc.constantFrom('directory', 'directory', 'absent', 'file') }, { mode }),
+  file: fc.oneof(
+    itemOf({ path, state: fc.constantFrom('directory', 'directory', 'absent', 'file') }, { mode }),
+    itemOf({ path, src: path, state: fc.constant('link') }, { force: fc.boolean(), follow: fc.boolean() }),
+  ),
   copy: itemOf(
     { dest: path.filter((name) => !name.endsWith('/')), content: line },
     { mode, follow: fc.boolean(), force: fc.boolean() },
@@ -176,7 +210,7 @@ const comparable = ({ folder, shell }, results) => ({
   results: JSON.stringify(results.map((result) => (result.state === 'directory' ? { ...result, size: 0 } : result)))
     .replaceAll(folder, '$D')
     .replace(/\.drover-\w+/g, '.drover'),
-  disk: shell("find . -mindepth 1 -printf '%p %y %m %n %l\\n' | sort; grep -r '' . | sort"),
+  disk: shell("find . -mindepth 1 -printf '%p %y %m %n %l\\n' | sort; grep -r '' . | sort").replaceAll(folder, '$D'),
 });
 
 export function testLoops(sandbox) {

@@ -13,6 +13,27 @@ test('a folder costs one read and one change, and then one read', async () => {
   assert.deepEqual(calls, ['read', 'change', 'read']);
 });
 
+test("one folder's default access list stays out of the files of another", async () => {
+  const { run, shell } = sandbox(
+    'mkdir -p in/a in/b out/a out/b; echo 1 >in/a/x; echo 2 >in/b/y; setfacl -dm u:1:rw out/a',
+  );
+  await run('copy', { src: 'in/', dest: '$D/out' });
+  assert.equal(shell('cat out/b/y; getfacl --skip-base out/b/y'), '2\n');
+});
+
+test('a folder that is mended from within the host costs one change', async () => {
+  const { run, shell, calls } = sandbox('mkdir in out; for f in 1 2 3; do echo new >in/$f; echo old >out/$f; done');
+  await run('copy', { src: '$D/in/', dest: '$D/out', remote_src: true });
+  shell('diff -r in out');
+  assert.deepEqual(calls, ['read', 'read', 'read', 'change']);
+});
+
+test('an edit creates the file at the end of a chain of links', async () => {
+  const { run, shell } = sandbox('ln -s m l; ln -s f m');
+  await run('lineinfile', { path: '$D/l', line: 'a', create: true });
+  assert.equal(shell('cat f'), 'a\n');
+});
+
 test('a vaulted source is decrypted unless the task says not to', async () => {
   const { run, shell, folder } = sandbox(`echo '$ANSIBLE_VAULT;1.1;AES256' >v`);
   const files = { find: () => `${folder}/v`, decrypted: () => Buffer.from('plain\n') };

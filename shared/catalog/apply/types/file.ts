@@ -18,7 +18,7 @@ import {
   type ResourceType,
 } from '../resource.ts';
 import { type Entry, type FileRules, planEntries } from './file-plan.ts';
-import { type Recursion, sourceEntries, strayEntries } from './file-tree.ts';
+import { linkTreeEntries, type Recursion, sourceEntries, strayEntries, TooManyEntries } from './file-tree.ts';
 
 const ensureWords = ['present', 'absent', 'file', 'directory', 'link'] as const;
 
@@ -66,6 +66,7 @@ function readRecursion(parameters: Parameters): Recursion | undefined {
     ignored: parameters.texts('ignore') ?? [],
     purges: parameters.flag('purge') ?? false,
     onlySource: recurse === 'remote',
+    mostEntries: parameters.number('max_files'),
   };
   return recurse === 'false' ? undefined : recursion;
 }
@@ -83,7 +84,7 @@ function readEntry(parameters: Parameters, sources: readonly string[]): Entry {
   if (word === 'link' && target === undefined) throw parameters.fault('a link needs a target.');
   if (word === 'absent') return { path, kind: word };
   if (target !== undefined && word !== 'file' && word !== 'directory') return { path, kind: 'link', target };
-  return { path, kind: word ?? (bytes && 'file'), content: bytes && contentOf(bytes) };
+  return { path, kind: word ?? (bytes && 'file'), content: bytes && contentOf(bytes), target };
 }
 
 function readSources(parameters: Parameters): string[] {
@@ -133,7 +134,6 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
   parameters.choice('sourceselect', ['first']);
   // Content is always compared by a hash, whichever is named.
   parameters.choice('checksum', ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);
-  const mostFiles = parameters.number('max_files') ?? 0;
 
   /** What another resource manages is left to it, with all that lies below. */
   const isOwn = ({ path }: { readonly path: string }) =>
@@ -146,19 +146,23 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
     return inquiryAbout([{ path: own.path, hasContent: hasSource || own.content !== undefined }], rules, host);
   }
 
-  async function sync(host: Host, relay?: Relay): Promise<Change[]> {
+  async function entriesOn(host: Host, recursion: Recursion | undefined): Promise<Entry[]> {
     const { followsLinks } = rules;
     const request = { path: own.path, sources, recursion, followsLinks, findFile: neighbours.findFile };
-    const wanted = hasSource ? await sourceEntries(host, request) : [own];
+    const linkTree = own.target === undefined ? undefined : await linkTreeEntries(host, own.target, request);
+    const wanted = linkTree ?? (hasSource ? await sourceEntries(host, request) : [own]);
     const isFolder = wanted[0]?.kind === 'directory' || wanted[0]?.kind === undefined;
     const looksInside = recursion && isFolder && !recursion.onlySource;
     const strays = looksInside ? await strayEntries(host, wanted, recursion, { followsLinks, isOwn }) : [];
-    const entries = [...wanted.filter(isOwn), ...strays];
-    if (mostFiles > 0 && entries.length - 1 > mostFiles) {
-      throw new ModuleFailure(
-        `The directory ${own.path} holds ${entries.length - 1} entries, and max_files is ${mostFiles}.`,
-      );
-    }
+    return [...wanted.filter(isOwn), ...strays];
+  }
+
+  async function sync(host: Host, relay?: Relay): Promise<Change[]> {
+    const entries = await entriesOn(host, recursion).catch((error: unknown) => {
+      if (!(error instanceof TooManyEntries)) throw error;
+      host.warn(`${error.message} As in Puppet, nothing inside ${own.path} is managed.`);
+      return entriesOn(host, undefined);
+    });
     return converge(host, entries, rules, relay);
   }
 

@@ -6,6 +6,7 @@ import { makingSteps } from './folders.ts';
 import { Forecast, Unforeseeable } from './forecast.ts';
 import type { Snapshot } from './inspect.ts';
 import { installWork, lengthOf } from './install.ts';
+import { linkStep } from './links.ts';
 import { folderOf, groupBy, inBatches, operand } from './names.ts';
 import { adjustmentSteps } from './permissions.ts';
 import { describePath, type Effect, type Plan, perform, resultOf, type Work } from './plan.ts';
@@ -88,11 +89,13 @@ export class Batch {
     const folders = effects.flatMap((effect) => (effect.kind === 'make' ? effect.folders : []));
     const adjustments = effects.flatMap((effect) => (effect.kind === 'adjust' ? effect.adjustment : []));
     const removed = effects.flatMap((effect) => (effect.kind === 'remove' ? effect.path : []));
+    const links = effects.filter((effect) => effect.kind === 'link');
     const requests: Work[] = [];
     let current: Work = {
       steps: [
         ...inBatches(removed).map((paths) => ({ script: sh`rm -f ${paths.map(operand)}` })),
         ...makingSteps(folders),
+        ...links.map(({ source, path }) => linkStep('link', source, path, undefined)),
         ...adjustmentSteps(adjustments),
       ],
     };

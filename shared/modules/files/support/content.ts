@@ -10,8 +10,7 @@ export interface Content {
   md5(): string;
 }
 
-export const hashOf = (algorithm: string, bytes: Uint8Array): string =>
-  createHash(algorithm).update(bytes).digest('hex');
+const hashOf = (algorithm: string, bytes: Uint8Array): string => createHash(algorithm).update(bytes).digest('hex');
 
 export const contentOf = (data: Buffer): Content => ({
   data,

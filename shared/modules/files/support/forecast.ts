@@ -55,7 +55,8 @@ export class Forecast {
   /** Throws `Unforeseeable`, and then leaves `files` as it was, if the effect might bear on others in unknown ways. */
   record(effect: Effect): void {
     if (effect.kind === 'install') this.install(effect.file);
-    else if (effect.kind === 'remove') this.touch(effect.path, 'file');
+    else if (effect.kind === 'remove') this.remove(effect.path);
+    else if (effect.kind === 'link') this.create(effect.path);
     else if (effect.kind === 'adjust') this.adjust(effect.adjustment);
     else for (const folder of effect.folders) this.makeFolder(folder);
   }
@@ -85,11 +86,20 @@ export class Forecast {
     // A dangling link may come to lead to anything new.
     foresee(this.before.covers(entry) && !this.before.at(entry).own && !['', '.', '..'].includes(name));
     const { target } = this.before.at(folder);
-    return `${target ? identityOf(target) : this.placeOf(folder)}/${name}`;
+    if (target) return `${identityOf(target)}/${name}`;
+    const above = this.placeOf(folder);
+    // A new link may lead anywhere.
+    foresee(!this.created.has(folded(above)) || this.created.get(folded(above))?.status);
+    return `${above}/${name}`;
+  }
+
+  private folderAbove(path: string): FileStatus | undefined {
+    return this.at(folderOf(withoutTrailingSlash(path))).target;
   }
 
   private create(path: string, status?: FileStatus): void {
     const place = this.placeOf(path);
+    foresee(this.folderAbove(path)?.kind === 'directory');
     foresee(!this.created.has(folded(place)) && !accountFiles.has(baseName(path)));
     this.created.set(folded(place), { place, status });
   }
@@ -103,6 +113,12 @@ export class Forecast {
     return own;
   }
 
+  private remove(path: string): void {
+    // A new link may lead to it.
+    foresee(this.created.size === 0);
+    this.touch(path, 'file');
+  }
+
   private adjust({ path, mode }: Adjustment): void {
     const old = this.touch(path);
     foresee(old.kind !== 'directory' || (letsOwnerIn(old.mode) && letsOwnerIn(mode ?? old.mode)));
@@ -111,7 +127,7 @@ export class Forecast {
   private makeFolder({ path, mode }: Adjustment): void {
     const made = newFolder(path, this.snapshot);
     const final = mode ?? made.mode;
-    const above = this.at(folderOf(withoutTrailingSlash(path))).target;
+    const above = this.folderAbove(path);
     const isPlain = above && letsOwnerIn(final) && !((final | made.mode) & setgid);
     this.create(path, isPlain ? { ...above, mode: final, uid: unknownId, gid: unknownId } : undefined);
   }

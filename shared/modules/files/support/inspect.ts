@@ -106,8 +106,10 @@ const statusFunction = (isKept: boolean) =>
     ? sh`seen=; status() { seen=$(stat -c "$format" "$@"); printf '%s\\n' "$seen"; }`
     : sh`status() { stat -c "$format" "$@"; }`;
 
+/** GNU `readlink -f` never ends for a link such as `a -> a/b`, so the kernel must first have come to an end. */
 const linksFunction = sh`fact() { ${printDivider(linkMark)}; "$@"; }; through() { [ ! -e "$1" ] || stat -L -c "$format" "$1"; }
-links() { for path do [ -L "$path" ] || continue; fact through "$path"; fact readlink "$path"; fact readlink -f "$path"; done; }`;
+resolve() { [ -e "$1" ] || case $(stat -L "$1" 2>&1) in *'No such file or directory') ;; *) return; esac; readlink -f "$1"; }
+links() { for path do [ -L "$path" ] || continue; fact through "$path"; fact readlink "$path"; fact resolve "$path"; done; }`;
 
 const digestFunction = sh`digest() {
   tool=$1 found= n=0; shift

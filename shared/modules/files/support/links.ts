@@ -12,7 +12,9 @@ export function linkStep(kind: 'link' | 'hard', source: string, path: string, re
     (verb: string): Step['failure'] =>
     ({ reason }) =>
       new ModuleFailure(`Error while ${verb}: ${systemError(reason, source, path)}`, { path });
-  if (!replaces) return { script: sh`${link} ${operand(path)}`, failure: failure('linking') };
+  // A batch that fails repeats its steps.
+  const orIsThere = kind === 'link' ? sh`|| [ "$(readlink ${operand(path)})" = ${source} ]` : [];
+  if (!replaces) return { script: sh`${link} ${operand(path)} ${orIsThere}`, failure: failure('linking') };
   const entry = withoutTrailingSlash(path);
   const staged = sh`"$stage"/${baseName(entry)}`;
   const clear = replaces.kind === 'directory' ? sh`rmdir ${operand(entry)} &&` : [];

@@ -29,6 +29,7 @@ export interface Step {
 export type Effect =
   | { readonly kind: 'install'; readonly file: Installation }
   | { readonly kind: 'make'; readonly folders: readonly Adjustment[] }
+  | { readonly kind: 'link'; readonly path: string; readonly source: string }
   | { readonly kind: 'adjust'; readonly adjustment: Adjustment }
   | { readonly kind: 'remove'; readonly path: string };
 

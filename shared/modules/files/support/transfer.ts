@@ -1,19 +1,30 @@
 import { sh } from '../../../transport/script.ts';
 import { newFolder } from './folders.ts';
-import type { PathQuery, Snapshot } from './inspect.ts';
+import type { PathQuery, PathState, Snapshot } from './inspect.ts';
 import { type Installation, type InstallOptions, installWork, lengthOf } from './install.ts';
 import { setgid } from './mode.ts';
-import { folderOf, groupBy, lineage } from './names.ts';
+import { folderOf, groupBy, inBatches, lineage, operand } from './names.ts';
 import type { Step, Work } from './plan.ts';
 
 const mostFilesAtOnce = 2000;
 const mostBytesAtOnce = 64 * 1024 * 1024;
 
 /** What `transferWork` needs to know, besides the state of each file and of the folders above it. */
-export const transferQuery = (root: string): PathQuery => ({ path: root, probes: { tar: sh`command -v tar` } });
+export function transferQuery(root: string, entries: readonly string[]): PathQuery {
+  const folders = [...new Set(entries.map(folderOf))];
+  const listings = inBatches(folders.length > 1 ? folders : []).map(
+    (batch) => sh`[ ! -d "$path" ] || ls -dLnq ${batch.map(operand)} 2>/dev/null`,
+  );
+  const probes = Object.fromEntries(listings.map((listing) => [listing.text, listing]));
+  return { path: root, probes: { tar: sh`command -v tar`, ...probes } };
+}
+
+/** `ls` marks a folder that has one with a plus. */
+const hasAccessLists = ({ probes }: PathState) => Object.values(probes).some((output) => /^d.{9}\+/m.test(output));
 
 /** Files can share a staging folder if they go to one file system, and would inherit the same group there. */
 function stagingKey(folder: string, snapshot: Snapshot): string {
+  if (!snapshot.covers(folder)) return folder;
   const { target } = snapshot.at(folder);
   if (target) return `${target.device} ${target.mode & setgid ? target.gid : ''}`;
   const above = lineage(folder).findLast((path) => snapshot.at(path).target);
@@ -51,7 +62,9 @@ export function transferWork(
 ): Work[] {
   const mostFiles = snapshot.at(root).probes.tar && !options.unsafe_writes ? mostFilesAtOnce : 1;
   const folders = [...groupBy(files, ({ path }) => folderOf(path))];
-  const stages = [...groupBy(folders, ([folder]) => stagingKey(folder, snapshot)).values()]
+  // A new file inherits the default access list of the folder in which it is staged.
+  const staysApart = hasAccessLists(snapshot.at(root));
+  const stages = [...groupBy(folders, ([folder]) => (staysApart ? folder : stagingKey(folder, snapshot))).values()]
     .flatMap((group) =>
       inLoads(
         group.flatMap(([, inside]) => inside),
