@@ -58,9 +58,21 @@ export function replaceText(text: string, old: string, replacement: string, limi
   return [parts.slice(0, count).join(replacement), ...parts.slice(count)].join(old);
 }
 
+/** The letters whose title case is not the start of their upper case. */
+function titleLetter(letter: string): string | undefined {
+  if (/[\u10d0-\u10ff]/.test(letter)) return letter;
+  if (letter === 'ŉ') return letter.toUpperCase();
+  // An iota below a Greek vowel stays there.
+  const hasIotaBelow = /.\u0345$/.test(letter.normalize('NFD'));
+  if (!hasIotaBelow) return [...'ǅǈǋǲ'].find((title) => title.toLowerCase() === letter.toLowerCase());
+  const title = `${letter.toUpperCase().slice(0, -1)}\u0345`;
+  return title.normalize().length === 1 ? title.normalize() : title;
+}
+
 export function capitalize(text: string): string {
   const [first = ''] = text;
-  const [capital = '', ...expansion] = first.toUpperCase();
+  const title = first > '\x7f' ? titleLetter(first) : undefined;
+  const [capital = '', ...expansion] = title ? [title] : first.toUpperCase();
   return capital + (expansion.join('') + text.slice(first.length)).toLowerCase();
 }
 
