@@ -5,7 +5,7 @@ import { runProgram } from '../values/program.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';
 import type { CompilerOptions } from './api.ts';
 import { toText } from './values/text.ts';
-import { parseRubyYaml } from './values/yaml.ts';
+import { parseRubyYaml, refuseUnquoted } from './values/yaml.ts';
 
 /** What an external node classifier says about a node. */
 export interface Classification {
@@ -14,6 +14,9 @@ export interface Classification {
   readonly parameters: Dict;
   readonly environment?: string | undefined;
 }
+
+/** From an ENC, Puppet takes a Ruby symbol for its name. */
+const symbolName = (unquoted: string) => (/^:[^'"]/.test(unquoted) ? unquoted.slice(1) : refuseUnquoted(unquoted));
 
 function readAnswer(answer: Value, enc: string): Classification {
   const hash = (value: Value | undefined, subject: string): Dict => {
@@ -39,7 +42,7 @@ export async function classify(node: string, { enc, cwd, env }: CompilerOptions)
   const variables = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]));
   const { stdout, stderr, failure } = await runProgram(path, [node], { cwd, env: Object.fromEntries(variables) });
   const text = stdout.toString();
-  if (failure === undefined && text.trim()) return readAnswer(parseRubyYaml(text, `output of ${enc}`), enc);
+  if (failure === undefined && text.trim()) return readAnswer(parseRubyYaml(text, `output of ${enc}`, symbolName), enc);
   throw new DroverError(`Could not find node ${node}: the ENC ${enc} ${failure ?? 'printed nothing'}`, {
     remedy: stderr || 'It must print a YAML hash for every node, and exit with 0.',
   });

@@ -183,6 +183,11 @@ test('an ENC chooses among environments', async () => {
   assert.equal(parameterOf(catalog, 'x', 'message'), 'test');
 });
 
+test('an ENC may give a Ruby symbol', async () => {
+  const project = { enc: '#!/bin/sh\necho "parameters: { role: :web }"', 'site.pp': 'notify { x: message => $role }' };
+  assert.equal(parameterOf(await compileProject(project, { enc: 'enc' }), 'x', 'message'), 'web');
+});
+
 test('an environment without code of its own is never taken in silence', async () => {
   const enc = '#!/bin/sh\necho "environment: test"';
   const project = { enc, 'environments/production/site.pp': '' };

@@ -39,3 +39,11 @@ for (const [yaml, expected] of yamlValues) {
     assert.deepEqual(parameterOf(catalog, 'x', 'message'), expected);
   });
 }
+
+for (const expression of [
+  'type([1].reverse_each)',
+  'get([1], \'a\') |$e| { "${e}" }',
+  "get([1], 'a') |$e| { type($e) }",
+]) {
+  test(`refuses ${expression}`, () => assert.rejects(valueFrom(expression), /an (Iterator|Error) is not supported/));
+}

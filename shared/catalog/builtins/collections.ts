@@ -6,7 +6,7 @@ import { compare } from '../evaluate/operators.ts';
 import { descend, splitKey } from '../hiera/keys.ts';
 import { itemsOf } from '../values/iterate.ts';
 import { isNumeric, order } from '../values/numbers.ts';
-import { flatten, groupsOf, reveal, uniqueBy } from '../values/objects.ts';
+import { flatten, groupsOf, PuppetObject, reveal, uniqueBy } from '../values/objects.ts';
 import { rubyText, toText } from '../values/text.ts';
 import { type Call, define, type FunctionTable, type PuppetFunction, wrongArgument } from './define.ts';
 
@@ -55,11 +55,20 @@ function unique(collection: Value, { lambda }: Call): Value {
   return new Map(groups.map((group) => [group.map(([key]) => key), uniqueBy(group.map(([, value]) => value))]));
 }
 
+/** What the block of `get` is given. Its kind is Puppet's, but it cannot be looked into. */
+class DigError extends PuppetObject {
+  readonly typeName = 'Error';
+
+  toText(): never {
+    throw new DroverError('Use of an Error is not supported here', { remedy: 'Write a message of your own.' });
+  }
+}
+
 function navigate(root: Value | undefined, path: Value[], fallback: Value | undefined, { lambda }: Call): Value {
   try {
     return descend(root, path) ?? fallback ?? null;
   } catch (error) {
-    if (lambda && error instanceof DroverError) return lambda.call(error.message);
+    if (lambda && error instanceof DroverError) return lambda.call(new DigError());
     throw error;
   }
 }

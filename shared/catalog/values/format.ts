@@ -1,11 +1,20 @@
 import { DroverError } from '../../values/diagnostic.ts';
 import { characterOf, type FormatSpec, formatInteger, formatReal, formatText } from '../../values/format-spec.ts';
-import { capitalize } from '../../values/strings.ts';
 import { checkResultSize } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { isNumeric, parseNumber } from './numbers.ts';
 import { Regexp } from './regexp.ts';
-import { capitalizeSegments, downcase, inspect, kindOf, quoted, rubyText, toSource, toText } from './text.ts';
+import {
+  capitalize,
+  capitalizeSegments,
+  downcase,
+  inspect,
+  kindOf,
+  quoted,
+  rubyText,
+  toSource,
+  toText,
+} from './text.ts';
 import { Reference } from './types.ts';
 
 function readSpec(flags: string, width: string, precision: string | undefined, type: string): FormatSpec {
@@ -51,6 +60,14 @@ function formatNumber(value: Value, spec: FormatSpec): string {
   return formatInteger(whole, { ...spec, alternate: spec.alternate && whole !== 0n }).replace('0o', '0');
 }
 
+/** Ruby's `%f` keeps every digit of an integer, also of one that a float cannot hold. */
+function formatWhole(value: bigint, spec: FormatSpec): string {
+  const fraction = spec.precision === 0 ? '' : `.${'0'.repeat(spec.precision ?? 6)}`;
+  const { width, align } = spec;
+  const wholeWidth = align === '<' ? 0 : width - fraction.length;
+  return (formatInteger(value, { ...spec, precision: undefined, width: wholeWidth }) + fraction).padEnd(width);
+}
+
 const numberFormats = 'diuxXobBeEfgGc';
 
 /** Ruby's `sprintf`. */
@@ -70,6 +87,7 @@ export function sprintf(format: string, args: readonly Value[]): string {
     const spec = readSpec(size.startsWith('-') ? `${flags}-` : flags, size.replace('-', ''), digits, type);
     if (!type || !`sp${numberFormats}`.includes(type)) throw new DroverError(`malformed format string - ${whole}`);
     const value = next(place, early ?? braced ?? late);
+    if (type === 'f' && typeof value === 'bigint') return formatWhole(value, spec);
     if (type === 'p') return formatText(inspect(value), spec);
     return type === 's' || (type === 'c' && typeof value === 'string')
       ? formatText(value instanceof Reference ? value.ref : rubyText(value), spec)

@@ -1,3 +1,4 @@
+import { capitalize as capitalizeWord } from '../../values/strings.ts';
 import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import { floatText } from './numbers.ts';
 
@@ -42,6 +43,8 @@ export const rubyText = (value: Value): string => (isList(value) || isDict(value
 
 /** Ruby has no rule for a sigma that ends a word. */
 export const downcase = (text: string): string => text.replaceAll('Σ', 'σ').toLowerCase();
+
+export const capitalize = (text: string): string => capitalizeWord(text.replace(/(?<!^)Σ/g, 'σ'));
 
 export const withoutLastSlash = (path: string): string => path.replace(/(?<=[^/])\/+$/, '');
 

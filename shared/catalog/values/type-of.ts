@@ -1,3 +1,4 @@
+import { DroverError } from '../../values/diagnostic.ts';
 import { textLength } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { isNumeric, order } from './numbers.ts';
@@ -50,6 +51,7 @@ function commonType(left: DataType, right: DataType): DataType {
 function scalarType(value: Value): DataType {
   if (typeof value === 'string') return new Renamed('String', 'Enum', [value]);
   const kind = kindOf(value);
+  if (kind === 'Iterator' || kind === 'Error') throw new DroverError(`The type of an ${kind} is not supported`);
   if (isNumeric(value)) return new DataType(kind, [value, value]);
   if (value instanceof Sensitive) return new DataType(kind, [generalize(reducedType(value.secret))]);
   if (value instanceof Timestamp || value instanceof Timespan) return new DataType(kind, [value.toText()]);

@@ -142,9 +142,9 @@ const argumentForms: Readonly<Record<string, RegExp>> = {
 };
 
 const plainTypes =
-  'Any Undef Default Numeric Scalar ScalarData Data RichData Binary CatalogEntry Timestamp Timespan SemVer Iterator';
+  'Any Undef Default Numeric Scalar ScalarData Data RichData Binary CatalogEntry Timestamp Timespan SemVer Iterator Error';
 /** No value has one of these types here. */
-const unsupportedTypes = 'Deferred SemVerRange URI Object TypeSet Runtime Error Init';
+const unsupportedTypes = 'Deferred SemVerRange URI Object TypeSet Runtime Init';
 const knownNames = new Map(
   [...Object.keys(argumentForms), ...`${plainTypes} ${unsupportedTypes}`.split(' ')].map((n) => [n.toLowerCase(), n]),
 );
