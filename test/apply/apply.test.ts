@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { project } from '../support/cli.ts';
@@ -112,9 +112,8 @@ describe('drover apply', { concurrency: 2 }, () => {
   });
 
   for (const [resource, complaint] of [
-    ['file { "${here}/d": recurse => true, links => follow, mode => \'0600\' }', /d.up is a link to a folder/],
-    ['file { "${here}/e": source => "${here}/d", recurse => true, links => follow }', /d.up is a link to a folder/],
-    ['file { "${here}/d": recurse => true, purge => true, max_files => 1 }', /2 entries, and max_files is 1/],
+    ['file { "${here}/d": recurse => true, links => follow, mode => \'0600\' }', /d.up leads in a circle/],
+    ['file { "${here}/e": source => "${here}/d", recurse => true, links => follow }', /d.up leads in a circle/],
     [
       'mount { "${here}/e": ensure => mounted, device => a, fstype => none, target => "${here}/tab" }',
       /e does not exist/,
@@ -128,6 +127,63 @@ describe('drover apply', { concurrency: 2 }, () => {
       assert.deepEqual([read('d/kept'), existsSync(join(cwd, 'e'))], ['kept', false]);
     });
   }
+
+  test('a guard that runs out of time keeps its command from running, and is no failure', async () => {
+    const { apply, read } =
+      site(`exec { default: timeout => 0.3; 'touch one': unless => 'sleep 9'; 'touch two': onlyif => 'sleep 9' }
+      -> notify { 'after': }`);
+    const run = await apply();
+    assert.deepEqual([run.status, notices(run), read('one'), read('two')], [0, ['after'], undefined, undefined]);
+    assert.match(run.stderr, /Exec\[touch one\] is not run/);
+  });
+
+  test('links => follow descends into a linked folder, and force removes only the link', async () => {
+    const { apply, write, read, cwd } = site(`File { recurse => true, links => follow }
+      file {
+        "\${here}/modes": mode => '0600';
+        "\${here}/copy": source => "\${here}/modes";
+        "\${here}/purged": purge => true;
+        "\${here}/forced": purge => true, force => true, ignore => 'ignored';
+      }`);
+    for (const name of ['modes', 'purged', 'forced']) {
+      for (const file of [`${name}/own`, `${name}-out/in/f`, `${name}-out/ignored`]) write(file, name);
+      symlinkSync(`../${name}-out`, join(cwd, name, 'link'));
+    }
+    assert.equal((await apply('--detailed-exitcodes')).status, 2);
+    assert.equal(statSync(join(cwd, 'modes-out/in/f')).mode & 0o777, 0o600);
+    const contents = ['copy/link/in/f', 'purged-out/in/f', 'forced-out/in/f'].map(read);
+    assert.deepEqual(contents, ['modes', undefined, 'forced']);
+    assert.deepEqual([readdirSync(join(cwd, 'purged')), readdirSync(join(cwd, 'forced'))], [['link'], []]);
+    assert.equal((await apply('--detailed-exitcodes')).status, 0);
+  });
+
+  test('a recursive link is a tree of folders with a link to each file', async () => {
+    const { apply, write, cwd } = site(
+      'file { "${here}/tree": ensure => link, target => "${here}/d", recurse => true }',
+    );
+    write('d/in/f', 'x');
+    await apply();
+    assert.equal(readlinkSync(join(cwd, 'tree/in/f')), join(cwd, 'd/in/f'));
+    assert.equal((await apply('--detailed-exitcodes')).status, 0);
+  });
+
+  test('past max_files, which counts source and folder apart, only the folder itself is managed', async () => {
+    const { apply, write, read, cwd } = site(`File { recurse => true, purge => true, max_files => 1 }
+      file { "\${here}/full": mode => '0700'; "\${here}/fits": source => "\${here}/source" }`);
+    for (const name of ['full/a', 'full/b', 'fits/old', 'source/new']) write(name, 'x');
+    const { status, stderr } = await apply();
+    assert.match(stderr, /full holds 2 entries, and max_files is 1/);
+    assert.deepEqual([status, statSync(join(cwd, 'full')).mode & 0o777], [0, 0o700]);
+    assert.deepEqual(['full/a', 'fits/old', 'fits/new'].map(read), ['x', undefined, 'x']);
+  });
+
+  test('--noop only warns of a folder that is in the way', async () => {
+    const { apply, write } = site(`exec { 'rm -r d': } -> file { "\${here}/d": ensure => link, target => 'e' }`);
+    write('d/f', 'x');
+    const { status, stderr } = await apply('--noop');
+    assert.equal(status, 0);
+    assert.match(stderr, /use 'force'/);
+  });
 
   test('a stack gets the environment that an ENC chooses, with the data that it keeps elsewhere', async () => {
     const { drover, cwd } = project({

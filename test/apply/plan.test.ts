@@ -3,7 +3,8 @@ import { test } from 'node:test';
 import { planCatalog } from '../../shared/catalog/apply/plan.ts';
 import { compileProject } from '../catalog/support.ts';
 
-const planOf = async (manifest) => planCatalog(await compileProject(manifest), () => undefined);
+const planOf = async (manifest, warn = assert.fail) =>
+  planCatalog(await compileProject(manifest), () => undefined, warn);
 const notices = (resources) => [...resources].flatMap(({ type, title }) => (type === 'Notify' ? title : [])).sort();
 
 for (const type of ['tidy', 'resources', 'schedule', 'filebucket']) {
@@ -34,9 +35,19 @@ for (const [manifest, held] of [
 }
 
 for (const [manifest, complaint] of [
-  ["class c { notify { 'a': } } class { 'c': noop => true }", /Class\[C\]: noop .* still apply Notify\[a\]/],
-  ["define d { notify { 'a': } } class c { d { 'x': noop => true } } include c", /D\[x\]: noop .* Notify\[a\]/],
-  ["class i { notify { 'a': } } class c { contain i } class { 'c': noop => true }", /Class\[C\]: noop/],
+  ["class c { notify { 'a': ; 'b': } } class { 'c': noop => true }", /Class\[C\]: .* not hold back Notify\[a\]/],
+  ["define d { notify { 'a': } } class c { d { 'x': noop => true } } include c", /D\[x\]: .* Notify\[a\]/],
+  ["class i { notify { 'a': } } class c { contain i } class { 'c': noop => true }", /Class\[C\]: .* Notify\[a\]/],
+]) {
+  test(`noop holds nothing back, with one warning: ${manifest}`, async () => {
+    const warnings: string[] = [];
+    const { resources } = await planOf(manifest, (message) => warnings.push(message));
+    assert.deepEqual([[...resources.values()].some(({ isHeld }) => isHeld), warnings.length], [false, 1]);
+    assert.match(warnings[0], complaint);
+  });
+}
+
+for (const [manifest, complaint] of [
   ["notify { 'a': loglevel => loud }", /loglevel => 'loud'/],
   ["file { ['/a/b', '/a/c/..//b']: }", /File\[.a.b\] already manages/],
   ['file { "/a\\u0000": }', /cannot hold a NUL/],

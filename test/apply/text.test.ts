@@ -34,6 +34,7 @@ for (const [title, before, line, after] of [
   ['is added beside the same key of another name', byHand, 'ssh-rsa AAAA k', `${byHand}ssh-rsa AAAA k\n`],
   ['is removed without the same key of another name', `ssh-rsa AAAA k\n${byHand}`, undefined, byHand],
   ['is replaced in its place', `ssh-rsa OLD k\n${byHand}`, 'ssh-rsa NEW k', `ssh-rsa NEW k\n${byHand}`],
+  ['is the last of its name', 'ssh-rsa ONE k\nssh-rsa TWO k\n', 'ssh-rsa NEW k', 'ssh-rsa ONE k\nssh-rsa NEW k\n'],
   ['stays if it is only spaced otherwise', `ssh-rsa  AAAA\tk\n${byHand}`, 'ssh-rsa AAAA k', undefined],
 ]) {
   test(`an authorized key ${title}`, () => assert.equal(editKeys(before, 'k', line)?.text, after));

@@ -38,7 +38,7 @@ function nameOf(resource: CatalogResource): string | undefined {
 
 const pathOf = (resource: CatalogResource) => cleanPath(nameOf(resource) ?? '');
 
-/** The compiler, like Puppet's, takes two spellings of a path for two files. */
+/** Puppet compiles two spellings of a path as two files, and then refuses to apply them. */
 function refuseSharedPaths({ resources }: Catalog): void {
   for (const [path, [first, second]] of groupBy(resources, (one) => (one.type === 'File' ? pathOf(one) : undefined))) {
     if (first && second)
@@ -106,26 +106,24 @@ export function relationshipGraph(catalog: Catalog, warn: (message: string) => v
   return graphOf(catalog, resources);
 }
 
-/**
- * Puppet applies a resource in earnest unless it has a `noop` of its own, whatever its containers say. Nobody means
- * that, and to hold it back would not be what Puppet does.
- */
-function refuseLostNoop({ resources, edges }: Catalog): void {
+/** Puppet applies a resource in earnest unless it has a `noop` of its own, whatever its containers say. */
+function warnOfLostNoop({ resources, edges }: Catalog, warn: (message: string) => void): void {
   const byReference = new Map(resources.map((resource) => [referenceTo(resource), resource]));
   const contents = groupBy(edges, ({ source }) => source);
   const noopOf = (resource: CatalogResource) => new Parameters(resource).flag('noop');
   const sayers = new Map(resources.filter(noopOf).map((resource) => [resource, resource]));
+  const told = new Set<CatalogResource>();
   for (const [container, sayer] of sayers) {
     for (const { target } of contents.get(referenceTo(container)) ?? []) {
       const inner = byReference.get(target);
       if (!inner || noopOf(inner) !== undefined) continue;
-      if (inner.kind === 'builtin') {
-        throw new Parameters(sayer).fault(
-          `noop is not supported here, since Puppet would still apply ${target}.`,
-          `Give noop to the resources inside, for example with "${inner.type} { noop => true }".`,
-        );
-      }
       sayers.set(inner, sayer);
+      if (inner.kind !== 'builtin' || told.has(sayer)) continue;
+      told.add(sayer);
+      warn(
+        `${referenceTo(sayer)}: as in Puppet, its noop does not hold back ${target}. ` +
+          `Give noop to the resources inside, for example with "${inner.type} { noop => true }".`,
+      );
     }
   }
 }
@@ -139,9 +137,9 @@ function refuseOnContainers({ resources }: Catalog): void {
 }
 
 /** Throws for whatever cannot be applied, so that such a catalog changes nothing. */
-export function planCatalog(catalog: Catalog, findFile: Compiler['findFile']): Plan {
+export function planCatalog(catalog: Catalog, findFile: Compiler['findFile'], warn: (message: string) => void): Plan {
   refuseOnContainers(catalog);
-  refuseLostNoop(catalog);
+  warnOfLostNoop(catalog, warn);
   refuseSharedPaths(catalog);
   const neighbours = neighboursIn(catalog, findFile);
   const resources = new Map(appliedIn(catalog).map((resource) => [resource, prepare(resource, neighbours)]));

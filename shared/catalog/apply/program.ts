@@ -70,7 +70,7 @@ export function loadManifest(
 
   async function apply(reach: ReachHost, run: TaskRun): Promise<FixedOutcome> {
     const catalog = await finalCatalog(reach, run);
-    const plan = planCatalog(catalog, (url) => compiler.findFile(url, catalog.environment));
+    const plan = planCatalog(catalog, (url) => compiler.findFile(url, catalog.environment), reach().warn);
     if (!isNoop) await catalogs.saveCatalog(scope, catalog);
     const how = { reach, isNoop, tags, skipTags, isVerbose: verbosity > 0 };
     return { result: await applyPlan(plan, { ...how, progress: (item) => run.progress(item) }) };

@@ -1,4 +1,5 @@
 import { ModuleFailure } from '../../../modules/api.ts';
+import { TimeoutError } from '../../../transport/api.ts';
 import { sh } from '../../../transport/script.ts';
 import { isList, type Value } from '../../../values/value.ts';
 import { flattened, type Parameters, referenceTo } from '../parameters.ts';
@@ -77,12 +78,22 @@ export const exec: ResourceType = {
     if (tries < 1) throw parameters.invalid('tries', 'a number from 1 up');
     if (creates.some((path) => !path.startsWith('/'))) throw parameters.invalid('creates', 'an absolute path');
 
+    /** Whether a guard succeeds. One that runs out of time gives no answer, and so keeps the command from running. */
+    async function answerOf(guard: Command, host: Host): Promise<boolean | undefined> {
+      try {
+        return found(await runCheck(host, guard, circumstances), host).rc === 0;
+      } catch (error) {
+        if (!(error instanceof TimeoutError)) throw error;
+        host.warn(`${referenceTo(parameters.resource)} is not run, since its onlyif or unless exceeded the timeout.`);
+        return undefined;
+      }
+    }
+
     async function isDue(host: Host): Promise<boolean> {
-      const succeeds = async (guard: Command) => found(await runCheck(host, guard, circumstances), host).rc === 0;
       const anyExists = sh`for path in ${creates}; do [ -e "$path" ] && exit; done`;
       if (creates.length > 0 && (await host.target.read(anyExists)).rc === 0) return false;
-      for (const guard of unless) if (await succeeds(guard)) return false;
-      for (const guard of onlyif) if (!(await succeeds(guard))) return false;
+      for (const guard of unless) if ((await answerOf(guard, host)) !== false) return false;
+      for (const guard of onlyif) if ((await answerOf(guard, host)) !== true) return false;
       return true;
     }
 

@@ -26,7 +26,7 @@ export interface Entry {
   readonly content?: Content | undefined;
   /** A file of the host that has the content. */
   readonly copies?: { readonly path: string; readonly sha1: string };
-  readonly target?: string;
+  readonly target?: string | undefined;
   /** It was found in a recursive folder, and no source names it. */
   readonly isStray?: boolean;
 }
@@ -79,12 +79,6 @@ const loginGroupSteps = ({ path, linkText }: PathState, { owner, group }: Permis
   linkText === undefined && owner !== undefined && group === undefined
     ? [{ script: sh`! gid=$(id -g -- ${owner} 2>/dev/null) || chgrp -h "$gid" ${path}` }]
     : [];
-
-/** With `links => follow`, Puppet would descend into it. A listing of the host does not. */
-export function refuseLinkedFolder({ path, linkText, target }: PathState): void {
-  if (linkText === undefined || target?.kind !== 'directory') return;
-  throw new ModuleFailure(`${path} is a link to a folder, which "recurse" cannot follow. Name it in "ignore".`);
-}
 
 /** Decides on the entries of one resource, given in an order where each folder comes before what it holds. */
 class Planner {
@@ -139,7 +133,6 @@ class Planner {
 
   private decide(entry: Entry): void {
     const given = this.stateOf(entry.path);
-    if (entry.isStray && this.rules.followsLinks) refuseLinkedFolder(given);
     const follows = this.rules.followsLinks && given.target && entry.kind !== 'absent' && entry.kind !== 'link';
     const state = follows ? followed(given) : given;
     const found = state.own?.kind;
@@ -152,7 +145,11 @@ class Planner {
 
   private replace(entry: Entry, kind: FileKind, state: PathState): void {
     const found = state.own?.kind;
-    if (found === 'directory' && !this.rules.force) throw new ModuleFailure(needsForce(state.path));
+    if (found === 'directory' && !this.rules.force) {
+      // Under noop, an earlier resource of a real run may remove the folder.
+      if (!this.host.checkMode) throw new ModuleFailure(needsForce(state.path));
+      this.host.warn(needsForce(state.path));
+    }
     this.removals.push(...backupSteps(state, this.rules));
     if (found && (found === 'directory' || kind === 'directory')) this.clear(state);
     this.create(entry, kind, state, found);
@@ -189,7 +186,8 @@ class Planner {
 
   private remove(entry: Entry, state: PathState): void {
     if (!state.own) return;
-    if (state.own.kind === 'directory' && !this.rules.force) {
+    const seen = this.rules.followsLinks ? state.target : state.own;
+    if (seen?.kind === 'directory' && !this.rules.force) {
       if (!entry.isStray) this.host.warn(needsForce(state.path));
       return;
     }

@@ -2,13 +2,14 @@ import { lstatSync, readlinkSync, statSync } from 'node:fs';
 import { ModuleFailure } from '../../../modules/api.ts';
 import { readContent } from '../../../modules/files/support/content.ts';
 import { followed, inspect, type PathState } from '../../../modules/files/support/inspect.ts';
-import { listFolder } from '../../../modules/files/support/listing.ts';
-import { joinPath, lineage } from '../../../modules/files/support/names.ts';
+import { type Listing, listFolder } from '../../../modules/files/support/listing.ts';
+import { folderOf, joinPath, lineage } from '../../../modules/files/support/names.ts';
 import { walkSource } from '../../../modules/files/support/source-tree.ts';
+import type { Target } from '../../../transport/api.ts';
 import { sh } from '../../../transport/script.ts';
 import { matchesGlob } from '../../../values/glob.ts';
 import type { Host, Neighbours } from '../resource.ts';
-import { type Entry, refuseLinkedFolder } from './file-plan.ts';
+import type { Entry } from './file-plan.ts';
 
 export interface Recursion {
   readonly depth: number | undefined;
@@ -17,6 +18,16 @@ export interface Recursion {
   readonly purges: boolean;
   /** What the source lacks is left alone. */
   readonly onlySource: boolean;
+  /** `max_files`. It holds for the source and for the host's folder, each on its own. */
+  readonly mostEntries: number | undefined;
+}
+
+/** A folder holds more than `max_files`. */
+export class TooManyEntries extends ModuleFailure {}
+
+function checkCount(folder: string, count: number, { mostEntries = 0 }: Recursion): void {
+  if (mostEntries <= 0 || count <= mostEntries) return;
+  throw new TooManyEntries(`${folder} holds ${count} entries, and max_files is ${mostEntries}.`);
 }
 
 interface SourceRequest extends Pick<Neighbours, 'findFile'> {
@@ -30,6 +41,44 @@ interface SourceRequest extends Pick<Neighbours, 'findFile'> {
 function isReached(name: string, { depth = Number.POSITIVE_INFINITY, ignored }: Recursion): boolean {
   const parts = name.split('/');
   return parts.length <= depth && !parts.some((part) => ignored.some((pattern) => matchesGlob(pattern, part)));
+}
+
+/** Lists a folder of the host. With `followsLinks`, also the folders that its links lead to. */
+async function listTree(target: Target, root: string, recursion: Recursion, followsLinks: boolean): Promise<Listing> {
+  const { depth } = recursion;
+  const tree: Listing[] = [];
+  /** `way` has the real paths of the linked folders that were entered to get there. */
+  const pending = [{ folder: '', way: [] as string[] }];
+  for (const { folder, way } of pending) {
+    const levelsLeft = depth === undefined ? undefined : depth - (folder ? folder.split('/').length : 0);
+    const { entries: listed, complaints } = await listFolder(
+      target,
+      folder ? joinPath(root, folder) : root,
+      levelsLeft,
+    );
+    const entries = folder ? listed.map((entry) => ({ ...entry, name: joinPath(folder, entry.name) })) : listed;
+    tree.push({ entries, complaints });
+    const links = entries.filter(({ name, status }) => status.kind === 'link' && isReached(name, recursion));
+    if (!followsLinks || links.length === 0) continue;
+    const snapshot = await inspect(target, { paths: links.map(({ path }) => ({ path })) });
+    for (const { name, path } of links) {
+      const { target: end, resolved } = snapshot.at(path);
+      if (end?.kind !== 'directory') continue;
+      if (depth === undefined && way.includes(resolved))
+        throw new ModuleFailure(`The link ${path} leads in a circle. Name it in "ignore".`);
+      pending.push({ folder: name, way: [...way, resolved] });
+    }
+  }
+  return { entries: tree.flatMap((part) => part.entries), complaints: tree.flatMap((part) => part.complaints) };
+}
+
+/** What the recursion reaches in a folder of the host that serves as a model. */
+async function reachedIn(target: Target, folder: string, recursion: Recursion, followsLinks: boolean) {
+  const { entries, complaints } = await listTree(target, folder, recursion, followsLinks);
+  if (complaints.length > 0) throw new ModuleFailure(`Could not read all of ${folder}: ${complaints[0]}`);
+  const reached = entries.filter(({ name }) => isReached(name, recursion));
+  checkCount(folder, reached.length, recursion);
+  return reached;
 }
 
 async function controllerEntries(host: Host, source: string, request: SourceRequest): Promise<Entry[]> {
@@ -50,6 +99,7 @@ async function controllerEntries(host: Host, source: string, request: SourceRequ
   for (const file of files.filter(reached)) entries.push(await fileAt(joinPath(path, file.name), file.path));
   for (const { name, text } of links.filter(reached))
     entries.push({ path: joinPath(path, name), kind: 'link', target: text });
+  checkCount(source, entries.length - 1, recursion);
   return entries;
 }
 
@@ -70,11 +120,8 @@ async function hostEntries({ target }: Host, source: string, request: SourceRequ
   if (!state.own) return undefined;
   const root = copyOf(path, state, followsLinks);
   if (!recursion || root.kind !== 'directory') return [root];
-  const { entries, complaints } = await listFolder(target, source, recursion.depth);
-  if (complaints.length > 0) throw new ModuleFailure(`Could not read all of ${source}: ${complaints[0]}`);
-  const reached = entries.filter(({ name }) => isReached(name, recursion));
+  const reached = await reachedIn(target, source, recursion, followsLinks);
   const snapshot = await look(reached.map((entry) => entry.path));
-  if (followsLinks) for (const entry of reached) refuseLinkedFolder(snapshot.at(entry.path));
   return [root, ...reached.map((entry) => copyOf(joinPath(path, entry.name), snapshot.at(entry.path), followsLinks))];
 }
 
@@ -88,6 +135,30 @@ export async function sourceEntries(host: Host, request: SourceRequest): Promise
     if (entries) return entries;
   }
   throw new ModuleFailure(`Could not retrieve information from source(s) ${request.sources.join(', ')}`);
+}
+
+/**
+ * With `recurse`, Puppet makes no link to `model`, but folders like its own with a link to each file. Undefined if
+ * there is no such model.
+ */
+export async function linkTreeEntries(
+  { target }: Host,
+  model: string,
+  { path, recursion, followsLinks }: SourceRequest,
+): Promise<Entry[] | undefined> {
+  if (!recursion || !model.startsWith('/')) return undefined;
+  const state = (await inspect(target, { paths: [{ path: model }] })).at(model);
+  const found = followsLinks ? state.target : state.own;
+  if (!found) return undefined;
+  // Puppet purges whatever has no source, these links too.
+  const isFilled = found.kind === 'directory' && !recursion.purges;
+  const reached = isFilled ? await reachedIn(target, model, recursion, followsLinks) : [];
+  const holders = new Set(reached.map((entry) => folderOf(entry.path)));
+  const inner = reached.map(({ name, path: original, status }): Entry => {
+    const isFolder = status.kind === 'directory' || holders.has(original);
+    return { path: joinPath(path, name), ...(isFolder ? { kind: 'directory' } : { kind: 'link', target: original }) };
+  });
+  return [{ path, kind: 'directory' }, ...inner];
 }
 
 interface StrayRules {
@@ -104,7 +175,8 @@ export async function strayEntries(
   { followsLinks, isOwn }: StrayRules,
 ): Promise<Entry[]> {
   const root = wanted[0]?.path ?? '';
-  const { entries } = await listFolder(target, root, recursion.depth);
+  const { entries } = await listTree(target, root, recursion, followsLinks);
+  checkCount(root, entries.filter(({ name }) => isReached(name, recursion)).length, recursion);
   const named = new Map(wanted.map(({ path, kind }) => [path, kind ?? 'directory']));
   // What lies in a folder that the source replaces goes with that folder.
   const isReplaced = (path: string) => lineage(path).some((above) => (named.get(above) ?? 'directory') !== 'directory');
@@ -113,9 +185,10 @@ export async function strayEntries(
   // A link in the folder's place is replaced, and what it leads to is none of this resource's business.
   if (strays.size === 0 || (!followsLinks && (await target.read(sh`[ -L ${root} ]`)).rc === 0)) return [];
   const holdsKept = new Set(unnamed.flatMap((entry) => (strays.has(entry) ? [] : lineage(entry.path))));
-  return [...strays].map(({ path }) => ({
+  return [...strays].map(({ path, status }) => ({
     path,
-    kind: recursion.purges && !holdsKept.has(path) ? 'absent' : undefined,
+    // What is kept behind a link outlives the link.
+    kind: recursion.purges && (status.kind === 'link' || !holdsKept.has(path)) ? 'absent' : undefined,
     isStray: true,
   }));
 }

@@ -37,12 +37,12 @@ export const mount: ResourceType = {
       const { text, probes } = await readTextFile(target, fstab ?? '/etc/fstab', {
         point: sh`[ ! -e ${path} ] || echo found`,
       });
-      // The module would make it. Under noop, an earlier resource of a real run may do so.
-      if (ensure === 'mounted' && !probes.point && !checkMode)
-        throw new ModuleFailure(`The mount point ${path} does not exist.`);
       const listed = linesOf(text).map((line) => fieldsIfAbout(line, path, given[0]));
       const old = listed.find(Boolean)?.toSpliced(1, 1).map(unescapeField);
       const [src, fstype, opts] = given.map((field, index) => field ?? old?.[index]);
+      // The module would make it. Under noop, an earlier resource of a real run may do so.
+      if (ensure === 'mounted' && !probes.point && !checkMode && !/(^|,)[xX]-mount\.mkdir\b/.test(opts ?? ''))
+        throw new ModuleFailure(`The mount point ${path} does not exist.`);
       const [dump, passno] = given.slice(3);
       return { path, fstab, src, fstype, opts, dump, passno };
     }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ModuleFailure } from '../../../modules/api.ts';
 import { inspect } from '../../../modules/files/support/inspect.ts';
-import { joinPath } from '../../../modules/files/support/names.ts';
+import { folderOf, joinPath } from '../../../modules/files/support/names.ts';
 import { perform } from '../../../modules/files/support/plan.ts';
 import { lookUp, parseAccount } from '../../../modules/system/accounts.ts';
 import { keyFileWork } from '../../../modules/system/authorized-key.ts';
@@ -19,16 +19,17 @@ const fullTypes = new Map<string | undefined, string>([
   ['ed25519-sk', 'sk-ssh-ed25519@openssh.com'],
 ]);
 
-/** Puppet knows a key by its comment. So a line with the same key and another comment stays. No `line` removes it. */
+/** Puppet knows a key by its comment, and manages the last line that has it. No `line` removes all of them. */
 export function editKeys(text: string, comment: string, line: string | undefined): Edit | undefined {
   const lines = linesOf(text);
   const isNamed = (one: string) => parseKey(one)?.comment === comment;
-  const [first, ...others] = lines.filter(isNamed);
-  const kept = lines.filter((one) => !isNamed(one));
-  if (line === undefined) return first === undefined ? undefined : { text: joinLines(kept), message: 'removed' };
-  if (first === undefined) return { text: joinLines([...lines, line]), message: 'created' };
-  if (others.length === 0 && isDeepStrictEqual(parseKey(first), parseKey(line))) return undefined;
-  return { text: joinLines(kept.toSpliced(lines.indexOf(first), 0, line)), message: 'changed' };
+  const index = lines.findLastIndex(isNamed);
+  const old = lines[index];
+  if (old === undefined)
+    return line === undefined ? undefined : { text: joinLines([...lines, line]), message: 'created' };
+  if (line === undefined) return { text: joinLines(lines.filter((one) => !isNamed(one))), message: 'removed' };
+  if (isDeepStrictEqual(parseKey(old), parseKey(line))) return undefined;
+  return { text: joinLines(lines.with(index, line)), message: 'changed' };
 }
 
 export const sshAuthorizedKey: ResourceType = {
@@ -58,12 +59,14 @@ export const sshAuthorizedKey: ResourceType = {
           return isPresent ? [{ message: 'created' }] : [];
         }
         const path = target ?? joinPath(account.home, '.ssh/authorized_keys');
-        const snapshot = await inspect(host.target, { paths: [{ path, content: true }] });
+        const snapshot = await inspect(host.target, { paths: [{ path, content: true }, { path: folderOf(path) }] });
         const file = snapshot.at(path);
         const before = textIn(file);
         const edit = editKeys(before, comment, line);
         if (edit && !host.checkMode) {
-          await perform(host.target, keyFileWork({ path, account, managesFolder: !target }, file, edit.text, snapshot));
+          // A folder that exists stays as it is. A new one outside the home may serve other accounts too.
+          const managesFolder = !snapshot.at(folderOf(path)).own && path.startsWith(joinPath(account.home, ''));
+          await perform(host.target, keyFileWork({ path, account, managesFolder }, file, edit.text, snapshot));
         }
         return edit ? [textChange(path, before, edit)] : [];
       },
