@@ -84,6 +84,8 @@ async function work(shift: Shift): Promise<void> {
   // Read after the log, so that it is never older than what the log has seen.
   const decision = await currentDecision(run, key);
   if (!decision) return lease.release('parked');
+  // Nor may it be newer: its task would run with old variables.
+  if (lease.recovering) await ledger.confirmLoaded();
   const tasksRun = [...ledger.progress.values()].reduce((sum, progress) => sum + (progress.tasksRun ?? 1), 0);
   await lease.noteProgress(`${decision.step}/${tasksRun}`);
   try {

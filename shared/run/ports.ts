@@ -1,5 +1,5 @@
 import type { CloudSecrets } from '../template/api.ts';
-import type { Dict } from '../values/value.ts';
+import type { Dict, Value } from '../values/value.ts';
 
 export interface Key {
   readonly partition: string;
@@ -47,6 +47,8 @@ export interface CachedFacts {
   readonly facts: Dict;
   /** Milliseconds since 1970. The caller checks the age. */
   readonly storedAt: number;
+  /** How the run that stored them changed the fresh facts that it found. Its later executors start from those. */
+  readonly changed?: { readonly added: readonly Value[]; readonly replaced: Dict } | undefined;
 }
 
 /** The facts table. Entries may be of any size. */

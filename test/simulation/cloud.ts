@@ -5,8 +5,8 @@ import { handleDeadLetter, sweep } from '../../shared/run/sweeper.ts';
 import { fencedMessage } from '../support/memory-host.ts';
 import { Process } from './scheduler.ts';
 
-/** The tables and the bucket, answering at once. */
-export function memoryStorage() {
+/** The tables and the bucket, answering at once. With `sharesWrites` the store has `createAll`, as the embedded one does. */
+export function memoryStorage({ sharesWrites = false } = {}) {
   const partitions = new Map();
   const sets = new Map();
   const blobs = new Map();
@@ -22,6 +22,11 @@ export function memoryStorage() {
     if (item.data.length > maxItemBytes) throw new Error('The item is too large.');
     rows(item.partition).set(item.sort, item);
   }
+  function createAll(all) {
+    if (![undefined, all[0].token].includes(get(all[0])?.token)) return false;
+    all.forEach(put);
+    return true;
+  }
   return {
     blobNames: () => [...blobs.keys()],
     byteCount: () =>
@@ -30,6 +35,7 @@ export function memoryStorage() {
     store: {
       get,
       put,
+      ...(sharesWrites && { createAll }),
       getMany: (keys) => keys.map(get),
       query(partition, { after, before, descending, limit } = {}) {
         const sorts = [...rows(partition).keys()].filter((sort) => !(sort <= after) && !(sort >= before)).sort();
@@ -75,7 +81,7 @@ const expectedFailures = ['The service failed.', fencedMessage];
 
 /** Queues and functions around the real orchestrator, executor and sweeper. */
 export class Cloud {
-  readonly storage = memoryStorage();
+  readonly storage;
   readonly errors = [];
   readonly messages = [];
   private readonly ready = [];
@@ -86,7 +92,9 @@ export class Cloud {
     private readonly setup,
     private readonly faults,
     private readonly workspaceFor,
-  ) {}
+  ) {
+    this.storage = memoryStorage(setup);
+  }
 
   deliver(message, milliseconds = 0) {
     this.scheduler.after(milliseconds, () => {

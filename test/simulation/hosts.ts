@@ -15,17 +15,21 @@ async function append(args, { target }) {
   return toDict({ changed: true, stdout: stdout.toString() });
 }
 
+async function count(args, { target }) {
+  const { stdout } = await target.read(scriptOf({ line: args.get('line') }));
+  return toDict({ changed: false, count: BigInt(stdout.toString()) });
+}
+
 /** Like lineinfile: it reads first, so a replay that ignored the journal would lose `changed`. */
 async function ensure(args, context) {
-  const { stdout } = await context.target.read(scriptOf({ line: args.get('line') }));
-  return stdout.toString() === '0' ? append(args, context) : toDict({ changed: false });
+  return (await count(args, context)).get('count') === 0n ? append(args, context) : toDict({ changed: false });
 }
 
 /** Appends its line with the next free number. */
 async function tick(args, context) {
-  for (let count = 1; ; count += 1) {
-    const result = await ensure(new Map(args).set('line', `${args.get('line')} ${count}`), context);
-    if (result.get('changed')) return result.set('count', BigInt(count));
+  for (let number = 1n; ; number += 1n) {
+    const result = await ensure(new Map(args).set('line', `${args.get('line')} ${number}`), context);
+    if (result.get('changed')) return result.set('count', number);
   }
 }
 
@@ -36,7 +40,7 @@ async function stamp(args, { target }) {
   return toDict({ changed: true, stdout: stdout.toString(), isSameToken: stderr.toString() === token });
 }
 
-for (const [name, run] of Object.entries({ append, ensure, tick, stamp }))
+for (const [name, run] of Object.entries({ append, count, ensure, tick, stamp }))
   nativeModules.set(`ansible.builtin.${name}`, async () => ({ run }));
 
 /** Calls go through the process, and so meet its delays and faults. */

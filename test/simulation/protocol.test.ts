@@ -69,6 +69,9 @@ const safeguards = {
       to: 'store.put(item).then(() => true)',
     },
   ],
+  "a change's wait for the log": [
+    { file: 'state/ledger.ts', from: 'this.step) return this.writing;', to: 'this.step) return Promise.resolve();' },
+  ],
   'the journal check': [
     { file: 'work/host-task.ts', from: 'recovering: occurrence.recovering', to: 'recovering: false' },
   ],

@@ -4,16 +4,17 @@ import { defaultSettings } from '../../shared/config/load.ts';
 import { followRun } from '../../shared/run/follow.ts';
 import { readRun } from '../../shared/run/history.ts';
 import { cancelRun, submitRun } from '../../shared/run/orchestrator.ts';
+import { factKey } from '../../shared/run/state/fact-cache.ts';
 import { localWorkspace } from '../../shared/run/workspace.ts';
 import { encode } from '../../shared/values/codec.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { Cloud, portsThrough } from './cloud.ts';
 import { Fleet } from './hosts.ts';
-import { Scheduler } from './scheduler.ts';
+import { Process, Scheduler } from './scheduler.ts';
 
 const runId = 'simulated';
 const longestRun = 6 * 3_600_000;
-const weights = { lockstep: 5, free: 3, inventory: 3, replay: 3, forks: 2, long: 1, bases: 1 };
+const weights = { lockstep: 5, free: 3, inventory: 3, replay: 3, ahead: 3, forks: 2, long: 1, bases: 1 };
 const playbooks = Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name));
 const faultKinds = ['killBefore', 'killAfter', 'freeze', 'throttle', 'loseResponse'];
 const noFaults = { slowness: 0, duplicates: 0, next() {} };
@@ -39,6 +40,8 @@ function setupFor(scheduler, playbook) {
   return {
     playbook: playbook ?? scheduler.pick(playbooks),
     hostsPerExecutor: scheduler.pick([1, 2, 3, 4]),
+    sharesWrites: scheduler.chance(0.3),
+    isFollowed: scheduler.chance(0.15),
     concurrency: scheduler.pick([1, 2, 8, 8]),
     timeout: scheduler.pick([20_000, 900_000]),
     slowness: scheduler.pick([0.01, 0.1, 0.3]),
@@ -54,18 +57,35 @@ function setupFor(scheduler, playbook) {
   };
 }
 
+/** The list fills with what someone sees who watches the run from its start. */
+function followLive(scheduler, storage, slowness) {
+  const watcher = new Process(scheduler, { ...noFaults, slowness }, () => {});
+  const ports = { ...portsThrough(storage, (effect) => watcher.call(effect)), clock: watcher.clock };
+  const seen = [];
+  void (async () => {
+    for await (const event of followRun(ports, runId)) seen.push(event);
+  })();
+  return seen;
+}
+
+/** Slices that work on one step have no order among themselves. Under a free strategy a step is a whole play. */
+function orderOf(events) {
+  const steps = events.some(({ free }) => free) ? [] : events.filter(({ kind }) => kind !== 'warning');
+  return [events.map(encode).sort(), resultsByHost(events), steps.map((event) => (event.host ? event.task : event))];
+}
+
 export class Simulator {
   private readonly projects = new Map();
   private readonly references = new Map();
 
   constructor(private readonly fixtures) {}
 
-  private project({ playbook, hosts = 'h1,h2,h3,h4,', variables = {} }) {
-    const settings = { ...defaultSettings, inventory: [hosts], ...(playbook === 'forks' && { forks: 2 }) };
+  private project({ playbook, hosts = 'h1,h2,h3,h4,', variables = {}, settings: chosen }) {
+    const settings = { ...defaultSettings, inventory: [hosts], ...(playbook === 'forks' && { forks: 2 }), ...chosen };
     const cloud = { parameter: async () => randomUUID() };
     const source = { playbooks: [`${playbook}.yml`] };
     const options = { source, cwd: this.fixtures, settings, env: {}, extraVars: toDict(variables), vaultSecrets: [] };
-    const key = JSON.stringify([playbook, hosts, variables]);
+    const key = JSON.stringify([playbook, hosts, variables, chosen]);
     if (!this.projects.has(key)) this.projects.set(key, localWorkspace(options, { cloud }));
     return this.projects.get(key);
   }
@@ -90,15 +110,20 @@ export class Simulator {
       startedBy: { kind: 'user', name: 'test' },
       ...setup.request,
     };
+    for (const [host, facts] of Object.entries(setup.cachedFacts ?? {})) {
+      const key = factKey(workspace.openInventory(await workspace.resolveInventory(() => {})), host, false);
+      await ports.facts.putMany(new Map([[key, { facts: toDict(facts), storedAt: scheduler.now - 1000 }]]));
+    }
     await submitRun(ports, runId, request, 1);
     cloud.deliver({ kind: 'start', run: runId });
     if (scheduler.chance(faults.duplicates)) cloud.deliver({ kind: 'start', run: runId }, scheduler.between(0, 200));
     if (setup.rebootAt !== undefined) scheduler.after(setup.rebootAt, () => fleet.host('h2').reboot());
     if (setup.cancelAt !== undefined) scheduler.after(setup.cancelAt, () => cancelRun(ports, runId, 1));
+    const followed = setup.isFollowed && followLive(scheduler, cloud.storage, setup.slowness);
     await scheduler.run(longestRun);
     const events = [];
     for await (const event of followRun(ports, runId, { wait: false })) events.push(event);
-    return { fleet, cloud, ports, events, record: await readRun(ports, runId) };
+    return { fleet, cloud, ports, events, followed, record: await readRun(ports, runId) };
   }
 
   playCalmly(setup, sabotage) {
@@ -135,11 +160,12 @@ function resultsByHost(events) {
 
 const linesByHost = ({ hosts }) => Object.fromEntries([...hosts].map(([name, { lines }]) => [name, lines]));
 
-function checkPromises({ fleet, cloud, events, record }, reference, setup) {
+function checkPromises({ fleet, cloud, events, followed, record }, reference, setup) {
   assert.deepEqual(cloud.errors, []);
   assert.ok(record?.end, 'the run ends');
   assert.equal(events.at(-1).kind, 'end');
   assert.equal(record.end.error, undefined);
+  if (followed) assert.deepEqual(orderOf(followed), orderOf(events), 'a watcher sees each event once');
   assert.deepEqual(
     cloud.storage.blobNames().filter((name) => name.startsWith('keys/')),
     [],

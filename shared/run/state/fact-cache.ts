@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Settings } from '../../config/settings.ts';
 import type { Inventory } from '../../inventory/api.ts';
+import { pyEquals } from '../../values/compare.ts';
 import { pyStr } from '../../values/text.ts';
-import { type Dict, sourceText } from '../../values/value.ts';
+import { type Dict, sourceText, type Value } from '../../values/value.ts';
 import type { CachedFacts, Ports } from '../ports.ts';
 
 const identifying = ['ansible_host', 'ansible_ssh_host', 'ansible_port', 'ansible_ssh_port'];
@@ -28,6 +29,14 @@ export const isFresh = ({ storedAt }: CachedFacts, { factCachingTimeout }: Setti
 
 const usesCachePlugin = ({ factCaching }: Settings): boolean | undefined =>
   factCaching === undefined ? undefined : !/^(ansible\.builtin\.)?memory$/.test(factCaching);
+
+function difference(before: Dict, after: Dict): CachedFacts['changed'] {
+  const isKept = (name: Value, value: Value): boolean => after.has(name) && pyEquals(after.get(name) ?? null, value);
+  return {
+    added: [...after.keys()].filter((name) => !before.has(name)),
+    replaced: new Map([...before].filter(([name, value]) => !isKept(name, value))),
+  };
+}
 
 /** The facts that earlier runs left, as one run sees and renews them. */
 export class RunFacts {
@@ -64,12 +73,7 @@ export class RunFacts {
     const missing = hosts.filter((host) => !this.loaded.has(host));
     if (missing.length === 0) return;
     const entries = await this.ports.facts.getMany(missing.map(this.keyOf));
-    for (const [index, host] of missing.entries()) {
-      const entry = entries[index];
-      // What this very run stored reaches its hosts through the barrier, or a replay would see it too early.
-      const usable = entry && entry.storedAt !== this.startedAt && isFresh(entry, this.settings, this.startedAt);
-      this.loaded.set(host, usable ? entry.facts : undefined);
-    }
+    for (const [index, host] of missing.entries()) this.loaded.set(host, this.beforeRun(entries[index]));
   }
 
   forget(hosts: readonly string[]): Promise<void> {
@@ -84,6 +88,17 @@ export class RunFacts {
     return this.writing;
   }
 
+  /** What this very run stored reaches its hosts through the barrier, or a replay would see it too early. */
+  private beforeRun(entry: CachedFacts | undefined): Dict | undefined {
+    if (!entry) return undefined;
+    const { facts, storedAt, changed } = entry;
+    if (storedAt !== this.startedAt) return isFresh(entry, this.settings, this.startedAt) ? facts : undefined;
+    if (!changed) return undefined;
+    const found = new Map([...facts, ...changed.replaced]);
+    for (const name of changed.added) found.delete(name);
+    return found;
+  }
+
   private async write(): Promise<void> {
     const updates = [...this.unwritten];
     this.unwritten.clear();
@@ -92,7 +107,8 @@ export class RunFacts {
     const entries = updates.map(([key, facts], index): [string, CachedFacts] => {
       const old = before[index];
       const kept = old && isFresh(old, this.settings, now) ? old.facts : [];
-      return [key, { facts: new Map([...kept, ...facts]), storedAt: this.startedAt }];
+      const [found, merged] = [this.beforeRun(old), new Map([...kept, ...facts])];
+      return [key, { facts: merged, storedAt: this.startedAt, changed: found && difference(found, merged) }];
     });
     // A later run may allow a greater age, so the entry outlives this run's limit.
     const seconds = Math.max(this.settings.factCachingTimeout || tenYears, 30 * 86_400);

@@ -5,7 +5,7 @@ import type { Decision, StateChange, Summary } from '../decision.ts';
 import { groupHosts } from '../flow/ranges.ts';
 import { interruptOnFailure } from '../interruptions.ts';
 import { Fenced } from '../storage/lease.ts';
-import { appendEntries, entryParts, type PackedEntry, readSinceBase } from '../storage/log.ts';
+import { appendEntries, entryParts, lastEntry, type PackedEntry, readSinceBase } from '../storage/log.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { RunKey } from '../storage/seal.ts';
 import { type Checkpoint, emptyCheckpoint, type HostProgress } from './checkpoint.ts';
@@ -24,6 +24,8 @@ export interface LedgerHooks {
 const entriesPerBase = 32;
 /** How far tasks that change nothing may run ahead of the store. */
 const largestBacklogBytes = 32_000;
+
+const overtaken = () => new Fenced('Another executor has written to this slice.');
 
 /** The state of one slice, as its log has it and as this executor adds to it. */
 export class Ledger {
@@ -65,6 +67,12 @@ export class Ledger {
       this.nextNumber = entry.number + 1;
       this.base.number = entry.head.base;
     }
+  }
+
+  /** Throws if the log has grown since `load`, as when a write of the last executor has arrived late. */
+  async confirmLoaded(): Promise<void> {
+    const last = await lastEntry(this.run, this.slice);
+    if (last && last.number >= this.nextNumber) throw overtaken();
   }
 
   begin(step: number): void {
@@ -192,7 +200,7 @@ export class Ledger {
     const { entries } = this.backlog;
     this.backlog = { entries: [], bytes: 0 };
     const written = await interruptOnFailure(appendEntries(this.run, this.slice, entries));
-    if (!written) throw new Fenced('Another executor has written to this slice.');
+    if (!written) throw overtaken();
   }
 
   private wholeCheckpoint(): Checkpoint | undefined {

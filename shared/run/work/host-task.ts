@@ -183,8 +183,9 @@ function stateChanges(occurrence: Occurrence, host: string, outcome: TaskOutcome
 }
 
 async function cacheFacts(
-  { world }: Shift,
+  { world, ledger }: Shift,
   info: TaskInfo,
+  host: number,
   outcome: TaskOutcome,
   changes: StateChange[],
 ): Promise<void> {
@@ -192,8 +193,11 @@ async function cacheFacts(
   const isKept = world.facts.keeps(isGathered) && !outcome.result.has('censored');
   for (const { hosts, layer, values } of changes) {
     if (layer !== 'facts') continue;
-    if (values === null) await interruptOnFailure(world.facts.forget(hosts));
-    else if (isKept) await interruptOnFailure(world.facts.update(hosts, values));
+    if (values === null) {
+      // A replay of an earlier task would miss them.
+      await ledger.flush(host);
+      await interruptOnFailure(world.facts.forget(hosts));
+    } else if (isKept) await interruptOnFailure(world.facts.update(hosts, values));
   }
 }
 
@@ -243,7 +247,7 @@ export async function runHostTask(
   const changes = stateChanges(occurrence, name, outcome);
   const isOwn = ({ hosts }: StateChange): boolean => hosts.length === 1 && hosts[0] === name;
   const shared = changes.filter((change) => !isOwn(change)).map((change): Effect => ({ kind: 'state', change }));
-  await cacheFacts(shift, occurrence.info, outcome, changes);
+  await cacheFacts(shift, occurrence.info, host, outcome, changes);
   return {
     report: reportOf(outcome),
     effects: [...shared, ...(await otherEffects(shift, occurrence, name, outcome))],

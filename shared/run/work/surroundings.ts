@@ -62,7 +62,9 @@ export function createSurroundings(
       if (seconds >= durableSleepSeconds) await notebook.flush();
       await platform.clock.sleep(Math.max(0, until - platform.clock.now()), signal);
     },
-    createOnce(path, content) {
+    async createOnce(path, content) {
+      // A replay of an earlier task must not find the file.
+      await notebook.flush();
       notebook.touchFiles();
       return workspace.createOnce(path, content);
     },
