@@ -53,6 +53,8 @@ export interface ModuleContext {
   now(): number;
   sleep(seconds: number): Promise<void>;
   randomBytes(length: number): Buffer;
+  /** For a look at the controller. The answer is stored before the task's next change or download. */
+  record<T>(look: () => Promise<T>): Promise<T>;
   warn(message: string): void;
 }
 

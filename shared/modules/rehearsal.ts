@@ -62,6 +62,7 @@ class Rehearsal<T> {
       runModule: async (name, args) => (await nativeModules.get(name)?.())?.run(args, confined) ?? drop(),
       runModuleLoop: drop,
       sleep: drop,
+      record: drop,
       now: dropAtOnce,
       randomBytes: dropAtOnce,
       warn: dropAtOnce,

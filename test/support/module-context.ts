@@ -34,6 +34,7 @@ export function moduleContext({ variables = {}, folder = process.cwd(), warnings
     now: Date.now,
     sleep: (seconds) => setTimeout(seconds * 1000),
     randomBytes,
+    record: (look) => look(),
     warn: (message) => warnings.push(message),
     ...overrides,
   };

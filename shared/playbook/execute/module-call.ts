@@ -114,6 +114,7 @@ export function moduleContext(
       if (left < seconds) throw new TimeoutError('The task ran past its timeout.');
     },
     randomBytes: surroundings.randomBytes,
+    record: surroundings.record,
     warn,
   };
   return self;

@@ -86,7 +86,7 @@ export class TaskJournal {
   async download(route: Route, attempt: (journal: JournalRecord) => Promise<Reply>): Promise<Reply> {
     if (this.derailed) throw this.derailed;
     await this.recover(route);
-    // It writes on the controller, which a replay of an earlier task must not see.
+    // It writes on the controller, so earlier tasks, and what this one saw there, must be stored first.
     await this.access.journals.flush();
     return this.inJournal(route, (journal) => this.retrying(() => attempt(journal)));
   }
