@@ -179,7 +179,8 @@ export function resolveConnection(
   const isLocal = connectionKind(plugin || settings.connection) === 'local';
   const connection = isLocal ? local : resolveSsh(host, variable, keywords, settings, passwords);
   // Ansible's default lies in the home folder, which is a poor place for a journal: tasks often manage all of it.
-  const configured = settings.remoteTmp === defaultSettings.remoteTmp ? undefined : settings.remoteTmp;
+  const isDefault = settings.remoteTmp.replace(/^\$(HOME|\{HOME\})/, '~') === defaultSettings.remoteTmp;
+  const configured = isDefault ? undefined : settings.remoteTmp;
   const remoteTmp = text('ansible_remote_tmp', variable('ansible_remote_tmp')) ?? configured;
   return {
     connection: { ...connection, remoteTmp: remoteTmp || undefined },

@@ -12,6 +12,11 @@ function resolved({ variables = {}, keywords = {}, settings = {}, passwords = {}
 const cases = [
   { title: 'the inventory name is the address', expected: { kind: 'ssh', host: 'web', become: undefined } },
   { title: "Ansible's own remote_tmp leaves the journal's place open", expected: { remoteTmp: undefined } },
+  {
+    title: 'so does its older spelling',
+    settings: { remoteTmp: '$HOME/.ansible/tmp' },
+    expected: { remoteTmp: undefined },
+  },
   { title: 'remote_tmp places the journal', settings: { remoteTmp: '/roomy' }, expected: { remoteTmp: '/roomy' } },
   {
     title: 'a keyword beats a setting',

@@ -172,12 +172,45 @@ describe('logins', () => {
     });
   }
 
-  test('by an agent, which can be forwarded', async (context) => {
-    const agent = spawn('ssh-agent', ['-D', '-a', inFleet('agent')]);
+  async function startAgent(context, key: string) {
+    const socket = inFleet(`agent-${key}`);
+    const agent = spawn('ssh-agent', ['-D', '-a', socket]);
     context.after(() => agent.kill());
     await once(agent.stdout, 'data');
-    const env = { PATH: process.env.PATH ?? '', SSH_AUTH_SOCK: inFleet('agent') };
-    execFileSync('ssh-add', ['-q', inFleet('key')], { env });
+    const env = { PATH: process.env.PATH ?? '', SSH_AUTH_SOCK: socket };
+    execFileSync('ssh-add', ['-q', inFleet(key)], { env });
+    return env;
+  }
+
+  for (const [algorithm, option] of [
+    ['rsa-sha2-512', ''],
+    ['rsa-sha2-256', 'PubkeyAcceptedAlgorithms -rsa-sha2-512'],
+  ]) {
+    test(`by an RSA key under ${algorithm}, after a key that is refused, and by an agent`, async (context) => {
+      const [name, user] = [`key-${algorithm}`, algorithm];
+      makeKey(name, '-t', 'rsa', '-b', '2048');
+      await fleet.shell(
+        'h1',
+        `useradd -m -p '*' ${user}; mkdir ~${user}/.ssh; echo '${publicKey(name)}' >~${user}/.ssh/authorized_keys
+         printf 'Match User ${user}\\nPubkeyAcceptedAlgorithms ssh-ed25519,${algorithm}\\n' >>/etc/ssh/sshd_config
+         pkill -HUP -o -x sshd; sleep 0.3`,
+      );
+      assert.equal(await run(onlyKey('stranger', { user }, `IdentityFile ${inFleet(name)}\n${option}`)), user);
+      const transport = { env: await startAgent(context, name) };
+      assert.equal(await run(onlyKey(`${name}.pub`, { user }, option), 'id -un', { transport }), user);
+    });
+  }
+
+  test('keepalives are answered for as long as a command is silent', async () => {
+    const settings = configured('ServerAliveInterval 1\nServerAliveCountMax 1');
+    const logins = async () => Number(await fleet.shell('h1', 'grep -c Accepted /var/log/sshd.log'));
+    await run(settings);
+    const earlier = await logins();
+    assert.deepEqual([await run(settings, 'sleep 3.5; echo done'), await logins()], ['done', earlier + 1]);
+  });
+
+  test('by an agent, which can be forwarded', async (context) => {
+    const env = await startAgent(context, 'key');
     const listed = await run(onlyKey('key.pub', {}, 'ForwardAgent yes'), 'ssh-add -L', { transport: { env } });
     assert.ok(listed.startsWith(publicKey('key')));
     await assert.rejects(run(onlyKey('stranger'), 'true', { transport: { env } }), unreachable(/Permission denied/));

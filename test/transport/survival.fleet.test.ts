@@ -94,6 +94,18 @@ test('output that does not fit on the disk is never passed off as whole', async 
   await assert.rejects(target.change(sh`seq 200000`), /disk is full/);
 });
 
+test('a missing place for the journal is created by the login account alone', async () => {
+  const placeFor = async (become) => {
+    const { target, close } = openTarget(fleet.connection('h1', { remoteTmp: '/tmp/.ansible/tmp' }), { become });
+    const { stdout } = await target.read(sh`cd "$DROVER_TMP/../.."; stat -c '%U %n' "$PWD"`).finally(close);
+    return String(stdout).trim();
+  };
+  assert.deepEqual(
+    [await placeFor(asRoot), await placeFor(undefined), await placeFor(asRoot)],
+    ['root /tmp', 'ops /tmp/.ansible/tmp', 'ops /tmp/.ansible/tmp'],
+  );
+});
+
 test('a cat that complains only when it ends serves one command at a time', async (context) => {
   const late = '#!/bin/sh\nexec 3>&1; said=$(/bin/cat "$@" 2>&1 >&3); [ -z "$said" ] || echo "$said" >&2';
   await fleet.shell('h1', `echo '${late}' >/usr/local/bin/cat; chmod 755 /usr/local/bin/cat`);
@@ -136,6 +148,14 @@ for (const [title, become] of [
     assert.equal(await look(), 'unset\n');
   });
 }
+
+test('a umask in profile.d passes through a plain sudo where bashrc reads that folder', async (context) => {
+  await fleet.shell('h1', "sed -i '1i [ ! -e /etc/profile.d/mask.sh ] || . /etc/profile.d/mask.sh' ~ops/.bashrc");
+  context.after(() => fleet.shell('h1', 'sed -i 1d ~ops/.bashrc; rm /etc/profile.d/mask.sh'));
+  const { target } = executor(context);
+  assert.equal(String((await target.change(sh`umask; echo umask 027 >/etc/profile.d/mask.sh`)).stdout), '0022\n');
+  assert.equal(String((await target.read(sh`umask`)).stdout), '0027\n');
+});
 
 test('a ping needs no journal, and hides no later change to the login', async (context) => {
   const { target, journals } = executor(context);

@@ -15,7 +15,9 @@ const accountFiles = [
   '/etc/security/limits.conf /etc/security/limits.d /etc/security/limits.d/* /etc/security/pam_env.conf',
   '/etc/pam.d /etc/pam.d/sudo /etc/pam.d/su',
 ].join(' ');
-const profiles = '/etc/profile /etc/profile.d ~/.bashrc ~/.profile ~/.bash_profile';
+/** Red Hat's bashrc reads profile.d for every command, and sudo keeps the umask and some variables. */
+const everyLogin = '/etc/environment /etc/profile.d';
+const profiles = '/etc/profile ~/.bashrc ~/.profile ~/.bash_profile';
 const defaultSudoFlags = '-H -S -n';
 
 /**
@@ -27,7 +29,7 @@ export function loginFiles(become: BecomeSettings | undefined): string {
     become?.method === 'sudo' &&
     (become.flags ?? defaultSudoFlags) === defaultSudoFlags &&
     (become.executable ?? 'sudo') === 'sudo';
-  return ['/etc/environment', ...(become ? [accountFiles] : []), ...(isPlainSudo ? [] : [profiles])].join(' ');
+  return [everyLogin, ...(become ? [accountFiles] : []), ...(isPlainSudo ? [] : [profiles])].join(' ');
 }
 
 const commandLine = (words: readonly string[]): string => words.map(quoteWord).join(' ');

@@ -9,12 +9,15 @@ export const journalPrefix = '.drover-';
 
 /** Functions that are sent with the first request that needs them. */
 export const libraries = {
-  // Arguments: name, epoch, the user's choice of folder. The home folder comes late, as tasks often manage all of it.
+  // Arguments: name, epoch, the user's choice of folder, whether to create that. The home folder comes late, as tasks
+  // often manage all of it.
   open: () => shell`
     _d_open() {
-      case $3 in '~' | '~/'*) set -- "$1" $2 "$HOME$\{3#?}"; esac
-      [ -z "$3" -o -d "$3" ] || mkdir -p "$3"
-      for _d_x in "$3" /var/lib /var/tmp "$HOME" /tmp /dev/shm; do
+      case $3 in '~' | '~/'*) set -- "$1" $2 "$HOME$\{3#?}" $4; esac
+      [ -z "$3" -o -z "$4" -o -d "$3" ] || mkdir -p "$3"
+      _d_x=$3
+      while [ ! -e "$_d_x" -a "$_d_x" != "$\{_d_x%/*}" ]; do _d_x=$\{_d_x%/*}; done
+      for _d_x in "$_d_x" /var/lib /var/tmp "$HOME" /tmp /dev/shm; do
         [ -d "$_d_x" -a -w "$_d_x" ] || continue
         case $_d_x in /*) ;; *) _d_x=$PWD/$_d_x; esac
         _d_j=$_d_x/$1

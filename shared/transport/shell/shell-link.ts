@@ -122,7 +122,8 @@ export class ShellLink implements HostLink {
 
   async openJournal(replaces: JournalPlace | undefined, call: Call): Promise<JournalPlace> {
     const name = journalPrefix + randomBytes(8).toString('hex');
-    const open = `_d_open ${name} ${call.epoch} ${withVariables(this.remoteTmp ?? '')}`;
+    // If another account made the folder, Ansible could no longer write there as the login account.
+    const open = `_d_open ${name} ${call.epoch} ${withVariables(this.remoteTmp ?? '')} ${this.become ? '' : 'create'}`;
     const text = decodeText(toReply(await this.ask((replaces ? removal(replaces) : '') + open, ['open'], call)).stdout);
     const newline = text.indexOf('\n');
     return { bootId: text.slice(0, newline), folder: text.slice(newline + 1) };

@@ -66,7 +66,7 @@ const serverHostKey = {
 } as const;
 
 /** Applies a list in OpenSSH's notation: it replaces the usual one, or starts with `+`, `-` or `^`. */
-function select<T extends string>({ option, usual, onRequest }: Family<T>, written: string | undefined): T[] {
+function listed<T extends string>({ usual, onRequest }: Omit<Family<T>, 'option'>, written: string | undefined): T[] {
   if (written === undefined) return [...usual];
   const patterns = written.replace(/^[-+^]/, '').split(',');
   const named = patterns.flatMap((pattern) =>
@@ -77,12 +77,20 @@ function select<T extends string>({ option, usual, onRequest }: Family<T>, writt
     '^': [...named, ...usual],
     '-': usual.filter((name) => !named.includes(name)),
   };
-  const chosen = edits[written.charAt(0)] ?? named;
-  if (chosen.length > 0) return [...new Set(chosen)];
-  throw new UnreachableError(`The SSH option ${option} allows nothing that Drover supports.`, {
-    remedy: `Add one of: ${usual.join(', ')}.`,
+  return [...new Set(edits[written.charAt(0)] ?? named)];
+}
+
+function select<T extends string>(family: Family<T>, written: string | undefined): T[] {
+  const chosen = listed(family, written);
+  if (chosen.length > 0) return chosen;
+  throw new UnreachableError(`The SSH option ${family.option} allows nothing that Drover supports.`, {
+    remedy: `Add one of: ${family.usual.join(', ')}.`,
   });
 }
+
+/** Whether ssh would rather sign with SHA-512 than with SHA-256 when it logs in by an RSA key. */
+export const prefersRsaSha512 = ({ algorithms }: Hop): boolean =>
+  listed({ usual: ['rsa-sha2-512', 'rsa-sha2-256'], onRequest: [] }, algorithms.publicKey)[0] === 'rsa-sha2-512';
 
 /** `knownTypes` are the types of the keys by which the host is known. */
 export function chooseAlgorithms({ algorithms }: Hop, knownTypes: readonly string[]): Algorithms {

@@ -52,7 +52,10 @@ const switchedOffBy: Readonly<Record<string, string>> = {
 };
 
 const forwardings = lowerCaseSet('DynamicForward LocalForward RemoteForward');
-const synonyms: Readonly<Record<string, string>> = { challengeresponseauthentication: 'kbdinteractiveauthentication' };
+const synonyms: Readonly<Record<string, string>> = {
+  challengeresponseauthentication: 'kbdinteractiveauthentication',
+  pubkeyacceptedkeytypes: 'pubkeyacceptedalgorithms',
+};
 
 export class UnsupportedOptionError extends UnreachableError {
   constructor(origin: string) {

@@ -1,4 +1,5 @@
 import type { ParsedKey } from 'ssh2';
+import { prefersRsaSha512 } from './algorithms.ts';
 import type { Hop } from './route.ts';
 
 // What ssh2's public interface cannot do. Its version is exact, and the tests run all of this against OpenSSH.
@@ -11,7 +12,10 @@ interface Protocol {
   /** Without a signer it only asks whether the server would accept the key. */
   authPK(user: string, key: ParsedKey, algorithm?: string, sign?: Signer): void;
   ping(): void;
-  _handlers: { GLOBAL_REQUEST(protocol: Protocol, name: string, ...rest: unknown[]): void };
+  _handlers: {
+    GLOBAL_REQUEST(protocol: Protocol, name: string, ...rest: unknown[]): void;
+    EXT_INFO(protocol: Protocol, extensions: readonly { readonly algs?: readonly string[] }[]): void;
+  };
 }
 
 const rsaHashes: Readonly<Record<string, string>> = {
@@ -55,10 +59,23 @@ function acknowledgeKeyList(protocol: Protocol): void {
   };
 }
 
+/** ssh2 tries only SHA-256 if the server lists it. Some servers list both and accept only SHA-512. */
+function signRsaWithSha512(protocol: Protocol): void {
+  const handle = protocol._handlers.EXT_INFO;
+  const narrowed = (algs: readonly string[]) =>
+    algs.includes('rsa-sha2-512') ? algs.filter((name) => name !== 'rsa-sha2-256') : algs;
+  protocol._handlers.EXT_INFO = (self, extensions) =>
+    handle(
+      self,
+      extensions.map((extension) => (extension.algs ? { ...extension, algs: narrowed(extension.algs) } : extension)),
+    );
+}
+
 /** Call it right after `connect`. */
-export function adaptProtocol(client: object, { environment }: Hop): void {
+export function adaptProtocol(client: object, hop: Hop): void {
   const protocol = (client as { _protocol: Protocol })._protocol;
-  sendEnvironmentWithCommands(protocol, environment);
+  sendEnvironmentWithCommands(protocol, hop.environment);
+  if (prefersRsaSha512(hop)) signRsaWithSha512(protocol);
   signAtOnce(protocol);
   acknowledgeKeyList(protocol);
 }

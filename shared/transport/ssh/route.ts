@@ -17,7 +17,7 @@ export interface Hop extends Endpoint, Credentials {
   readonly attempts: number;
   readonly keepaliveSeconds: number;
   readonly keepaliveCount: number;
-  readonly algorithms: Readonly<Record<'kex' | 'cipher' | 'hmac' | 'serverHostKey', string | undefined>>;
+  readonly algorithms: Readonly<Record<'kex' | 'cipher' | 'hmac' | 'serverHostKey' | 'publicKey', string | undefined>>;
 
   readonly checking: 'yes' | 'ask' | 'accept-new' | 'no';
   readonly hostKeyAlias: string | undefined;
@@ -135,6 +135,7 @@ export class RoutePlanner {
         cipher: options.word('ciphers'),
         hmac: options.word('macs'),
         serverHostKey: options.word('hostkeyalgorithms'),
+        publicKey: options.word('pubkeyacceptedalgorithms'),
       },
       checking: isTrustedLoopback ? 'no' : (options.choice('stricthostkeychecking', checkingLevels) ?? 'ask'),
       hostKeyAlias: options.word('hostkeyalias')?.toLowerCase(),
