@@ -49,6 +49,11 @@ const cases: { title: string; play: string; files?: Files; overrides?: Overrides
     ]),
     prints: [[true, false]],
   },
+  {
+    title: 'add_host takes any empty value for no groups',
+    play: play(['add_host: {name: a, groups: {}}, register: r', show('r.add_host.groups')]),
+    prints: [[]],
+  },
   { title: 'an empty assertion fails', play: play(['assert: {that: }']), prints: ['failed'] },
   { title: 'a negative timeout fails', play: play(['command: "true", timeout: -1']), prints: ['failed'] },
   {

@@ -86,7 +86,7 @@ test('knows where entries are, and reports duplicate keys', () => {
 test('reads several documents', () => assert.deepEqual(parseYamlAll('1\n---\n---\nb'), [1n, null, 'b']));
 
 test('any text gives a value or a message', () => {
-  const piece = fc.constantFrom(...'a: |\n|  |- |"|\'|[|]|{|}|,|#|>|&a |*a|!|0x_|? |<<: |\t|---'.split('|'));
+  const piece = fc.constantFrom('|', ...'a: |\n|  |- |"|\'|[|]|{|}|,|#|>|&a |*a|!|0x_|? |<<: |\t|---'.split('|'));
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 12 }), (pieces) => {
       try {

@@ -1,6 +1,6 @@
 import { parseAddress } from '../../inventory/addresses.ts';
 import { memoized } from '../../values/cache.ts';
-import { pyEquals } from '../../values/compare.ts';
+import { isTruthy, pyEquals } from '../../values/compare.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
@@ -22,7 +22,8 @@ export const addHost: ControllerAction = {
     const address = textOf(first(nameArguments) ?? '');
     if (!address) throw new DroverError('name, host or hostname needs to be provided');
     const { host, port } = parseAddress(address) ?? { host: address };
-    const named = first(groupArguments) || [];
+    const given = first(groupArguments);
+    const named = isTruthy(given) ? given : [];
     if (!isList(named) && typeof named !== 'string') throw new DroverError('Groups must be specified as a list.');
     const listed = (isList(named) ? named.map(textOf) : named.split(',')).map((group) => group.trim());
     const groups = [...new Set(listed.filter(Boolean))];
