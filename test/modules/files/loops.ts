@@ -223,6 +223,25 @@ export function testLoops(sandbox) {
     });
   }
 
+  test('a loop that is given the same answers makes the same requests, also after a failure', async () => {
+    const { loop, target } = sandbox();
+    const args = copies('a', tooLong, 'b', 'a');
+    const exchanges = [];
+    const answering = (answer) => ({ target: { ...target, read: answer('read'), change: answer('change') } });
+    const recording = answering((kind) => async (script, options) => {
+      exchanges.push({ request: [kind, script.text], reply: await target[kind](script, options) });
+      return exchanges.at(-1).reply;
+    });
+    const replaying = answering((kind) => async (script) => {
+      assert.deepEqual([kind, script.text], exchanges[0].request);
+      return exchanges.shift().reply;
+    });
+    const results = await loop('copy', args, recording);
+    assert.deepEqual(outcomes(results), [true, 'failed', true, false]);
+    assert.deepEqual(await loop('copy', args, replaying), results);
+    assert.deepEqual(exchanges, []);
+  });
+
   test('a loop of stat gives each item what it asked for', async () => {
     const { loop } = sandbox('touch a');
     const results = await loop('stat', [{ path: '$D/a', get_mime: false }, { path: '$D/a' }]);
