@@ -47,14 +47,22 @@ describe('on a host each', { concurrency: true }, () => {
     const state = () => fleet.shell('h3', `(${read('state.sh')}) 2>/dev/null || :`);
     await fleet.shell('h3', read('before.sh'));
     const before = await state();
-    await drover([...apply, '--limit', 'h3', '--noop']);
+    const trial = await drover([...apply, '--limit', 'h3', '--noop']);
+    assert.match(trial.stdout, /^changed: .*User\[alice\]/m);
     assert.equal(await state(), before);
 
     const { status, stdout } = await drover([...apply, '--limit', 'h3']);
     const failed = [...stdout.matchAll(/^failed: \[h3\] \(item=(.*?\])/gm)].map(([, resource]) => resource);
     assert.deepEqual(
       failed,
-      ['File[/t/needsforce]', 'File[/t/invalid]', 'File[/t/no/parent]', 'File_line[many]', 'Exec[slow]'],
+      [
+        'File[/t/needsforce]',
+        'File[/t/invalid]',
+        'File[/t/no/parent]',
+        'File_line[many]',
+        'User[noshell]',
+        'Exec[slow]',
+      ],
       stdout,
     );
     assert.equal(status, 6);

@@ -92,7 +92,7 @@ function readTime(parameters: Parameters, { name, least, most, words }: (typeof 
     const word = text.toLowerCase();
     const named = words.split(' ').findIndex((full) => word !== '' && (full === word || full.slice(0, 3) === word));
     if (named >= 0) return String(named + least);
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return String(Number(text));
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return text;
     if (/^(\*|\d+-\d+)(\/\d+)?$/.test(text)) return text;
     throw parameters.invalid(name, `a number from ${least} to ${most}, a range, or a list of them`);
   };
