@@ -61,28 +61,33 @@ test('the other plays do what they say, too', async () => {
   );
 });
 
+// `playbook` is the one whose schedules most often need the safeguard.
 const safeguards = {
-  fencing: [
-    {
-      file: 'storage/log.ts',
-      from: 'store.putIf(item, undefined)',
-      to: 'store.put(item).then(() => true)',
-    },
-  ],
-  "a change's wait for the log": [
-    { file: 'state/ledger.ts', from: 'this.step) return this.writing;', to: 'this.step) return Promise.resolve();' },
-  ],
-  'the journal check': [
-    { file: 'work/host-task.ts', from: 'recovering: occurrence.recovering', to: 'recovering: false' },
-  ],
-  'the second read of the barrier': [{ file: 'run/executor.ts', from: 'await wakeIfDue(shift, lastSeen);', to: '' }],
+  fencing: { file: 'storage/log.ts', from: 'store.putIf(item, undefined)', to: 'store.put(item).then(() => true)' },
+  "a change's wait for the log": {
+    file: 'state/ledger.ts',
+    from: 'this.step) return this.writing;',
+    to: 'this.step) return Promise.resolve();',
+    playbook: 'ahead',
+  },
+  'the journal check': {
+    file: 'work/host-task.ts',
+    from: 'recovering: occurrence.recovering',
+    to: 'recovering: false',
+  },
+  'the second read of the barrier': {
+    file: 'run/executor.ts',
+    from: 'await wakeIfDue(shift, lastSeen);',
+    to: '',
+    playbook: 'inventory',
+  },
 };
 
-for (const [name, mutations] of Object.entries(safeguards)) {
+for (const [name, { playbook, ...mutation }] of Object.entries(safeguards)) {
   test(`the simulation fails without ${name}`, async () => {
-    const spoilt = await loadSimulator(mutations);
+    const spoilt = await loadSimulator([mutation]);
     await assert.rejects(async () => {
-      for (let seed = 1; seed <= 600; seed += 1) await spoilt.check(seed);
+      for (let seed = 1; seed <= 600; seed += 1) await spoilt.check(seed, playbook);
     }, assert.AssertionError);
   });
 }
