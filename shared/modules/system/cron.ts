@@ -4,6 +4,8 @@ import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { baseName, folderOf, joinPath } from '../files/support/names.ts';
+import { realPathFunction } from '../files/support/real-path.ts';
+import { isRoot } from '../files/support/status.ts';
 import { type CronArguments, checkCronArguments, cronOptions, editCrontab, withoutInstallNotice } from './crontab.ts';
 import { act, ask, type Command, has, isLinux, requireNative, requireProgram } from './host.ts';
 import { withOneWrite } from './one-write.ts';
@@ -16,8 +18,8 @@ interface Table {
 }
 
 export function accountTable(user: string | undefined): Table {
-  // Only root may give -u, even for its own account. Owning /etc/passwd shows root without a process.
-  const isSelf = (name: string) => sh`[ ! -O /etc/passwd ] && [ "$(id -un)" = ${name} ]`;
+  // Only root may give -u, even for its own account.
+  const isSelf = (name: string) => sh`! ${isRoot} && [ "$(id -un)" = ${name} ]`;
   const crontab = (word: string) =>
     user ? sh`if ${isSelf(user)}; then crontab ${word}; else crontab -u ${user} ${word}; fi` : sh`crontab ${word}`;
   return { title: user ? `crontab for user "${user}"` : 'crontab', read: crontab('-l'), write: crontab('-') };
@@ -27,7 +29,8 @@ export function accountTable(user: string | undefined): Table {
 const fileTable = (path: string): Table => ({
   title: path,
   read: sh`[ ! -e ${path} ] || cat ${path} || (exit 2)`,
-  write: sh`file=$(readlink -f ${path}) && new=$(mktemp "\${file%/*}/.drover-XXXXXX") && {
+  write: sh`${realPathFunction}
+file=$(real_path ${path}) && new=$(mktemp "\${file%/*}/.drover-XXXXXX") && {
   if [ -e "$file" ]; then cp -p "$file" "$new"; else chmod 644 "$new"; fi && cat >"$new" && mv -f "$new" "$file" ||
   { rm -f "$new"; false; }; } && { restorecon "$file" 2>/dev/null || :; } ||
   { echo Could not write ${path} in ${folderOf(path)} >&2; false; }`,

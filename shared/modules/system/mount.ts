@@ -6,6 +6,7 @@ import { defineAction } from '../define.ts';
 import { backupStep, precededBy } from '../files/support/install.ts';
 import { folderOf, lineage, operand } from '../files/support/names.ts';
 import { perform } from '../files/support/plan.ts';
+import { realPathFunction } from '../files/support/real-path.ts';
 import { isMountOf, parseMounts, withEntry, withoutEntry } from './fstab.ts';
 import { act, type Command, linesOf, option } from './host.ts';
 import { readTextFile, type TextFile } from './text-file.ts';
@@ -110,7 +111,7 @@ async function readState(args: MountArguments, target: Target): Promise<[TextFil
   const folders = lineage(args.path).map(operand);
   const file = await readTextFile(target, args.state === 'ephemeral' ? '' : (args.fstab ?? usualTable), {
     mounts: sh`cat /proc/self/mountinfo`,
-    point: sh`readlink -f ${operand(args.path)}`,
+    point: sh`${realPathFunction}; real_path ${operand(args.path)}`,
     missing: sh`for folder in ${folders}; do [ -e "$folder" ] || printf '%s\\n' "$folder"; done`,
   });
   const mounts = parseMounts(file.probes.mounts ?? '');

@@ -51,6 +51,14 @@ const changes = [
     'b\n',
   ],
   ['file removes a link that leads into itself', 'ln -s a/b a', 'file', { path: '$D/a', state: 'absent' }, 'ls', ''],
+  [
+    'lineinfile creates what a chain of dangling links leads to',
+    'mkdir d; ln -s d/l l; ln -s new d/l',
+    'lineinfile',
+    { path: '$D/l', line: 'a', create: true },
+    'cat d/new; readlink l d/l',
+    'a\nd/l\nnew\n',
+  ],
   ['file makes a hard link', 'touch a', 'file', { path: '$D/h', src: '$D/a', state: 'hard' }, 'stat -c %h a', '2\n'],
   [
     'file sets a time',

@@ -86,6 +86,16 @@ const loops = [
     'a\na\n',
   ],
   [
+    'makes no link to a folder that could not be made',
+    '',
+    'file',
+    [...folders(tooLong), ...links(`$D/${tooLong}`, 'l')],
+    ['failed', 'failed'],
+    undefined,
+    'ls',
+    '',
+  ],
+  [
     'makes no link in a folder that comes later',
     'touch a',
     'file',

@@ -127,6 +127,15 @@ test('a mount that fails leaves no entry and no folder', async () => {
   assert.equal(await fleet.shell('h1', 'grep /mnt/x /etc/fstab; ls /mnt'), 'a b\n');
 });
 
+test('a link that leads into itself fails cron and mount', { timeout: 60_000 }, async () => {
+  await fleet.shell('h1', 'ln -s knot/b /opt/knot');
+  assert.match((await run('cron', jobIn('a', { cron_file: '/opt/knot' }))).msg, /Could not write \/opt\/knot/);
+  assert.equal(
+    (await run('mount', { path: '/opt/knot', src: 'tmpfs', fstype: 'tmpfs', state: 'mounted' })).failed,
+    true,
+  );
+});
+
 test('wait_for reads a greeting, and gives up on a closed port', async () => {
   assert.equal((await run('wait_for', { port: 22, search_regex: 'OpenSSH', timeout: 30 })).port, 22);
   assert.equal((await run('wait_for', { port: 9, timeout: 1 })).msg, 'Timeout when waiting for 127.0.0.1:9');

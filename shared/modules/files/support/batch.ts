@@ -131,7 +131,11 @@ export class Batch {
     const results: PlainObject[] = [];
     for (const { task, plan, effect, isDependent } of this.members) {
       const afresh = () => runFileTask(task, context).catch(asResult);
-      const result = await (isDependent
+      // The folder that a link is to lead to may not have been made after all.
+      const mayDangle =
+        effect?.kind === 'link' &&
+        this.members.some((other, at) => other.effect?.kind === 'make' && results[at]?.failed);
+      const result = await (isDependent || mayDangle
         ? afresh()
         : settle({ decide: () => plan }, this.before, context).catch(asResult));
       // It may have counted on a folder that could not be made, which its message must then name.

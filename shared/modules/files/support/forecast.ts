@@ -1,6 +1,7 @@
 import { newFolder } from './folders.ts';
 import type { PathState, Snapshot } from './inspect.ts';
 import type { Installation } from './install.ts';
+import { mayBeNarrowed } from './keeping.ts';
 import { setgid } from './mode.ts';
 import { baseName, folderOf, withoutTrailingSlash } from './names.ts';
 import { type Adjustment, comparePermissions, fullAdjustment } from './permissions.ts';
@@ -142,7 +143,7 @@ export class Forecast {
       const old = this.touch(path, 'file');
       // The old owner is kept only where the login may give files away.
       const { uid = unknownId, gid = unknownId, mode = old.mode } = fullAdjustment(path, old, wanted, this.before);
-      const isPlain = mode & 0o400 && (mode | old.mode) <= 0o777;
+      const isPlain = mode & 0o400 && (mode | old.mode) <= 0o777 && !mayBeNarrowed(file, this.before);
       this.rewritten.set(path, { file, status: isPlain ? { ...old, uid, gid, mode, links: 1 } : undefined });
     } else {
       this.create(path);

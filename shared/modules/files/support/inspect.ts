@@ -4,8 +4,9 @@ import { Script, sh } from '../../../transport/script.ts';
 import { decodeText } from '../../../values/bytes.ts';
 import { ModuleFailure } from '../../api.ts';
 import { folderOf, groupBy, inBatches, joinPath, operand } from './names.ts';
+import { realPathFunction } from './real-path.ts';
 import { dividerOf, printDivider, readSections, sectionsIn } from './sections.ts';
-import { type FileStatus, hasSelinux, parseStatus, setStatusFormat } from './status.ts';
+import { type FileStatus, hasSelinux, isRoot, parseStatus, setStatusFormat } from './status.ts';
 
 export const checksumAlgorithms = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'] as const;
 export type ChecksumAlgorithm = (typeof checksumAlgorithms)[number];
@@ -43,6 +44,8 @@ export interface PathState {
   readonly readable: boolean;
   readonly writable: boolean;
   readonly executable: boolean;
+  /** It has the login's own owner and group. Never set for root. */
+  readonly owned: boolean;
   readonly checksums: Partial<Record<ChecksumAlgorithm, string>>;
   readonly content: Buffer | undefined;
   readonly probes: Record<string, string>;
@@ -51,6 +54,7 @@ export interface PathState {
 export interface Snapshot {
   readonly umask: number;
   readonly selinux: boolean;
+  readonly isRoot: boolean;
   /** The ids of the accounts that were asked for and exist. */
   readonly users: ReadonlyMap<string, number>;
   readonly groups: ReadonlyMap<string, number>;
@@ -84,6 +88,7 @@ const blank = (path: string): Draft => ({
   readable: false,
   writable: false,
   executable: false,
+  owned: false,
   checksums: {},
   content: undefined,
   probes: {},
@@ -96,7 +101,8 @@ const linkMark = 'link-9c52d0';
  * `eval` sees only references such as "${3}", never a name.
  */
 const surveyFunction = sh`survey() { found= n=0; for path do n=$((n+1)) marks=; [ -L "$path" ] && marks=l
-if [ -e "$path" ]; then marks=\${marks}e; [ -r "$path" ] && marks=\${marks}r; [ -w "$path" ] && marks=\${marks}w; [ -x "$path" ] && marks=\${marks}x; fi
+if [ -e "$path" ]; then marks=\${marks}e; [ -r "$path" ] && marks=\${marks}r; [ -w "$path" ] && marks=\${marks}w; [ -x "$path" ] && marks=\${marks}x
+[ -z "$root" ] && [ -O "$path" ] && [ -G "$path" ] && marks=\${marks}o; fi
 [ -z "$marks" ] || found="$found \\"\\\${$n}\\""; printf %s, "$marks"; done; echo
 [ -z "$found" ] || eval "status $found"; links "$@"; }`;
 
@@ -106,10 +112,9 @@ const statusFunction = (isKept: boolean) =>
     ? sh`seen=; status() { seen=$(stat -c "$format" "$@"); printf '%s\\n' "$seen"; }`
     : sh`status() { stat -c "$format" "$@"; }`;
 
-/** GNU `readlink -f` never ends for a link such as `a -> a/b`, so the kernel must first have come to an end. */
 const linksFunction = sh`fact() { ${printDivider(linkMark)}; "$@"; }; through() { [ ! -e "$1" ] || stat -L -c "$format" "$1"; }
-resolve() { [ -e "$1" ] || case $(stat -L "$1" 2>&1) in *'No such file or directory') ;; *) return; esac; readlink -f "$1"; }
-links() { for path do [ -L "$path" ] || continue; fact through "$path"; fact readlink "$path"; fact resolve "$path"; done; }`;
+${realPathFunction}
+links() { for path do [ -L "$path" ] || continue; fact through "$path"; fact readlink "$path"; fact real_path "$path"; done; }`;
 
 const digestFunction = sh`digest() {
   tool=$1 found= n=0; shift
@@ -132,12 +137,13 @@ function surveyReader(states: readonly Draft[], skipsLinks: boolean): Reader {
       state.readable = marks.includes('r');
       state.writable = marks.includes('w');
       state.executable = marks.includes('x');
+      state.owned = marks.includes('o');
       if (state.own.kind !== 'link') continue;
       if (!marks.includes('e')) state.target = undefined;
       if (skipsLinks) continue;
       state.target = parseStatus(linkFacts[fact++] ?? '');
       state.linkText = linkFacts[fact++] ?? '';
-      state.resolved = linkFacts[fact++] || posix.normalize(joinPath(folderOf(state.path), state.linkText));
+      state.resolved = posix.normalize(linkFacts[fact++] || joinPath(folderOf(state.path), state.linkText));
     }
     if (fact !== linkFacts.length) throw new ChangedMeanwhile(paths);
   };
@@ -257,9 +263,10 @@ export function inspection(inquiry: Inquiry) {
     ...(wantsDigests ? [digestFunction] : []),
     ...(together.size > 0 ? [contentsFunction] : []),
     setStatusFormat,
+    sh`umask; root=; ${isRoot} && root=root; echo $root; ${hasSelinux} && echo on`,
   ];
   return {
-    sections: [Script.lines([...prelude, sh`umask; ${hasSelinux} && echo on`]), ...readers.map(([script]) => script)],
+    sections: [Script.lines(prelude), ...readers.map(([script]) => script)],
     read([host, ...outputs]: readonly Buffer[]): Snapshot {
       for (const [index, [, accept]] of readers.entries()) accept(outputs[index] ?? Buffer.alloc(0));
       for (const state of states.values()) {
@@ -268,8 +275,16 @@ export function inspection(inquiry: Inquiry) {
         if (own?.owner !== undefined && !users.has(own.owner)) users.set(own.owner, own.uid);
         if (own?.group !== undefined && !groups.has(own.group)) groups.set(own.group, own.gid);
       }
-      const [umask = '022', selinux] = String(host).split('\n');
-      return { umask: Number.parseInt(umask, 8), selinux: selinux === 'on', users, groups, at, covers };
+      const [umask = '022', login, selinux] = String(host).split('\n');
+      return {
+        umask: Number.parseInt(umask, 8),
+        selinux: selinux === 'on',
+        isRoot: login === 'root',
+        users,
+        groups,
+        at,
+        covers,
+      };
     },
   };
 }

@@ -5,6 +5,7 @@ import { splitWords } from '../../../values/words.ts';
 import { ModuleFailure } from '../../api.ts';
 import { expandWords } from '../../paths.ts';
 import type { Snapshot } from './inspect.ts';
+import { keepingSteps, mayBeNarrowed, narrowingSteps } from './keeping.ts';
 import { baseName, folderOf, groupBy, inBatches, operand } from './names.ts';
 import {
   type Adjustment,
@@ -109,25 +110,6 @@ function deliveryWork(files: readonly Installation[], { spell: staged, nameOf }:
   return { steps: [{ script: sh`TAR_OPTIONS= tar -xmof - -C "$stage"` }, ...made], stdin: tarArchive(members) };
 }
 
-/** GNU cp carries over access lists, extended attributes and labels too. Elsewhere there are only owner and mode. */
-function keepingSteps(files: readonly Installation[], folder: string, { spell, inward }: Stage): Step[] {
-  const old = new Map(files.flatMap(({ path, replaces }) => (replaces ? [[path, replaces] as const] : [])));
-  const filled = new Set(files.flatMap(({ path, source }) => (lengthOf(source) > 0 ? [path] : [])));
-  return inBatches([...old.keys()]).map((paths) => {
-    const byHand = paths.flatMap((path) => {
-      const status = old.get(path);
-      if (!status) return [];
-      const relabel = status.label ? sh`chcon ${status.label} ${spell(path)} 2>/dev/null;` : [];
-      const chown = sh`chown ${`${status.uid}:${status.gid}`} ${spell(path)} 2>/dev/null;`;
-      return [sh`{ ${relabel} ${chown} chmod ${status.mode.toString(8)} ${spell(path)}; } &&`];
-    });
-    const copy = sh`cp --attributes-only --preserve=all --no-preserve=timestamps,links ${paths.map(operand)} ${inward(folder)}`;
-    // Some old versions of cp empty the file whose attributes they set.
-    const checks = paths.filter((path) => filled.has(path)).map((path) => sh`&& [ -s ${spell(path)} ]`);
-    return { script: sh`{ ${copy} 2>/dev/null || { ${byHand} :; }; } ${checks}` };
-  });
-}
-
 function renameStep(folder: string, paths: readonly string[], { spell, outward }: Stage): Step {
   return {
     script: sh`mv -f ${paths.map(spell)} ${outward(folder)}`,
@@ -162,13 +144,15 @@ function stagedAdjustment({ path, replaces, wanted, madeWithMode }: Installation
 }
 
 /** Whether a file can wait in plain sight. It must then never be open to anyone to whom the final file is not. */
-function needsNoFolder({ path, source, replaces }: Installation, { uid, gid, mode }: Adjustment, snapshot: Snapshot) {
+function needsNoFolder(file: Installation, { uid, gid, mode }: Adjustment, snapshot: Snapshot) {
+  const { path, source, replaces } = file;
   const { own } = snapshot.at(path);
   const folder = snapshot.at(folderOf(path)).target;
   // In a shared folder, the file's new owner could swap it for a link before its mode is set.
   if (typeof source === 'function' || !snapshot.covers(path) || !folder || folder.mode & 0o022) return false;
   // Without a mode, a new file must be made as the umask and the folder's access list have it.
   if (!replaces) return !own && mode !== undefined;
+  if (mayBeNarrowed(file, snapshot)) return false;
   const isSame = (wanted: number | undefined, old: number) => (wanted ?? old) === old;
   return own?.kind === 'file' && isSame(uid, replaces.uid) && isSame(gid, replaces.gid) && isSame(mode, replaces.mode);
 }
@@ -196,6 +180,7 @@ export function installWork(files: readonly Installation[], options: InstallOpti
     ...(options.backup ? files.map(({ path, link }) => backupStep(link ?? path)) : []),
     ...folders.flatMap(([folder, inside]) => keepingSteps(inside, folder, stage)),
     ...ownershipSteps(adjustments, spell),
+    ...files.flatMap((file) => narrowingSteps(file, stage, snapshot)),
     ...(validate
       ? pathsOf(files).map((path) =>
           typeof validate === 'string' ? validationStep(validate, spell(path)) : validate(spell(path)),

@@ -38,6 +38,8 @@ export interface FileStatus {
   readonly label: string | undefined;
 }
 
+/** Owning /etc/passwd shows root without a process. */
+export const isRoot = sh`[ -O /etc/passwd ]`;
 export const hasSelinux = sh`[ -e /sys/fs/selinux/enforce ]`;
 
 /** Sets `$format` for `stat -c`, in terms that GNU and BusyBox share. No field holds a slash or is empty. */
