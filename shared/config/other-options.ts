@@ -95,11 +95,6 @@ const refused = [
     'fuse, nfs, vboxsf, ramfs, 9p, vfat',
   ),
   option(
-    'PYTHON_MODULE_RLIMIT_NOFILE python_module_rlimit_nofile PYTHON_MODULE_RLIMIT_NOFILE',
-    only(count, (limit) => limit === 0),
-    '0',
-  ),
-  option(
     'SSH_AGENT connection.ssh_agent SSH_AGENT',
     only(text, (agent) => agent === 'none' || agent === 'auto', 'Name the agent in SSH_AUTH_SOCK instead.'),
     'none',
@@ -130,6 +125,11 @@ const harmless = [
   option(
     'DEFAULT_LOG_PATH log_path LOG_PATH',
     announced(path, 'Drover writes no log file; "drover runs" lists past runs'),
+  ),
+  option(
+    'PYTHON_MODULE_RLIMIT_NOFILE python_module_rlimit_nofile PYTHON_MODULE_RLIMIT_NOFILE',
+    announced(count, "Drover keeps the host's own limit on open files"),
+    '0',
   ),
   option('ANSIBLE_NOCOLOR nocolor NOCOLOR', flag, 'no'),
   option('ANSIBLE_FORCE_COLOR force_color FORCE_COLOR', flag, 'no'),

@@ -92,6 +92,12 @@ test('retry files are warned of only when they are asked for', () => {
   assert.match(warningsFor('True').join(), /no retry files/);
 });
 
+test('a limit on open files for modules gives a warning, and stops no run', () => {
+  const warningsFor = (limit) => load({}, { ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE: limit }).warnings;
+  assert.deepEqual(warningsFor('0'), []);
+  assert.match(warningsFor('1024').join(), /RLIMIT_NOFILE: .*limit on open files/);
+});
+
 test('a word that is no boolean is false, with a warning', () => {
   const { settings, warnings } = load({ 'ansible.cfg': '[privilege_escalation]\nbecome = True # always' });
   assert.equal(settings.become, false);
