@@ -25,14 +25,17 @@ export function accountTable(user: string | undefined): Table {
   return { title: user ? `crontab for user "${user}"` : 'crontab', read: crontab('-l'), write: crontab('-') };
 }
 
+/** The old group's rights must not pass to the login's group. */
+const closeIfGroupIsLost = sh`{ ${isRoot} || [ "$(stat -c %g "$file")" = "$(stat -c %g "$new")" ] || chmod go= "$new"; }`;
+
 /** The new file is made under a name with a dot, which cron passes over, and keeps the old one's owner and mode. */
 const fileTable = (path: string): Table => ({
   title: path,
   read: sh`[ ! -e ${path} ] || cat ${path} || (exit 2)`,
   write: sh`${realPathFunction}
 file=$(real_path ${path}) && new=$(mktemp "\${file%/*}/.drover-XXXXXX") && {
-  if [ -e "$file" ]; then cp -p "$file" "$new"; else chmod 644 "$new"; fi && cat >"$new" && mv -f "$new" "$file" ||
-  { rm -f "$new"; false; }; } && { restorecon "$file" 2>/dev/null || :; } ||
+  if [ -e "$file" ]; then cp -p "$file" "$new" && ${closeIfGroupIsLost}; else chmod 644 "$new"; fi &&
+  cat >"$new" && mv -f "$new" "$file" || { rm -f "$new"; false; }; } && { restorecon "$file" 2>/dev/null || :; } ||
   { echo Could not write ${path} in ${folderOf(path)} >&2; false; }`,
 });
 
@@ -102,10 +105,14 @@ async function settle(items: readonly [CronArguments, ...CronArguments[]], conte
 const placeOf = ({ backup, cron_file, state, user }: CronArguments) =>
   backup ? undefined : cron_file ? [cron_file, state] : [user];
 
+/** `crontab` must get to judge every entry, so no later item may replace or remove one before that. */
+const canJoin = (items: readonly CronArguments[]) =>
+  items.every(({ cron_file }) => cron_file) || new Set(items.map(({ name }) => name)).size === items.length;
+
 export const cron = defineAction({
   name: 'cron',
   options: cronOptions,
   mutuallyExclusive: [['insertafter', 'insertbefore']],
   supportsCheckMode: true,
-  ...withOneWrite(settle, placeOf),
+  ...withOneWrite(settle, placeOf, canJoin),
 });

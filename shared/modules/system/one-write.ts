@@ -6,10 +6,12 @@ import { itemResult } from '../item-result.ts';
 /**
  * `run` and `runLoop` for a module that edits one text. `settle` reads it, makes each item's edit in turn, and writes it
  * once. `placeOf` tells what items must agree in for that, or gives undefined for one that must go alone.
+ * `canJoin` may refuse the items as a whole.
  */
 export function withOneWrite<Args>(
   settle: (items: readonly [Args, ...Args[]], context: ModuleContext) => Promise<PlainObject[]>,
   placeOf: (args: Args) => unknown[] | undefined,
+  canJoin: (items: readonly Args[]) => boolean = () => true,
 ) {
   const run = async (args: Args, context: ModuleContext) => (await settle([args], context))[0] ?? {};
 
@@ -18,6 +20,7 @@ export function withOneWrite<Args>(
     if (first === undefined || context.checkMode) return undefined;
     const place = placeOf(first);
     if (!place || others.some((args) => !isDeepStrictEqual(placeOf(args), place))) return undefined;
+    if (!canJoin([first, ...others])) return undefined;
     try {
       return await settle([first, ...others], context);
     } catch (error) {

@@ -43,3 +43,9 @@ test("a loop's later item sees the mode that a lost group left", async () => {
   await lineinfile.runLoop(items, moduleContext({ target }));
   assert.equal(await outcome(), 'ops:ops 640');
 });
+
+test('a cron_file that loses its group is closed to the new one', async () => {
+  await prepare('ops:adm', '640');
+  await runModule('cron', { name: 'a', job: 'true', user: 'ops', cron_file: path }, { target });
+  assert.equal(await outcome(), 'ops:ops 600');
+});

@@ -80,12 +80,8 @@ const keyOf = (blob, more) => ({ user: 'ann', path: '/opt/keys/all', key: `ssh-r
 const gone = { state: 'absent' };
 
 for (const [title, name, items, writes] of [
-  [
-    'jobs and variables',
-    'builtin.cron',
-    [job('a'), job('a'), { name: 'V', env: true, job: '1' }, job('b'), job('a', gone)],
-    1,
-  ],
+  ['jobs and variables', 'builtin.cron', [job('a'), { name: 'V', env: true, job: '1' }, job('b'), job('c', gone)], 1],
+  ['one job of a file', 'builtin.cron', [jobIn('a'), jobIn('a'), jobIn('b'), jobIn('a', { job: 'false' })], 1],
   ['a file that becomes empty', 'builtin.cron', [jobIn('x', gone), jobIn('old', gone), jobIn('old', gone)], 1],
   ['a job that cron refuses', 'builtin.cron', [job('a'), { name: 'b', job: 'true', hour: 'x' }, job('c')], 4],
   ['keys', 'posix.authorized_key', [keyOf('A', gone), keyOf('A'), keyOf('A'), keyOf('BB'), keyOf('A', gone)], 1],
@@ -114,6 +110,12 @@ for (const [title, name, items, writes] of [
     assert.deepEqual(together, singly);
   });
 }
+
+test('a loop over a job that cron refuses, and that a later item replaces, is left to run singly', async () => {
+  const cron = await nativeModules.get('ansible.builtin.cron')();
+  const items = [{ name: 'a', job: 'true', hour: 'x' }, job('a')];
+  assert.equal(await cron.runLoop(items.map(toDict), moduleContext({ target: host.target })), undefined);
+});
 
 test('a password that holds a second entry changes nobody', async () => {
   const before = await fleet.shell('h1', 'cat /etc/shadow');
