@@ -51,8 +51,11 @@ export async function prepareRpms(fleet: Fleet): Promise<void> {
   execFileSync(fleetTool, ['stock', 'dnf', 'rpm', 'createrepo-c']);
   const fixture = new URL('../modules/packages/fixtures/rpm-repository.sh', import.meta.url);
   await fleet.shell('h1', readFileSync(fixture, 'utf8'));
+  // Debian 12 has no dnf 5, so that row times Drover's part with dnf 4 behind it.
+  await fleet.shell('h1', 'ln -s dnf /usr/bin/dnf5');
   const names = sizes.flatMap(({ name, entries }) => [
     ...rpmNames(`${name}-listed`, entries),
+    ...rpmNames(`${name}-fifth`, entries),
     ...rpmNames(`${name}-looped`, mostLoopedRpms),
   ]);
   await fleet.shell(

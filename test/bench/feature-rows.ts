@@ -114,6 +114,7 @@ export const moduleRows: Record<string, Row> = {
   'dnf removal': (s) => ({
     dnf: { name: rpmNames(`${s.name}-listed`, Math.min(s.items, s.entries)), state: 'absent' },
   }),
+  dnf5: (s) => ({ dnf5: { name: rpmNames(`${s.name}-fifth`, s.entries) } }),
   package_facts: () => ({ package_facts: {} }),
   apt_repository: (s) =>
     looped(
@@ -211,5 +212,3 @@ export const lookupRows: Record<string, (size: Size) => string> = {
   'ssm_parameter bypath': (s) => once(`'amazon.aws.ssm_parameter', '/${s.name}', bypath=true`),
   aws_ssm: oneByOne('aws_ssm'),
 };
-
-export const untimed: Record<string, string> = { dnf5: 'Debian 12 does not have it' };

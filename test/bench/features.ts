@@ -21,7 +21,7 @@ import { toDict } from '../../shared/values/plain.ts';
 import { startCloud } from '../support/cloud.ts';
 import { fleetTarget, startFleet } from '../support/fleet.ts';
 import { prepareInputs, prepareRpms } from './feature-inputs.ts';
-import { cloudNames, lookupRows, moduleRows, type Size, sizes, untimed } from './feature-rows.ts';
+import { cloudNames, lookupRows, moduleRows, type Size, sizes } from './feature-rows.ts';
 
 const [pattern = '', fleetName = 'features'] = process.argv.slice(2);
 const chosen = <T>(rows: Record<string, T>) => Object.entries(rows).filter(([name]) => new RegExp(pattern).test(name));
@@ -43,7 +43,7 @@ const programRows: Record<string, (size: Size) => object> = {
 };
 
 function requireRows(fullNames: Iterable<string>, rows: object): void {
-  const covered = new Set([...Object.keys(rows), ...Object.keys(untimed)].map((name) => name.split(' ')[0]));
+  const covered = new Set(Object.keys(rows).map((name) => name.split(' ')[0]));
   const missing = [...fullNames].filter((name) => !covered.has(name.split('.').at(-1)));
   assert.deepEqual(missing, [], 'Each of these needs a row in feature-rows.ts');
 }
@@ -154,7 +154,6 @@ try {
   }
   for (const [name, seconds] of chosen(bootSeconds))
     printRow(name, [` ${await delayAfterBoot(seconds)} ms after the boot`]);
-  for (const [name, reason] of chosen(untimed)) console.log(`${name} is not timed: ${reason}.`);
 } finally {
   server.close();
   cloud.server.close();
