@@ -51,8 +51,12 @@ export const rows: Readonly<Record<string, Row>> = {
     workload: 'commands',
     hosts: 10,
     rtt: 30,
-    contenders: ['mitogen', 'bare', 'drover'],
-    judge: (results) => [...againstPeers(results, 7), ratio(results, 'drover', 'bare')],
+    contenders: ['mitogen', 'bare', 'bare-sh', 'drover'],
+    judge: (results) => [
+      ...againstPeers(results, 7),
+      ratio(results, 'drover', 'bare'),
+      ratio(results, 'drover', 'bare-sh'),
+    ],
   },
   converge: {
     workload: 'converge',
