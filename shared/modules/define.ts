@@ -14,6 +14,7 @@ import {
   validateArguments,
 } from './arguments.ts';
 import { placeControllerWrite, writesFile } from './controller-writes.ts';
+import { failureFields } from './item-result.ts';
 import { expandPaths, needsExpansion } from './paths.ts';
 
 type Awaitable<T> = T | Promise<T>;
@@ -63,8 +64,7 @@ export function requireSuccess(reply: Reply, message?: string): Reply {
   throw new ModuleFailure(message ? `${message}: ${cause}` : cause, { rc: reply.rc, stdout, stderr });
 }
 
-export const failedResult = ({ message, fields }: ModuleFailure): Dict =>
-  toDict({ changed: false, ...fields, failed: true, msg: message });
+export const failedResult = (failure: ModuleFailure): Dict => toDict({ changed: false, ...failureFields(failure) });
 
 function mask(value: Value, secrets: readonly string[]): Value {
   if (isList(value)) return value.map((item) => mask(item, secrets));

@@ -4,6 +4,7 @@ import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import { moduleResult } from '../bridge/result.ts';
 import { defineAction, requireSuccess } from '../define.ts';
+import { failureFields } from '../item-result.ts';
 import { outputFields } from '../output.ts';
 import { commandResult } from './command-result.ts';
 import { type JobRecord, locateJob } from './job.ts';
@@ -38,7 +39,7 @@ function jobResult(report: Buffer, stderr: Buffer, context: ModuleContext): Plai
       ...ended,
     };
   } catch (error) {
-    if (error instanceof ModuleFailure) return { ...error.fields, failed: true, msg: error.message, ...ended };
+    if (error instanceof ModuleFailure) return { ...failureFields(error), ...ended };
     throw error;
   }
 }

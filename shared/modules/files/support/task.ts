@@ -1,6 +1,7 @@
 import { DroverError } from '../../../values/diagnostic.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../api.ts';
+import { failureFields } from '../../item-result.ts';
 import { type Inquiry, inspect, type Snapshot } from './inspect.ts';
 import { carryOut, describePath, type Plan, type Sequel } from './plan.ts';
 
@@ -35,7 +36,7 @@ export async function runFileTask(task: FileTask, context: ModuleContext): Promi
 
 /** A loop's item fails alone, also for bad input such as a NUL in its path. A lost host is every item's trouble. */
 export function asResult(error: unknown): PlainObject {
-  if (error instanceof ModuleFailure) return { ...error.fields, failed: true, msg: error.message };
+  if (error instanceof ModuleFailure) return failureFields(error);
   if (error instanceof DroverError && error.constructor === DroverError) return { failed: true, msg: error.describe() };
   throw error;
 }
