@@ -1,5 +1,6 @@
 import type { ModuleContext } from '../../modules/api.ts';
 import { type Inquiry, inspect, mergeInquiries, type Snapshot } from '../../modules/files/support/inspect.ts';
+import { sequelFor } from '../../modules/files/support/plan.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import type { CatalogResource } from '../api.ts';
 import type { Plan } from './plan.ts';
@@ -41,12 +42,10 @@ export class Readings {
 
   relayFor(resource: CatalogResource): Relay {
     const place = this.places.get(resource) ?? 0;
-    const inquiry = this.inquiries[place + 1];
     const accept = (snapshot: Snapshot) => {
       this.known = { snapshot, first: place + 1, end: place + 2 };
     };
-    const isSmall = inquiry?.paths.every(({ content }) => !content);
-    return { brought: this.snapshotAt(place), sequel: inquiry && isSmall ? { inquiry, accept } : undefined };
+    return { brought: this.snapshotAt(place), sequel: sequelFor(this.inquiries[place + 1], accept) };
   }
 
   /** Call it after a resource that may have changed the host. Only what its own change brought back still holds. */

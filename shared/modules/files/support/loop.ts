@@ -2,6 +2,7 @@ import type { PlainObject } from '../../../values/plain.ts';
 import type { ModuleContext } from '../../api.ts';
 import { Batch } from './batch.ts';
 import { inspect, mergeInquiries, type Snapshot } from './inspect.ts';
+import { sequelFor } from './plan.ts';
 import { asResult, type FileTask, settle } from './task.ts';
 
 const mostTasksPerRead = 64;
@@ -41,8 +42,7 @@ async function runOnSnapshot(
     const accept = (after: Snapshot) => {
       brought = after;
     };
-    const inquiry = (tasks[index + 1] ?? upcoming)?.inquiry;
-    const sequel = inquiry?.paths.every(({ content }) => !content) ? { inquiry, accept } : undefined;
+    const sequel = sequelFor((tasks[index + 1] ?? upcoming)?.inquiry, accept);
     const result = await settle({ decide }, snapshot, context, sequel).catch(asResult);
     results.push(result);
     if (!context.checkMode && (result.changed || result.failed)) return { results, reach: 1, brought };

@@ -98,11 +98,15 @@ function faultOf(steps: readonly Step[], reply: Reply): void {
   throw failure?.({ rc: reply.rc, stdout: decodeText(reply.stdout), stderr: text, reason: reasonIn(text) });
 }
 
-/** What the next task must know. It may ask for no content, which would be kept in the journal. */
+/** What the next task must know. */
 export interface Sequel {
   readonly inquiry: Inquiry;
   accept(snapshot: Snapshot): void;
 }
+
+/** Undefined if the inquiry asks for content, which would be kept in the journal. */
+export const sequelFor = (inquiry: Inquiry | undefined, accept: Sequel['accept']): Sequel | undefined =>
+  inquiry?.paths.every(({ content }) => !content) ? { inquiry, accept } : undefined;
 
 async function performStage(target: Target, { steps, stdin }: Work, subjects: readonly string[], sequel?: Sequel) {
   const own: Inquiry = { paths: subjects.map((path) => ({ path })), skipsLinks: true };
