@@ -1,4 +1,4 @@
-import { hostname, userInfo } from 'node:os';
+import { hostname } from 'node:os';
 import type { Program, ProgramOptions } from '../../playbook/api.ts';
 import { abortRun } from '../../run/abort.ts';
 import type { Platform, Workspace } from '../../run/api.ts';
@@ -8,6 +8,7 @@ import { cancelRun, startRun, submitRun } from '../../run/orchestrator.ts';
 import { isHeld, type LeaseState, readLeases } from '../../run/storage/lease.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
 import { localWorkspace } from '../../run/workspace.ts';
+import { localUser } from '../../transport/local.ts';
 import { DroverError } from '../../values/diagnostic.ts';
 import { ec2Service } from '../aws/ec2.ts';
 import type { Backend, BackendChoice, Watcher } from '../backend.ts';
@@ -29,14 +30,8 @@ function isDead({ holder }: LeaseState): boolean {
   }
 }
 
-function userName(env: BackendChoice['env']): string {
-  try {
-    return env.SUDO_USER ?? env.USER ?? env.LOGNAME ?? userInfo().username;
-  } catch {
-    // A container may run under a uid that has no account.
-    return `uid ${process.getuid?.()}`;
-  }
-}
+const userName = (env: BackendChoice['env']): string =>
+  env.SUDO_USER ?? env.USER ?? env.LOGNAME ?? localUser() ?? `uid ${process.getuid?.()}`;
 
 /** All hosts are one slice, which this process works on at once. So the queue has nothing to deliver. */
 function embeddedPlatform(
