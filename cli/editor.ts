@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { DroverError } from '../shared/values/diagnostic.ts';
-import { withFile } from '../shared/values/files.ts';
-import { splitWords } from '../shared/values/words.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
+import { withFile } from '../shared/utilities/files.ts';
+import { splitWords } from '../shared/utilities/words.ts';
 
 const endingSignals = ['SIGINT', 'SIGQUIT', 'SIGHUP', 'SIGTERM'] as const;
 

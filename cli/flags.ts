@@ -1,8 +1,8 @@
 // What every command's flags are made with.
 import type { EventEmitter } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
-import { parseDuration } from '../shared/values/duration.ts';
+import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
+import { parseDuration } from '../shared/utilities/duration.ts';
 
 export interface StackFlags {
   readonly stack?: string;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ProgramOptions } from '../shared/playbook/api.ts';
 import type { Invocation } from '../shared/run/api.ts';
-import { quoteWord } from '../shared/values/words.ts';
+import { quoteWord } from '../shared/utilities/words.ts';
 import { misuse } from './flags.ts';
 import type { Renderer } from './output/renderer.ts';
 

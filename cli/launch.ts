@@ -2,7 +2,7 @@ import { type Backend, openBackend, type RunDraft, type Watcher } from '../share
 import type { RunEnd, RunRecord } from '../shared/run/api.ts';
 import { listRuns, readRun } from '../shared/run/history.ts';
 import { newRunId } from '../shared/run/ids.ts';
-import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
+import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { StackFlags } from './flags.ts';
 import { invocationOf, type Origin, refuseOtherSettings } from './invocation.ts';
 import { currentSurroundings } from './options.ts';

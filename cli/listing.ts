@@ -4,7 +4,7 @@ import { limitHosts } from '../shared/inventory/limit.ts';
 import type { ProgramOptions } from '../shared/playbook/api.ts';
 import { listProgram } from '../shared/playbook/listing.ts';
 import { localWorkspace } from '../shared/run/workspace.ts';
-import { ExitCode } from '../shared/values/diagnostic.ts';
+import { ExitCode } from '../shared/utilities/diagnostic.ts';
 import { print, warn } from './output/terminal.ts';
 
 export interface ListingFlags {

@@ -1,5 +1,5 @@
-import { DroverError, describeError, ExitCode } from '../shared/values/diagnostic.ts';
-import { closest } from '../shared/values/suggest.ts';
+import { DroverError, describeError, ExitCode } from '../shared/utilities/diagnostic.ts';
+import { closest } from '../shared/utilities/suggest.ts';
 import { commands } from './commands.ts';
 import { showError } from './output/terminal.ts';
 

@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { loadSettings } from '../shared/config/load.ts';
 import { expandPath } from '../shared/config/option.ts';
 import type { Settings } from '../shared/config/settings.ts';
-import { parseKeyValues } from '../shared/values/key-value.ts';
-import { DataLoader } from '../shared/values/loader.ts';
+import { parseKeyValues } from '../shared/formats/key-value.ts';
+import { DataLoader } from '../shared/formats/loader.ts';
+import { Vault, type VaultSecret } from '../shared/formats/vault.ts';
 import { overlayVariables } from '../shared/values/merge.ts';
 import { type Dict, isDict, trusted } from '../shared/values/value.ts';
-import { Vault, type VaultSecret } from '../shared/values/vault.ts';
 import { addAlias, collect, misuse } from './flags.ts';
 import { type Caller, readVaultSecrets, type Surroundings, type VaultFlags, vaultSources } from './secrets.ts';
 

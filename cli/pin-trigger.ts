@@ -4,7 +4,7 @@ import { openBackend } from '../shared/backend/backend.ts';
 import { checkPlaybooks, pinTrigger } from '../shared/backend/stack/pinning.ts';
 import type { PinRequest } from '../shared/triggers/api.ts';
 import { firstFault, triggerName, triggerSchemas } from '../shared/triggers/schema.ts';
-import { DroverError } from '../shared/values/diagnostic.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { warn } from './output/terminal.ts';
 import { readTrigger } from './trigger-request.ts';
 

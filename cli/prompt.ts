@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
-import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
+import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
 
 interface PromptOptions {
   readonly echo?: boolean | undefined;

@@ -1,10 +1,10 @@
 import { basename, extname } from 'node:path';
 import { expandPath } from '../shared/config/option.ts';
 import type { Settings } from '../shared/config/settings.ts';
-import { DroverError } from '../shared/values/diagnostic.ts';
-import { isExecutable, readSourceFile } from '../shared/values/files.ts';
-import { looksLikeProgram, runProgram } from '../shared/values/program.ts';
-import { isVaulted, Vault, type VaultSecret } from '../shared/values/vault.ts';
+import { isVaulted, Vault, type VaultSecret } from '../shared/formats/vault.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
+import { isExecutable, readSourceFile } from '../shared/utilities/files.ts';
+import { looksLikeProgram, runProgram } from '../shared/utilities/program.ts';
 import { prompt } from './prompt.ts';
 
 export interface Surroundings {

@@ -1,6 +1,6 @@
 import type { CatalogStore } from '../shared/catalog/apply/stored.ts';
 import { catalogJson } from '../shared/catalog/catalog-json.ts';
-import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
+import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { StackFlags } from './flags.ts';
 import { withBackend } from './launch.ts';
 import { print } from './output/terminal.ts';

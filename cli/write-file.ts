@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { statIfPresent, withFile } from '../shared/values/files.ts';
+import { statIfPresent, withFile } from '../shared/utilities/files.ts';
 
 /**
  * Replaces a file in one step, so that a failure leaves the old content. Links are followed.

@@ -5,7 +5,7 @@ import { startRun } from '../shared/run/orchestrator.ts';
 import { decodeTrigger } from '../shared/triggers/encoding.ts';
 import { fire, type Trigger } from '../shared/triggers/fire.ts';
 import type { Firing } from '../shared/triggers/firings.ts';
-import { DroverError } from '../shared/values/diagnostic.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { describeFailure, logger } from './common/log.ts';
 import { measure } from './common/metrics.ts';
 import { functionPlatform } from './common/platform.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { App } from 'aws-cdk-lib';
 import { readStackConfig } from '../shared/triggers/config.ts';
-import { DroverError } from '../shared/values/diagnostic.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { DroverStack } from './stack.ts';
 
 const example = fileURLToPath(new URL('../examples/stack/drover.yml', import.meta.url));

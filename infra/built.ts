@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { DroverError } from '../shared/values/diagnostic.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
 
 /** The path of something that the build makes. */
 export function built(name: 'lambda' | 'drover.cjs'): string {

@@ -18,7 +18,7 @@ import {
   type StorageResources,
   settingsVariable,
 } from '../shared/backend/aws/resources.ts';
-import { DroverError } from '../shared/values/diagnostic.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { type Access, allow, grantAccess } from './access.ts';
 import { built } from './built.ts';
 import { acknowledge } from './findings.ts';

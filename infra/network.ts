@@ -9,7 +9,7 @@ import {
   type SubnetSelection,
 } from 'aws-cdk-lib/aws-ec2';
 import { Construct } from 'constructs';
-import { DroverError } from '../shared/values/diagnostic.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
 import type { DroverProps } from './props.ts';
 
 const gatewayServices = { S3: GatewayVpcEndpointAwsService.S3, DynamoDb: GatewayVpcEndpointAwsService.DYNAMODB };

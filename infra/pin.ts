@@ -6,7 +6,7 @@ import { Annotations, Token } from 'aws-cdk-lib';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct } from 'constructs';
 import { type PinRequest, pinnedFiles } from '../shared/triggers/api.ts';
-import { DroverError } from '../shared/values/diagnostic.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { built } from './built.ts';
 
 /** Checks and packs a trigger's project. The CLI does it, since synthesis cannot wait for a promise. */

@@ -6,7 +6,7 @@ import { type ISecret, Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { readStackConfig, type StackConfig } from '../shared/triggers/config.ts';
-import { withFile } from '../shared/values/files.ts';
+import { withFile } from '../shared/utilities/files.ts';
 import { Drover } from './drover.ts';
 import type { DroverProps } from './props.ts';
 

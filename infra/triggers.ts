@@ -23,7 +23,7 @@ import {
   splayFault,
   timeZoneFault,
 } from '../shared/triggers/timetable.ts';
-import { DroverError } from '../shared/values/diagnostic.ts';
+import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { allow } from './access.ts';
 import { pinProject } from './pin.ts';
 import type { RemediationProps, ScheduleProps } from './trigger-props.ts';

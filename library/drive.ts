@@ -1,7 +1,7 @@
 import { askVariables } from '../cli/vars-prompt.ts';
 import { type Backend, openBackend, type RunDraft } from '../shared/backend/backend.ts';
 import { cancelRun } from '../shared/run/orchestrator.ts';
-import { DroverError, describeError, ExitCode } from '../shared/values/diagnostic.ts';
+import { DroverError, describeError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { RunEvent, RunResult } from './api.ts';
 import { eventTranslator } from './events.ts';
 import type { Request } from './requests.ts';

@@ -1,7 +1,7 @@
 import type { ModuleOptions, PlaybookOptions, Run } from './api.ts';
 import { startRun } from './run.ts';
 
-export { DroverError } from '../shared/values/diagnostic.ts';
+export { DroverError } from '../shared/utilities/diagnostic.ts';
 export type * from './api.ts';
 
 /** Starts playbooks, as `drover playbook` does. */

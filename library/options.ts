@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DroverError, ExitCode } from '../shared/values/diagnostic.ts';
+import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { Json, JsonObject, ModuleOptions, PlaybookOptions } from './api.ts';
 
 const maxDepth = 100;

@@ -1,4 +1,4 @@
-import type { Position } from '../../shared/values/diagnostic.ts';
+import type { Position } from '../../shared/utilities/diagnostic.ts';
 
 /**
  * `bridge`: Ansible's module under the host's Python. `python`: a plugin under the controller's Python.

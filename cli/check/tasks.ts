@@ -5,7 +5,7 @@ import type { TaskDescription } from '../../shared/playbook/describe.ts';
 import { unknownAction } from '../../shared/playbook/load/action-names.ts';
 import { builtinName } from '../../shared/playbook/model.ts';
 import { resolveConnection } from '../../shared/transport/resolve.ts';
-import { DroverError, type Position } from '../../shared/values/diagnostic.ts';
+import { DroverError, type Position } from '../../shared/utilities/diagnostic.ts';
 import { trusted } from '../../shared/values/value.ts';
 import { everywhere, type Finding, noPythonOnStack, type Subject, scratchOnStack } from './finding.ts';
 

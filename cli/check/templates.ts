@@ -4,8 +4,8 @@ import { filters } from '../../shared/template/filters/index.ts';
 import { lookups } from '../../shared/template/lookups/index.ts';
 import type { Expression, PluginCall, Statement } from '../../shared/template/syntax/tree.ts';
 import { tests } from '../../shared/template/tests/index.ts';
-import { DroverError, type Position } from '../../shared/values/diagnostic.ts';
-import { settle } from '../../shared/values/suspend.ts';
+import { DroverError, type Position } from '../../shared/utilities/diagnostic.ts';
+import { settle } from '../../shared/utilities/suspend.ts';
 import { everywhere, type Finding, noPythonOnStack, scratchOnStack } from './finding.ts';
 import { noteOf } from './tasks.ts';
 

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
+import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { everywhere, type Finding, type Support } from '../check/finding.ts';
 import { checkProject } from '../check/project.ts';
 import { noteOf } from '../check/tasks.ts';

@@ -1,5 +1,5 @@
 import { Argument, Command } from 'commander';
-import { ExitCode } from '../../shared/values/diagnostic.ts';
+import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { commands } from '../commands.ts';
 import { examples } from '../flags.ts';
 import { print } from '../output/terminal.ts';

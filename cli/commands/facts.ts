@@ -1,8 +1,8 @@
 import { Command } from 'commander';
+import { dumpJson } from '../../shared/formats/json.ts';
 import { factKey, isFresh } from '../../shared/run/state/fact-cache.ts';
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
-import { matchesGlob } from '../../shared/values/glob.ts';
-import { dumpJson } from '../../shared/values/json.ts';
+import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
+import { matchesGlob } from '../../shared/utilities/glob.ts';
 import { toValue } from '../../shared/values/plain.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Dict, isDict } from '../../shared/values/value.ts';

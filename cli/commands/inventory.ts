@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { ec2Service } from '../../shared/backend/aws/ec2.ts';
+import { dumpJson } from '../../shared/formats/json.ts';
 import { LiveInventory } from '../../shared/inventory/inventory.ts';
 import { limitHosts } from '../../shared/inventory/limit.ts';
 import { InventoryListing, markUnsafe } from '../../shared/inventory/listing.ts';
 import { resolveInventory } from '../../shared/inventory/sources.ts';
-import { ExitCode } from '../../shared/values/diagnostic.ts';
-import { dumpJson } from '../../shared/values/json.ts';
+import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Value, Vaulted } from '../../shared/values/value.ts';
 import { examples, exitAsAnsibleDoes, misuse } from '../flags.ts';
@@ -27,7 +27,7 @@ interface Flags extends InventoryFlags {
 
 async function serialize(value: Value, { yaml }: Flags): Promise<string> {
   if (!yaml) return `${dumpJson(markUnsafe(value), { indent: 4, sortKeys: true, ensureAscii: false })}\n`;
-  const { dumpYaml } = await import('../../shared/values/yaml-dump.ts');
+  const { dumpYaml } = await import('../../shared/formats/yaml-dump.ts');
   return dumpYaml(value, { flowStyle: false });
 }
 

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { Invocation, RunRecord } from '../../shared/run/api.ts';
 import { readRecap } from '../../shared/run/history.ts';
-import { ExitCode } from '../../shared/values/diagnostic.ts';
-import { statIfPresent } from '../../shared/values/files.ts';
-import { quoteWord } from '../../shared/values/words.ts';
+import { ExitCode } from '../../shared/utilities/diagnostic.ts';
+import { statIfPresent } from '../../shared/utilities/files.ts';
+import { quoteWord } from '../../shared/utilities/words.ts';
 import { commands } from '../commands.ts';
 import { collect, examples, misuse } from '../flags.ts';
 import { eventsAsJson, type HistoryFlags, hostVerdict, runCommand, runRenderer, starterOf } from '../history.ts';

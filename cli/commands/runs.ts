@@ -2,7 +2,7 @@ import { Command, Option } from 'commander';
 import type { Backend } from '../../shared/backend/backend.ts';
 import type { HostStats, RunRecord } from '../../shared/run/api.ts';
 import { listRuns, readRecap } from '../../shared/run/history.ts';
-import { ExitCode } from '../../shared/values/diagnostic.ts';
+import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { addStackOption, examples, wholeNumber } from '../flags.ts';
 import {
   type HistoryFlags,

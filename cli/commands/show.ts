@@ -1,4 +1,4 @@
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
+import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
 import { type HistoryFlags, runCommand } from '../history.ts';
 import { chooseRun, withBackend } from '../launch.ts';

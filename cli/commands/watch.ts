@@ -1,7 +1,7 @@
 import type { Backend, Watcher } from '../../shared/backend/backend.ts';
 import type { RunRecord } from '../../shared/run/api.ts';
 import { followRun } from '../../shared/run/follow.ts';
-import { DroverError, ExitCode } from '../../shared/values/diagnostic.ts';
+import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
 import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
 import { chooseRun, showRun, withBackend } from '../launch.ts';

@@ -10,7 +10,7 @@ import { SshConfig } from '../../shared/transport/ssh/config.ts';
 import { describeHop } from '../../shared/transport/ssh/dial.ts';
 import { Identities } from '../../shared/transport/ssh/identities.ts';
 import { type Hop, RoutePlanner } from '../../shared/transport/ssh/route.ts';
-import { DroverError, describeError } from '../../shared/values/diagnostic.ts';
+import { DroverError, describeError } from '../../shared/utilities/diagnostic.ts';
 import { attempt, failed, passed, type Step, stepOfFault } from './steps.ts';
 
 interface Clinic {

@@ -1,4 +1,4 @@
-import { DroverError } from '../../shared/values/diagnostic.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 
 export interface Step {
   readonly name: string;

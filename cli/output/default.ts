@@ -1,8 +1,8 @@
 import type { Settings } from '../../shared/config/settings.ts';
+import { dumpJson } from '../../shared/formats/json.ts';
 import type { Progress, ShownResult } from '../../shared/playbook/api.ts';
 import type { RunEvent, TaskInfo } from '../../shared/run/api.ts';
-import { formatPosition } from '../../shared/values/diagnostic.ts';
-import { dumpJson } from '../../shared/values/json.ts';
+import { formatPosition } from '../../shared/utilities/diagnostic.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { isList, type Value } from '../../shared/values/value.ts';
 import { diffOf, paintDiff } from './diff.ts';

@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import { dumpJson } from '../../shared/values/json.ts';
+import { dumpJson } from '../../shared/formats/json.ts';
 import { type Dict, isDict, isList, type Value } from '../../shared/values/value.ts';
 import { printable, textField } from './results.ts';
 import { type Colour, paint } from './terminal.ts';

@@ -1,5 +1,5 @@
+import { dumpJson } from '../../shared/formats/json.ts';
 import type { RunEvent } from '../../shared/run/api.ts';
-import { dumpJson } from '../../shared/values/json.ts';
 import { type Plain, toValue } from '../../shared/values/plain.ts';
 import type { Renderer } from './renderer.ts';
 import { printable } from './results.ts';

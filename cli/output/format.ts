@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { Position } from '../../shared/values/diagnostic.ts';
+import type { Position } from '../../shared/utilities/diagnostic.ts';
 import { type Colour, harmless, paint } from './terminal.ts';
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

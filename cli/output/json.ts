@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { dumpJson } from '../../shared/formats/json.ts';
 import type { RunEvent, TaskInfo } from '../../shared/run/api.ts';
-import type { Position } from '../../shared/values/diagnostic.ts';
-import { dumpJson } from '../../shared/values/json.ts';
+import type { Position } from '../../shared/utilities/diagnostic.ts';
 import { toValue } from '../../shared/values/plain.ts';
 import type { Dict } from '../../shared/values/value.ts';
 import type { Renderer, ResultEvent } from './renderer.ts';

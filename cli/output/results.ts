@@ -1,10 +1,10 @@
 import type { Settings } from '../../shared/config/settings.ts';
+import { dumpJson } from '../../shared/formats/json.ts';
+import { dumpYaml } from '../../shared/formats/yaml-dump.ts';
 import type { ShownResult, Status } from '../../shared/playbook/api.ts';
-import { decodeText } from '../../shared/values/bytes.ts';
-import { dumpJson } from '../../shared/values/json.ts';
+import { decodeText } from '../../shared/utilities/bytes.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Dict, isDict, isList, PyObject, sourceText, type Value } from '../../shared/values/value.ts';
-import { dumpYaml } from '../../shared/values/yaml-dump.ts';
 import { type Colour, warn } from './terminal.ts';
 
 export const statusColours: Readonly<Record<Status, Colour>> = {

@@ -1,6 +1,6 @@
 import type { RunRecord } from '../../shared/run/api.ts';
 import { countHostVerdicts } from '../../shared/run/stats.ts';
-import { formatPosition } from '../../shared/values/diagnostic.ts';
+import { formatPosition } from '../../shared/utilities/diagnostic.ts';
 import { runAsJson, runColours, starterOf } from '../history.ts';
 import { commandLine } from '../invocation.ts';
 import { paintDiff } from '../output/diff.ts';

@@ -1,5 +1,5 @@
 import { Logger } from '@aws-lambda-powertools/logger';
-import { Interruption } from '../../shared/values/diagnostic.ts';
+import { Interruption } from '../../shared/utilities/diagnostic.ts';
 
 export const logger = new Logger({ serviceName: 'drover' });
 

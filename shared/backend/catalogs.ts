@@ -2,10 +2,10 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { Catalog } from '../catalog/api.ts';
 import type { CatalogStore, NodeExports } from '../catalog/apply/stored.ts';
+import { decode, encode } from '../formats/codec.ts';
 import { maxItemBytes, type Ports } from '../run/ports.ts';
 import { RunKey } from '../run/storage/seal.ts';
-import { decode, encode } from '../values/codec.ts';
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import { hashedKey } from './hashed-key.ts';
 import { never } from './stack/kept.ts';
 

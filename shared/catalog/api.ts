@@ -1,4 +1,4 @@
-import type { Position } from '../values/diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 /** The version that manifests are told they run under. */

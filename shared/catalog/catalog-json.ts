@@ -1,4 +1,4 @@
-import { dumpJson } from '../values/json.ts';
+import { dumpJson } from '../formats/json.ts';
 import { type PlainObject, toValue } from '../values/plain.ts';
 import { isDict, isList, type Value } from '../values/value.ts';
 import type { Catalog, CatalogResource } from './api.ts';

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
-import { DroverError } from '../values/diagnostic.ts';
-import { statIfPresent } from '../values/files.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { statIfPresent } from '../utilities/files.ts';
 import type { Catalog, CompileRequest, Compiler, CompilerOptions } from './api.ts';
 import { Compilation } from './build/compilation.ts';
 import { finish } from './build/finish.ts';

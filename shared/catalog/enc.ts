@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { DroverError } from '../values/diagnostic.ts';
-import { isExecutable } from '../values/files.ts';
-import { runProgram } from '../values/program.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { isExecutable } from '../utilities/files.ts';
+import { runProgram } from '../utilities/program.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';
 import type { CompilerOptions } from './api.ts';
 import { toText } from './values/text.ts';

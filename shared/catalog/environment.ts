@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { DroverError } from '../values/diagnostic.ts';
-import { isFile, isFolder, listFolder, readSourceFile, sourceFileText, statIfPresent } from '../values/files.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { isFile, isFolder, listFolder, readSourceFile, sourceFileText, statIfPresent } from '../utilities/files.ts';
 import type { Value } from '../values/value.ts';
 import type { CompilerOptions } from './api.ts';
 import type { Block } from './language/ast.ts';

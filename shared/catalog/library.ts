@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { DroverError, type Position } from '../values/diagnostic.ts';
-import { isFile } from '../values/files.ts';
-import { closest } from '../values/suggest.ts';
+import { DroverError, type Position } from '../utilities/diagnostic.ts';
+import { isFile } from '../utilities/files.ts';
+import { closest } from '../utilities/suggest.ts';
 import type { Value } from '../values/value.ts';
 import { builtinTypes, unsupportedTypes } from './build/builtin-types.ts';
 import { describePlace, type Source } from './build/resource.ts';

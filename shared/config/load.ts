@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { DroverError, ExitCode, formatPosition } from '../values/diagnostic.ts';
-import { readSourceFile, sourceFileText, statIfPresent } from '../values/files.ts';
-import { type IniEntry, parseIni } from '../values/ini.ts';
+import { type IniEntry, parseIni } from '../formats/ini.ts';
+import { DroverError, ExitCode, formatPosition } from '../utilities/diagnostic.ts';
+import { readSourceFile, sourceFileText, statIfPresent } from '../utilities/files.ts';
 import { type Environment, expandPath, type Option, option, path } from './option.ts';
 import { otherOptions } from './other-options.ts';
 import { type Honoured, options, type Settings, type SettingValue } from './settings.ts';

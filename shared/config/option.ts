@@ -1,7 +1,7 @@
-import { DroverError } from '../values/diagnostic.ts';
-import { userPath } from '../values/files.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { userPath } from '../utilities/files.ts';
+import { unquote } from '../utilities/words.ts';
 import { parseBoolean } from '../values/value.ts';
-import { unquote } from '../values/words.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

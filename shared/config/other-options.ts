@@ -1,5 +1,5 @@
-import { DroverError } from '../values/diagnostic.ts';
-import { globFiles } from '../values/glob.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { globFiles } from '../utilities/glob.ts';
 import { parseBoolean } from '../values/value.ts';
 import {
   count,

@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
-import { DroverError } from '../values/diagnostic.ts';
-import { limits } from '../values/limits.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { limits } from '../utilities/limits.ts';
 
 const range = /\[(?:[a-z]:[a-z]|[\da-f]+:[\da-f]+)(?::\d+)?\]/gi;
 const hostLabel = /^[\p{L}\p{N}_](?:[\p{L}\p{N}_-]*[\p{L}\p{N}])?$|^[\p{L}\p{N}]$/u;

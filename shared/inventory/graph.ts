@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import { compareText } from '../values/compare.ts';
-import { DroverError } from '../values/diagnostic.ts';
 import { overlayVariables } from '../values/merge.ts';
 import { pyRepr } from '../values/text.ts';
 import type { Dict, Value } from '../values/value.ts';

@@ -1,5 +1,5 @@
+import { DroverError } from '../utilities/diagnostic.ts';
 import { pyEquals } from '../values/compare.ts';
-import { DroverError } from '../values/diagnostic.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict } from '../values/value.ts';
 import type { Inventory, InventoryChange } from './api.ts';

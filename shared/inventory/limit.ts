@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { readSourceFile, sourceFileText } from '../values/files.ts';
+import { readSourceFile, sourceFileText } from '../utilities/files.ts';
 import type { Inventory } from './api.ts';
 import { splitPattern } from './patterns.ts';
 

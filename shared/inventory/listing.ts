@@ -1,5 +1,5 @@
+import { DroverError } from '../utilities/diagnostic.ts';
 import { compareText } from '../values/compare.ts';
-import { DroverError } from '../values/diagnostic.ts';
 import { overlayVariables } from '../values/merge.ts';
 import { toDict } from '../values/plain.ts';
 import { pyStr } from '../values/text.ts';

@@ -1,4 +1,4 @@
-import { globRegex, hasGlob } from '../values/glob.ts';
+import { globRegex, hasGlob } from '../utilities/glob.ts';
 import { compilePattern } from '../values/regex.ts';
 import { parseAddress } from './addresses.ts';
 

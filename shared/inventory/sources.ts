@@ -1,10 +1,10 @@
 import { dirname, extname, join } from 'node:path';
 import { expandPath, shortPluginName } from '../config/option.ts';
-import { DroverError, ParseError } from '../values/diagnostic.ts';
-import { isExecutable, listFolder, readSourceFile, statIfPresent } from '../values/files.ts';
-import { dataExtensions } from '../values/loader.ts';
+import { dataExtensions } from '../formats/loader.ts';
+import { DroverError, ParseError } from '../utilities/diagnostic.ts';
+import { isExecutable, listFolder, readSourceFile, statIfPresent } from '../utilities/files.ts';
+import { looksLikeProgram } from '../utilities/program.ts';
 import { positionOf } from '../values/positions.ts';
-import { looksLikeProgram } from '../values/program.ts';
 import { compilePattern } from '../values/regex.ts';
 import { type Dict, isDict } from '../values/value.ts';
 import { expandRanges, parseAddress } from './addresses.ts';

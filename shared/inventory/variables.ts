@@ -1,10 +1,10 @@
 import { isIPv4, isIPv6 } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
+import { type DataLoader, dataExtensions } from '../formats/loader.ts';
+import { ParseError } from '../utilities/diagnostic.ts';
+import { listFolder, statIfPresent } from '../utilities/files.ts';
 import { compareText } from '../values/compare.ts';
-import { ParseError } from '../values/diagnostic.ts';
-import { listFolder, statIfPresent } from '../values/files.ts';
-import { type DataLoader, dataExtensions } from '../values/loader.ts';
 import { overlayVariables } from '../values/merge.ts';
 import type { Dict, Value } from '../values/value.ts';
 import { type Group, groupsOf, type Host, type InventoryGraph } from './graph.ts';

@@ -1,7 +1,7 @@
 import type { Settings } from '../config/settings.ts';
 import type { RenderOptions } from '../template/api.ts';
 import type { Target } from '../transport/api.ts';
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import type { PlainObject } from '../values/plain.ts';
 import type { Dict, Value } from '../values/value.ts';
 

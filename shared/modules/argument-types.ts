@@ -1,4 +1,4 @@
-import { dumpJson, parseJson } from '../values/json.ts';
+import { dumpJson, parseJson } from '../formats/json.ts';
 import { pyRepr, pyStr } from '../values/text.ts';
 import { type Dict, isDict, isList, parseBoolean, typeName, type Value } from '../values/value.ts';
 

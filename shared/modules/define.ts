@@ -1,6 +1,6 @@
 import type { ByteSource, Reply } from '../transport/api.ts';
 import { Script, sh } from '../transport/script.ts';
-import { decodeText } from '../values/bytes.ts';
+import { decodeText } from '../utilities/bytes.ts';
 import { type Plain, type PlainObject, toDict } from '../values/plain.ts';
 import { pyStr } from '../values/text.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';

@@ -1,7 +1,7 @@
 import type { Settings } from '../config/settings.ts';
 import type { Reply } from '../transport/api.ts';
 import { type Script, sh } from '../transport/script.ts';
-import { decodeText } from '../values/bytes.ts';
+import { decodeText } from '../utilities/bytes.ts';
 import type { PlainObject } from '../values/plain.ts';
 import { splitLines } from '../values/strings.ts';
 import { ModuleFailure } from './api.ts';

@@ -1,6 +1,6 @@
 import type { Target } from '../transport/api.ts';
 import { quote, Script, sh } from '../transport/script.ts';
-import { decodeText } from '../values/bytes.ts';
+import { decodeText } from '../utilities/bytes.ts';
 
 const expandable = /^~([A-Za-z0-9_][\w.-]*)?(?=\/|$)|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}/g;
 

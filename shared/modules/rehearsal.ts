@@ -1,6 +1,6 @@
 import type { Reply, Target } from '../transport/api.ts';
 import { Script, sh } from '../transport/script.ts';
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import type { ModuleContext } from './api.ts';
 import { printDivider, splitSections } from './files/support/sections.ts';
 import { nativeModules } from './native.ts';

@@ -1,4 +1,4 @@
-import { cached, memoized } from '../values/cache.ts';
+import { cached, memoized } from '../utilities/cache.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict } from '../values/value.ts';
 import {

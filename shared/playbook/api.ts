@@ -1,10 +1,10 @@
 import type { Settings } from '../config/settings.ts';
+import type { Vault } from '../formats/vault.ts';
 import type { Inventory, InventoryChange } from '../inventory/api.ts';
 import type { CloudSecrets } from '../template/api.ts';
 import type { TaskSession } from '../transport/api.ts';
-import type { Position } from '../values/diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
-import type { Vault } from '../values/vault.ts';
 
 // The line between the language and the run. The language knows what a task means on one host.
 // The run knows which task is next, on which hosts, and keeps all state.

@@ -1,5 +1,5 @@
 import type { ResolvedModule } from '../modules/api.ts';
-import { DroverError, formatPosition, type Position } from '../values/diagnostic.ts';
+import { DroverError, formatPosition, type Position } from '../utilities/diagnostic.ts';
 import { type Dict, Template } from '../values/value.ts';
 import { chooseInclusion } from './actions/include.ts';
 import type { Program } from './api.ts';

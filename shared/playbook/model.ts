@@ -1,5 +1,5 @@
 import type { ModuleSearch } from '../modules/api.ts';
-import type { Position } from '../values/diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Expansion, Node, PlayNode, TaskNode } from './api.ts';
 

@@ -1,7 +1,7 @@
 import { plainStrategy, strategies } from '../config/settings.ts';
 import type { Evaluation } from '../template/api.ts';
 import { UndefinedError } from '../template/undefined.ts';
-import { DroverError, ParseError } from '../values/diagnostic.ts';
+import { DroverError, ParseError } from '../utilities/diagnostic.ts';
 import { positionOf } from '../values/positions.ts';
 import { type Dict, Template, trusted, type Value } from '../values/value.ts';
 import { controllerActions } from './actions/index.ts';

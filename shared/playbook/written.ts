@@ -1,4 +1,4 @@
-import type { Position } from '../values/diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 import { positionOf, recordPositions } from '../values/positions.ts';
 import { pyStr } from '../values/text.ts';
 import { isUnsafeEntry, keepUnsafeMarks } from '../values/unsafe.ts';

@@ -1,5 +1,5 @@
-import { forEachLimited } from '../values/concurrency.ts';
-import { ExitCode } from '../values/diagnostic.ts';
+import { forEachLimited } from '../utilities/concurrency.ts';
+import { ExitCode } from '../utilities/diagnostic.ts';
 import type { Platform, RunEvent, Verdict } from './api.ts';
 import type { Decision, Preparation } from './decision.ts';
 import { finishRun, slicesAtOnce } from './finish.ts';

@@ -2,7 +2,7 @@ import type { Inventory } from '../inventory/api.ts';
 import type { InventoryData } from '../inventory/data.ts';
 import type { Program, ProgramOptions, Progress, ShownResult, Surroundings } from '../playbook/api.ts';
 import type { Transport } from '../transport/api.ts';
-import type { Position } from '../values/diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Ports } from './ports.ts';
 

@@ -1,5 +1,5 @@
-import { encode } from '../values/codec.ts';
-import { DroverError, ExitCode } from '../values/diagnostic.ts';
+import { encode } from '../formats/codec.ts';
+import { DroverError, ExitCode } from '../utilities/diagnostic.ts';
 import type { RunEvent, Verdict } from './api.ts';
 import type { CloseWork, Decision, Effect, Summary, TaskWork, Work } from './decision.ts';
 import { nextWave, orderHosts, tighterLimit } from './flow/batches.ts';

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { DroverError, describeError } from '../values/diagnostic.ts';
+import { DroverError, describeError } from '../utilities/diagnostic.ts';
 import type { Platform } from './api.ts';
 import type { Preparation } from './decision.ts';
 import { readRun } from './history.ts';

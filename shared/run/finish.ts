@@ -1,5 +1,5 @@
 import { aggregateStat } from '../playbook/actions/set-stats.ts';
-import { forEachLimited } from '../values/concurrency.ts';
+import { forEachLimited } from '../utilities/concurrency.ts';
 import type { Dict } from '../values/value.ts';
 import type { HostStats, Platform, RunEvent, RunRecord } from './api.ts';
 import type { CloseWork, Decision, Effect } from './decision.ts';

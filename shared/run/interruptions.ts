@@ -1,4 +1,4 @@
-import { describeError, Interruption } from '../values/diagnostic.ts';
+import { describeError, Interruption } from '../utilities/diagnostic.ts';
 
 /** Time is up, or the user pressed Ctrl-C. A successor goes on from here. */
 export class HandOver extends Interruption {}

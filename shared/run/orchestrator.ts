@@ -1,4 +1,4 @@
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import type { Platform, RunEvent, RunRecord, RunRequest } from './api.ts';
 import { decide } from './decide.ts';
 import type { Preparation } from './decision.ts';

@@ -1,4 +1,4 @@
-import { ExitCode } from '../values/diagnostic.ts';
+import { ExitCode } from '../utilities/diagnostic.ts';
 import type { CloseWork } from './decision.ts';
 
 /** The signals that stop a run at its next task, and how it then ends. */

@@ -1,4 +1,4 @@
-import type { Position } from '../values/diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 import type { RunEvent, Workspace } from './api.ts';
 
 /** The event with the user's own paths in what Drover itself says. What modules return stays as it is. */

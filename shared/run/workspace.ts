@@ -3,6 +3,8 @@ import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { dirname, resolve } from 'node:path';
 import type { CatalogStore } from '../catalog/apply/stored.ts';
 import { expandPath } from '../config/option.ts';
+import { DataLoader } from '../formats/loader.ts';
+import { Vault } from '../formats/vault.ts';
 import { createInventory } from '../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../inventory/sources.ts';
 import type { Program, ProgramOptions, ProgramServices } from '../playbook/api.ts';
@@ -10,9 +12,7 @@ import { loadProgram } from '../playbook/program.ts';
 import type { CloudSecrets } from '../template/api.ts';
 import type { TransportOptions } from '../transport/api.ts';
 import { createTransport } from '../transport/transport.ts';
-import { statIfPresent, withFile } from '../values/files.ts';
-import { DataLoader } from '../values/loader.ts';
-import { Vault } from '../values/vault.ts';
+import { statIfPresent, withFile } from '../utilities/files.ts';
 import type { Workspace } from './api.ts';
 
 export interface WorkspaceServices {

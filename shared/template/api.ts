@@ -1,5 +1,5 @@
 import type { Settings } from '../config/settings.ts';
-import type { Position } from '../values/diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 /** Variables as stored: values may hold `Template` and `Vaulted` at any depth. `get` may throw a `Suspension`. */

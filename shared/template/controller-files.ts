@@ -1,9 +1,9 @@
 import { readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
 import { posix } from 'node:path';
-import { decodeText } from '../values/bytes.ts';
-import { readSourceFile } from '../values/files.ts';
-import { globFiles } from '../values/glob.ts';
-import { isVaulted } from '../values/vault.ts';
+import { isVaulted } from '../formats/vault.ts';
+import { decodeText } from '../utilities/bytes.ts';
+import { readSourceFile } from '../utilities/files.ts';
+import { globFiles } from '../utilities/glob.ts';
 import type { WorldContext } from './plugin.ts';
 import { findInSearchPath } from './search.ts';
 

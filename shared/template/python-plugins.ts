@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
-import { describeError } from '../values/diagnostic.ts';
-import { listFolder, statIfPresent } from '../values/files.ts';
-import { Suspension } from '../values/suspend.ts';
+import { describeError } from '../utilities/diagnostic.ts';
+import { listFolder, statIfPresent } from '../utilities/files.ts';
+import { Suspension } from '../utilities/suspend.ts';
 import type { ExternalPlugin, PluginKind, TemplateEnvironment } from './api.ts';
 import { filters } from './filters/index.ts';
 import { lookups } from './lookups/index.ts';

@@ -1,4 +1,4 @@
-import { settle } from '../values/suspend.ts';
+import { settle } from '../utilities/suspend.ts';
 import type { Templar, TemplateEnvironment } from './api.ts';
 import { Evaluator } from './runtime/evaluator.ts';
 import { Session } from './runtime/session.ts';

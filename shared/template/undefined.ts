@@ -1,4 +1,4 @@
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import { PyObject } from '../values/value.ts';
 
 /** A template that cannot be parsed or evaluated. The evaluator adds the position. */

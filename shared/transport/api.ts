@@ -1,4 +1,4 @@
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import type { Script } from './script.ts';
 
 /** The host cannot be reached, or refused the login. */

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { userInfo } from 'node:os';
-import { describeError } from '../values/diagnostic.ts';
+import { describeError } from '../utilities/diagnostic.ts';
 import { type TransportOptions, UnreachableError } from './api.ts';
 import type { Channel, Connection } from './connection.ts';
 

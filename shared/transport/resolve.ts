@@ -1,10 +1,10 @@
 import { defaultSettings } from '../config/load.ts';
 import { shortPluginName } from '../config/option.ts';
 import type { Settings } from '../config/settings.ts';
-import { BoundedCache } from '../values/cache.ts';
-import { DroverError } from '../values/diagnostic.ts';
+import { BoundedCache } from '../utilities/cache.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { splitWords } from '../utilities/words.ts';
 import { parseBoolean, typeName, type Value } from '../values/value.ts';
-import { splitWords } from '../values/words.ts';
 import type { BecomeSettings, ConnectionSettings } from './api.ts';
 
 /** A task's keywords after inheritance and templating. Null counts as not given. */

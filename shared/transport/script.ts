@@ -1,4 +1,4 @@
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 
 /** POSIX shell source. Only `sh` and `Script.verbatim` make one, so that users' text is quoted unless code says otherwise. */
 export class Script {

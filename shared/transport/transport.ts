@@ -1,5 +1,5 @@
-import { Interruption } from '../values/diagnostic.ts';
-import { sleep } from '../values/waiting.ts';
+import { Interruption } from '../utilities/diagnostic.ts';
+import { sleep } from '../utilities/waiting.ts';
 import type { BecomeSettings, ConnectionSettings, JournalRecord, Transport, TransportOptions } from './api.ts';
 import type { Connection } from './connection.ts';
 import type { HostLink, LinkClock } from './journal/link.ts';

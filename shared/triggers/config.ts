@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { DroverError, ExitCode, type Position } from '../values/diagnostic.ts';
-import { readSourceFile, sourceFileText } from '../values/files.ts';
-import { parseData } from '../values/loader.ts';
+import { parseData } from '../formats/loader.ts';
+import { DroverError, ExitCode, type Position } from '../utilities/diagnostic.ts';
+import { readSourceFile, sourceFileText } from '../utilities/files.ts';
 import { positionOf } from '../values/positions.ts';
 import { pyStr } from '../values/text.ts';
 import { isDict, isList, Template, trusted, type Value, Vaulted } from '../values/value.ts';

@@ -1,5 +1,5 @@
-import { decode, encode } from '../values/codec.ts';
-import { DroverError } from '../values/diagnostic.ts';
+import { decode, encode } from '../formats/codec.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import type { Trigger } from './fire.ts';
 
 const version = 1;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import type { PlainObject } from '../values/plain.ts';
 import type { Guards } from './api.ts';
 

@@ -5,7 +5,7 @@ import type { Platform, RunRequest, Workspace } from '../run/api.ts';
 import { readRun } from '../run/history.ts';
 import { runIdFor } from '../run/ids.ts';
 import { submitRun } from '../run/orchestrator.ts';
-import { DroverError } from '../values/diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import { toDict } from '../values/plain.ts';
 import { admit } from './admission.ts';
 import type { Guards, RemediationGuards } from './api.ts';

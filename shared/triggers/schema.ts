@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseDuration } from '../values/duration.ts';
+import { parseDuration } from '../utilities/duration.ts';
 import type { RemediationGuards, ScheduleGuards } from './api.ts';
 import { defaultHostPaths, isEventPath } from './event.ts';
 

@@ -1,8 +1,8 @@
 import { resolveMode } from '../modules/files/support/mode.ts';
 import type { Program, ProgramOptions, ProgramServices, UploadSource } from '../playbook/api.ts';
 import { type FixedTask, fixedProgram } from '../playbook/fixed-play.ts';
-import { DroverError, ExitCode } from '../values/diagnostic.ts';
-import { statIfPresent, userPath } from '../values/files.ts';
+import { DroverError, ExitCode } from '../utilities/diagnostic.ts';
+import { statIfPresent, userPath } from '../utilities/files.ts';
 import { type PlainObject, toDict } from '../values/plain.ts';
 import { meansContents } from './source.ts';
 

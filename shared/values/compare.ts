@@ -1,5 +1,5 @@
+import { DroverError } from '../utilities/diagnostic.ts';
 import { instantOf, TimeDelta } from './datetime.ts';
-import { DroverError } from './diagnostic.ts';
 import { codePoints, isBasicPlane, pyStr } from './text.ts';
 import { DateTime, type Dict, isDict, isList, PyObject, Template, Tuple, typeName, type Value } from './value.ts';
 

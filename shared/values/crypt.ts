@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { encodeText } from './bytes.ts';
-import { BoundedCache } from './cache.ts';
-import { DroverError } from './diagnostic.ts';
-import { lazyLibrary } from './lazy-library.ts';
+import { encodeText } from '../utilities/bytes.ts';
+import { BoundedCache } from '../utilities/cache.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { lazyLibrary } from '../utilities/lazy-library.ts';
 import type { Random } from './random.ts';
 
 type CryptScheme = 'md5_crypt' | 'sha256_crypt' | 'sha512_crypt' | 'bcrypt';

@@ -1,4 +1,4 @@
-import { DroverError } from './diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import { DateTime, PyObject } from './value.ts';
 
 const microsPerSecond = 1_000_000n;

@@ -1,7 +1,7 @@
+import { DroverError } from '../utilities/diagnostic.ts';
 import { isNumeric } from './compare.ts';
 import { strftime } from './datetime.ts';
 import { exponentNotation, fixedNotation, generalNotation } from './decimal.ts';
-import { DroverError } from './diagnostic.ts';
 import { checkResultSize, formatFloat, padText, pyStr, sliceText } from './text.ts';
 import { DateTime, typeName, type Value } from './value.ts';
 

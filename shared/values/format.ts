@@ -1,5 +1,5 @@
+import { DroverError } from '../utilities/diagnostic.ts';
 import { isNumeric } from './compare.ts';
-import { DroverError } from './diagnostic.ts';
 import { characterOf, type FormatSpec, formatInteger, formatReal, formatText, formatValue } from './format-spec.ts';
 import { escapeCharacter, pyRepr, pyStr, textLength } from './text.ts';
 import { isDict, isList, Tuple, typeName, type Value } from './value.ts';

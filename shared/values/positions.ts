@@ -1,4 +1,4 @@
-import type { Position } from './diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from './value.ts';
 
 /** Finds where a container, or one of its keys or indexes, was written. */

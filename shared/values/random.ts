@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { DroverError } from './diagnostic.ts';
-import { hashNumber } from './hash.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { hashNumber } from '../utilities/hash.ts';
 import { typeName, type Value } from './value.ts';
 
 const stateLength = 624;

@@ -1,6 +1,6 @@
-import { DroverError } from './diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { letterEscapes } from '../utilities/words.ts';
 import { codePoints, whitespaceClass } from './text.ts';
-import { letterEscapes } from './words.ts';
 
 export interface PatternFlags {
   readonly ignoreCase?: boolean;

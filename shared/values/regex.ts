@@ -1,7 +1,7 @@
-import { BoundedCache } from './cache.ts';
-import { DroverError } from './diagnostic.ts';
+import { BoundedCache } from '../utilities/cache.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { letterEscapes } from '../utilities/words.ts';
 import { type PatternFlags, type Translation, translatePattern, unsupportedFeature } from './regex-syntax.ts';
-import { letterEscapes } from './words.ts';
 
 export type { PatternFlags };
 

@@ -1,4 +1,4 @@
-import { DroverError } from './diagnostic.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
 import { checkResultSize, codePoints, whitespaceClass } from './text.ts';
 
 // Python's string methods that differ from JavaScript's.

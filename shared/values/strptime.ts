@@ -1,3 +1,4 @@
+import { DroverError } from '../utilities/diagnostic.ts';
 import {
   addTime,
   calendarOf,
@@ -8,7 +9,6 @@ import {
   microsPerDay,
   monthNames,
 } from './datetime.ts';
-import { DroverError } from './diagnostic.ts';
 import type { DateTime } from './value.ts';
 
 const abbreviated = (names: string[]): string[] => names.map((name) => name.slice(0, 3));

@@ -1,5 +1,5 @@
+import { DroverError } from '../utilities/diagnostic.ts';
 import { dateTimeRepr, dateTimeText, TimeDelta, timeDeltaRepr, timeDeltaText } from './datetime.ts';
-import { DroverError } from './diagnostic.ts';
 import { DateTime, type Dict, isDict, isList, Template, Tuple, type Value } from './value.ts';
 
 /** The most characters or items that one operation may produce. */

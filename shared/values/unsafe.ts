@@ -1,4 +1,4 @@
-import { cached } from './cache.ts';
+import { cached } from '../utilities/cache.ts';
 import type { Dict, Value } from './value.ts';
 
 // Text without Jinja markers is a plain string whoever wrote it, so `!unsafe` on it is noted on its container.

@@ -1,4 +1,4 @@
-import type { Position } from './diagnostic.ts';
+import type { Position } from '../utilities/diagnostic.ts';
 
 /**
  * Python's values: `bigint` is int, `number` is float, `Map` is dict and `Uint8Array` is bytes.

@@ -8,7 +8,7 @@ import { createCaller } from '../../shared/backend/aws/call.ts';
 import { awsPorts } from '../../shared/backend/aws/ports.ts';
 import { formatMessage, parseMessage } from '../../shared/backend/aws/queue.ts';
 import { DynamoDBClient, S3Client, SQSClient, SSMClient } from '../../shared/backend/aws/sdk.ts';
-import { Interruption } from '../../shared/values/diagnostic.ts';
+import { Interruption } from '../../shared/utilities/diagnostic.ts';
 
 const [tables, queues, bucket, parameters] = [DynamoDBClient, SQSClient, S3Client, SSMClient].map((client) =>
   mockClient(client),

@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { homeOf, recordHome, welcomeLater } from '../../shared/backend/stack/homecoming.ts';
+import { encryptVault } from '../../shared/formats/vault.ts';
 import { RunStore } from '../../shared/run/storage/run-store.ts';
-import { encryptVault } from '../../shared/values/vault.ts';
 import { droverBin, project } from '../support/cli.ts';
 import { programIn, temporaryHome } from './project.ts';
 

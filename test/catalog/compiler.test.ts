@@ -3,8 +3,8 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import type { Catalog } from '../../shared/catalog/api.ts';
 import { parseManifest, parseTemplate } from '../../shared/catalog/language/parser.ts';
-import { decode, encode } from '../../shared/values/codec.ts';
-import { DroverError } from '../../shared/values/diagnostic.ts';
+import { decode, encode } from '../../shared/formats/codec.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { toDict, toValue } from '../../shared/values/plain.ts';
 import { compileProject, parameterOf, valueFrom } from './support.ts';
 

@@ -6,8 +6,8 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { catalogJson } from '../../shared/catalog/catalog-json.ts';
 import { createCompiler } from '../../shared/catalog/compiler.ts';
-import { DroverError } from '../../shared/values/diagnostic.ts';
-import { parseJson } from '../../shared/values/json.ts';
+import { parseJson } from '../../shared/formats/json.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import type { Dict } from '../../shared/values/value.ts';
 
 // Each expected.json was recorded from Puppet 7.

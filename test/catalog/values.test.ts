@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { DroverError } from '../../shared/values/diagnostic.ts';
-import { parseJson } from '../../shared/values/json.ts';
+import { parseJson } from '../../shared/formats/json.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { toValue } from '../../shared/values/plain.ts';
 import { compileProject, parameterOf, valueFrom } from './support.ts';
 

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { defaultSettings } from '../../shared/config/load.ts';
+import { parseYaml } from '../../shared/formats/yaml.ts';
 import type { TemplateEnvironment } from '../../shared/template/api.ts';
 import { createTemplar } from '../../shared/template/templar.ts';
-import { DroverError } from '../../shared/values/diagnostic.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { pyRepr, pyStr } from '../../shared/values/text.ts';
 import { DateTime, type Dict, isDict, isList, type Value } from '../../shared/values/value.ts';
-import { parseYaml } from '../../shared/values/yaml.ts';
 import { variables } from './pools.ts';
 
 /** The result as Python prints it, or the message of a refusal. */

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { parseYaml } from '../../shared/formats/yaml.ts';
+import { dumpYaml } from '../../shared/formats/yaml-dump.ts';
 import { IntegerSet } from '../../shared/template/filters/integer-set.ts';
 import { parseSubnet, Subnet } from '../../shared/template/filters/network/subnet.ts';
 import { strftime } from '../../shared/values/datetime.ts';
 import { strptime } from '../../shared/values/strptime.ts';
 import { DateTime } from '../../shared/values/value.ts';
-import { parseYaml } from '../../shared/values/yaml.ts';
-import { dumpYaml } from '../../shared/values/yaml-dump.ts';
 
 const settings = { seed: 1, numRuns: 500 };
 

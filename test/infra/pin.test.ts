@@ -6,8 +6,8 @@ import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import { App, Stack } from 'aws-cdk-lib';
 import { pinProject } from '../../infra/pin.ts';
+import { encryptVault } from '../../shared/formats/vault.ts';
 import { decodeTrigger } from '../../shared/triggers/encoding.ts';
-import { encryptVault } from '../../shared/values/vault.ts';
 import { emptyPlay, temporaryHome } from '../backend/project.ts';
 
 /** Gives the text of the two assets. */

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { dumpJson } from '../../shared/formats/json.ts';
+import { encryptVault } from '../../shared/formats/vault.ts';
 import { readPythonLiteral } from '../../shared/inventory/formats/python-literal.ts';
 import { limitHosts } from '../../shared/inventory/limit.ts';
-import { dumpJson } from '../../shared/values/json.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { Template } from '../../shared/values/value.ts';
-import { encryptVault } from '../../shared/values/vault.ts';
 import { fixtures, folderWith, openInventory, plain } from './support.ts';
 
 const open = (files, options) => openInventory(folderWith(files), ['.'], options);

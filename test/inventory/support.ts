@@ -4,12 +4,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { defaultSettings } from '../../shared/config/load.ts';
+import { decode, encode } from '../../shared/formats/codec.ts';
+import { dumpJson } from '../../shared/formats/json.ts';
+import { DataLoader } from '../../shared/formats/loader.ts';
+import { Vault } from '../../shared/formats/vault.ts';
 import { LiveInventory } from '../../shared/inventory/inventory.ts';
 import { resolveInventory } from '../../shared/inventory/sources.ts';
-import { decode, encode } from '../../shared/values/codec.ts';
-import { dumpJson } from '../../shared/values/json.ts';
-import { DataLoader } from '../../shared/values/loader.ts';
-import { Vault } from '../../shared/values/vault.ts';
 
 export const fixtures = fileURLToPath(new URL('fixtures', import.meta.url));
 export const plain = (value) => JSON.parse(dumpJson(value));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { test } from 'node:test';
-import { encryptVault, Vault } from '../../shared/values/vault.ts';
+import { encryptVault, Vault } from '../../shared/formats/vault.ts';
 import { drover, folderWith } from './support.ts';
 
 const sealed = (text, password, id) => encryptVault(Buffer.from(text), Buffer.from(password), id);

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { DroverError, runModule, runPlaybook } from '../../library/index.ts';
 import { startFleet } from '../../scripts/demo/fleet.mjs';
-import { encryptVault } from '../../shared/values/vault.ts';
+import { encryptVault } from '../../shared/formats/vault.ts';
 import { droverBin, project } from '../support/cli.ts';
 
 const play = (tasks, keywords = '') => `- hosts: all\n  gather_facts: false\n${keywords}  tasks:\n${tasks}`;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { encryptVault } from '../../shared/values/vault.ts';
+import { encryptVault } from '../../shared/formats/vault.ts';
 import { type Files, load, type Overrides, play, project, run, runProject, show } from './harness.ts';
 
 const local = 'one ansible_connection=local\n';

@@ -5,11 +5,11 @@ import { after } from 'node:test';
 import { openBackend } from '../../shared/backend/backend.ts';
 import { defaultSettings } from '../../shared/config/load.ts';
 import type { Settings } from '../../shared/config/settings.ts';
+import { dumpJson } from '../../shared/formats/json.ts';
 import type { ProgramOptions } from '../../shared/playbook/api.ts';
 import { loadProgram } from '../../shared/playbook/program.ts';
 import type { RunEvent } from '../../shared/run/api.ts';
 import { newRunId } from '../../shared/run/ids.ts';
-import { dumpJson } from '../../shared/values/json.ts';
 
 export type Files = Record<string, string>;
 export type Overrides = Partial<Omit<ProgramOptions, 'settings'>> & { settings?: Partial<Settings> };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { encode } from '../../shared/values/codec.ts';
-import { encryptVault } from '../../shared/values/vault.ts';
+import { encode } from '../../shared/formats/codec.ts';
+import { encryptVault } from '../../shared/formats/vault.ts';
 import { type Files, type Overrides, play, run, show } from './harness.ts';
 
 const say = (text: string) => `debug: {msg: ${text}}`;

@@ -3,14 +3,14 @@ import { relative } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { defaultSettings } from '../../shared/config/load.ts';
+import { DataLoader } from '../../shared/formats/loader.ts';
+import { Vault } from '../../shared/formats/vault.ts';
 import { createInventory } from '../../shared/inventory/inventory.ts';
 import { resolveInventory } from '../../shared/inventory/sources.ts';
 import { describeTasks, listProgram, promptQuestions } from '../../shared/playbook/listing.ts';
 import { isSelectedByTags } from '../../shared/playbook/load/selection.ts';
 import { tasksIn } from '../../shared/playbook/model.ts';
-import { DroverError } from '../../shared/values/diagnostic.ts';
-import { DataLoader } from '../../shared/values/loader.ts';
-import { Vault } from '../../shared/values/vault.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { type Files, load, play, project } from './harness.ts';
 
 const withTask = (...lines: string[]) => `- hosts: one\n  tasks:\n    - ${lines.join('\n      ')}\n`;

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { decode, encode } from '../../shared/formats/codec.ts';
 import { batchSize, nextWave } from '../../shared/run/flow/batches.ts';
 import { countHosts, fromRanges, splitRanges, toRanges } from '../../shared/run/flow/ranges.ts';
 import { HostStates } from '../../shared/run/state/host-states.ts';
-import { decode, encode } from '../../shared/values/codec.ts';
 import { Template, tuple } from '../../shared/values/value.ts';
 
 const seeded = { seed: 1, numRuns: 300 };

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { openEmbeddedPorts } from '../../shared/backend/embedded/ports.ts';
+import { encode } from '../../shared/formats/codec.ts';
 import { followRun } from '../../shared/run/follow.ts';
 import { listRuns } from '../../shared/run/history.ts';
-import { encode } from '../../shared/values/codec.ts';
 import { project } from '../support/cli.ts';
 import { startFleet } from '../support/fleet.ts';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { encode } from '../../shared/formats/codec.ts';
 import { stalledSeconds } from '../../shared/run/sweeper.ts';
-import { encode } from '../../shared/values/codec.ts';
 import { loadSimulator } from './load.ts';
 
 const simulator = await loadSimulator();

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { defaultSettings } from '../../shared/config/load.ts';
+import { encode } from '../../shared/formats/codec.ts';
 import { followRun } from '../../shared/run/follow.ts';
 import { readRun } from '../../shared/run/history.ts';
 import { cancelRun, submitRun } from '../../shared/run/orchestrator.ts';
 import { factKey } from '../../shared/run/state/fact-cache.ts';
 import { localWorkspace } from '../../shared/run/workspace.ts';
-import { encode } from '../../shared/values/codec.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { Cloud, portsThrough } from './cloud.ts';
 import { Fleet } from './hosts.ts';

@@ -1,4 +1,4 @@
-import { matchesGlob } from '../../shared/values/glob.ts';
+import { matchesGlob } from '../../shared/utilities/glob.ts';
 import type { Call } from './calls.ts';
 import { arn, type Deployment } from './template.ts';
 

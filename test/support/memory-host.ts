@@ -7,7 +7,7 @@ import {
   JournalGone,
   type JournalPlace,
 } from '../../shared/transport/journal/link.ts';
-import { Interruption } from '../../shared/values/diagnostic.ts';
+import { Interruption } from '../../shared/utilities/diagnostic.ts';
 
 interface Journal {
   epoch: number;

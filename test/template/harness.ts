@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { defaultSettings } from '../../shared/config/load.ts';
+import { parseYaml } from '../../shared/formats/yaml.ts';
 import { createTemplar } from '../../shared/template/templar.ts';
 import { trusted } from '../../shared/values/value.ts';
-import { parseYaml } from '../../shared/values/yaml.ts';
 
 export const scopeOf = (variables) => ({ get: (name) => variables.get(name), names: () => variables.keys() });
 export const variablesFrom = (yaml) => parseYaml(yaml || '{}', { file: 'vars.yml', trusted: true });

@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { defaultSettings } from '../../shared/config/load.ts';
-import { DroverError } from '../../shared/values/diagnostic.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { pyRepr } from '../../shared/values/text.ts';
 import { folderWith, templating, variablesFrom } from './harness.ts';
 

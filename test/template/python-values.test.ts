@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { DroverError } from '../../shared/values/diagnostic.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { braceFormat, percentFormat } from '../../shared/values/format.ts';
 import { compilePattern, escapePattern } from '../../shared/values/regex.ts';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { UndefinedError } from '../../shared/template/undefined.ts';
-import { DroverError } from '../../shared/values/diagnostic.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { pyRepr } from '../../shared/values/text.ts';
 import { templating } from './harness.ts';
 

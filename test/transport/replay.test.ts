@@ -5,7 +5,7 @@ import { OutcomeUnknownError, type Target, type TaskAccess } from '../../shared/
 import { ConnectionLost } from '../../shared/transport/journal/link.ts';
 import { createSession } from '../../shared/transport/journal/session.ts';
 import { Script } from '../../shared/transport/script.ts';
-import { Interruption } from '../../shared/values/diagnostic.ts';
+import { Interruption } from '../../shared/utilities/diagnostic.ts';
 import { MemoryHost, replyOf } from '../support/memory-host.ts';
 import { localSettings, memoryBook, taskAccess } from '../support/transport.ts';
 

@@ -6,7 +6,7 @@ import { sh } from '../../shared/transport/script.ts';
 import { SshConfig } from '../../shared/transport/ssh/config.ts';
 import { KnownHosts } from '../../shared/transport/ssh/known-hosts.ts';
 import { type Hop, RoutePlanner } from '../../shared/transport/ssh/route.ts';
-import { splitWords } from '../../shared/values/words.ts';
+import { splitWords } from '../../shared/utilities/words.ts';
 import { localSettings, openTarget } from '../support/transport.ts';
 
 function plan({ config = '', args = '', files = {}, ...overrides }): Hop {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { OutcomeUnknownError, type TaskAccess } from '../../shared/transport/api.ts';
 import { sh } from '../../shared/transport/script.ts';
-import { Interruption } from '../../shared/values/diagnostic.ts';
+import { Interruption } from '../../shared/utilities/diagnostic.ts';
 import { asRoot, type Fleet, startFleet } from '../support/fleet.ts';
 import { memoryBook, openTarget, taskAccess, testTransport } from '../support/transport.ts';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { encryptVault } from '../../shared/values/vault.ts';
+import { encryptVault } from '../../shared/formats/vault.ts';
 import { project } from '../support/cli.ts';
 
 const files = {

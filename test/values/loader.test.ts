@@ -3,8 +3,8 @@ import { truncateSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { DataLoader } from '../../shared/values/loader.ts';
-import { encryptVault, Vault } from '../../shared/values/vault.ts';
+import { DataLoader } from '../../shared/formats/loader.ts';
+import { encryptVault, Vault } from '../../shared/formats/vault.ts';
 import { folderWith, plain } from '../inventory/support.ts';
 
 const secret = { id: 'default', password: Buffer.from('open sesame') };

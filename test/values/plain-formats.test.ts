@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { decodeText, encodeText } from '../../shared/values/bytes.ts';
-import { globFiles, matchesGlob } from '../../shared/values/glob.ts';
-import { dumpJson, parseJson } from '../../shared/values/json.ts';
-import { parseKeyValues } from '../../shared/values/key-value.ts';
+import { dumpJson, parseJson } from '../../shared/formats/json.ts';
+import { parseKeyValues } from '../../shared/formats/key-value.ts';
+import { decodeText, encodeText } from '../../shared/utilities/bytes.ts';
+import { globFiles, matchesGlob } from '../../shared/utilities/glob.ts';
+import { quoteWord, splitWords } from '../../shared/utilities/words.ts';
 import { mergeDicts } from '../../shared/values/merge.ts';
 import { toDict } from '../../shared/values/plain.ts';
-import { quoteWord, splitWords } from '../../shared/values/words.ts';
 import { folderWith, plain } from '../inventory/support.ts';
 
 const seeded = { seed: 1, numRuns: 500 };

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { DroverError } from '../../shared/values/diagnostic.ts';
-import { dumpJson } from '../../shared/values/json.ts';
+import { dumpJson } from '../../shared/formats/json.ts';
+import { parseYaml, parseYamlAll } from '../../shared/formats/yaml.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { positionOf } from '../../shared/values/positions.ts';
 import { Template, Vaulted } from '../../shared/values/value.ts';
-import { parseYaml, parseYamlAll } from '../../shared/values/yaml.ts';
 
 const readings = [
   ['[y, n, yes, No, ON, oFF, ~, nULL]', '["y", "n", true, false, true, "oFF", null, "nULL"]'],

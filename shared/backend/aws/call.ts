@@ -1,6 +1,6 @@
 import type { Clock } from '../../run/ports.ts';
-import { forEachLimited, Semaphore } from '../../values/concurrency.ts';
-import { describeError, Interruption } from '../../values/diagnostic.ts';
+import { forEachLimited, Semaphore } from '../../utilities/concurrency.ts';
+import { describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { systemClock } from '../clock.ts';
 
 /** Calls to AWS, with more patience than the SDK's three tries. `purpose` completes "Could not ...". */

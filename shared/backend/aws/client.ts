@@ -4,7 +4,7 @@ import type { Ports } from '../../run/ports.ts';
 import { encodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
 import type { Firing } from '../../triggers/firings.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { catalogStore } from '../catalogs.ts';
 import { bringHome } from '../stack/apply-write.ts';
 import { writeArchive } from '../stack/archive.ts';

@@ -1,5 +1,5 @@
 import type { AwsAccess, Ec2Service } from '../../inventory/formats/source.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { createCaller, unless } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 

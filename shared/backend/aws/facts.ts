@@ -1,6 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { decode, encode } from '../../formats/codec.ts';
 import { type Blobs, type CachedFacts, type FactCache, maxItemBytes } from '../../run/ports.ts';
-import { decode, encode } from '../../values/codec.ts';
 import { hashedKey } from '../hashed-key.ts';
 import { inParallel } from './call.ts';
 import { expiringFacts } from './resources.ts';

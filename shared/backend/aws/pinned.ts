@@ -2,7 +2,7 @@ import type { Blobs } from '../../run/ports.ts';
 import type { PinnedAssets } from '../../triggers/api.ts';
 import { decodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
-import { Interruption } from '../../values/diagnostic.ts';
+import { Interruption } from '../../utilities/diagnostic.ts';
 import { awsBlobs } from './blobs.ts';
 import { functionCaller } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';

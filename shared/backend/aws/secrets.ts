@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CloudSecrets } from '../../template/api.ts';
-import { Semaphore } from '../../values/concurrency.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { Semaphore } from '../../utilities/concurrency.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { createCaller, unless } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 import {

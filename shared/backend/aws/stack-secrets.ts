@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Caller } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 import { SecretsManagerClient } from './sdk.ts';

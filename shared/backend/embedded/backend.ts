@@ -9,7 +9,7 @@ import { isHeld, type LeaseState, readLeases } from '../../run/storage/lease.ts'
 import { RunStore } from '../../run/storage/run-store.ts';
 import { localWorkspace } from '../../run/workspace.ts';
 import { localUser } from '../../transport/local.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { ec2Service } from '../aws/ec2.ts';
 import type { Backend, BackendChoice, Watcher } from '../backend.ts';
 import { embeddedCatalogs } from '../catalogs.ts';

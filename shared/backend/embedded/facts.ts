@@ -1,5 +1,5 @@
+import { decode, encode } from '../../formats/codec.ts';
 import type { CachedFacts, FactCache } from '../../run/ports.ts';
-import { decode, encode } from '../../values/codec.ts';
 import { hashedKey } from '../hashed-key.ts';
 import { packRow, readRow, refresh, type Table } from './table.ts';
 

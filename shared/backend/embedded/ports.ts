@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { open } from 'lmdb';
 import type { Ports } from '../../run/ports.ts';
-import { DroverError, describeError } from '../../values/diagnostic.ts';
+import { DroverError, describeError } from '../../utilities/diagnostic.ts';
 import { systemClock } from '../clock.ts';
 import { lazySecrets } from '../lazy-secrets.ts';
 import { embeddedBlobs, removeOldBlobs } from './blobs.ts';

@@ -3,8 +3,8 @@ import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, wri
 import { basename, dirname, join, resolve } from 'node:path';
 import type { FileWrite } from '../../run/api.ts';
 import type { Blobs } from '../../run/ports.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { withFile } from '../../values/files.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { withFile } from '../../utilities/files.ts';
 import { isWithin, realPath, statLink } from './paths.ts';
 import type { StackKey } from './stack-key.ts';
 

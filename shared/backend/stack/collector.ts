@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { ProgramOptions } from '../../playbook/api.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { listFolder, withFile } from '../../values/files.ts';
-import { matchesGlob } from '../../values/glob.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { listFolder, withFile } from '../../utilities/files.ts';
+import { matchesGlob } from '../../utilities/glob.ts';
 import { embeddedHome } from '../backend.ts';
 import type { Entry } from './archive.ts';
 import { isBroad, isWithin, realPath, statLink } from './paths.ts';

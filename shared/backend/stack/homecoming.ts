@@ -4,7 +4,7 @@ import type { ProgramOptions } from '../../playbook/api.ts';
 import type { FileWrite } from '../../run/api.ts';
 import { packPart } from '../../run/storage/records.ts';
 import type { RunStore } from '../../run/storage/run-store.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isBroad, isWithin, projectFolders, realPath, statLink } from './paths.ts';
 
 export interface Home {

@@ -4,7 +4,7 @@ import type { Settings } from '../../config/settings.ts';
 import { sourcesVariable } from '../../modules/bridge/installation.ts';
 import type { ProgramOptions } from '../../playbook/api.ts';
 import { meansContents } from '../../upload/source.ts';
-import { userPath } from '../../values/files.ts';
+import { userPath } from '../../utilities/files.ts';
 import { isWithin } from './paths.ts';
 
 /** The settings that list folders of plugins and roles. */

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { ProgramOptions } from '../../playbook/api.ts';
-import { userPath } from '../../values/files.ts';
+import { userPath } from '../../utilities/files.ts';
 
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);

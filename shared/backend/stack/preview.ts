@@ -1,8 +1,9 @@
 // A project as this machine can see it before a run on a stack, which may hold vault passwords that the caller lacks.
+
+import { Vault, VaultLocked } from '../../formats/vault.ts';
 import type { Program, ProgramOptions, ProgramServices } from '../../playbook/api.ts';
 import { loadProgram } from '../../playbook/program.ts';
-import { DroverError, type Position } from '../../values/diagnostic.ts';
-import { Vault, VaultLocked } from '../../values/vault.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 
 /** Reads what it has no password for as empty. */
 export class PatientVault extends Vault {

@@ -1,8 +1,8 @@
 // Finds the paths that a project's text names. It reads text, not values: a path built by a template is not found.
 import { dirname, join, resolve } from 'node:path';
 import type { ProgramOptions } from '../../playbook/api.ts';
-import { userPath } from '../../values/files.ts';
-import { globFiles } from '../../values/glob.ts';
+import { userPath } from '../../utilities/files.ts';
+import { globFiles } from '../../utilities/glob.ts';
 
 const configOption = /(?:^|[\s"'=])-F\s*\\?["']?([^\s"'\\]+)/g;
 const knownHostsOption = /KnownHostsFile[\s=]+((?:\\?["']?[\w~/.%][^\s"'\\]*["']?[ \t]*)+)/gi;

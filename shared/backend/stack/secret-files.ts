@@ -1,5 +1,5 @@
 import type { ProgramOptions } from '../../playbook/api.ts';
-import { userPath } from '../../values/files.ts';
+import { userPath } from '../../utilities/files.ts';
 import { realPath } from './paths.ts';
 
 // A header with key material after it, also when indented in YAML or escaped in JSON. A header alone is no key.

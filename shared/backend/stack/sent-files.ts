@@ -1,7 +1,7 @@
 import { compilerOptions } from '../../catalog/apply/source.ts';
 import type { ManifestSource, ProgramOptions } from '../../playbook/api.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { userPath } from '../../values/files.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { userPath } from '../../utilities/files.ts';
 import type { Collector } from './collector.ts';
 
 async function addManifest(files: Collector, source: ManifestSource, program: ProgramOptions): Promise<void> {

@@ -8,8 +8,8 @@ import type { ProjectDescription, TaskDescription } from '../../playbook/describ
 import { builtinName } from '../../playbook/model.ts';
 import { isLiteral, textOf } from '../../playbook/written.ts';
 import { promptRefusal } from '../../run/work/surroundings.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { userPath } from '../../values/files.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { userPath } from '../../utilities/files.ts';
 import type { Entry } from './archive.ts';
 import { isWithin, playbookFolders, realPath } from './paths.ts';
 

@@ -13,7 +13,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Blobs } from '../../run/ports.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Bundle, type Entry, readArchive } from './archive.ts';
 import { Mirror } from './mirror.ts';
 import { type Snapshot, takeSnapshot } from './snapshot.ts';

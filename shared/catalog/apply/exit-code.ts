@@ -1,5 +1,5 @@
 import type { ShownResult } from '../../playbook/api.ts';
-import { ExitCode } from '../../values/diagnostic.ts';
+import { ExitCode } from '../../utilities/diagnostic.ts';
 
 const [changes, failures] = [2, 4];
 

@@ -1,4 +1,4 @@
-import { DroverError, formatPosition } from '../../values/diagnostic.ts';
+import { DroverError, formatPosition } from '../../utilities/diagnostic.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
 import { plainName } from '../values/text.ts';
 import { cleanPath, flattened, referenceTo } from './parameters.ts';

@@ -1,9 +1,9 @@
+import { parseJson } from '../../formats/json.ts';
 import type { ModuleContext } from '../../modules/api.ts';
 import { requireSuccess } from '../../modules/define.ts';
 import { sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { parseJson } from '../../values/json.ts';
+import { decodeText } from '../../utilities/bytes.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { parseRubyYaml, refuseUnquoted } from '../values/yaml.ts';
 import { puppetFacts } from './facts.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { decodeText, encodeText } from '../../values/bytes.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { decodeText, encodeText } from '../../utilities/bytes.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
 import { flatten } from '../values/objects.ts';

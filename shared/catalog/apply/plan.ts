@@ -1,5 +1,5 @@
 import { groupBy, lineage } from '../../modules/files/support/names.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Catalog, CatalogResource, Compiler } from '../api.ts';
 import { relationshipParameters } from '../build/builtin-types.ts';
 import { Graph, inOrder, type Vertex } from './graph.ts';

@@ -1,8 +1,8 @@
 import type { ManifestSource, Program, ProgramOptions, ProgramServices, RunView, TaskRun } from '../../playbook/api.ts';
 import { type FixedOutcome, type FixedTask, fixedProgram, type ReachHost } from '../../playbook/fixed-play.ts';
-import { memoized } from '../../values/cache.ts';
+import { memoized } from '../../utilities/cache.ts';
+import { settle } from '../../utilities/suspend.ts';
 import { toDict } from '../../values/plain.ts';
-import { settle } from '../../values/suspend.ts';
 import type { Catalog, CompileRequest } from '../api.ts';
 import { createCompiler } from '../compiler.ts';
 import { hostFacts, surveyHost } from './host-facts.ts';

@@ -1,7 +1,7 @@
 import type { ModuleContext } from '../../modules/api.ts';
 import { type Inquiry, inspect, mergeInquiries, type Snapshot } from '../../modules/files/support/inspect.ts';
 import { sequelFor } from '../../modules/files/support/plan.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { CatalogResource } from '../api.ts';
 import type { Plan } from './plan.ts';
 import type { Relay } from './resource.ts';

@@ -1,5 +1,5 @@
 import type { ManifestSource, ProgramOptions } from '../../playbook/api.ts';
-import { userPath } from '../../values/files.ts';
+import { userPath } from '../../utilities/files.ts';
 import type { CompilerOptions } from '../api.ts';
 
 export const mapManifestPaths = (source: ManifestSource, map: (path: string) => string): ManifestSource => ({

@@ -1,4 +1,4 @@
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { ExportedResource } from '../api.ts';
 import type { Scope } from '../evaluate/scope.ts';
 import { PuppetObject, Sensitive } from '../values/objects.ts';

@@ -1,4 +1,4 @@
-import { DroverError, formatPosition, type Position } from '../../values/diagnostic.ts';
+import { DroverError, formatPosition, type Position } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { type CompileRequest, type ExportedResource, puppetVersion } from '../api.ts';

@@ -1,4 +1,4 @@
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { isDict, type Value } from '../../values/value.ts';
 import { evaluate, evaluateBlock } from '../evaluate/evaluator.ts';
 import { catching, checkParameter } from '../evaluate/routines.ts';

@@ -1,4 +1,4 @@
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import type { Container } from '../evaluate/scope.ts';
 import { compileLimits } from '../limits.ts';

@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
 import { flatten, reveal, Sensitive } from '../values/objects.ts';

@@ -1,4 +1,4 @@
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { asList, flatten, PuppetObject } from '../values/objects.ts';
 import { toText } from '../values/text.ts';
 import { parseReference, Reference } from '../values/types.ts';

@@ -1,5 +1,5 @@
-import { DroverError, formatPosition, type Position } from '../../values/diagnostic.ts';
-import { closest } from '../../values/suggest.ts';
+import { DroverError, formatPosition, type Position } from '../../utilities/diagnostic.ts';
+import { closest } from '../../utilities/suggest.ts';
 import type { Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
 import type { Scope } from '../evaluate/scope.ts';

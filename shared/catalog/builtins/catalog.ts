@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { builtinTypes } from '../build/builtin-types.ts';
 import { declareResource, includeClasses, readMarkedType, settingsFrom } from '../build/declare.ts';

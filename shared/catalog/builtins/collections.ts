@@ -1,5 +1,5 @@
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { compareText } from '../../values/compare.ts';
-import { DroverError } from '../../values/diagnostic.ts';
 import { textLength } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { compare } from '../evaluate/operators.ts';

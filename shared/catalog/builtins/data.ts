@@ -1,6 +1,6 @@
-import { decodeText } from '../../values/bytes.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { readSourceFile } from '../../values/files.ts';
+import { decodeText } from '../../utilities/bytes.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { readSourceFile } from '../../utilities/files.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { renderTemplate } from '../evaluate/routines.ts';
 import { Hiera } from '../hiera/lookup.ts';

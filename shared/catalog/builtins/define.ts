@@ -1,4 +1,4 @@
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import { checkCount, type Lambda } from '../evaluate/routines.ts';
 import type { Scope } from '../evaluate/scope.ts';

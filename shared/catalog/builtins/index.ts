@@ -1,5 +1,5 @@
-import { DroverError } from '../../values/diagnostic.ts';
-import { closest } from '../../values/suggest.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { closest } from '../../utilities/suggest.ts';
 import type { Value } from '../../values/value.ts';
 import { invoke } from '../evaluate/routines.ts';
 import { plainName } from '../values/text.ts';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { Random } from '../../values/random.ts';
 import type { Match } from '../../values/regex.ts';
 import { strip } from '../../values/strings.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { decodeText, encodeText } from '../../values/bytes.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { parseJson } from '../../values/json.ts';
+import { parseJson } from '../../formats/json.ts';
+import { decodeText, encodeText } from '../../utilities/bytes.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { toNumber } from '../evaluate/operators.ts';
 import { descend, splitKey } from '../hiera/keys.ts';

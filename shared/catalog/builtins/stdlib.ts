@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { toNumber } from '../evaluate/operators.ts';

@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isDict, type Value } from '../../values/value.ts';
 import { Collector, type Query } from '../build/collector.ts';
 import { declareResource } from '../build/declare.ts';

@@ -1,5 +1,5 @@
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { compareText } from '../../values/compare.ts';
-import { DroverError } from '../../values/diagnostic.ts';
 import { checkResultSize } from '../../values/text.ts';
 import { type Dict, isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import { toHash } from '../values/convert.ts';

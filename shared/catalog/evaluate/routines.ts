@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import type { Expression, Parameter, Routine, Template } from '../language/ast.ts';
 import { reveal, Sensitive } from '../values/objects.ts';

@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import type { Compilation } from '../build/compilation.ts';
 import type { Resource, Setting, Source } from '../build/resource.ts';

@@ -1,5 +1,5 @@
-import { DroverError } from '../../values/diagnostic.ts';
-import { parseJson } from '../../values/json.ts';
+import { parseJson } from '../../formats/json.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { parseManifest, parseTemplate } from '../language/parser.ts';
 import { isStrictBase64 } from '../values/convert.ts';
 

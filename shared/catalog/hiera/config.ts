@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
-import { DroverError } from '../../values/diagnostic.ts';
-import { parseJson } from '../../values/json.ts';
+import { parseJson } from '../../formats/json.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { Environment } from '../environment.ts';

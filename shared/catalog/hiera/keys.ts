@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { entryOf } from '../values/objects.ts';
 import { kindOf, toText } from '../values/text.ts';

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { DroverError } from '../../values/diagnostic.ts';
-import { globFiles } from '../../values/glob.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { globFiles } from '../../utilities/glob.ts';
 import type { Value } from '../../values/value.ts';
 import { asList } from '../values/objects.ts';
 import { toText } from '../values/text.ts';

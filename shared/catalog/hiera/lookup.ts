@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { DroverError } from '../../values/diagnostic.ts';
-import { isFile } from '../../values/files.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { isFile } from '../../utilities/files.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { Environment } from '../environment.ts';

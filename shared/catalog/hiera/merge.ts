@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import { compare } from '../evaluate/operators.ts';
 import { flatten, isTrue, uniqueBy, without } from '../values/objects.ts';

@@ -1,4 +1,4 @@
-import type { Position } from '../../values/diagnostic.ts';
+import type { Position } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 
 export type Block = readonly Expression[];

@@ -1,5 +1,5 @@
 import { EmbeddedActionsParser, type ParserMethod, type TokenType, tokenMatcher } from 'chevrotain';
-import type { Position } from '../../values/diagnostic.ts';
+import type { Position } from '../../utilities/diagnostic.ts';
 import type { Block, Branch, Entry, Expression, Parameter, Routine } from './ast.ts';
 import * as shapes from './shapes.ts';
 import { fixed, type Token, tokens, vocabulary } from './tokens.ts';

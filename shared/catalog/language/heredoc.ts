@@ -1,4 +1,4 @@
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { escapePattern } from '../../values/regex.ts';
 
 interface Heredoc {

@@ -1,6 +1,6 @@
 import { createTokenInstance, type TokenType } from 'chevrotain';
-import { DroverError, type Position } from '../../values/diagnostic.ts';
-import { positionFinder } from '../../values/lines.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { positionFinder } from '../../utilities/lines.ts';
 import { compileLimits } from '../limits.ts';
 import { readHeredoc } from './heredoc.ts';
 import { fixed, fixedTokens, type Token, tokens } from './tokens.ts';

@@ -1,6 +1,6 @@
 import { EOF } from 'chevrotain';
-import { DroverError } from '../../values/diagnostic.ts';
-import { positionFinder } from '../../values/lines.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { positionFinder } from '../../utilities/lines.ts';
 import type { Block, Template } from './ast.ts';
 import { Grammar } from './grammar.ts';
 import { tokenize } from './lexer.ts';

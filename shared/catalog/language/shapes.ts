@@ -1,4 +1,4 @@
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { parseNumber } from '../values/numbers.ts';
 import type { Attribute, Block, Entry, Expression, ResourceBody, ResourceForm, Routine } from './ast.ts';
 

@@ -1,5 +1,5 @@
 import { createToken, type IToken, type TokenType } from 'chevrotain';
-import type { Position } from '../../values/diagnostic.ts';
+import type { Position } from '../../utilities/diagnostic.ts';
 
 export interface Token extends IToken {
   readonly payload: Position;

@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { characterOf, type FormatSpec, formatInteger, formatReal, formatText } from '../../values/format-spec.ts';
 import { checkResultSize } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';

@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import { kindOf, rubyText, toText } from './text.ts';
 

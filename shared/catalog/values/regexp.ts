@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { compilePattern, type Match, type Pattern } from '../../values/regex.ts';
 import { PuppetObject } from './objects.ts';
 

@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { parseNumber } from './numbers.ts';
 

@@ -1,5 +1,5 @@
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { fromTimestamp, strftime } from '../../values/datetime.ts';
-import { DroverError } from '../../values/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { isNumeric } from './numbers.ts';
 import { PuppetObject } from './objects.ts';

@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { textLength } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { iterationOf, PuppetIterator } from './iterate.ts';

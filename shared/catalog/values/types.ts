@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import { isNumeric, type Numeric } from './numbers.ts';
 import { defaultValue, flatten, isSame, PuppetObject } from './objects.ts';

@@ -1,6 +1,6 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { parseYaml } from '../../formats/yaml.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
-import { parseYaml } from '../../values/yaml.ts';
 
 // Ruby reads other numbers and words out of unquoted YAML than Python does.
 

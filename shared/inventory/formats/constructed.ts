@@ -1,11 +1,11 @@
+import { VaultError } from '../../formats/vault.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';
-import { DroverError, type Position } from '../../values/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, sourceText, Template, typeName, type Value } from '../../values/value.ts';
-import { VaultError } from '../../values/vault.ts';
 import { type Host, safeGroupName } from '../graph.ts';
 import { InventoryVariables } from '../variables.ts';
 import { evaluate } from './evaluation.ts';

@@ -1,6 +1,6 @@
-import { ParseError, type Position } from '../../values/diagnostic.ts';
+import { ParseError, type Position } from '../../utilities/diagnostic.ts';
+import { splitWords } from '../../utilities/words.ts';
 import { type Dict, isDict, isList, trusted, type Value } from '../../values/value.ts';
-import { splitWords } from '../../values/words.ts';
 import type { Group } from '../graph.ts';
 import { readPythonLiteral } from './python-literal.ts';
 import { addHostEntry, located, type Source } from './source.ts';

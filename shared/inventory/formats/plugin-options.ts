@@ -1,4 +1,4 @@
-import { ParseError } from '../../values/diagnostic.ts';
+import { ParseError } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';

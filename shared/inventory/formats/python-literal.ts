@@ -1,6 +1,6 @@
-import { limits } from '../../values/limits.ts';
+import { limits } from '../../utilities/limits.ts';
+import { decodeEscapes } from '../../utilities/words.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import { decodeEscapes } from '../../values/words.ts';
 
 const digits = String.raw`\d(?:_?\d)*`;
 const tokenForm = new RegExp(

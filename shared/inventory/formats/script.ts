@@ -1,7 +1,7 @@
-import { DroverError, ParseError } from '../../values/diagnostic.ts';
-import { sourceFileText } from '../../values/files.ts';
-import { JsonError, parseJson } from '../../values/json.ts';
-import { runProgram } from '../../values/program.ts';
+import { JsonError, parseJson } from '../../formats/json.ts';
+import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
+import { sourceFileText } from '../../utilities/files.ts';
+import { runProgram } from '../../utilities/program.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import { addSourceHost, type Source } from './source.ts';
 import { mappingIn, nameIn } from './tree.ts';

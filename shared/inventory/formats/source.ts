@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
-import { DroverError, type Position } from '../../values/diagnostic.ts';
-import type { DataLoader } from '../../values/loader.ts';
+import type { DataLoader } from '../../formats/loader.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { Dict } from '../../values/value.ts';
 import { expandRanges, parseAddress } from '../addresses.ts';
 import type { Group, Host, InventoryGraph } from '../graph.ts';

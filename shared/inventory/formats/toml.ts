@@ -1,7 +1,7 @@
 import { parse, TomlDate, TomlError } from 'smol-toml';
-import { ParseError } from '../../values/diagnostic.ts';
+import { readPlainScalar } from '../../formats/yaml-scalars.ts';
+import { ParseError } from '../../utilities/diagnostic.ts';
 import { isDict, isList, trusted, type Value } from '../../values/value.ts';
-import { readPlainScalar } from '../../values/yaml-scalars.ts';
 import type { Source } from './source.ts';
 import { readTree } from './tree.ts';
 

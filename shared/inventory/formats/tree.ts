@@ -1,5 +1,5 @@
+import { ParseError } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';
-import { ParseError } from '../../values/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { pyRepr } from '../../values/text.ts';
 import { type Dict, isDict, isList, sourceText, typeName, type Value } from '../../values/value.ts';

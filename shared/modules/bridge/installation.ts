@@ -4,7 +4,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 /** Names a folder laid out as `bridgeSources` says. It is used in place of an installation. */
 export const sourcesVariable = 'DROVER_ANSIBLE_ROOT';
 
-// Unlike those of values/files.ts, these pass over a place on a search path that may not be read.
+// Unlike those of utilities/files.ts, these pass over a place on a search path that may not be read.
 export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 export const listFolder = (path: string): string[] => (isFolder(path) ? readdirSync(path).sort() : []);

@@ -1,7 +1,7 @@
 import { type Script, sh } from '../../transport/script.ts';
+import { splitWords } from '../../utilities/words.ts';
 import { pyStr } from '../../values/text.ts';
 import { isList } from '../../values/value.ts';
-import { splitWords } from '../../values/words.ts';
 import type { ModuleContext } from '../api.ts';
 
 const usualPythons = [...[14, 13, 12, 11, 10, 9].map((minor) => `python3.${minor}`), '/usr/bin/python3', 'python3'];

@@ -1,12 +1,12 @@
 import { deflateSync } from 'node:zlib';
+import { dumpJson } from '../../formats/json.ts';
 import type { Reply } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import { encodeText } from '../../values/bytes.ts';
-import { dumpJson } from '../../values/json.ts';
+import { encodeText } from '../../utilities/bytes.ts';
+import { quoteWord } from '../../utilities/words.ts';
 import { toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Dict } from '../../values/value.ts';
-import { quoteWord } from '../../values/words.ts';
 import { ModuleFailure } from '../api.ts';
 import { endWithNote, takeNote } from '../output.ts';
 import { type PythonTree, pathInTree } from './imports.ts';

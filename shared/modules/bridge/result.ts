@@ -1,6 +1,6 @@
+import { JsonError, parseJson } from '../../formats/json.ts';
 import type { Reply } from '../../transport/api.ts';
-import { decodeText } from '../../values/bytes.ts';
-import { JsonError, parseJson } from '../../values/json.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
 import { splitLines } from '../../values/strings.ts';
 import { pyStr } from '../../values/text.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { parseYaml } from '../../formats/yaml.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
-import { parseYaml } from '../../values/yaml.ts';
 import { isFile } from './installation.ts';
 
 export interface Route {

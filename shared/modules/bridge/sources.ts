@@ -1,6 +1,6 @@
 import { extname, join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
-import { cached } from '../../values/cache.ts';
+import { cached } from '../../utilities/cache.ts';
 import type { ModuleSearch } from '../api.ts';
 import { findInstallation, isFile, isFolder, listFolder, sourcesVariable } from './installation.ts';
 import { RoutingTable } from './routing.ts';

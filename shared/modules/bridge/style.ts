@@ -1,4 +1,4 @@
-import { splitWords } from '../../values/words.ts';
+import { splitWords } from '../../utilities/words.ts';
 
 /** How a module takes its arguments. */
 export type Style = 'python' | 'inline' | 'json-file' | 'pairs-file' | 'binary';

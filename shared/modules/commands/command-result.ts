@@ -1,6 +1,6 @@
 import type { Settings } from '../../config/settings.ts';
 import type { Reply } from '../../transport/api.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { dateTimeText, fromTimestamp, TimeDelta, timeDeltaText } from '../../values/datetime.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { exitFields, outputFields, requireUtf8, takeNote } from '../output.ts';

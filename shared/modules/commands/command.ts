@@ -1,9 +1,9 @@
 import { Script, sh } from '../../transport/script.ts';
-import { encodeText } from '../../values/bytes.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { hasGlob } from '../../values/glob.ts';
+import { encodeText } from '../../utilities/bytes.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { hasGlob } from '../../utilities/glob.ts';
+import { quoteWord, splitWords } from '../../utilities/words.ts';
 import { toDict } from '../../values/plain.ts';
-import { quoteWord, splitWords } from '../../values/words.ts';
 import { type Module, ModuleFailure } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';

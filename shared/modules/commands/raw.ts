@@ -1,6 +1,6 @@
 import type { Reply } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { parseBoolean } from '../../values/value.ts';
 import type { ModuleContext } from '../api.ts';

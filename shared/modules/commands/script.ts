@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { Script, sh } from '../../transport/script.ts';
-import { splitWords } from '../../values/words.ts';
+import { splitWords } from '../../utilities/words.ts';
 import { ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { endWithNote, takeNote } from '../output.ts';

@@ -1,7 +1,7 @@
+import { type IniSection, interpolateIni, parseIni } from '../../formats/ini.ts';
+import { JsonError, parseJson } from '../../formats/json.ts';
 import { sh } from '../../transport/script.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { type IniSection, interpolateIni, parseIni } from '../../values/ini.ts';
-import { JsonError, parseJson } from '../../values/json.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { usersLocale } from '../files/support/sections.ts';
 import { expandedWord } from '../paths.ts';

@@ -1,4 +1,4 @@
-import { matchesGlob } from '../../values/glob.ts';
+import { matchesGlob } from '../../utilities/glob.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import { type Plain, type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';

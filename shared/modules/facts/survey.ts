@@ -1,5 +1,5 @@
 import { Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { plainLocale } from '../files/support/sections.ts';
 import { has, withAdminPath } from '../system/host.ts';

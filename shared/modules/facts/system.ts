@@ -1,6 +1,6 @@
 import { sh } from '../../transport/script.ts';
+import { unquote } from '../../utilities/words.ts';
 import { Float, type Plain } from '../../values/plain.ts';
-import { unquote } from '../../values/words.ts';
 import { type Collector, fieldsOf, ifPresent, under } from './survey.ts';
 
 export const apparmor: Collector = {

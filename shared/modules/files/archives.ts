@@ -1,6 +1,6 @@
 import type { Reply, Target } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { pyCompare } from '../../values/compare.ts';
 import { ModuleFailure } from '../api.ts';
 import { inspect, type PathState } from './support/inspect.ts';

@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { encodeText } from '../../values/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
+import { decodeEscapes } from '../../utilities/words.ts';
 import { pyCompare } from '../../values/compare.ts';
 import { compilePattern } from '../../values/regex.ts';
-import { decodeEscapes } from '../../values/words.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { expandPaths } from '../paths.ts';

@@ -1,5 +1,5 @@
-import { encodeText } from '../../values/bytes.ts';
-import { dumpJson } from '../../values/json.ts';
+import { dumpJson } from '../../formats/json.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { ModuleFailure } from '../api.ts';

@@ -1,4 +1,4 @@
-import { matchesGlob } from '../../values/glob.ts';
+import { matchesGlob } from '../../utilities/glob.ts';
 import { compilePattern } from '../../values/regex.ts';
 import { typeName, type Value } from '../../values/value.ts';
 import { ModuleFailure } from '../api.ts';

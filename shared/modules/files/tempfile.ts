@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { ModuleFailure } from '../api.ts';
 import { defineAction, requireSuccess } from '../define.ts';
 import { describePath, perform, systemError } from './support/plan.ts';

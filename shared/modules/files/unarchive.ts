@@ -1,5 +1,5 @@
 import { sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { type Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import { requireSuccess } from '../define.ts';
 import { operand } from '../files/support/names.ts';

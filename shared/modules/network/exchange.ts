@@ -1,6 +1,6 @@
 import type { ByteSource, Target } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { ModuleFailure, NotNative } from '../api.ts';
 import { requireSuccess } from '../define.ts';
 import { operand } from '../files/support/names.ts';

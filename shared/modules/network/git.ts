@@ -1,6 +1,6 @@
 import { type Script, sh } from '../../transport/script.ts';
+import { quoteWord } from '../../utilities/words.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { quoteWord } from '../../values/words.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { operand } from '../files/support/names.ts';

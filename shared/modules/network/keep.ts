@@ -1,5 +1,5 @@
 import { type Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import { requireSuccess } from '../define.ts';

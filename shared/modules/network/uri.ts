@@ -1,6 +1,6 @@
+import { JsonError, parseJson } from '../../formats/json.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import { decodeText, encodeText } from '../../values/bytes.ts';
-import { JsonError, parseJson } from '../../values/json.ts';
+import { decodeText, encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { isDict, typeName, type Value } from '../../values/value.ts';

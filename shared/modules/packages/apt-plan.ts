@@ -1,4 +1,4 @@
-import { hasGlob, matchesGlob } from '../../values/glob.ts';
+import { hasGlob, matchesGlob } from '../../utilities/glob.ts';
 import { ModuleFailure } from '../api.ts';
 import type { AptArguments } from './apt-options.ts';
 import type { DpkgEntry, Offer } from './apt-state.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { sh } from '../../transport/script.ts';
-import { encodeText } from '../../values/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import type { Value } from '../../values/value.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';

@@ -1,5 +1,5 @@
 import { sh } from '../../transport/script.ts';
-import { hasGlob } from '../../values/glob.ts';
+import { hasGlob } from '../../utilities/glob.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';

@@ -1,4 +1,4 @@
-import { hasGlob } from '../../values/glob.ts';
+import { hasGlob } from '../../utilities/glob.ts';
 import { ModuleFailure } from '../api.ts';
 import { groupBy } from '../files/support/names.ts';
 import { flag, type Outcome } from '../system/host.ts';

@@ -1,5 +1,5 @@
 import { type Script, sh } from '../../transport/script.ts';
-import { hasGlob, matchesGlob } from '../../values/glob.ts';
+import { hasGlob, matchesGlob } from '../../utilities/glob.ts';
 import { linesOf, type Outcome } from '../system/host.ts';
 import { compareRpmVersions } from './versions.ts';
 

@@ -1,5 +1,5 @@
 import { sh } from '../../transport/script.ts';
-import { encodeText } from '../../values/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';

@@ -1,6 +1,6 @@
 import type { Reply, Target } from '../../transport/api.ts';
 import { Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { ModuleFailure, NotNative } from '../api.ts';
 import { requireSuccess } from '../define.ts';

@@ -1,6 +1,6 @@
 import { TimeoutError } from '../../transport/api.ts';
 import { Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { toValue } from '../../values/plain.ts';
 import { pyRepr } from '../../values/text.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';

@@ -1,6 +1,6 @@
 import type { Target } from '../../transport/api.ts';
 import type { Script } from '../../transport/script.ts';
-import { decodeText, encodeText } from '../../values/bytes.ts';
+import { decodeText, encodeText } from '../../utilities/bytes.ts';
 import { ModuleFailure } from '../api.ts';
 import { followed, inspect, type PathState, type Snapshot } from '../files/support/inspect.ts';
 import { installWork } from '../files/support/install.ts';

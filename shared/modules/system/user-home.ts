@@ -1,5 +1,5 @@
 import { type Script, sh } from '../../transport/script.ts';
-import { encodeText } from '../../values/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../api.ts';
 import { folderOf, joinPath, operand } from '../files/support/names.ts';

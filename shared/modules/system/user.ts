@@ -1,6 +1,6 @@
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
-import { encodeText } from '../../values/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { compilePattern, type Pattern } from '../../values/regex.ts';
 import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';

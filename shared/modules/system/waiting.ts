@@ -1,6 +1,6 @@
 import { TimeoutError, UnreachableError } from '../../transport/api.ts';
 import type { Script } from '../../transport/script.ts';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import type { ModuleContext } from '../api.ts';
 
 export const secondsSince = (start: number, context: ModuleContext): number =>

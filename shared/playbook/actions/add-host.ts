@@ -1,7 +1,7 @@
 import { parseAddress } from '../../inventory/addresses.ts';
-import { memoized } from '../../values/cache.ts';
+import { memoized } from '../../utilities/cache.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isTruthy, pyEquals } from '../../values/compare.ts';
-import { DroverError } from '../../values/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import type { TaskContext } from '../execute/context.ts';

@@ -1,7 +1,7 @@
 import { ModuleFailure } from '../../modules/api.ts';
 import { parseArguments } from '../../modules/arguments.ts';
 import type { Evaluation } from '../../template/api.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { isList, Template, type Value } from '../../values/value.ts';

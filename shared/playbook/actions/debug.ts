@@ -1,7 +1,7 @@
 import { parseArguments } from '../../modules/arguments.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { isUnsafeEntry } from '../../values/unsafe.ts';

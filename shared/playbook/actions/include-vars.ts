@@ -1,11 +1,11 @@
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { parseArguments } from '../../modules/arguments.ts';
-import { DroverError } from '../../values/diagnostic.ts';
-import { isFolder, listFolder } from '../../values/files.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { isFolder, listFolder } from '../../utilities/files.ts';
+import { settle } from '../../utilities/suspend.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import { compilePattern } from '../../values/regex.ts';
-import { settle } from '../../values/suspend.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { controllerFiles } from '../execute/module-call.ts';
 import { textOf } from '../written.ts';

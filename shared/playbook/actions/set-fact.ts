@@ -1,4 +1,4 @@
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, parseBoolean, type Value } from '../../values/value.ts';
 import { invalidVariableName, isVariableName } from '../load/keywords.ts';
 import type { ControllerAction } from './action.ts';

@@ -6,8 +6,8 @@ import {
   parseArguments,
   validateArguments,
 } from '../../modules/arguments.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';
-import { DroverError } from '../../values/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { emptyDict, listOf, textOf } from '../written.ts';

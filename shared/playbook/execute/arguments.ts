@@ -1,5 +1,5 @@
 import type { Evaluation } from '../../template/api.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, typeName, type Value } from '../../values/value.ts';
 import { takesFreeText } from '../load/action.ts';
 import { builtinName, type Task } from '../model.ts';

@@ -1,5 +1,5 @@
 import type { Evaluation } from '../../template/api.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Dict } from '../../values/value.ts';
 import type { HostState } from '../api.ts';
 import { isDynamicInclude } from '../load/action-names.ts';

@@ -1,8 +1,8 @@
+import { encode } from '../../formats/codec.ts';
 import type { Module, ModuleContext, ResolvedModule } from '../../modules/api.ts';
 import { nativeModules } from '../../modules/native.ts';
 import type { Lookahead } from '../../modules/rehearsal.ts';
-import { encode } from '../../values/codec.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Dict } from '../../values/value.ts';
 import { controllerActions } from '../actions/index.ts';
 import { builtinName } from '../model.ts';

@@ -1,5 +1,5 @@
 import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { metaActionOf } from '../load/meta-task.ts';
 import { computedLayer, type LayeredScope } from '../variables/layers.ts';

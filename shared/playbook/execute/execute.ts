@@ -1,7 +1,7 @@
-import { describeError, ExitCode, ParseError } from '../../values/diagnostic.ts';
+import { describeError, ExitCode, ParseError } from '../../utilities/diagnostic.ts';
+import { settle } from '../../utilities/suspend.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
-import { settle } from '../../values/suspend.ts';
 import type { Dict } from '../../values/value.ts';
 import { combineStats } from '../actions/set-stats.ts';
 import type { HostChange, Status, TaskOutcome, TaskRun } from '../api.ts';

@@ -1,6 +1,6 @@
 import type { Evaluation } from '../../template/api.ts';
 import type { ConnectionKeywords } from '../../transport/resolve.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { pyRepr } from '../../values/text.ts';
 import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';

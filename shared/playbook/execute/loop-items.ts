@@ -1,5 +1,5 @@
 import type { Evaluation } from '../../template/api.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isList, sourceText, typeName, type Value } from '../../values/value.ts';

@@ -1,5 +1,5 @@
 import { UndefinedError } from '../../template/undefined.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { HostState } from '../api.ts';

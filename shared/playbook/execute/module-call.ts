@@ -1,13 +1,13 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { isVaulted } from '../../formats/vault.ts';
 import type { ControllerFiles, ModuleContext } from '../../modules/api.ts';
 import type { Scope } from '../../template/api.ts';
 import { findInSearchPath, searchCandidates } from '../../template/search.ts';
 import { type TargetOptions, TimeoutError } from '../../transport/api.ts';
 import { resolveConnection } from '../../transport/resolve.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
-import { isVaulted } from '../../values/vault.ts';
 import { searchPathOf } from '../environment.ts';
 import { unknownAction } from '../load/action-names.ts';
 import type { LayeredScope } from '../variables/layers.ts';

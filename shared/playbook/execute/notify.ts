@@ -1,5 +1,5 @@
-import { memoized } from '../../values/cache.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { memoized } from '../../utilities/cache.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { Template } from '../../values/value.ts';
 import type { RunView } from '../api.ts';
 import { templarFor } from '../environment.ts';

@@ -2,7 +2,7 @@ import type { ResolvedModule } from '../../modules/api.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import type { ConnectionKeywords } from '../../transport/resolve.ts';
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import type { ControllerAction } from '../actions/action.ts';

@@ -1,7 +1,7 @@
 import { ModuleFailure } from '../../modules/api.ts';
 import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../../transport/api.ts';
+import { describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';
-import { describeError, Interruption } from '../../values/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { splitLines } from '../../values/strings.ts';
 import { type Dict, isDict, isList } from '../../values/value.ts';

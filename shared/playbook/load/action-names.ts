@@ -1,4 +1,4 @@
-import { ParseError } from '../../values/diagnostic.ts';
+import { ParseError } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import type { Dict } from '../../values/value.ts';
 import { builtinName } from '../model.ts';

@@ -1,7 +1,7 @@
-import { DroverError, ParseError } from '../../values/diagnostic.ts';
-import { parseKeyValues, splitArguments } from '../../values/key-value.ts';
+import { parseKeyValues, splitArguments } from '../../formats/key-value.ts';
+import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
+import { closest } from '../../utilities/suggest.ts';
 import { positionOf } from '../../values/positions.ts';
-import { closest } from '../../values/suggest.ts';
 import { isUnsafeEntry, keepUnsafeMarks, markUnsafeEntry } from '../../values/unsafe.ts';
 import { type Dict, isDict, sourceText, Template, trusted, type Value } from '../../values/value.ts';
 import { builtinName } from '../model.ts';

@@ -1,5 +1,5 @@
-import { cached, memoized } from '../../values/cache.ts';
-import { encode } from '../../values/codec.ts';
+import { encode } from '../../formats/codec.ts';
+import { cached, memoized } from '../../utilities/cache.ts';
 import { type Dict, isDict } from '../../values/value.ts';
 import type { Inclusion } from '../api.ts';
 import { builtinName, type Lineage, type LoadedExpansion, type Role, type Task } from '../model.ts';

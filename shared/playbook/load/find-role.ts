@@ -1,6 +1,6 @@
 import { basename, join, resolve } from 'node:path';
-import { DroverError, type Position } from '../../values/diagnostic.ts';
-import { isFolder, userPath } from '../../values/files.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { isFolder, userPath } from '../../utilities/files.ts';
 import type { Lineage } from '../model.ts';
 import type { Project } from '../project.ts';
 

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
-import { DroverError, ParseError, type Position } from '../../values/diagnostic.ts';
-import { isFile } from '../../values/files.ts';
+import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
+import { isFile } from '../../utilities/files.ts';
 import { type Dict, isDict, parseBoolean, type Value } from '../../values/value.ts';
 import { builtinName, type Task } from '../model.ts';
 import { textOf } from '../written.ts';

@@ -1,6 +1,6 @@
-import { ParseError } from '../../values/diagnostic.ts';
+import { ParseError } from '../../utilities/diagnostic.ts';
+import { closest } from '../../utilities/suggest.ts';
 import { positionOf } from '../../values/positions.ts';
-import { closest } from '../../values/suggest.ts';
 import { type Dict, isDict, isList, Template, typeName, type Value } from '../../values/value.ts';
 import { textOf } from '../written.ts';
 

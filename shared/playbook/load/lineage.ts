@@ -1,4 +1,4 @@
-import { DroverError, ParseError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, Template, type Value } from '../../values/value.ts';
 import { evaluateNow } from '../environment.ts';

@@ -1,4 +1,4 @@
-import { DroverError, ParseError } from '../../values/diagnostic.ts';
+import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import type { MetaAction } from '../api.ts';
 import { builtinName, type Task } from '../model.ts';

@@ -1,7 +1,7 @@
 import { basename, dirname, extname } from 'node:path';
-import { ParseError } from '../../values/diagnostic.ts';
-import { isFile } from '../../values/files.ts';
-import { dataExtensions } from '../../values/loader.ts';
+import { dataExtensions } from '../../formats/loader.ts';
+import { ParseError } from '../../utilities/diagnostic.ts';
+import { isFile } from '../../utilities/files.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf, recordPositions } from '../../values/positions.ts';
 import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';

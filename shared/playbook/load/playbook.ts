@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
-import { DroverError, ParseError, type Position } from '../../values/diagnostic.ts';
-import { isFile } from '../../values/files.ts';
-import { parseJson } from '../../values/json.ts';
+import { parseJson } from '../../formats/json.ts';
+import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
+import { isFile } from '../../utilities/files.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, sourceText, trusted, typeName, type Value } from '../../values/value.ts';

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { encode } from '../../values/codec.ts';
+import { encode } from '../../formats/codec.ts';
+import { dataExtensions } from '../../formats/loader.ts';
+import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
+import { isFile, isFolder, statIfPresent } from '../../utilities/files.ts';
 import { compareText } from '../../values/compare.ts';
-import { DroverError, ParseError, type Position } from '../../values/diagnostic.ts';
-import { isFile, isFolder, statIfPresent } from '../../values/files.ts';
-import { dataExtensions } from '../../values/loader.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf, recordPositions } from '../../values/positions.ts';

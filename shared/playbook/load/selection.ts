@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.ts';
-import { matchesGlob } from '../../values/glob.ts';
+import { matchesGlob } from '../../utilities/glob.ts';
 import type { Node } from '../api.ts';
 import { asTask, builtinName, type Task, withRolePrefix } from '../model.ts';
 import { textOf } from '../written.ts';

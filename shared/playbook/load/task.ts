@@ -1,4 +1,4 @@
-import { ParseError } from '../../values/diagnostic.ts';
+import { ParseError } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, Template, type Value } from '../../values/value.ts';
 import { builtinName, type Lineage, type Task } from '../model.ts';

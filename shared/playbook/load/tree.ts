@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { formatPosition, ParseError, type Position } from '../../values/diagnostic.ts';
+import { formatPosition, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';
 import type { Node } from '../api.ts';

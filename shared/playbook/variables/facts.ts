@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.ts';
-import { memoized } from '../../values/cache.ts';
+import { memoized } from '../../utilities/cache.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { Layer } from './layers.ts';
 

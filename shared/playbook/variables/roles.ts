@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.ts';
-import { memoized } from '../../values/cache.ts';
+import { memoized } from '../../utilities/cache.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Role } from '../model.ts';

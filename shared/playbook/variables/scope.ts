@@ -1,8 +1,8 @@
 import type { Scope, Templar } from '../../template/api.ts';
 import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
 import { UndefinedError } from '../../template/undefined.ts';
-import { memoized, once } from '../../values/cache.ts';
-import { settle } from '../../values/suspend.ts';
+import { memoized, once } from '../../utilities/cache.ts';
+import { settle } from '../../utilities/suspend.ts';
 import type { Dict } from '../../values/value.ts';
 import type { RunView } from '../api.ts';
 import { evaluateNow, type Site } from '../environment.ts';

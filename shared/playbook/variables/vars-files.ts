@@ -1,7 +1,7 @@
 import { findInSearchPath } from '../../template/search.ts';
-import { memoized } from '../../values/cache.ts';
-import { DroverError, ParseError } from '../../values/diagnostic.ts';
-import { isFile } from '../../values/files.ts';
+import { memoized } from '../../utilities/cache.ts';
+import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
+import { isFile } from '../../utilities/files.ts';
 import { positionOf } from '../../values/positions.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { PlayHeader } from '../model.ts';

@@ -1,5 +1,5 @@
 import type { MetaAction, PlayPlan } from '../../playbook/api.ts';
-import { ExitCode } from '../../values/diagnostic.ts';
+import { ExitCode } from '../../utilities/diagnostic.ts';
 import { batchSize } from './batches.ts';
 import { type Cursor, forgive, startCursor } from './cursor.ts';
 import { type Flow, hostsWhere, mapCursors, type Report, startFlow } from './flow.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Inclusion, MetaAction, TaskNode } from '../../playbook/api.ts';
-import { memoized } from '../../values/cache.ts';
+import { memoized } from '../../utilities/cache.ts';
 import {
   advance,
   type Cursor,

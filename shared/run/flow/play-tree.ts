@@ -1,5 +1,5 @@
 import type { Expansion, PlayNode, Program, TaskNode } from '../../playbook/api.ts';
-import { cached, memoized } from '../../values/cache.ts';
+import { cached, memoized } from '../../utilities/cache.ts';
 import { type Frame, nodeAt, pathKey, type TaskTree } from './cursor.ts';
 import {
   applyReports,

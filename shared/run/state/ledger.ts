@@ -1,5 +1,5 @@
+import { encode } from '../../formats/codec.ts';
 import type { JournalRecord } from '../../transport/api.ts';
-import { encode } from '../../values/codec.ts';
 import type { FileWrite, RunEvent } from '../api.ts';
 import type { Decision, StateChange, Summary } from '../decision.ts';
 import { groupHosts } from '../flow/ranges.ts';

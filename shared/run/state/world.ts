@@ -1,7 +1,7 @@
 import type { Inventory, InventoryChange } from '../../inventory/api.ts';
 import type { HostState, Program, RunView } from '../../playbook/api.ts';
-import { once } from '../../values/cache.ts';
-import { Suspension } from '../../values/suspend.ts';
+import { once } from '../../utilities/cache.ts';
+import { Suspension } from '../../utilities/suspend.ts';
 import type { Platform, RunRecord, RunRequest, Workspace } from '../api.ts';
 import { type Decision, type Effect, type Preparation, stampOf } from '../decision.ts';
 import { sliceOf } from '../flow/batches.ts';

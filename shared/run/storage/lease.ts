@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { Interruption } from '../../values/diagnostic.ts';
+import { Interruption } from '../../utilities/diagnostic.ts';
 import type { Item } from '../ports.ts';
 import { packPart } from './records.ts';
 import type { RunStore } from './run-store.ts';

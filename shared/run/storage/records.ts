@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { decode, encode } from '../../values/codec.ts';
-import { DroverError } from '../../values/diagnostic.ts';
+import { decode, encode } from '../../formats/codec.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Blobs } from '../ports.ts';
 import type { RunKey } from './seal.ts';
 

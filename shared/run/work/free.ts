@@ -1,4 +1,4 @@
-import { DroverError, ExitCode } from '../../values/diagnostic.ts';
+import { DroverError, ExitCode } from '../../utilities/diagnostic.ts';
 import type { Abort, Decision } from '../decision.ts';
 import type { PlayCourse } from '../flow/course.ts';
 import { advance, pathKey } from '../flow/cursor.ts';

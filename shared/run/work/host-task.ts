@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
+import { encode } from '../../formats/codec.ts';
 import type { Inclusion, RunView, TaskOutcome, TaskPlan } from '../../playbook/api.ts';
 import { hiddenLabel } from '../../playbook/execute/result.ts';
 import type { TaskAccess, TaskSession } from '../../transport/api.ts';
-import { encode } from '../../values/codec.ts';
-import { describeError, Interruption } from '../../values/diagnostic.ts';
+import { describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { RunEvent, TaskInfo } from '../api.ts';
 import { type Abort, type Effect, type StateChange, stampOf } from '../decision.ts';

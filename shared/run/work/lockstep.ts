@@ -1,5 +1,5 @@
 import type { TaskOutcome } from '../../playbook/api.ts';
-import { forEachLimited } from '../../values/concurrency.ts';
+import { forEachLimited } from '../../utilities/concurrency.ts';
 import type { Decision, TaskWork } from '../decision.ts';
 import { playTreeOf } from '../planning.ts';
 import { failedOutcome, type Occurrence, runHostTask } from './host-task.ts';

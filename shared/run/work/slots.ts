@@ -1,4 +1,4 @@
-import { Semaphore } from '../../values/concurrency.ts';
+import { Semaphore } from '../../utilities/concurrency.ts';
 import { interruptOnFailure } from '../interruptions.ts';
 import type { Key } from '../ports.ts';
 import { packPart } from '../storage/records.ts';

@@ -1,5 +1,5 @@
-import { forEachLimited } from '../../values/concurrency.ts';
-import { bounded } from '../../values/waiting.ts';
+import { forEachLimited } from '../../utilities/concurrency.ts';
+import { bounded } from '../../utilities/waiting.ts';
 import { decide } from '../decide.ts';
 import type { Decision, Summary } from '../decision.ts';
 import { finishRun } from '../finish.ts';

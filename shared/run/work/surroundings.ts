@@ -1,5 +1,5 @@
 import type { Surroundings } from '../../playbook/api.ts';
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { OpenRun } from '../state/world.ts';
 
 export const promptRefusal = (at?: Position): DroverError =>

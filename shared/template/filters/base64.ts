@@ -1,4 +1,4 @@
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Value } from '../../values/value.ts';
 import { decodeAs, encodeAs } from '../methods/encodings.ts';

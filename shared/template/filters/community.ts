@@ -1,10 +1,10 @@
 import { crc32 } from 'node:zlib';
+import { compareVersions } from '../../utilities/version.ts';
 import { isTruthy, storedKey } from '../../values/compare.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import { compilePattern } from '../../values/regex.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import { distinct, sifted, unshared } from '../../values/value-set.ts';
-import { compareVersions } from '../../values/version.ts';
 import type { Filter } from '../plugin.ts';
 import { randomFor } from './chance.ts';
 import { dictOf, fieldOf, keyedBy, mergeParameters } from './dicts.ts';

@@ -1,9 +1,9 @@
 import { createHash, getHashes, hash } from 'node:crypto';
-import { decodeText, encodeText } from '../../values/bytes.ts';
+import { encryptVault, isVaulted, Vault } from '../../formats/vault.ts';
+import { decodeText, encodeText } from '../../utilities/bytes.ts';
 import { cryptPassword, randomSalt } from '../../values/crypt.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Value } from '../../values/value.ts';
-import { encryptVault, isVaulted, Vault } from '../../values/vault.ts';
 import type { Filter } from '../plugin.ts';
 import { randomFor } from './chance.ts';
 import { wholeCount } from './numbers.ts';

@@ -1,4 +1,4 @@
-import { lazyLibrary } from '../../values/lazy-library.ts';
+import { lazyLibrary } from '../../utilities/lazy-library.ts';
 import { pyStr, sliceText, textLength } from '../../values/text.ts';
 import type { Filter } from '../plugin.ts';
 import {

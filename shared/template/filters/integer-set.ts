@@ -1,4 +1,4 @@
-import { hashNumber } from '../../values/hash.ts';
+import { hashNumber } from '../../utilities/hash.ts';
 
 const linearProbes = 9;
 const removed = Symbol('removed');

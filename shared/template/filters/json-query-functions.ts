@@ -1,5 +1,5 @@
+import { dumpJson } from '../../formats/json.ts';
 import { contains, iterate, pyCompare, pyEquals } from '../../values/compare.ts';
-import { dumpJson } from '../../values/json.ts';
 import { reverseText } from '../../values/strings.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { Getter } from './attribute.ts';

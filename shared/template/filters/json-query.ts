@@ -1,10 +1,10 @@
 import type { compile } from '@jmespath-community/jmespath';
-import { BoundedCache } from '../../values/cache.ts';
+import { parseJson } from '../../formats/json.ts';
+import { BoundedCache } from '../../utilities/cache.ts';
+import { describeError } from '../../utilities/diagnostic.ts';
+import { lazyLibrary } from '../../utilities/lazy-library.ts';
+import { sliceItems } from '../../utilities/slice.ts';
 import { pyCompare } from '../../values/compare.ts';
-import { describeError } from '../../values/diagnostic.ts';
-import { parseJson } from '../../values/json.ts';
-import { lazyLibrary } from '../../values/lazy-library.ts';
-import { sliceItems } from '../../values/slice.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugin.ts';
 import { areEqual, callQueryFunction, jsonType } from './json-query-functions.ts';

@@ -1,8 +1,8 @@
-import { decodeText } from '../../values/bytes.ts';
-import { dumpJson, parseJson } from '../../values/json.ts';
+import { dumpJson, parseJson } from '../../formats/json.ts';
+import { parseYaml, parseYamlAll } from '../../formats/yaml.ts';
+import { dumpYaml } from '../../formats/yaml-dump.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
-import { parseYaml, parseYamlAll } from '../../values/yaml.ts';
-import { dumpYaml } from '../../values/yaml-dump.ts';
 import type { Filter } from '../plugin.ts';
 import {
   anything,

@@ -1,4 +1,4 @@
-import { encodeText } from '../../values/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import { isTruthy, iterate } from '../../values/compare.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';

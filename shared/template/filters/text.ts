@@ -1,8 +1,8 @@
+import { quoteWord } from '../../utilities/words.ts';
 import { percentFormat } from '../../values/format.ts';
 import { capitalize, replaceText, split, splitLines, strip } from '../../values/strings.ts';
 import { pyStr, sliceText, textLength } from '../../values/text.ts';
 import { tuple, type Value } from '../../values/value.ts';
-import { quoteWord } from '../../values/words.ts';
 import { center } from '../methods/string.ts';
 import type { Filter } from '../plugin.ts';
 import { comment } from './comment.ts';

@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net';
-import { encodeText } from '../../values/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import { isIterable, iterate } from '../../values/compare.ts';
 import { toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';

@@ -1,5 +1,5 @@
-import { DroverError } from '../../values/diagnostic.ts';
-import { parseJson } from '../../values/json.ts';
+import { parseJson } from '../../formats/json.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { nullable, oneOf, optional, printed, refuse, text } from '../filters/signature.ts';
 import type { Lookup, LookupContext } from '../plugin.ts';

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { strip } from '../../values/strings.ts';
 import { maxResultSize } from '../../values/text.ts';
 import { printed } from '../filters/signature.ts';

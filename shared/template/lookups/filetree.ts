@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { listFolder } from '../../values/files.ts';
+import { listFolder } from '../../utilities/files.ts';
 import { Float, toDict } from '../../values/plain.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { Dict } from '../../values/value.ts';

@@ -1,4 +1,4 @@
-import { parseKeyValues } from '../../values/key-value.ts';
+import { parseKeyValues } from '../../formats/key-value.ts';
 import { pyRepr } from '../../values/text.ts';
 import { type Dict, isList, parseBoolean, type Value } from '../../values/value.ts';
 import { parseInteger } from '../filters/numbers.ts';

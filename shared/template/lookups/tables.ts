@@ -1,6 +1,6 @@
-import { encodeText } from '../../values/bytes.ts';
-import { BoundedCache } from '../../values/cache.ts';
-import { type IniSection, interpolateIni, parseIni } from '../../values/ini.ts';
+import { type IniSection, interpolateIni, parseIni } from '../../formats/ini.ts';
+import { encodeText } from '../../utilities/bytes.ts';
+import { BoundedCache } from '../../utilities/cache.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { anything, oneOf, optional, printed, refuse, text } from '../filters/signature.ts';

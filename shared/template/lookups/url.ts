@@ -1,4 +1,4 @@
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { splitLines } from '../../values/strings.ts';
 import type { Dict } from '../../values/value.ts';
 import { dict, nullable, oneOf, optional, printed, refuse } from '../filters/signature.ts';

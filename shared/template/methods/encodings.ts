@@ -1,7 +1,7 @@
 import { domainToASCII } from 'node:url';
-import { decodeText, encodeText } from '../../values/bytes.ts';
+import { decodeText, encodeText } from '../../utilities/bytes.ts';
+import { decodeEscapes } from '../../utilities/words.ts';
 import { escapeCharacter } from '../../values/text.ts';
-import { decodeEscapes } from '../../values/words.ts';
 import { refuse } from '../filters/signature.ts';
 
 interface Codec {

@@ -1,5 +1,5 @@
 /**
- * The controller-side Python that runs the user's plugins. It exchanges lines in the format of `values/codec.ts`.
+ * The controller-side Python that runs the user's plugins. It exchanges lines in the format of `formats/codec.ts`.
  * It uses the user's Ansible where there is one, and otherwise stands in for the parts that simple plugins import.
  */
 export const hostSource = String.raw`

@@ -3,11 +3,11 @@ import { readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { decode, encode } from '../../values/codec.ts';
-import { DroverError, describeError } from '../../values/diagnostic.ts';
-import { isExecutable } from '../../values/files.ts';
-import { unicodeEscape } from '../../values/json.ts';
-import { settle } from '../../values/suspend.ts';
+import { decode, encode } from '../../formats/codec.ts';
+import { unicodeEscape } from '../../formats/json.ts';
+import { DroverError, describeError } from '../../utilities/diagnostic.ts';
+import { isExecutable } from '../../utilities/files.ts';
+import { settle } from '../../utilities/suspend.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { hostSource } from './host-source.ts';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { DroverError, type Position } from '../../values/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, Template, type Value, Vaulted } from '../../values/value.ts';
 import type { Evaluation, RenderOptions, Scope, TemplateEnvironment } from '../api.ts';
 import { LazyDict, lazyDict, ScopeDict } from '../lazy-dict.ts';

@@ -1,6 +1,6 @@
 import { shortPluginName } from '../../config/option.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isTruthy, iterate } from '../../values/compare.ts';
-import { DroverError } from '../../values/diagnostic.ts';
 import { checkResultSize, pyStr } from '../../values/text.ts';
 import { type Dict, Template, tuple, typeName, type Value, Vaulted } from '../../values/value.ts';
 import { dict, refuse, text } from '../filters/signature.ts';

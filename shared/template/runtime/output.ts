@@ -1,4 +1,4 @@
-import { decodeText } from '../../values/bytes.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { checkResultSize, pyStr } from '../../values/text.ts';
 import { DateTime, type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';
 import { omit, TemplateError, Undefined } from '../undefined.ts';

@@ -1,6 +1,6 @@
 import { shortPluginName } from '../../config/option.ts';
+import { DroverError, Interruption } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';
-import { DroverError, Interruption } from '../../values/diagnostic.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { ExternalPlugin, PluginKind } from '../api.ts';
 import { filters } from '../filters/index.ts';

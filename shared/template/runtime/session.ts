@@ -1,4 +1,4 @@
-import { Suspension } from '../../values/suspend.ts';
+import { Suspension } from '../../utilities/suspend.ts';
 import type { TemplateEnvironment } from '../api.ts';
 import { limits } from '../limits.ts';
 import { TemplateError } from '../undefined.ts';

@@ -1,5 +1,5 @@
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isTruthy, iterate } from '../../values/compare.ts';
-import { DroverError } from '../../values/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { defined, refuse } from '../filters/signature.ts';
 import type { Body, Loop, Statement, Target } from '../syntax/tree.ts';

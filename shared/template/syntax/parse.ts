@@ -1,4 +1,4 @@
-import { BoundedCache } from '../../values/cache.ts';
+import { BoundedCache } from '../../utilities/cache.ts';
 import { limits } from '../limits.ts';
 import { TemplateError } from '../undefined.ts';
 import { ExpressionParser } from './expression-parser.ts';

@@ -1,7 +1,7 @@
 /// <reference path="./nunjucks.d.ts" />
 import lexer, { type Token, type Tokenizer, type TokenizerOptions } from 'nunjucks/src/lexer.js';
+import { decodeEscapes } from '../../utilities/words.ts';
 import { strip } from '../../values/strings.ts';
-import { decodeEscapes } from '../../values/words.ts';
 import type { RenderOptions } from '../api.ts';
 import { TemplateError } from '../undefined.ts';
 

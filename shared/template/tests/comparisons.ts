@@ -1,8 +1,8 @@
+import { compareVersions } from '../../utilities/version.ts';
 import { contains, isHashable, isTruthy } from '../../values/compare.ts';
 import { pyStr } from '../../values/text.ts';
 import { typeName, type Value } from '../../values/value.ts';
 import { ValueSet } from '../../values/value-set.ts';
-import { compareVersions } from '../../values/version.ts';
 import {
   anything,
   define,

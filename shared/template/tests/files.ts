@@ -1,5 +1,5 @@
 import { lstatSync, readFileSync, type Stats } from 'node:fs';
-import { isVaulted } from '../../values/vault.ts';
+import { isVaulted } from '../../formats/vault.ts';
 import { isFile, realPath, statusOf } from '../controller-files.ts';
 import { define, refuse, required, text } from '../filters/signature.ts';
 import type { Test } from '../plugin.ts';

@@ -1,6 +1,6 @@
 import { finished } from 'node:stream/promises';
-import { Semaphore } from '../../values/concurrency.ts';
-import { DroverError, describeError } from '../../values/diagnostic.ts';
+import { Semaphore } from '../../utilities/concurrency.ts';
+import { DroverError, describeError } from '../../utilities/diagnostic.ts';
 import type {
   BecomeSettings,
   ConnectionSettings,

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { DroverError } from '../../values/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type JournalBook, OutcomeUnknownError, type Reply, TimeoutError, UnreachableError } from '../api.ts';
 import type { Request } from './link.ts';
 

@@ -1,5 +1,5 @@
-import { DroverError } from '../../values/diagnostic.ts';
-import { quoteWord, splitWords } from '../../values/words.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { quoteWord, splitWords } from '../../utilities/words.ts';
 import { type BecomeSettings, UnreachableError } from '../api.ts';
 
 /** How a shell is started under an account. */

@@ -1,4 +1,4 @@
-import { encodeText } from '../../values/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import { builtinReadLimit } from './program.ts';
 
 /** Follows counted bytes, to prove that all of them came. */

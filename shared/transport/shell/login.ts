@@ -1,5 +1,5 @@
-import { Interruption } from '../../values/diagnostic.ts';
-import { backoff, sleep } from '../../values/waiting.ts';
+import { Interruption } from '../../utilities/diagnostic.ts';
+import { backoff, sleep } from '../../utilities/waiting.ts';
 import { type Connection, LoginRefusedError, NoAnswerError } from '../connection.ts';
 import { ShellPool } from './pool.ts';
 

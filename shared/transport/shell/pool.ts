@@ -1,4 +1,4 @@
-import { sleep } from '../../values/waiting.ts';
+import { sleep } from '../../utilities/waiting.ts';
 import { type BecomeSettings, UnreachableError } from '../api.ts';
 import type { Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';

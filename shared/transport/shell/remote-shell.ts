@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { cached } from '../../values/cache.ts';
-import { DroverError, describeError } from '../../values/diagnostic.ts';
-import { bounded } from '../../values/waiting.ts';
+import { cached } from '../../utilities/cache.ts';
+import { DroverError, describeError } from '../../utilities/diagnostic.ts';
+import { bounded } from '../../utilities/waiting.ts';
 import type { BecomeSettings, ByteSource } from '../api.ts';
 import type { Channel, Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { decodeText } from '../../values/bytes.ts';
-import { DroverError, Interruption } from '../../values/diagnostic.ts';
-import { type Bounds, bounded } from '../../values/waiting.ts';
+import { decodeText } from '../../utilities/bytes.ts';
+import { DroverError, Interruption } from '../../utilities/diagnostic.ts';
+import { type Bounds, bounded } from '../../utilities/waiting.ts';
 import { type BecomeSettings, type Reply, TimeoutError } from '../api.ts';
 import {
   type Call,

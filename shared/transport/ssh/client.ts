@@ -5,7 +5,7 @@ import ssh2, {
   type ConnectConfig,
   type ExecOptions,
 } from 'ssh2';
-import { bounded } from '../../values/waiting.ts';
+import { bounded } from '../../utilities/waiting.ts';
 import { UnreachableError } from '../api.ts';
 import { type Channel, type Connection, LoginRefusedError, NoAnswerError } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
-import { describeError } from '../../values/diagnostic.ts';
-import { globFiles } from '../../values/glob.ts';
+import { describeError } from '../../utilities/diagnostic.ts';
+import { globFiles } from '../../utilities/glob.ts';
 import { type TransportOptions, UnreachableError } from '../api.ts';
 import { localUser } from '../local.ts';
 import { matchesPatterns, type OptionSet, parseOption, type SshOption, UnsupportedOptionError } from './options.ts';

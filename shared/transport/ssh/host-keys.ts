@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { describeError } from '../../values/diagnostic.ts';
+import { describeError } from '../../utilities/diagnostic.ts';
 import { type TransportOptions, UnreachableError } from '../api.ts';
 import type { SshConfig } from './config.ts';
 import { KnownHosts, type KnownKey, knownHostsLine } from './known-hosts.ts';

@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
 import ssh2, { type AnyAuthMethod, type BaseAgent, type ParsedKey } from 'ssh2';
-import { Semaphore } from '../../values/concurrency.ts';
+import { Semaphore } from '../../utilities/concurrency.ts';
 import type { TransportOptions } from '../api.ts';
 import type { SshConfig } from './config.ts';
 import { type KeyProblem, parseKey } from './private-key.ts';

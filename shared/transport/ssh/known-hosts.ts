@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { cached } from '../../values/cache.ts';
+import { cached } from '../../utilities/cache.ts';
 import { matchesPatterns } from './options.ts';
 
 export interface KnownKey {

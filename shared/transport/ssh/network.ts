@@ -1,5 +1,5 @@
-import { Semaphore } from '../../values/concurrency.ts';
-import { backoff, bounded, sleep } from '../../values/waiting.ts';
+import { Semaphore } from '../../utilities/concurrency.ts';
+import { backoff, bounded, sleep } from '../../utilities/waiting.ts';
 import { type ConnectionSettings, type TransportOptions, UnreachableError } from '../api.ts';
 import { type Connection, NoAnswerError } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';

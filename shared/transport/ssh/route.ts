@@ -1,4 +1,4 @@
-import { splitWords } from '../../values/words.ts';
+import { splitWords } from '../../utilities/words.ts';
 import { type ConnectionSettings, type TransportOptions, UnreachableError } from '../api.ts';
 import { parseSshArguments, simpleOption } from './arguments.ts';
 import type { Endpoint, SshConfig } from './config.ts';

@@ -2,7 +2,7 @@ import { ModuleFailure } from '../../../modules/api.ts';
 import { lookUp, parseShadow } from '../../../modules/system/accounts.ts';
 import { act, ask } from '../../../modules/system/host.ts';
 import { sh } from '../../../transport/script.ts';
-import { encodeText } from '../../../values/bytes.ts';
+import { encodeText } from '../../../utilities/bytes.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import type { Parameters } from '../parameters.ts';
 import { accountReference, type Host, type ResourceType, useModule } from '../resource.ts';

@@ -2,7 +2,7 @@ import { type ModuleContext, ModuleFailure } from '../../../modules/api.ts';
 import { withAdminPath } from '../../../modules/system/host.ts';
 import type { Reply } from '../../../transport/api.ts';
 import { Script, sh } from '../../../transport/script.ts';
-import { decodeText } from '../../../values/bytes.ts';
+import { decodeText } from '../../../utilities/bytes.ts';
 
 /** Shell source, or the words of one program. */
 export type Command = string | readonly string[];

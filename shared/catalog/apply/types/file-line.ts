@@ -1,6 +1,6 @@
 import { ModuleFailure } from '../../../modules/api.ts';
 import { linesIn } from '../../../modules/files/support/edit.ts';
-import { describeError } from '../../../values/diagnostic.ts';
+import { describeError } from '../../../utilities/diagnostic.ts';
 import { Regexp } from '../../values/regexp.ts';
 import type { Parameters } from '../parameters.ts';
 import type { ResourceType } from '../resource.ts';

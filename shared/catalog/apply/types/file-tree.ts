@@ -7,7 +7,7 @@ import { folderOf, joinPath, lineage } from '../../../modules/files/support/name
 import { walkSource } from '../../../modules/files/support/source-tree.ts';
 import type { Target } from '../../../transport/api.ts';
 import { sh } from '../../../transport/script.ts';
-import { matchesGlob } from '../../../values/glob.ts';
+import { matchesGlob } from '../../../utilities/glob.ts';
 import type { Host, Neighbours } from '../resource.ts';
 import type { Entry } from './file-plan.ts';
 

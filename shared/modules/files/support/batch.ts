@@ -1,5 +1,5 @@
 import { sh } from '../../../transport/script.ts';
-import { DroverError } from '../../../values/diagnostic.ts';
+import { DroverError } from '../../../utilities/diagnostic.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../api.ts';
 import { makingSteps } from './folders.ts';

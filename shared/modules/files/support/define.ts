@@ -1,4 +1,4 @@
-import { DroverError } from '../../../values/diagnostic.ts';
+import { DroverError } from '../../../utilities/diagnostic.ts';
 import type { Module, ModuleContext } from '../../api.ts';
 import type { ArgumentsOf, Options } from '../../arguments.ts';
 import { type Declaration, defineAction } from '../../define.ts';

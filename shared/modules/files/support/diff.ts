@@ -1,4 +1,4 @@
-import { decodeText } from '../../../values/bytes.ts';
+import { decodeText } from '../../../utilities/bytes.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import type { ModuleContext } from '../../api.ts';
 import type { Content } from './content.ts';

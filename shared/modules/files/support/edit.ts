@@ -1,4 +1,4 @@
-import { DroverError } from '../../../values/diagnostic.ts';
+import { DroverError } from '../../../utilities/diagnostic.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../api.ts';
 import { type Codec, requireCodec } from './encoding.ts';

@@ -1,4 +1,4 @@
-import { decodeText, encodeText } from '../../../values/bytes.ts';
+import { decodeText, encodeText } from '../../../utilities/bytes.ts';
 import { ModuleFailure, NotNative } from '../../api.ts';
 
 export interface Codec {

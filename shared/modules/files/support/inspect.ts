@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Target } from '../../../transport/api.ts';
 import { Script, sh } from '../../../transport/script.ts';
-import { decodeText } from '../../../values/bytes.ts';
+import { decodeText } from '../../../utilities/bytes.ts';
 import { ModuleFailure } from '../../api.ts';
 import { folderOf, groupBy, inBatches, joinPath, operand } from './names.ts';
 import { realPathFunction } from './real-path.ts';

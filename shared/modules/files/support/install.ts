@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { ByteSource } from '../../../transport/api.ts';
 import { Script, sh } from '../../../transport/script.ts';
-import { splitWords } from '../../../values/words.ts';
+import { splitWords } from '../../../utilities/words.ts';
 import { ModuleFailure } from '../../api.ts';
 import { expandWords } from '../../paths.ts';
 import type { Snapshot } from './inspect.ts';

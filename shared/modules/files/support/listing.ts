@@ -1,6 +1,6 @@
 import type { Target } from '../../../transport/api.ts';
 import { sh } from '../../../transport/script.ts';
-import { decodeText } from '../../../values/bytes.ts';
+import { decodeText } from '../../../utilities/bytes.ts';
 import { joinPath, operand } from './names.ts';
 import { readSections } from './sections.ts';
 import { type FileStatus, parseStatus, setStatusFormat, statusFieldCount } from './status.ts';

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import type { ByteSource, Reply, Target } from '../../../transport/api.ts';
 import { Script, sh } from '../../../transport/script.ts';
-import { decodeText } from '../../../values/bytes.ts';
+import { decodeText } from '../../../utilities/bytes.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../api.ts';
 import { requireSuccess } from '../../define.ts';

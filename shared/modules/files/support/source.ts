@@ -1,5 +1,5 @@
 import { type Stats, statSync } from 'node:fs';
-import { DroverError } from '../../../values/diagnostic.ts';
+import { DroverError } from '../../../utilities/diagnostic.ts';
 import { type ModuleContext, ModuleFailure } from '../../api.ts';
 
 /** Looks for a `src` on the controller, in `files` or `templates`. */

@@ -1,5 +1,5 @@
 import type { ByteSource } from '../../../transport/api.ts';
-import { encodeText } from '../../../values/bytes.ts';
+import { encodeText } from '../../../utilities/bytes.ts';
 import { chunksOf } from './content.ts';
 
 export interface TarMember {

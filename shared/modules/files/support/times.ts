@@ -1,5 +1,5 @@
 import { type Script, sh } from '../../../transport/script.ts';
-import { DroverError } from '../../../values/diagnostic.ts';
+import { DroverError } from '../../../utilities/diagnostic.ts';
 import { Float, type Plain } from '../../../values/plain.ts';
 import { strptime } from '../../../values/strptime.ts';
 import { ModuleFailure } from '../../api.ts';

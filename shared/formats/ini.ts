@@ -1,5 +1,5 @@
-import { type DiagnosticOptions, ParseError, type Position } from './diagnostic.ts';
-import { checkResultSize } from './text.ts';
+import { type DiagnosticOptions, ParseError, type Position } from '../utilities/diagnostic.ts';
+import { checkResultSize } from '../values/text.ts';
 
 // Settings files as Python's configparser reads them. An inventory's INI is another language.
 

@@ -1,4 +1,4 @@
-import { textLength } from './text.ts';
+import { textLength } from '../values/text.ts';
 
 export type ScalarStyle = '' | "'" | '"' | '|' | '>';
 

@@ -1,7 +1,17 @@
-import { pyCompare } from './compare.ts';
-import { DroverError } from './diagnostic.ts';
-import { pyStr } from './text.ts';
-import { DateTime, type Dict, isDict, isList, sourceText, Tuple, typeName, type Value, Vaulted } from './value.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { pyCompare } from '../values/compare.ts';
+import { pyStr } from '../values/text.ts';
+import {
+  DateTime,
+  type Dict,
+  isDict,
+  isList,
+  sourceText,
+  Tuple,
+  typeName,
+  type Value,
+  Vaulted,
+} from '../values/value.ts';
 import { chooseStyle, isMultiline, type ScalarStyle, ScalarWriter } from './yaml-scalar-writer.ts';
 import { readPlainScalar } from './yaml-scalars.ts';
 

@@ -1,5 +1,5 @@
-import type { Position } from './diagnostic.ts';
-import { DateTime, PyObject, Template, Tuple, tuple, type Value, Vaulted } from './value.ts';
+import type { Position } from '../utilities/diagnostic.ts';
+import { DateTime, PyObject, Template, Tuple, tuple, type Value, Vaulted } from '../values/value.ts';
 
 // The stored form of plain data that holds values: JSON in which every array starts with a tag.
 // A tag never changes its meaning, so that every release reads what an earlier one stored.

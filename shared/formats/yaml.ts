@@ -8,12 +8,12 @@ import {
   type ScalarEvent,
   type SequenceEvent,
 } from 'js-yaml';
-import { DroverError, ParseError, type Position } from './diagnostic.ts';
-import { limits } from './limits.ts';
-import { positionFinder } from './lines.ts';
-import { recordPositions } from './positions.ts';
-import { keepUnsafeMarks, markUnsafeEntry } from './unsafe.ts';
-import { type Dict, isDict, isList, sourceText, trusted, tuple, type Value, Vaulted } from './value.ts';
+import { DroverError, ParseError, type Position } from '../utilities/diagnostic.ts';
+import { limits } from '../utilities/limits.ts';
+import { positionFinder } from '../utilities/lines.ts';
+import { recordPositions } from '../values/positions.ts';
+import { keepUnsafeMarks, markUnsafeEntry } from '../values/unsafe.ts';
+import { type Dict, isDict, isList, sourceText, trusted, tuple, type Value, Vaulted } from '../values/value.ts';
 import { readPlainScalar, taggedScalarReaders } from './yaml-scalars.ts';
 import { quoteTemplateRemedy, readEvents } from './yaml-syntax.ts';
 

@@ -1,10 +1,10 @@
 import { extname, join } from 'node:path';
-import { isTruthy } from './compare.ts';
-import { formatPosition, ParseError, type Position } from './diagnostic.ts';
-import { listFolder, readSourceFile, sourceFileText, statIfPresent } from './files.ts';
+import { formatPosition, ParseError, type Position } from '../utilities/diagnostic.ts';
+import { listFolder, readSourceFile, sourceFileText, statIfPresent } from '../utilities/files.ts';
+import { isTruthy } from '../values/compare.ts';
+import { positionOf } from '../values/positions.ts';
+import { type Dict, isDict, isList, typeName, type Value } from '../values/value.ts';
 import { JsonError, parseJson } from './json.ts';
-import { positionOf } from './positions.ts';
-import { type Dict, isDict, isList, typeName, type Value } from './value.ts';
 import { isVaulted, type Vault } from './vault.ts';
 import { parseYaml, type YamlOptions } from './yaml.ts';
 

@@ -1,12 +1,22 @@
-import { decodeText } from './bytes.ts';
-import { pyCompare } from './compare.ts';
-import { dateTimeText } from './datetime.ts';
-import { DroverError, type Position } from './diagnostic.ts';
-import { limits } from './limits.ts';
-import { positionFinder } from './lines.ts';
-import { recordPositions } from './positions.ts';
-import { formatFloat } from './text.ts';
-import { DateTime, type Dict, isDict, isList, Template, trusted, typeName, type Value, Vaulted } from './value.ts';
+import { decodeText } from '../utilities/bytes.ts';
+import { DroverError, type Position } from '../utilities/diagnostic.ts';
+import { limits } from '../utilities/limits.ts';
+import { positionFinder } from '../utilities/lines.ts';
+import { pyCompare } from '../values/compare.ts';
+import { dateTimeText } from '../values/datetime.ts';
+import { recordPositions } from '../values/positions.ts';
+import { formatFloat } from '../values/text.ts';
+import {
+  DateTime,
+  type Dict,
+  isDict,
+  isList,
+  Template,
+  trusted,
+  typeName,
+  type Value,
+  Vaulted,
+} from '../values/value.ts';
 
 /** Text that is not JSON, or a value that JSON cannot hold. The messages are Python's. */
 export class JsonError extends DroverError {}

@@ -1,7 +1,7 @@
 import { type Event, parseEvents, YAMLException } from 'js-yaml';
-import { ParseError } from './diagnostic.ts';
-import { limits } from './limits.ts';
-import { positionFinder } from './lines.ts';
+import { ParseError } from '../utilities/diagnostic.ts';
+import { limits } from '../utilities/limits.ts';
+import { positionFinder } from '../utilities/lines.ts';
 
 export const quoteTemplateRemedy = 'A value that starts with "{{" needs quotes around all of it: key: "{{ value }}"';
 

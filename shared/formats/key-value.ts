@@ -1,6 +1,6 @@
-import { ParseError } from './diagnostic.ts';
-import type { Dict } from './value.ts';
-import { decodeEscapes, unquote } from './words.ts';
+import { ParseError } from '../utilities/diagnostic.ts';
+import { decodeEscapes, unquote } from '../utilities/words.ts';
+import type { Dict } from '../values/value.ts';
 
 /** The only keys that `command`, `shell` and their kin take out of a command line. */
 const commandOptions = new Set([

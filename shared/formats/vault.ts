@@ -1,5 +1,5 @@
 import { createCipheriv, createHmac, pbkdf2Sync, randomBytes, timingSafeEqual } from 'node:crypto';
-import { DroverError, type Position } from './diagnostic.ts';
+import { DroverError, type Position } from '../utilities/diagnostic.ts';
 
 export interface VaultSecret {
   readonly id: string;

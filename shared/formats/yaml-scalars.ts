@@ -1,5 +1,5 @@
-import { ParseError } from './diagnostic.ts';
-import { DateTime, type Value } from './value.ts';
+import { ParseError } from '../utilities/diagnostic.ts';
+import { DateTime, type Value } from '../values/value.ts';
 
 // YAML 1.1 as PyYAML reads it. Unlike the standard, `y` and `n` stay text, and a float needs its dot and exponent sign.
 
