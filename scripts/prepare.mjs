@@ -38,7 +38,7 @@ export function installDebianPackages(names) {
 /** The `bin` folder of packages from conda-forge, installed on first use. Undefined without micromamba. */
 export function condaPrograms(name, packages) {
   const prefix = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'drover-tests', name);
-  if (!existsSync(join(prefix, 'bin/python'))) {
+  if (!existsSync(join(prefix, 'bin'))) {
     if (outputOf('micromamba', '--version') === '') return undefined;
     run('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', ...packages]);
   }

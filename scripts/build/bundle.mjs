@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build, transform } from 'esbuild';
 import { root } from '../prepare.mjs';
+import { embedFiles } from './embed.mjs';
 import { quickLibraries } from './libraries.mjs';
 
 export const common = {
@@ -14,7 +15,7 @@ export const common = {
   external: ['bun:ffi', 'cpu-features', '*.node', 'aws-cdk-lib', 'constructs'],
   // Only ES modules can be cut down to what is used.
   mainFields: ['module', 'main'],
-  plugins: [quickLibraries],
+  plugins: [quickLibraries, embedFiles],
   metafile: true,
   logLevel: 'warning',
 };

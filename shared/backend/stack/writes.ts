@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { readFileSync, readlinkSync, type Stats } from 'node:fs';
 import type { FileWrite } from '../../run/api.ts';
 import type { Blobs } from '../../run/ports.ts';
-import { journalPrefix } from '../../transport/shell/libraries.ts';
+import { journalPrefix } from '../../transport/shell/source.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { withFile } from '../../utilities/files.ts';
 import { applyWrite, isGitPath, readWritten } from './apply-write.ts';

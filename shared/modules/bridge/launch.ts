@@ -11,7 +11,7 @@ import { ModuleFailure } from '../api.ts';
 import { endWithNote, takeNote } from '../output.ts';
 import { type PythonTree, pathInTree } from './imports.ts';
 import { digest, type Piece, pathOf, piece } from './pieces.ts';
-import { runnerSource } from './runner.ts';
+import { runnerSource } from './runner-source.ts';
 import { inlineMarker, type Style } from './style.ts';
 
 /** How to run a module once. Its scripts expect the interpreter's command in the positional parameters. */

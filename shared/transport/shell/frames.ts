@@ -1,5 +1,7 @@
 import { encodeText } from '../../utilities/bytes.ts';
-import { builtinReadLimit } from './program.ts';
+
+/** Beyond this many bytes, starting a program beats reading byte by byte. */
+const builtinReadLimit = 2048;
 
 /** Follows counted bytes, to prove that all of them came. */
 export const trailer = Buffer.from('.\n');

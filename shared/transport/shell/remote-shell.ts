@@ -7,9 +7,8 @@ import type { Channel, Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
 import { type Launch, launch, launchError, loginFiles, passwordError } from './become.ts';
 import { frameSource, lineWord, ReplySplitter, trailer } from './frames.ts';
-import { type Library, libraries } from './libraries.ts';
 import { PhraseBook } from './phrase-book.ts';
-import { serveProgram } from './program.ts';
+import { type Library, librarySource, serveProgram } from './source.ts';
 
 export interface ShellRequest {
   /** One line of calls to the functions of the program. */
@@ -158,7 +157,7 @@ export class RemoteShell {
     if (this.failure) return;
     const missing = needs.filter((name) => !this.loaded.has(name));
     for (const name of missing) this.loaded.add(name);
-    const frame = frameSource(missing.map((name) => `eval ${lineWord(libraries[name]())}; `).join('') + source);
+    const frame = frameSource(missing.map((name) => `eval ${lineWord(librarySource(name))}; `).join('') + source);
     if (input instanceof Uint8Array) this.channel.stdin.write(Buffer.concat([frame, input, trailer]));
     else this.channel.stdin.write(frame);
     if (input && !(input instanceof Uint8Array)) await this.upload(input);

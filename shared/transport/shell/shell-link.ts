@@ -14,11 +14,11 @@ import {
 } from '../journal/link.ts';
 import { outcomeUnknown } from '../journal/transcript.ts';
 import { lineWord, printfFormat } from './frames.ts';
-import { journalPrefix, type Library } from './libraries.ts';
 import type { Login } from './login.ts';
 import type { PhraseBook } from './phrase-book.ts';
 import type { ShellPool } from './pool.ts';
 import type { RemoteShell, ShellReply, ShellRequest } from './remote-shell.ts';
+import { journalPrefix, type Library } from './source.ts';
 
 const largestInlineInput = 1024;
 /** How long after a timeout the host may take to report that it killed the command. */

@@ -1,14 +1,12 @@
-/**
- * The host's side of a Python module. It suits Python 3.6 and later.
- *
- * `once` reads a request from standard input and runs it. `serve` imports the base pack, detaches, and forks per
- * request. A request is one line of JSON: the names of two packs, the module's name and its arguments.
- *
- * A server has two FIFOs. The client writes `?` to `requests` and waits for `ready` on `replies`; a server that is gone
- * gives end of file instead, and nothing has run. The client then sends the request, its environment and its folder
- * (each ended by NUL, and all by one more), and reads one line of JSON with the exit status and both streams.
- */
-export const runnerSource = String.raw`import atexit, gc, importlib, json, os, runpy, select, signal, site, sys, tempfile, time, traceback, zlib
+# The host's side of a Python module. It suits Python 3.6 and later.
+#
+# `once` reads a request from standard input and runs it. `serve` imports the base pack, detaches, and forks per
+# request. A request is one line of JSON: the names of two packs, the module's name and its arguments.
+#
+# A server has two FIFOs. The client writes `?` to `requests` and waits for `ready` on `replies`; a server that is gone
+# gives end of file instead, and nothing has run. The client then sends the request, its environment and its folder
+# (each ended by NUL, and all by one more), and reads one line of JSON with the exit status and both streams.
+import atexit, gc, importlib, json, os, runpy, select, signal, site, sys, tempfile, time, traceback, zlib
 
 IDLE_SECONDS = 30
 RUNNER = os.path.abspath(__file__)
@@ -219,4 +217,3 @@ def warm_request(folder, base, *interpreter):
 if sys.path and os.path.realpath(sys.path[0]) == os.path.realpath(HOME):
     del sys.path[0]
 run_module(json.loads(warm_request(*sys.argv[2:]) if sys.argv[1] == "serve" else sys.stdin.buffer.read()))
-`;

@@ -1,0 +1,3 @@
+import { embed } from '../../utilities/embed.ts';
+
+export const runnerSource = embed(new URL('./runner.py', import.meta.url));

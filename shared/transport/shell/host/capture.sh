@@ -1,0 +1,82 @@
+# Output goes through pipes, as a command that reopens /dev/stdout would truncate a file. Starting a collector for
+# each pipe would cost more than most commands, so one `cat PIPE = PIPE = ...` serves many: it reads a pipe until
+# all writers have gone, and its complaint about the missing file `=` then says that the log is complete.
+# Descriptors, for output and errors: 3 and 4 hear the collectors, 5 and 6 read the logs, 8 and 9 write them.
+_d_writes() { [ /proc/$1/fd/1 -ef /proc/self/fd/$2 ]; }
+# A collector may have been killed long ago, and its id given to another process.
+_d_stop() { [ -e /proc/self/fd ] && ! _d_writes $1 $2 || { kill $1; wait $1; }; }
+_d_retire() { echo >&7; _d_stop $_d_cat1 8; _d_stop $_d_cat2 9; _d_log=; }
+_d_cat() {
+  _d_l=
+  for _d_x in $_d_rounds; do _d_l="$_d_l $1 ="; done
+  cd "$_d_j" && LC_ALL=C exec cat $_d_l
+}
+_d_collectors() {
+  if [ -n "$_d_log" ]; then
+    _d_writes $_d_cat1 8 && _d_writes $_d_cat2 9 && [ -p "$_d_j/$_d_log.1" -a -p "$_d_j/$_d_log.2" ] && return
+    _d_retire
+  fi
+  # One command each where cat complains only at the end, or the kernel does not tell the length of a log.
+  [ -n "$_d_rounds" ] || case $(cd "$_d_j" && LC_ALL=C exec cat = /proc/$$/fdinfo/0 2>&1) in
+    # A dot for each of the 64 commands that one pair of collectors serves.
+    *=*pos:*) _d_rounds='. . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . . ';;
+    *=*) _d_rounds=.;;
+    *) _d_quit gone
+  esac
+  set -- "$_d_w-$((_d_logs += 1))"
+  # shellcheck disable=SC2094 # The logs are read while they grow.
+  mkfifo "$1.1" "$1.2" "$1.3" "$1.4" && true >"$1.remark" &&
+    command exec 8>>"$1.out" 9>>"$1.err" 5<"$1.out" 6<"$1.err" || _d_quit gone
+  _d_log=${1##*/} _d_left=$(((${#_d_rounds} + 1) / 2)) _d_to1=0 _d_to2=0
+  _d_cat $_d_log.1 >&8 2>"$1.3" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&- & _d_cat1=$!
+  _d_cat $_d_log.2 >&9 2>"$1.4" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&- & _d_cat2=$!
+  exec 3<"$1.3" 4<"$1.4"
+  printf '%s\n' "new $_d_cat1 $_d_cat2 $_d_log $_d_j" >&7
+}
+_d_drained() { read -r _d_x || _d_left=1; case $_d_x in '' | *=*) ;; *) _d_status=full _d_left=1; esac; }
+# Sends a log from one offset to the other, or leaves that text in _d_text. The command may have deleted the log.
+_d_send() {
+  _d_text=
+  [ -n "$2" ] && [ $(($2 - $1)) -le 2048 ] || { cat; return; }
+  while IFS= read -r _d_x; do _d_text=$_d_text$_d_x$_d_nl; done
+  _d_text=$_d_text$_d_x
+  # "read" drops NUL bytes, which shows in the length.
+  [ ${#_d_text} = $(($2 - $1)) ] || { _d_text=; tail -c +$(($1 + 1)) /proc/self/fd/0; }
+}
+_d_capture() {
+  echo >&7
+  # The shell tells a signal from an exit status above 128 only by a remark on its own standard error.
+  set -- "$_d_j/$_d_log"
+  { (_d_body) >"$1.1" 2>"$1.2" <"$_d_in" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-; _d_x=$?; } 2>>"$1.remark" || _d_quit full
+  [ ! -s "$1.remark" ] || { true >"$1.remark"; [ -z "$_d_signals" -o $_d_x -le 128 ] || _d_x=$((128 - _d_x)); }
+  _d_ended $_d_x
+  echo "${_d_e##*/}" >&7
+  _d_drained <&3
+  _d_drained <&4
+  set -- $_d_to1 $_d_to2
+  _d_to1= _d_to2=
+  [ "$_d_rounds" = . ] || { read -r _d_x _d_to1 </proc/self/fdinfo/8; read -r _d_x _d_to2 </proc/self/fdinfo/9; }
+  echo "$_d_status$_d_nl$_d_log $1 $2 $_d_to1 $_d_to2" >"$_d_e.end" && [ -e "$_d_j/$_d_log.3" ] || _d_left=1
+  # A child that still holds these pipes must not write into the next command's output.
+  [ $((_d_left -= 1)) != 0 ] || _d_retire
+  _d_send $1 $_d_to1 <&5
+  [ "$_d_to2" = $2 ] || { _d_end stderr "$_d_text"; _d_send $2 $_d_to2 <&6; }
+  _d_end "$_d_status" "$_d_text"
+}
+_d_piped() {
+  _d_e=$_d_w.$((_d_reads += 1)) _d_script=$1
+  _d_collectors
+  _d_capture
+}
+# Arguments: entry, content, script. The claim comes before the second look at the epochs, and a successor records
+# its epoch before it lists the claims, so one of the two sees the other.
+_d_change() {
+  _d_e=$_d_j/$1 _d_script=$3
+  _d_collectors
+  _d_x=
+  set -C; { printf '%s\n%s.\n' "$_d_owner" "$2"; _d_x=$?; } >"$_d_e.claim"; set +C
+  [ -n "$_d_x" ] || { [ -e "$_d_e.claim" ] || _d_quit gone; _d_end taken; return; }
+  [ $_d_x = 0 ] || { rm -f "$_d_e.claim"; _d_quit gone; }
+  _d_current || { rm -f "$_d_e.claim"; _d_quit fenced; }
+  _d_capture
+}

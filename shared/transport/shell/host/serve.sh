@@ -1,0 +1,140 @@
+# The program that runs on the host, for dash, BusyBox ash and bash. Scripts run in a subshell of it, so all its names
+# start with _d_. It prefers builtins: a read or a change starts one process. Comment lines and indentation are not sent.
+# The other files here are libraries, each sent with the first request that needs it.
+#
+# A change leaves the files OCCURRENCE.INDEX.{claim,end} in the journal. The second holds its status, and where its
+# output lies in the shell's two logs. Descriptors 3 to 9 are the shell's own, and closed for all that it starts.
+
+# A reply is its payload, the marker and a status line. No variable holds the whole marker, so "set" cannot print it.
+_d_end() { printf '%s%s%s%s\n' "$2" "$_d_a" "$_d_b" "$1"; }
+# After a refusal, unread input may follow. It must never be taken for a request.
+_d_quit() { _d_end "$1"; _d_tidy; _d_exit; }
+_d_exit() { [ -z "$_d_log" ] || _d_retire; exit 0; }
+_d_tidy() { [ -z "$_d_limit" ] || _d_disarm; [ "$_d_in" = /dev/null ] || rm -f "$_d_in"; }
+
+_d_take() {
+  [ -z "$_d_plaindd" ] || { dd ibs=1 obs=65536 count=$1; return; }
+  [ $1 -lt 1048576 ] || dd bs=1048576 count=$(($1 / 1048576)) iflag=fullblock || return
+  [ $(($1 % 1048576)) = 0 ] || dd bs=$(($1 % 1048576)) count=1 iflag=fullblock
+}
+# dd succeeds on short input. The dot that follows proves that all of it came.
+_d_whole() { read -r _d_x && [ "$_d_x" = . ] || _d_quit short; }
+_d_long() { _d_l=$(_d_take $1); _d_whole; eval "$_d_l"; }
+_d_spool() { _d_in=$_d_w.in; _d_take $1 >"$_d_in" || _d_quit gone; _d_whole; }
+# shellcheck disable=SC2059 # The argument is a format.
+_d_inline() { _d_in=$_d_w.in; printf "$1" >"$_d_in" || _d_quit gone; }
+
+# Sets _d_state, and _d_born, which tells a process from a later one with its id.
+_d_process() {
+  _d_state=S _d_born=0
+  [ -e /proc/self/stat ] || { kill -0 $1; return; }
+  read -r _d_x </proc/$1/stat || return
+  set -- ${_d_x##*) }
+  _d_state=$1 _d_born=${20}
+  [ $1 != Z ]
+}
+
+_d_current() {
+  _d_top=-1
+  while read -r _d_x; do [ $_d_x -le $_d_top ] || _d_top=$_d_x; done <"$_d_j/epochs"
+  [ $_d_top -le $_d_epoch ]
+}
+# Whether a request that ignores accounts may use this shell, although the file _d_x has changed.
+_d_excused() {
+  case $_d_lax:$_d_root in 1:root:*) ;; *) return 1; esac
+  case $_d_x in
+    /etc/passwd) read -r _d_x <$_d_x && [ "$_d_x" = "$_d_root" ];;
+    /etc/group | /etc/security/limits.*) ;;
+    *) false
+  esac
+}
+_d_fresh() {
+  if [ -z "$_d_stamp" ]; then
+    [ -z "$_d_unstamped" ] || return
+    _d_stamp=$_d_w.stamp
+    true >"$_d_stamp"
+    # The controller puts the paths here. The shell refuses requests once one of those files has changed.
+    for _d_x in $LOGIN_FILES; do
+      case $_d_x in *[!A-Za-z0-9/._-]*) continue; esac
+      if [ -e $_d_x ]; then _d_seen="$_d_seen $_d_x"; else _d_unseen="$_d_unseen $_d_x"; fi
+    done
+    [ ! -O /etc/passwd ] || read -r _d_root </etc/passwd
+    # In some shells any file is newer than one that was removed.
+    [ ! "$_d_stamp" -nt "$_d_stamp.none" ] || _d_needed=$_d_seen
+  else
+    for _d_x in $_d_seen; do [ "$_d_stamp" -nt $_d_x ] || _d_excused || return; done
+    for _d_x in $_d_needed; do [ -e $_d_x ] || return; done
+    for _d_x in $_d_unseen; do [ ! -e $_d_x ] || return; done
+  fi
+  true
+}
+# Arguments: folder, boot id, epoch.
+_d_enter() {
+  _d_j=$1 _d_w=$1/_$_d_id _d_epoch=$3
+  [ "$2" = "$_d_boot" -a -O "$1" -a ! -L "$1" -a -d "$1/tmp" -a -s "$1/epochs" ] || _d_quit gone
+  _d_current || _d_quit fenced
+  [ $_d_top = $3 ] || echo $3 >>"$1/epochs" || _d_quit gone
+  _d_fresh || _d_quit stale
+}
+
+_d_body() {
+  [ -z "$_d_limit" ] || /bin/sh -c 'echo $PPID' >"$_d_w.pid"
+  export DROVER_TMP="$_d_j/tmp"
+  eval "$_d_script"
+}
+_d_ended() { _d_status="done $1"; [ -z "$_d_limit" ] || _d_disarm; }
+
+_d_read() {
+  _d_script=$1
+  true >"$_d_w.err" || _d_quit gone
+  (_d_body) <"$_d_in" 2>>"$_d_w.err" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-
+  _d_ended $?
+  [ ! -s "$_d_w.err" ] || { _d_end stderr; cat "$_d_w.err"; }
+  _d_end "$_d_status"
+}
+
+_d_over() { [ -e "$_d_e.end" ] || ! { kill -0 $_d_p || kill -0 $_d_q; }; }
+# Told of each command that exits. If a background child holds its pipes, stops the collectors after a quiet second.
+# It removes the log's file ".3" before it looks for ".end", and the shell looks for the one after writing the other,
+# so it never stops them during a later command. It makes no file, as the journal may be in the midst of its removal.
+# Idle collectors end with the shell: a line of several words names new ones, an empty one says they are busy or gone.
+_d_watch() {
+  while read -r _d_e _d_l; do
+    [ -z "$_d_l" ] || { set -- $_d_l; _d_p=$1 _d_q=$2 _d_log=$3 _d_j=${_d_l#* * * }; }
+    _d_live=${_d_e:+$_d_p $_d_q}
+    [ -n "$_d_e" -a -z "$_d_l" ] || continue
+    _d_e=$_d_j/$_d_e _d_last=. _d_n=0
+    _d_over || sleep $_d_pause || sleep 1
+    ! _d_over || continue
+    rm -f "$_d_j/$_d_log.3"
+    until [ -e "$_d_e.end" ]; do
+      _d_size=$(ls -ln "$_d_j/$_d_log.out" "$_d_j/$_d_log.err")
+      set --
+      for _d_l in $_d_live; do
+        _d_process $_d_l || continue
+        set -- "$@" $_d_l
+        [ $_d_state = S ] || _d_last=.
+      done
+      [ $# != 0 ] || break
+      [ "$_d_size" != "$_d_last" -a $((_d_n += 1)) -le 60 ] || { kill "$@"; break; }
+      _d_live=$* _d_last=$_d_size
+      sleep 1
+    done
+  done
+  for _d_p in $_d_live; do [ ! /proc/$_d_p/cwd -ef "$_d_j" ] || kill $_d_p; done
+}
+
+_d_serve() {
+  read -r _d_p _d_x </proc/self/stat || _d_p=$$
+  _d_process $_d_p
+  _d_owner="$_d_p $_d_born"
+  while _d_in=/dev/null _d_limit= _d_signals= _d_lax=; read -r _d_l; do eval "$_d_l"; _d_tidy; done
+  _d_exit
+}
+
+exec 2>/dev/null 8>&1
+# shellcheck disable=SC2164 # Any folder will do.
+[ -r "$PWD" ] || cd || cd /tmp
+[ -e /proc/self/stat ] || dd iflag=fullblock count=0 </dev/null || _d_plaindd=1
+read -r _d_boot </proc/sys/kernel/random/boot_id || _d_boot=$(sysctl -n kern.bootsessionuuid || sysctl -n kern.boottime)
+{ exec 7>&1 >&8 8>&-; _d_serve; } | { exec >/dev/null 8>&-; _d_watch; }

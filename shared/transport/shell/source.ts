@@ -1,0 +1,22 @@
+import { embed } from '../../utilities/embed.ts';
+
+/** The same as in `host/open.sh`. */
+export const journalPrefix = '.drover-';
+
+const serve = embed(new URL('./host/serve.sh', import.meta.url));
+const libraries = {
+  open: embed(new URL('./host/open.sh', import.meta.url)),
+  capture: embed(new URL('./host/capture.sh', import.meta.url)),
+  timeout: embed(new URL('./host/timeout.sh', import.meta.url)),
+  recovery: embed(new URL('./host/recovery.sh', import.meta.url)),
+};
+
+export type Library = keyof typeof libraries;
+
+/** Removes comments and indentation, which the host would read one byte at a time. */
+const compact = (source: string): string => source.replace(/^ *(#.*)?\n/gm, '').replace(/^ +/gm, '');
+
+/** `loginFiles` are shell words. */
+export const serveProgram = (loginFiles: string): string => compact(serve).replace('$LOGIN_FILES', () => loginFiles);
+
+export const librarySource = (name: Library): string => compact(libraries[name]);
