@@ -2,7 +2,7 @@
 import { Command } from 'commander';
 import type { Backend } from '../shared/backend/backend.ts';
 import { loadSettings } from '../shared/config/load.ts';
-import type { HostStats, RunRecord, Verdict } from '../shared/run/api.ts';
+import type { RunRecord, Verdict } from '../shared/run/api.ts';
 import { addStackOption, type StackFlags } from './flags.ts';
 import { currentSurroundings } from './options.ts';
 import { isoTime } from './output/format.ts';
@@ -30,7 +30,7 @@ export const runCommand = (name: string, description: string, json: string): Com
   addStackOption(
     new Command(`drover ${name}`)
       .description(description)
-      .argument('[run]', 'the id of the run (default: the latest)')
+      .argument('[run]', "the id of the run (default: this project's latest)")
       .option('--json', json),
   );
 
@@ -44,11 +44,6 @@ export async function runRenderer({ json }: HistoryFlags): Promise<Renderer> {
 
 export async function statusOf(backend: Backend, record: RunRecord): Promise<RunStatus> {
   return record.end?.verdict ?? ((await backend.isInterrupted(record)) ? 'interrupted' : 'running');
-}
-
-export function hostVerdict({ failures, unreachable }: HostStats): Verdict {
-  if (unreachable > 0) return 'unreachable';
-  return failures > 0 ? 'failed' : 'ok';
 }
 
 export const starterOf = ({ startedBy: { kind, name } }: RunRecord): string =>

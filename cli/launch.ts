@@ -1,4 +1,5 @@
 import { type Backend, openBackend, type RunDraft, type Watcher } from '../shared/backend/backend.ts';
+import { realPath } from '../shared/backend/stack/paths.ts';
 import type { RunEnd, RunRecord } from '../shared/run/api.ts';
 import { listRuns, readRun } from '../shared/run/history.ts';
 import { newRunId } from '../shared/run/ids.ts';
@@ -21,15 +22,21 @@ export async function withBackend<T>({ stack }: StackFlags, work: (backend: Back
   }
 }
 
-/** The run with this id, or else the latest. */
+/** The run with this id, or else the latest of the project in the current folder. */
 export async function chooseRun({ ports, stack }: Backend, id: string | undefined): Promise<RunRecord> {
-  if (id === undefined) for await (const latest of listRuns(ports)) return latest;
-  const record = id === undefined ? undefined : await readRun(ports, id);
-  if (record) return record;
-  const elsewhere = 'For the runs of a stack, add --stack.';
-  if (id === undefined) throw new DroverError('There are no runs yet.', { remedy: stack ? undefined : elsewhere });
-  throw new DroverError(`There is no run ${id}.`, {
-    remedy: `"drover runs" lists them.${stack ? '' : ` ${elsewhere}`}`,
+  const elsewhere = stack ? '' : ' For the runs of a stack, add --stack.';
+  if (id !== undefined) {
+    const record = await readRun(ports, id);
+    if (record) return record;
+    throw new DroverError(`There is no run ${id}.`, { remedy: `"drover runs" lists them.${elsewhere}` });
+  }
+  const here = realPath(process.cwd());
+  for await (const record of listRuns(ports)) {
+    const { invocation, folders = invocation ? [invocation.cwd] : [] } = record;
+    if (folders.some((folder) => realPath(folder) === here)) return record;
+  }
+  throw new DroverError(`There are no runs yet of the project in ${here}.`, {
+    remedy: `Go to the folder that the run was started in, or give an id from "drover runs".${elsewhere}`,
   });
 }
 

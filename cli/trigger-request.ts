@@ -59,6 +59,12 @@ export async function readTrigger(
   const flags = flagsOf(definition, withAbsolutePaths(callers, caller));
   const program = programOf(job, await readRunOptions(flags, connects, inProject));
   const startedBy = { kind: guards.kind === 'schedule' ? 'schedule' : 'event', name } as const;
-  const request = { program, title: `trigger ${name}`, startedBy, flushCache: flags.flushCache };
+  const request = {
+    program,
+    title: `trigger ${name}`,
+    startedBy,
+    calledFrom: caller.cwd,
+    flushCache: flags.flushCache,
+  };
   return { name, scope: name, guards, request };
 }

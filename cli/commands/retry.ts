@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import type { Invocation, RunRecord } from '../../shared/run/api.ts';
-import { readRecap } from '../../shared/run/history.ts';
+import { readHostsToRetry } from '../../shared/run/history.ts';
 import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { statIfPresent } from '../../shared/utilities/files.ts';
 import { quoteWord } from '../../shared/utilities/words.ts';
 import { commands } from '../commands.ts';
 import { collect, examples, misuse } from '../flags.ts';
-import { eventsAsJson, type HistoryFlags, hostVerdict, runCommand, runRenderer, starterOf } from '../history.ts';
+import { eventsAsJson, type HistoryFlags, runCommand, runRenderer, starterOf } from '../history.ts';
 import { commandLine, isWithheld, withheldOptions } from '../invocation.ts';
 import { chooseRun, withBackend } from '../launch.ts';
 import { hostRange, shortRange } from '../output/host-range.ts';
@@ -46,20 +46,19 @@ function repeatable(record: RunRecord, hosts: readonly string[], stack: string |
 }
 
 export async function main(argv: string[]): Promise<number> {
-  const description = "Runs a run's command again, with today's files, on the hosts that failed or were unreachable.";
+  const description = "Runs a run's command again, with today's files, on the hosts that failed or were not reached.";
   const command = runCommand('retry', description, eventsAsJson).addHelpText(
     'after',
     examples('drover retry', 'drover retry 20270102-093000123-5f2c81aa -e release=1.4'),
   );
   for (const option of withheldOptions) command.option(`${option} <value>`, 'as in that run, if it had one', collect);
   const flags = command.parse(argv, { from: 'user' }).opts<HistoryFlags>();
-  const { record, recap, stack } = await withBackend(flags, async (backend) => {
+  const { record, hosts, stack } = await withBackend(flags, async (backend) => {
     const record = await chooseRun(backend, command.args[0]);
     if (!record.end) throw misuse(`Run ${record.id} is not over.`, 'Use "drover watch", "resume" or "cancel" first.');
-    return { record, recap: await readRecap(backend.ports, record.id), stack: backend.stack };
+    return { record, hosts: await readHostsToRetry(backend.ports, record.id), stack: backend.stack };
   });
   const { id, end } = record;
-  const hosts = [...recap].filter(([, stats]) => hostVerdict(stats) !== 'ok').map(([host]) => host);
   if (hosts.length === 0) {
     if (end?.verdict !== 'ok')
       throw misuse(`No host failed in run ${id}, which ended as "${end?.verdict}".`, 'Start it anew.');
@@ -75,7 +74,7 @@ export async function main(argv: string[]): Promise<number> {
   ];
   const repeated = await commands[invocation.command]?.load();
   if (!repeated) throw misuse(`This release has no command "${invocation.command}".`, 'Upgrade Drover.');
-  if (end?.verdict === 'cancelled' || end?.error) warn(`Run ${id} ended early. Its other hosts stay as it left them.`);
+  if (end?.verdict === 'error') warn(`Run ${id} ended with an error, so the hosts of its later plays may be unknown.`);
   if (!flags.json) print(`Retrying ${hostRange(hosts, shortRange)}: ${commandLine(invocation)}`);
   process.chdir(invocation.cwd);
   const renderer = flags.json ? await runRenderer(flags) : undefined;

@@ -2,17 +2,10 @@ import { Command, Option } from 'commander';
 import type { Backend } from '../../shared/backend/backend.ts';
 import type { HostStats, RunRecord } from '../../shared/run/api.ts';
 import { listRuns, readRecap } from '../../shared/run/history.ts';
+import { hostVerdict } from '../../shared/run/stats.ts';
 import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { addStackOption, examples, wholeNumber } from '../flags.ts';
-import {
-  type HistoryFlags,
-  hostVerdict,
-  type RunStatus,
-  runAsJson,
-  runColours,
-  starterOf,
-  statusOf,
-} from '../history.ts';
+import { type HistoryFlags, type RunStatus, runAsJson, runColours, starterOf, statusOf } from '../history.ts';
 import { withBackend } from '../launch.ts';
 import { duration, localTime, type TableCell, table } from '../output/format.ts';
 import { print, printJson, printPainted } from '../output/terminal.ts';

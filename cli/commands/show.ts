@@ -12,7 +12,8 @@ interface Flags extends HistoryFlags {
 
 function ofHost(digest: Digest, host: string): Digest {
   const stats = digest.recap.get(host);
-  if (!stats) {
+  const notReached = digest.notReached.filter((name) => name === host);
+  if (!stats && notReached.length === 0) {
     throw new DroverError(`${host} took no part in run ${digest.record.id}.`, {
       remedy: `"drover runs --host ${host}" lists its runs.`,
     });
@@ -27,7 +28,8 @@ function ofHost(digest: Digest, host: string): Digest {
     tasks,
     failures: own(digest.failures),
     diffs: own(digest.diffs),
-    recap: new Map([[host, stats]]),
+    recap: new Map(stats && [[host, stats]]),
+    notReached,
   };
 }
 

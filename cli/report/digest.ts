@@ -48,6 +48,7 @@ export interface Digest {
   readonly diffs: readonly Group[];
   readonly warnings: readonly string[];
   readonly recap: ReadonlyMap<string, HostStats>;
+  readonly notReached: readonly string[];
 }
 
 const maxOutput = { failure: 20_000, other: 2000 };
@@ -84,6 +85,7 @@ class Digester {
   readonly tasks: TaskDigest[] = [];
   readonly warnings = new Set<string>();
   recap: ReadonlyMap<string, HostStats> | undefined;
+  notReached: readonly string[] = [];
   readonly recapSoFar = new Map<string, HostStats>();
   private play = { name: '', key: '' };
   private readonly byPlace = new Map<string, Occurrences>();
@@ -96,7 +98,7 @@ class Digester {
     else if (event.kind === 'play') this.play = { name: event.name, key: JSON.stringify([event.name, event.at]) };
     else if (event.kind === 'task') this.addTask(event.task);
     else if (event.kind === 'warning') this.warnings.add(event.message);
-    else if (event.kind === 'end') this.recap = event.stats;
+    else if (event.kind === 'end') [this.recap, this.notReached] = [event.stats, event.notReached ?? []];
   }
 
   private addTask(info: TaskInfo) {
@@ -149,12 +151,21 @@ export async function digestRun(backend: Backend, record: RunRecord): Promise<Di
   const digester = new Digester(record.end !== undefined);
   for await (const events of followRunInGroups(backend.ports, record.id, { wait: false }))
     for (const event of events) digester.see(event);
-  const { tasks, warnings, recap = digester.recapSoFar } = digester;
+  const { tasks, warnings, notReached, recap = digester.recapSoFar } = digester;
   const failures = tasks
     .flatMap((task) => grouped(task, 'cause', generalCause))
     .sort((a, b) => Number(isLost(b.state)) - Number(isLost(a.state)) || b.hosts.length - a.hosts.length);
   const diffs = tasks.flatMap((task) => grouped(task, 'diff', withoutHost));
-  return { record, status: await statusOf(backend, record), tasks, failures, diffs, warnings: [...warnings], recap };
+  return {
+    record,
+    status: await statusOf(backend, record),
+    tasks,
+    failures,
+    diffs,
+    warnings: [...warnings],
+    recap,
+    notReached,
+  };
 }
 
 export function countStates({ results }: TaskDigest): Partial<Record<State, number>> {

@@ -7,7 +7,7 @@ import { harmless } from '../output/terminal.ts';
 import { busyTime, countStates, type Digest, type Group, states, type TaskDigest } from './digest.ts';
 import { pageScript } from './page-script.ts';
 import { pageStyle } from './page-style.ts';
-import { commandOf } from './text.ts';
+import { commandOf, notReachedText } from './text.ts';
 
 /** Past this many characters in all, only the output of failures is added. */
 const outputBudget = 30_000_000;
@@ -27,7 +27,7 @@ class Texts {
   }
 }
 
-function pageData({ record, status, tasks, failures, diffs, warnings, recap }: Digest) {
+function pageData({ record, status, tasks, failures, diffs, warnings, recap, notReached }: Digest) {
   const names = new Set<string>();
   for (const { results } of tasks) for (const { host } of results) names.add(host);
   const hosts = sortHosts(names);
@@ -75,6 +75,8 @@ function pageData({ record, status, tasks, failures, diffs, warnings, recap }: D
       command: commandOf(record),
       took: duration(length),
       invocation: undefined,
+      folders: undefined,
+      notReached: notReached.length === 0 ? '' : harmless(notReachedText(notReached)),
     },
     counts: countHostVerdicts(recap),
     states,

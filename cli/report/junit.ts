@@ -29,9 +29,17 @@ function suite(task: TaskDigest): string {
   return `<testsuite name="${name}" ${counts} time="${seconds(busyTime(task).total)}">\n${cases.join('\n')}\n</testsuite>`;
 }
 
+function notReachedSuite(hosts: readonly string[]): string {
+  const skipped = '<skipped message="The run stopped before it was done with this host."/>';
+  const cases = hosts.map((host) => `<testcase classname="not reached" name="${escaped(host)}">${skipped}</testcase>`);
+  const counts = `tests="${hosts.length}" failures="0" errors="0" skipped="${hosts.length}"`;
+  return `<testsuite name="not reached" ${counts}>\n${cases.join('\n')}\n</testsuite>`;
+}
+
 /** A suite for each task and a case for each host. A run that did not reach its end never looks like a success. */
-export function junitReport({ record, status, tasks }: Digest): string {
+export function junitReport({ record, status, tasks, notReached }: Digest): string {
   const suites = tasks.map(suite);
+  if (notReached.length > 0) suites.push(notReachedSuite(notReached));
   if (!['ok', 'failed', 'unreachable'].includes(status) || record.end?.error) {
     const error = `<error type="${status}" message="${escaped(record.end?.error ?? `The run is ${status}.`)}"/>`;
     const counts = 'tests="1" failures="0" errors="1" skipped="0"';

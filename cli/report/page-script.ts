@@ -51,6 +51,7 @@ function showSummary() {
       element('h1', '', badge(run.status), run.title),
       element('p', 'dim', run.command),
       element('p', 'dim', 'Run ' + run.id + ', started ' + started),
+      run.notReached && element('p', 'changed', 'Not reached. ' + run.notReached),
       run.end?.error && element('pre', '', run.end.error)),
     element('div', 'figures',
       figure(counts.total, 'hosts'),

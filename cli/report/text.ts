@@ -15,6 +15,9 @@ const mostGroups = 50;
 
 export const commandOf = ({ invocation, title }: RunRecord): string => (invocation ? commandLine(invocation) : title);
 
+export const notReachedText = (hosts: readonly string[]): string =>
+  `The run stopped before it was done with ${counted(hosts.length, 'host')}: ${hostRange(hosts)}`;
+
 function heading({ record, status, recap }: Digest): string[] {
   const { id, startedAt, end, checkMode } = record;
   const { total, changed, failed, unreachable } = countHostVerdicts(recap);
@@ -61,10 +64,11 @@ function taskRow(task: TaskDigest): string[] {
 
 /** Painted. */
 export function digestAsText(digest: Digest): string {
-  const { failures, diffs, warnings, tasks } = digest;
+  const { failures, diffs, warnings, tasks, notReached } = digest;
   return [
     ...heading(digest),
     ...groupSection('FAILURES', failures, failureLines),
+    ...section('NOT REACHED', notReached.length === 0 ? [] : [paint(notReachedText(notReached), 'yellow')]),
     ...section(
       'WARNINGS',
       warnings.map((warning) => paint(warning, 'purple')),
@@ -81,12 +85,13 @@ const taskAsJson = ({ play, info: { name, action, at } }: TaskDigest) => ({
   at: at ? formatPosition(at) : null,
 });
 
-export function digestAsJson({ record, status, recap, failures, diffs, warnings, tasks }: Digest) {
+export function digestAsJson({ record, status, recap, failures, diffs, warnings, tasks, notReached }: Digest) {
   return {
     ...runAsJson(record, status),
     hosts: countHostVerdicts(recap),
     command: commandOf(record),
     failures: failures.map(({ task, state, text, hosts }) => ({ ...taskAsJson(task), state, cause: text, hosts })),
+    notReached,
     warnings,
     diffs: diffs.map(({ task, text, hosts }) => ({ ...taskAsJson(task), diff: text, hosts })),
     tasks: tasks.map((task) => ({ ...taskAsJson(task), seconds: busyTime(task).total / 1000, ...countStates(task) })),

@@ -1,4 +1,5 @@
 import type { Position } from '../utilities/diagnostic.ts';
+import type { LoadListener } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 /** The version that manifests are told they run under. */
@@ -54,6 +55,7 @@ export interface Catalog {
 }
 
 export interface CompilerOptions {
+  readonly onLoad?: LoadListener | undefined;
   /** A `.pp` file, or a folder of them. Like every path here, it may be relative to `cwd`. */
   readonly manifest: string;
   /** Folders of modules. By default those of `environment.conf`, or else `modules`, at the environment's root. */

@@ -7,7 +7,7 @@ import type { CompilerOptions } from './api.ts';
 import type { Block } from './language/ast.ts';
 import { parseManifest } from './language/parser.ts';
 
-const readText = (path: string, shown = path): string => sourceFileText(readSourceFile(path), shown);
+const readText = (path: string): string => sourceFileText(readSourceFile(path), path);
 
 function manifestFiles(path: string): string[] {
   if (!isFolder(path)) return [path];
@@ -112,7 +112,11 @@ export class Environment {
   }
 
   read<Result>(path: string, parse: (text: string, file: string) => Result): Result {
-    return this.remember(`${parse.name} ${path}`, () => parse(readText(path, this.shown(path)), this.shown(path)));
+    return this.remember(`${parse.name} ${path}`, () => {
+      const bytes = readSourceFile(path);
+      this.options.onLoad?.(path, bytes);
+      return parse(sourceFileText(bytes, this.shown(path)), this.shown(path));
+    });
   }
 
   moduleFolder(name: string): string | undefined {

@@ -1,6 +1,6 @@
 import { extname, join } from 'node:path';
 import { formatPosition, ParseError, type Position } from '../utilities/diagnostic.ts';
-import { listFolder, readSourceFile, sourceFileText, statIfPresent } from '../utilities/files.ts';
+import { type LoadListener, listFolder, readSourceFile, sourceFileText, statIfPresent } from '../utilities/files.ts';
 import { isTruthy } from '../values/compare.ts';
 import { positionOf } from '../values/positions.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../values/value.ts';
@@ -23,6 +23,7 @@ export function parseData(text: string, options: YamlOptions): Value {
 }
 
 interface LoaderOptions {
+  readonly onLoad?: LoadListener | undefined;
   readonly warn?: (message: string) => void;
   readonly duplicateDictKey?: 'warn' | 'error' | 'ignore';
 }
@@ -38,7 +39,9 @@ export class DataLoader {
 
   /** The file's text, decrypted if it is vaulted. */
   readText(path: string): string {
-    const text = sourceFileText(readSourceFile(path), path);
+    const bytes = readSourceFile(path);
+    this.options.onLoad?.(path, bytes);
+    const text = sourceFileText(bytes, path);
     return isVaulted(text) ? sourceFileText(this.vault.decrypt(text, { file: path, line: 1, column: 1 }), path) : text;
   }
 

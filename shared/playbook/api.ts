@@ -4,6 +4,7 @@ import type { Inventory, InventoryChange } from '../inventory/api.ts';
 import type { CloudSecrets } from '../template/api.ts';
 import type { TaskSession } from '../transport/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
+import type { LoadListener } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 // The line between the language and the run. The language knows what a task means on one host.
@@ -263,6 +264,7 @@ export interface ProgramServices {
   /** In place of one that holds `vaultSecrets`. */
   readonly vault?: Vault | undefined;
   readonly cloud: CloudSecrets;
+  readonly onLoad?: LoadListener | undefined;
   /** Loading goes on past a module that does not exist, so that all such can be listed. */
   readonly keepsUnknownModules?: boolean | undefined;
   warn(message: string): void;

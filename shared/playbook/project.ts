@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DataLoader } from '../formats/loader.ts';
+import { DataLoader, dataExtensions } from '../formats/loader.ts';
 import { isVaulted, Vault } from '../formats/vault.ts';
 import { refuseVarsPlugins } from '../inventory/variables.ts';
 import type { ModuleResolver, ModuleSearch, ResolvedModule } from '../modules/api.ts';
@@ -25,6 +25,10 @@ const ownFolders = memoized((roles: readonly Role[]) =>
 
 const moduleSubfolders = ['library', 'module_utils', 'action_plugins', 'collections'];
 
+const roleEntryFiles = ['tasks', 'handlers', 'meta', 'vars', 'defaults'].flatMap((part) =>
+  ['', ...dataExtensions].map((extension) => `${part}/main${extension}`),
+);
+
 /** The files of a project, and what has been learnt from reading them. */
 export class Project {
   readonly vault: Vault;
@@ -33,6 +37,7 @@ export class Project {
   /** Playbook folders and those of the roles that are loaded before the run. */
   readonly folders = new Set<string>();
   readonly playbookFolders = new Set<string>();
+  private readonly unwatchedLoader: DataLoader;
   /** Those of dynamically included roles too. */
   private readonly pluginFolders: string[] = [];
   private readonly moduleFolders: string[] = [];
@@ -50,10 +55,12 @@ export class Project {
     readonly services: ProgramServices,
   ) {
     this.vault = services.vault ?? new Vault(options.vaultSecrets, { matchIds: options.settings.vaultIdMatch });
-    this.loader = new DataLoader(this.vault, {
-      warn: (message) => services.warn(message),
+    const reading = {
+      warn: (message: string) => services.warn(message),
       duplicateDictKey: options.settings.duplicateDictKey,
-    });
+    };
+    this.loader = new DataLoader(this.vault, { ...reading, onLoad: services.onLoad });
+    this.unwatchedLoader = new DataLoader(this.vault, reading);
     this.resolver = createModuleResolver(options);
     this.findPlugin = createPythonPlugins({ ...options, folders: this.pluginFolders }).findPlugin;
     for (const [name, value] of options.extraVars) if (name !== eventVariable) this.unindexed.add(value);
@@ -65,6 +72,11 @@ export class Project {
 
   loadVariables(path: string): Dict {
     return this.remember(path, this.loader.loadVariables(path));
+  }
+
+  /** The run stores what `include_vars` read, so the file may change afterwards, as when a task writes it. */
+  loadIncludedVariables(path: string): Dict {
+    return this.remember(path, this.unwatchedLoader.loadVariables(path));
   }
 
   private remember<T extends Value>(path: string, document: T): T {
@@ -91,6 +103,8 @@ export class Project {
     if (!this.pluginFolders.includes(folder)) {
       refuseVarsPlugins(folder);
       this.pluginFolders.push(folder);
+      // A role's tasks also move when it gains a file, such as one that lists dependencies.
+      if (this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));
     }
     if (this.sealed || this.folders.has(folder)) return;
     this.folders.add(folder);

@@ -1,23 +1,63 @@
 import { forEachLimited } from '../utilities/concurrency.ts';
-import { ExitCode } from '../utilities/diagnostic.ts';
-import type { Platform, RunEvent, Verdict } from './api.ts';
+import { DroverError, ExitCode } from '../utilities/diagnostic.ts';
+import type { Platform, RunEvent, Verdict, Workspace } from './api.ts';
 import type { Decision, Preparation } from './decision.ts';
 import { finishRun, slicesAtOnce } from './finish.ts';
 import { sliceOf } from './flow/batches.ts';
 import { fromRanges } from './flow/ranges.ts';
+import { readRun } from './history.ts';
+import { hostsOfLaterPlays, unfinishedHosts } from './not-reached.ts';
 import { Ledger } from './state/ledger.ts';
 import { Roster } from './state/roster.ts';
+import { World } from './state/world.ts';
 import { readEffects } from './storage/decisions.ts';
 import { currentDecision } from './storage/log.ts';
 import type { RunStore } from './storage/run-store.ts';
 import type { RunKey } from './storage/seal.ts';
-import { readSubmission } from './storage/submission.ts';
+import { readSubmission, type Submission } from './storage/submission.ts';
 import { failedOutcome } from './work/host-task.ts';
+
+async function readRoster(run: RunStore, key: RunKey, decision: Decision): Promise<Roster> {
+  const roster = new Roster();
+  for (const effect of await readEffects(run, key, decision)) if (effect.kind === 'joined') roster.add(effect.hosts);
+  return roster;
+}
+
+/** None if the project no longer loads: the run must end all the same. */
+async function readLaterHosts(platform: Platform, run: RunStore, { key, request }: Submission, decision: Decision) {
+  const record = await readRun(platform, run.id);
+  const preparation = await (await run.get(run.key('preparation')))?.read<Preparation>(0, key);
+  if (!record || !preparation) return [];
+  let workspace: Workspace | undefined;
+  try {
+    workspace = await platform.openWorkspace(run.id, request);
+    const program = await workspace.loadProgram(() => {});
+    const world = new World({ platform, run, record, key, request, workspace, program, preparation });
+    await world.catchUp(decision);
+    return await hostsOfLaterPlays(world, decision.course);
+  } catch (error) {
+    if (error instanceof DroverError) return [];
+    throw error;
+  } finally {
+    await workspace?.close();
+  }
+}
+
+async function readUnfinished(
+  platform: Platform,
+  run: RunStore,
+  submission: Submission,
+  decision: Decision,
+  verdict: Verdict,
+): Promise<string[]> {
+  const joined = (await readRoster(run, submission.key, decision)).names(unfinishedHosts(decision.course));
+  // After an error, loading the project may be the very thing that kills a process.
+  return verdict === 'error' ? joined : [...joined, ...(await readLaterHosts(platform, run, submission, decision))];
+}
 
 /** Gives each host that was in mid-task a result, which also fences off any executor that is still alive. */
 async function failUnfinishedHosts(run: RunStore, key: RunKey, decision: Decision, cause: string): Promise<void> {
-  const roster = new Roster();
-  for (const effect of await readEffects(run, key, decision)) if (effect.kind === 'joined') roster.add(effect.hosts);
+  const roster = await readRoster(run, key, decision);
   const preparation = await (await run.get(run.key('preparation')))?.read<Preparation>(0, key);
   const task = decision.work.kind === 'task' ? decision.work.info.id : '';
   const { status, result } = failedOutcome(`Outcome unknown: ${cause}`);
@@ -51,10 +91,12 @@ export async function abortRun(
   cause: string,
   verdict: Verdict = 'error',
 ): Promise<void> {
-  const key = (await readSubmission(run))?.key;
+  const submission = await readSubmission(run);
+  const key = submission?.key;
   const decision = key && (await currentDecision(run, key));
   if (decision?.work.kind === 'close' && key) return finishRun(platform, run, decision.work.ending, { decision, key });
   if (decision) await failUnfinishedHosts(run, key, decision, cause);
-  const ending = { verdict, exitCode: ExitCode.error, error: `The run was given up: ${cause}` };
+  const unfinished = submission && decision && (await readUnfinished(platform, run, submission, decision, verdict));
+  const ending = { verdict, unfinished, exitCode: ExitCode.error, error: `The run was given up: ${cause}` };
   await finishRun(platform, run, ending, decision && { decision, key });
 }

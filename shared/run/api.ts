@@ -32,6 +32,8 @@ export interface RunRequest {
   readonly refusesPrompts?: boolean | undefined;
   /** Kept in the history. None of these may hold a secret. */
   readonly invocation?: Invocation | undefined;
+  /** Where the caller was, if that is not `program.cwd`. */
+  readonly calledFrom?: string | undefined;
   readonly title: string;
   readonly startedBy: { readonly kind: 'user' | 'schedule' | 'event'; readonly name: string };
 }
@@ -113,6 +115,8 @@ export interface RunRecord {
   readonly title: string;
   readonly startedBy: RunRequest['startedBy'];
   readonly invocation?: Invocation | undefined;
+  /** Those in which it counts as a run of "this project". Release 0.1.0 stored only `invocation.cwd`. */
+  readonly folders?: readonly string[] | undefined;
   readonly startedAt: number;
   readonly checkMode: boolean;
   readonly end?: RunEnd | undefined;
@@ -166,6 +170,8 @@ export type RunEvent =
       readonly kind: 'end';
       readonly end: RunEnd;
       readonly stats: ReadonlyMap<string, HostStats>;
+      /** Hosts that did not fail, but that the run stopped short of. Release 0.1.0 did not store them. */
+      readonly notReached?: readonly string[] | undefined;
       /** From `set_stats`, by host; `_run` for the whole run. */
       readonly customStats: ReadonlyMap<string, Dict>;
       /** What the run wrote in the project folder on a stack. */

@@ -19,6 +19,7 @@ import {
 import { advance, isActive } from './flow/cursor.ts';
 import { hostsWhere, mapCursors, nextTask, type Report } from './flow/flow.ts';
 import { countHosts, fromRanges, groupHosts, toRanges, ungroupHosts } from './flow/ranges.ts';
+import { hostsOfLaterPlays, unfinishedHosts } from './not-reached.ts';
 import { includedEvents, planPlay, planTask, playTreeOf, selectHosts } from './planning.ts';
 import { endingSignalled } from './signals.ts';
 import type { World } from './state/world.ts';
@@ -220,9 +221,14 @@ class Deliberation {
     return { work: { kind: 'free' }, hosts: toRanges(all), slices: toRanges(slices) };
   }
 
-  private close(ending: CloseWork['ending']): Step {
-    const error = ending.error && this.world.open.workspace.userPaths(ending.error);
-    const work: Work = { kind: 'close', ending: error ? { ...ending, error } : ending };
+  private async close(given: CloseWork['ending']): Promise<Step> {
+    const { world, course } = this;
+    let ending = given.error ? { ...given, error: world.open.workspace.userPaths(given.error) } : given;
+    if (ending.verdict !== 'ok') {
+      const unfinished = [...world.roster.names(unfinishedHosts(course)), ...(await hostsOfLaterPlays(world, course))];
+      ending = { ...ending, unfinished };
+    }
+    const work: Work = { kind: 'close', ending };
     return { work, hosts: '', slices: toRanges(Array(this.world.sliceCount).keys()) };
   }
 

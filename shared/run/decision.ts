@@ -57,7 +57,10 @@ export interface TaskWork {
 /** Removing the journals is the last step of a run. */
 export interface CloseWork {
   readonly kind: 'close';
-  readonly ending: Pick<RunEnd, 'verdict' | 'exitCode' | 'error'>;
+  readonly ending: Pick<RunEnd, 'verdict' | 'exitCode' | 'error'> & {
+    /** The hosts for which there was still work. */
+    readonly unfinished?: readonly string[] | undefined;
+  };
 }
 
 export type Work = TaskWork | { readonly kind: 'free' } | CloseWork;

@@ -4,7 +4,7 @@ import type { Dict } from '../values/value.ts';
 import type { HostStats, Platform, RunEvent, RunRecord } from './api.ts';
 import type { CloseWork, Decision, Effect } from './decision.ts';
 import { readRun } from './history.ts';
-import { addTally, countHostVerdicts } from './stats.ts';
+import { addTally, countHostVerdicts, hostVerdict } from './stats.ts';
 import { readEffects } from './storage/decisions.ts';
 import { readLog } from './storage/log.ts';
 import { packPart } from './storage/records.ts';
@@ -61,7 +61,7 @@ export async function sealRun(platform: Platform, run: RunStore): Promise<EndEve
 export async function finishRun(
   platform: Platform,
   run: RunStore,
-  ending: CloseWork['ending'],
+  { unfinished, ...ending }: CloseWork['ending'],
   last?: { decision: Decision; key: RunKey },
 ): Promise<void> {
   const stats = await readStats(run, last?.decision.sliceCount ?? 0);
@@ -70,6 +70,7 @@ export async function finishRun(
     kind: 'end',
     end: { ...ending, time: platform.clock.now(), hosts: countHostVerdicts(stats) },
     stats,
+    notReached: [...new Set(unfinished)].filter((host) => hostVerdict(stats.get(host)) === 'ok'),
     customStats: customStatsOf(effects),
     writes: effects.flatMap((effect) => (effect.kind === 'files' ? effect.writes : [])),
   };

@@ -1,6 +1,6 @@
 import type { HostStats, RunEvent, RunRecord } from './api.ts';
 import { followRunInGroups } from './follow.ts';
-import { addTally, countsOf } from './stats.ts';
+import { addTally, countsOf, hostVerdict } from './stats.ts';
 import { RunStore, runsPartition, type StoragePorts } from './storage/run-store.ts';
 
 const pageSize = 100;
@@ -39,4 +39,13 @@ export async function readRecap(ports: StoragePorts, id: string, host?: string):
   if (!end) return recapSoFar(ports, id);
   const event = await (host === undefined ? end.read<RunEvent>(0) : end.readIfHolds<RunEvent>(0, host));
   return event?.kind === 'end' ? event.stats : new Map();
+}
+
+/** The hosts that failed, were unreachable or were not reached. None until the run is over. */
+export async function readHostsToRetry(ports: StoragePorts, id: string): Promise<string[]> {
+  const run = new RunStore(ports, id);
+  const event = await (await run.get(run.key('end')))?.read<RunEvent>(0);
+  if (event?.kind !== 'end') return [];
+  const lost = [...event.stats].filter(([, stats]) => hostVerdict(stats) !== 'ok').map(([host]) => host);
+  return [...lost, ...(event.notReached ?? [])];
 }

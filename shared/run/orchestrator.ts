@@ -1,4 +1,6 @@
+import { dirname } from 'node:path';
 import { DroverError } from '../utilities/diagnostic.ts';
+import { userPath } from '../utilities/files.ts';
 import type { Platform, RunEvent, RunRecord, RunRequest } from './api.ts';
 import { decide } from './decide.ts';
 import type { Preparation } from './decision.ts';
@@ -20,16 +22,22 @@ type Warn = (message: string) => void;
 export const submitRun = (ports: StoragePorts, id: string, request: RunRequest, retentionDays: number): Promise<void> =>
   submit(new RunStore(ports, id, retentionDays), request);
 
-async function listRun(
-  platform: Platform,
-  run: RunStore,
-  { title, startedBy, invocation, program }: RunRequest,
-): Promise<RunRecord> {
+function foldersOf({ program, calledFrom }: RunRequest): string[] {
+  const { cwd, source } = program;
+  const playbooks = 'playbooks' in source ? source.playbooks.map((path) => dirname(userPath(path, program))) : [];
+  // A playbook above the current folder may be shared by several, such as staging/ and prod/.
+  const own = playbooks.filter((folder) => !`${cwd}/`.startsWith(`${folder}/`));
+  return [...new Set([cwd, calledFrom ?? cwd, ...own])];
+}
+
+async function listRun(platform: Platform, run: RunStore, request: RunRequest): Promise<RunRecord> {
+  const { title, startedBy, invocation, program } = request;
   const record = {
     id: run.id,
     title,
     startedBy,
     invocation,
+    folders: foldersOf(request),
     startedAt: platform.clock.now(),
     checkMode: program.settings.checkMode,
   };
@@ -49,6 +57,8 @@ async function checkTargets(world: World, warn: Warn): Promise<void> {
       remedy: 'See which hosts there are with "drover inventory --graph".',
     });
   }
+  const unknown = request.onlyHosts?.filter((host) => !world.inventory.has(host) && host !== 'localhost') ?? [];
+  if (unknown.length > 0) warn(`These hosts are not in the inventory, so they are left out: ${unknown.join(', ')}`);
   if (request.flushCache) await world.facts.forget(['localhost', ...all]);
 }
 

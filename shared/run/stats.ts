@@ -1,4 +1,4 @@
-import type { HostStats, RunEnd, RunEvent } from './api.ts';
+import type { HostStats, RunEnd, RunEvent, Verdict } from './api.ts';
 
 /** One entry for each count of the recap that goes up by one. */
 export type Tally = readonly (readonly [host: string, ...counts: (keyof HostStats)[]])[];
@@ -29,6 +29,11 @@ export function addTally(stats: Map<string, HostStats>, tally: Tally): void {
     stats.set(host, hostStats);
     for (const count of counts) hostStats[count] += 1;
   }
+}
+
+export function hostVerdict({ failures, unreachable }: HostStats = emptyStats()): Verdict {
+  if (unreachable > 0) return 'unreachable';
+  return failures > 0 ? 'failed' : 'ok';
 }
 
 export function countHostVerdicts(stats: ReadonlyMap<string, HostStats>): RunEnd['hosts'] {

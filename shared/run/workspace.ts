@@ -12,13 +12,14 @@ import { loadProgram } from '../playbook/program.ts';
 import type { CloudSecrets } from '../template/api.ts';
 import type { TransportOptions } from '../transport/api.ts';
 import { createTransport } from '../transport/transport.ts';
-import { statIfPresent, withFile } from '../utilities/files.ts';
+import { type LoadListener, statIfPresent, withFile } from '../utilities/files.ts';
 import type { Workspace } from './api.ts';
 
 export interface WorkspaceServices {
   readonly cloud: CloudSecrets;
   /** Needed to apply a manifest. */
   readonly catalogs?: CatalogStore | undefined;
+  readonly onLoad?: LoadListener | undefined;
   readonly ec2?: Ec2Service | undefined;
   readonly transport?: Partial<TransportOptions> | undefined;
 }
@@ -56,20 +57,20 @@ async function loadSource(options: ProgramOptions, services: ProgramServices, ca
 
 /** The project's files where they are. The project is loaded once, however often it is asked for. */
 export function localWorkspace(options: ProgramOptions, services: WorkspaceServices): Workspace {
-  const { cloud, catalogs, ec2, transport } = services;
+  const { cloud, catalogs, ec2, transport, onLoad } = services;
   const { cwd, env, settings, extraVars } = options;
   const vault = new Vault(options.vaultSecrets, { matchIds: settings.vaultIdMatch });
-  const loaderFor = (warn: (message: string) => void): DataLoader =>
-    new DataLoader(vault, { warn, duplicateDictKey: settings.duplicateDictKey });
+  const loaderFor = (warn: (message: string) => void, onLoad?: LoadListener): DataLoader =>
+    new DataLoader(vault, { warn, onLoad, duplicateDictKey: settings.duplicateDictKey });
   const folder = playbookFolder(options);
   let program: Promise<Program> | undefined;
   return {
     options,
     loadProgram(warn) {
-      program ??= loadSource(options, { cloud, warn }, catalogs);
+      program ??= loadSource(options, { cloud, warn, onLoad }, catalogs);
       return program;
     },
-    openInventory: (data) => createInventory(data, { loader: loaderFor(() => {}), settings }),
+    openInventory: (data) => createInventory(data, { loader: loaderFor(() => {}, onLoad), settings }),
     resolveInventory: (warn) =>
       resolveInventory({
         sources: settings.inventory,

@@ -45,6 +45,9 @@ export function isExecutable(path: string): boolean {
 
 export const listFolder = (path: string): string[] => withFile('list', path, () => readdirSync(path)).sort();
 
+/** Hears of each file that a run's tasks or variables come from. Without bytes: whether it exists matters too. */
+export type LoadListener = (path: string, bytes?: Uint8Array) => void;
+
 /** Reads a playbook, an inventory or another file that is parsed whole. */
 export function readSourceFile(path: string): Buffer {
   if ((statIfPresent(path)?.size ?? 0) > limits.fileBytes) {

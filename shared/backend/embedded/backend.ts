@@ -7,12 +7,14 @@ import { followRun } from '../../run/follow.ts';
 import { cancelRun, startRun, submitRun } from '../../run/orchestrator.ts';
 import { isHeld, type LeaseState, readLeases } from '../../run/storage/lease.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
+import { readSubmission } from '../../run/storage/submission.ts';
 import { localWorkspace } from '../../run/workspace.ts';
 import { localUser } from '../../transport/local.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { ec2Service } from '../aws/ec2.ts';
 import type { Backend, BackendChoice, Watcher } from '../backend.ts';
 import { embeddedCatalogs } from '../catalogs.ts';
+import { LoadedFiles, refuseChangedFiles } from './loaded-files.ts';
 import { type EmbeddedPorts, openEmbeddedPorts } from './ports.ts';
 
 const retentionDays = 30;
@@ -33,11 +35,17 @@ function isDead({ holder }: LeaseState): boolean {
 const userName = (env: BackendChoice['env']): string =>
   env.SUDO_USER ?? env.USER ?? env.LOGNAME ?? localUser() ?? `uid ${process.getuid?.()}`;
 
+interface Loaded {
+  readonly files: LoadedFiles;
+  /** If it was loaded before the run. */
+  readonly program?: Promise<Program>;
+}
+
 /** All hosts are one slice, which this process works on at once. So the queue has nothing to deliver. */
 function embeddedPlatform(
   ports: EmbeddedPorts,
   { onEvent, prompt, askPassphrase }: Watcher,
-  loaded?: Promise<Program>,
+  loaded?: Loaded,
 ): Platform {
   let workspace: Workspace | undefined;
   return {
@@ -51,9 +59,11 @@ function embeddedPlatform(
         cloud: ports.secrets,
         catalogs: embeddedCatalogs(ports),
         ec2: ec2Service(program.env),
+        onLoad: loaded?.files.onLoad,
         transport: { askPassphrase },
       });
-      return loaded ? { ...workspace, loadProgram: () => loaded } : workspace;
+      const ready = loaded?.program;
+      return ready ? { ...workspace, loadProgram: () => ready } : workspace;
     },
     onEvent,
     prompt,
@@ -63,18 +73,22 @@ function embeddedPlatform(
 export async function openEmbeddedBackend(home: string, env: BackendChoice['env']): Promise<Backend> {
   const ports = await openEmbeddedPorts(home, retentionDays);
   const catalogs = embeddedCatalogs(ports);
-  const programs = new WeakMap<ProgramOptions, Promise<Program>>();
+  const programs = new WeakMap<ProgramOptions, Loaded>();
 
   async function isRunning(id: string): Promise<boolean> {
     const run = new RunStore(ports, id);
     return (await readLeases(run, [onlySlice])).some((lease) => isHeld(run, lease) && !isDead(lease));
   }
 
-  async function drive(id: string, watcher: Watcher, loaded?: Promise<Program>): Promise<void> {
+  async function drive(id: string, watcher: Watcher, loaded: Loaded = { files: new LoadedFiles() }): Promise<void> {
+    const run = new RunStore(ports, id, retentionDays);
+    const submission = await readSubmission(run);
+    if (submission) loaded.files.keepIn(run, submission.key);
     const platform = embeddedPlatform(ports, watcher, loaded);
     await startRun(platform, id);
     const message = { kind: 'slice', run: id, slice: onlySlice } as const;
     await runSlice(platform, message, { signal: watcher.signal, isAbandoned: isDead });
+    await loaded.files.untilSaved();
   }
 
   return {
@@ -83,8 +97,11 @@ export async function openEmbeddedBackend(home: string, env: BackendChoice['env'
     catalogs,
     retentionDays,
     load(options, warn) {
-      const program = localWorkspace(options, { cloud: ports.secrets, catalogs }).loadProgram(warn);
-      programs.set(options, program);
+      const files = new LoadedFiles();
+      const program = localWorkspace(options, { cloud: ports.secrets, catalogs, onLoad: files.onLoad }).loadProgram(
+        warn,
+      );
+      programs.set(options, { files, program });
       return program;
     },
     async run(id, draft, watcher) {
@@ -103,6 +120,9 @@ export async function openEmbeddedBackend(home: string, env: BackendChoice['env'
           remedy: `Follow it with "drover watch ${id}".`,
         });
       }
+      const run = new RunStore(ports, id);
+      const submission = await readSubmission(run);
+      if (submission) await refuseChangedFiles(run, submission.key);
       for await (const event of followRun(ports, id, { wait: false })) watcher.onEvent(event);
       await drive(id, watcher);
     },

@@ -25,7 +25,7 @@ export function loadManifest(
 ): Program {
   const { checkMode: isNoop, runTags: tags, skipTags, verbosity } = options.settings;
   const compiling = compilerOptions(source, options, (message) => services.warn(message));
-  const compiler = createCompiler(compiling);
+  const compiler = createCompiler({ ...compiling, onLoad: services.onLoad });
   const scope = source.scope ?? usualScope(compiling.manifest, options, catalogs.isShared);
   /** What the first pass found, for as long as this executor has the host. Its successor compiles again. */
   const drafts = new Map<string, Catalog>();

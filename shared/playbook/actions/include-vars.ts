@@ -78,7 +78,7 @@ export const includeVars: ControllerAction = {
         given.dir === undefined
           ? [controllerFiles(call.context).find('vars', given.file?.replace(/\n+$/, '') ?? '')]
           : chooseFromFolder(call, given.dir, given);
-      for (const file of files) overlayVariables(loaded, project.loadVariables(file), 'replace');
+      for (const file of files) overlayVariables(loaded, project.loadIncludedVariables(file), 'replace');
     } catch (error) {
       if (!(error instanceof DroverError)) throw error;
       const message = error.describe();
