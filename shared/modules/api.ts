@@ -1,22 +1,7 @@
 import type { Settings } from '../config/settings.ts';
 import type { RenderOptions } from '../template/api.ts';
 import type { Target } from '../transport/api.ts';
-import { DroverError } from '../utilities/diagnostic.ts';
-import type { PlainObject } from '../values/plain.ts';
 import type { Dict, Value } from '../values/value.ts';
-
-/** Ends a module with `failed: true`, this message and these further fields. */
-export class ModuleFailure extends DroverError {
-  constructor(
-    message: string,
-    readonly fields: PlainObject = {},
-  ) {
-    super(message);
-  }
-}
-
-/** Thrown before any change by a native module that cannot do what was asked. The task goes to the bridge. */
-export class NotNative extends DroverError {}
 
 /** The controller's files. */
 export interface ControllerFiles {

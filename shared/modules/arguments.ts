@@ -1,8 +1,8 @@
+import { ModuleFailure } from '../host/failure.ts';
 import { pyEquals } from '../values/compare.ts';
 import { type Plain, toValue } from '../values/plain.ts';
 import { pyStr } from '../values/text.ts';
 import { type Dict, isDict, isList, parseBoolean, typeName, type Value } from '../values/value.ts';
-import { ModuleFailure } from './api.ts';
 import { type ArgumentType, ConversionError, converters } from './argument-types.ts';
 
 export type { ArgumentType };

@@ -1,10 +1,11 @@
+import { expandPaths, needsExpansion } from '../host/expansion.ts';
+import { failureFields, ModuleFailure, NotNative, requireSuccess } from '../host/failure.ts';
 import type { ByteSource, Reply } from '../transport/api.ts';
 import { Script, sh } from '../transport/script.ts';
-import { decodeText } from '../utilities/bytes.ts';
 import { type Plain, type PlainObject, toDict } from '../values/plain.ts';
 import { pyStr } from '../values/text.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';
-import { type Module, type ModuleContext, ModuleFailure, NotNative } from './api.ts';
+import type { Module, ModuleContext } from './api.ts';
 import {
   type ArgumentSpec,
   type ArgumentsOf,
@@ -14,8 +15,6 @@ import {
   validateArguments,
 } from './arguments.ts';
 import { placeControllerWrite, writesFile } from './controller-writes.ts';
-import { failureFields } from './item-result.ts';
-import { expandPaths, needsExpansion } from './paths.ts';
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -54,14 +53,6 @@ export interface ModuleDefinition<O extends Options, State> extends Declaration<
   read(args: ArgumentsOf<O>, context: ModuleContext): Awaitable<State>;
   decide(args: ArgumentsOf<O>, state: State): Decision;
   runLoop?: ActionDefinition<O>['runLoop'];
-}
-
-/** Throws a `ModuleFailure` that holds the script's output, unless it ended well. */
-export function requireSuccess(reply: Reply, message?: string): Reply {
-  if (reply.rc === 0) return reply;
-  const [stdout, stderr] = [decodeText(reply.stdout), decodeText(reply.stderr)];
-  const cause = stderr.trim() || stdout.trim() || `exit status ${reply.rc}`;
-  throw new ModuleFailure(message ? `${message}: ${cause}` : cause, { rc: reply.rc, stdout, stderr });
 }
 
 export const failedResult = (failure: ModuleFailure): Dict => toDict({ changed: false, ...failureFields(failure) });

@@ -1,10 +1,10 @@
 import type { Settings } from '../config/settings.ts';
+import { ModuleFailure } from '../host/failure.ts';
 import type { Reply } from '../transport/api.ts';
 import { type Script, sh } from '../transport/script.ts';
 import { decodeText } from '../utilities/bytes.ts';
 import type { PlainObject } from '../values/plain.ts';
 import { splitLines } from '../values/strings.ts';
-import { ModuleFailure } from './api.ts';
 
 export const outputFields = (stdout: string, stderr: string): PlainObject => ({
   stdout,

@@ -1,14 +1,8 @@
+import { NotNative } from '../host/failure.ts';
 import { cached, memoized } from '../utilities/cache.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict } from '../values/value.ts';
-import {
-  type Module,
-  type ModuleContext,
-  type ModuleResolver,
-  type ModuleSearch,
-  NotNative,
-  type ResolvedModule,
-} from './api.ts';
+import type { Module, ModuleContext, ModuleResolver, ModuleSearch, ResolvedModule } from './api.ts';
 import { needsController } from './bridge/known-names.ts';
 import { type Location, Locator, splitName } from './bridge/locate.ts';
 import { type ResolverOptions, SourceCache, Sources } from './bridge/sources.ts';

@@ -1,4 +1,4 @@
-import { resolveMode } from '../modules/files/support/mode.ts';
+import { resolveMode } from '../host/files/mode.ts';
 import type { Program, ProgramOptions, ProgramServices, UploadSource } from '../playbook/api.ts';
 import { type FixedTask, fixedProgram } from '../playbook/fixed-play.ts';
 import { DroverError, ExitCode } from '../utilities/diagnostic.ts';

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { inspect } from '../../shared/modules/files/support/inspect.ts';
+import { inspect } from '../../shared/host/files/inspect.ts';
 import { Lookahead } from '../../shared/modules/rehearsal.ts';
 import { sh } from '../../shared/transport/script.ts';
 import { localTarget } from '../support/local-target.ts';

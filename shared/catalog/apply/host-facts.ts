@@ -1,6 +1,6 @@
 import { parseJson } from '../../formats/json.ts';
+import { requireSuccess } from '../../host/failure.ts';
 import type { ModuleContext } from '../../modules/api.ts';
-import { requireSuccess } from '../../modules/define.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';

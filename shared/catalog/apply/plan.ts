@@ -1,4 +1,4 @@
-import { groupBy, lineage } from '../../modules/files/support/names.ts';
+import { groupBy, lineage } from '../../host/files/names.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Catalog, CatalogResource, Compiler } from '../api.ts';
 import { relationshipParameters } from '../build/builtin-types.ts';

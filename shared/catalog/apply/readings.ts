@@ -1,6 +1,6 @@
+import { type Inquiry, inspect, mergeInquiries, type Snapshot } from '../../host/files/inspect.ts';
+import { sequelFor } from '../../host/plan.ts';
 import type { ModuleContext } from '../../modules/api.ts';
-import { type Inquiry, inspect, mergeInquiries, type Snapshot } from '../../modules/files/support/inspect.ts';
-import { sequelFor } from '../../modules/files/support/plan.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { CatalogResource } from '../api.ts';
 import type { Plan } from './plan.ts';

@@ -1,6 +1,7 @@
-import { type ModuleContext, ModuleFailure } from '../../modules/api.ts';
-import type { Inquiry, Snapshot } from '../../modules/files/support/inspect.ts';
-import type { Sequel } from '../../modules/files/support/plan.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import type { Inquiry, Snapshot } from '../../host/files/inspect.ts';
+import type { Sequel } from '../../host/plan.ts';
+import type { ModuleContext } from '../../modules/api.ts';
 import { type Plain, type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { isDict } from '../../values/value.ts';

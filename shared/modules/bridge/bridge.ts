@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { shortPluginName } from '../../config/option.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { cached, memoized } from '../../utilities/cache.ts';
 import { splitWords } from '../../utilities/words.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict } from '../../values/value.ts';
-import { type Module, type ModuleContext, ModuleFailure } from '../api.ts';
+import type { Module, ModuleContext } from '../api.ts';
 import { startJob } from '../commands/job.ts';
 import { failedResult } from '../define.ts';
 import { endWithNote, takeNote } from '../output.ts';

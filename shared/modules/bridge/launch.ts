@@ -1,5 +1,6 @@
 import { deflateSync } from 'node:zlib';
 import { dumpJson } from '../../formats/json.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import type { Reply } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
@@ -7,7 +8,6 @@ import { quoteWord } from '../../utilities/words.ts';
 import { toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Dict } from '../../values/value.ts';
-import { ModuleFailure } from '../api.ts';
 import { endWithNote, takeNote } from '../output.ts';
 import { type PythonTree, pathInTree } from './imports.ts';
 import { digest, type Piece, pathOf, piece } from './pieces.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import { requireSuccess } from '../../host/failure.ts';
 import type { Reply, Target } from '../../transport/api.ts';
 import { Script, sh } from '../../transport/script.ts';
-import { requireSuccess } from '../define.ts';
 import { endWithNote, takeNote } from '../output.ts';
 
 /** Code that a host keeps in `$DROVER_TMP` for the run, under a name made from its content. */

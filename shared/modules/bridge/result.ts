@@ -1,11 +1,12 @@
 import { JsonError, parseJson } from '../../formats/json.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import type { Reply } from '../../transport/api.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
 import { splitLines } from '../../values/strings.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import { requireUtf8 } from '../output.ts';
 import { splitName } from './locate.ts';
 

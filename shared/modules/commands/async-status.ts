@@ -1,10 +1,10 @@
+import { failureFields, ModuleFailure, requireSuccess } from '../../host/failure.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import { moduleResult } from '../bridge/result.ts';
-import { defineAction, requireSuccess } from '../define.ts';
-import { failureFields } from '../item-result.ts';
+import { defineAction } from '../define.ts';
 import { outputFields } from '../output.ts';
 import { commandResult } from './command-result.ts';
 import { type JobRecord, locateJob } from './job.ts';

@@ -1,14 +1,15 @@
+import { expandWords } from '../../host/expansion.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { hasGlob } from '../../utilities/glob.ts';
 import { quoteWord, splitWords } from '../../utilities/words.ts';
 import { toDict } from '../../values/plain.ts';
-import { type Module, ModuleFailure } from '../api.ts';
+import type { Module } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
 import { endWithNote } from '../output.ts';
-import { expandWords } from '../paths.ts';
 import { type CommandRecord, commandResult } from './command-result.ts';
 import { startJob } from './job.ts';
 

@@ -1,9 +1,9 @@
+import { expandWords } from '../../host/expansion.ts';
+import { requireSuccess } from '../../host/failure.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';
-import { requireSuccess } from '../define.ts';
-import { expandWords } from '../paths.ts';
 import type { CommandRecord } from './command-result.ts';
 
 /**

@@ -1,4 +1,4 @@
-import { ModuleFailure } from '../api.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { defineAction } from '../define.ts';
 
 export const ping = defineAction({

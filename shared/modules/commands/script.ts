@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
+import { expandWords } from '../../host/expansion.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { splitWords } from '../../utilities/words.ts';
-import { ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { endWithNote, takeNote } from '../output.ts';
-import { expandWords } from '../paths.ts';
 import { hasTerminal, onTerminal, terminalResult } from './raw.ts';
 
 function guard(kind: 'creates' | 'removes', path: string | undefined): Script[] {

@@ -1,10 +1,10 @@
 import { type IniSection, interpolateIni, parseIni } from '../../formats/ini.ts';
 import { JsonError, parseJson } from '../../formats/json.ts';
+import { expandedWord } from '../../host/expansion.ts';
 import { sh } from '../../transport/script.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { usersLocale } from '../files/support/sections.ts';
-import { expandedWord } from '../paths.ts';
 import { type Collector, heading } from './survey.ts';
 
 function iniFacts(sections: Map<string, IniSection>): Dict {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import { groupBy } from '../../host/files/names.ts';
 import { Script, sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { groupBy } from '../files/support/names.ts';
 import { type Collector, fieldsOf, type Survey, under } from './survey.ts';
 
 const net = '/sys/class/net';

@@ -1,11 +1,12 @@
+import { NotNative, requireSuccess } from '../../host/failure.ts';
 import { matchesGlob } from '../../utilities/glob.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import { type Plain, type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList } from '../../values/value.ts';
-import { type Module, type ModuleContext, NotNative } from '../api.ts';
+import type { Module, ModuleContext } from '../api.ts';
 import { choosePython } from '../bridge/interpreter.ts';
-import { defineAction, requireSuccess } from '../define.ts';
+import { defineAction } from '../define.ts';
 import { pythonExecutable } from './platform.ts';
 import { selectCollectors } from './subsets.ts';
 import { type Collector, Survey, surveyScript } from './survey.ts';

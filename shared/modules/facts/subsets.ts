@@ -1,4 +1,4 @@
-import { ModuleFailure, NotNative } from '../api.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { distribution, packageManager } from './distribution.ts';
 import { hardware } from './hardware.ts';
 import { localFacts } from './local.ts';

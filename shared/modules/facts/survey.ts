@@ -1,8 +1,8 @@
+import { has, withAdminPath } from '../../host/commands.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { plainLocale } from '../files/support/sections.ts';
-import { has, withAdminPath } from '../system/host.ts';
 
 /** What a collector needs from the host. Paths are our own shell patterns, never a user's text. */
 export interface Needs {

@@ -1,12 +1,12 @@
+import { ModuleFailure } from '../../host/failure.ts';
+import { inspect, type PathState } from '../../host/files/inspect.ts';
+import { listFolder } from '../../host/files/listing.ts';
+import { joinPath, operand } from '../../host/files/names.ts';
+import type { Permissions } from '../../host/files/permissions.ts';
 import type { Reply, Target } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { pyCompare } from '../../values/compare.ts';
-import { ModuleFailure } from '../api.ts';
-import { inspect, type PathState } from './support/inspect.ts';
-import { listFolder } from './support/listing.ts';
-import { joinPath, operand } from './support/names.ts';
-import type { Permissions } from './support/permissions.ts';
 import { plainLocale } from './support/sections.ts';
 
 export interface Unpacking extends Permissions {

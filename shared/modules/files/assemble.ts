@@ -1,20 +1,21 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { expandPaths } from '../../host/expansion.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { inspect } from '../../host/files/inspect.ts';
+import { installOptions, validationInOneLine } from '../../host/files/install.ts';
+import { listFolder } from '../../host/files/listing.ts';
+import { joinPath } from '../../host/files/names.ts';
+import { permissionOptions } from '../../host/files/permissions.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import { decodeEscapes } from '../../utilities/words.ts';
 import { pyCompare } from '../../values/compare.ts';
 import { compilePattern } from '../../values/regex.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { expandPaths } from '../paths.ts';
 import { bytesIn, contentOf, readContent } from './support/content.ts';
 import { defineFileModule } from './support/define.ts';
 import { contentDiff } from './support/diff.ts';
-import { inspect } from './support/inspect.ts';
-import { installOptions, validationInOneLine } from './support/install.ts';
-import { listFolder } from './support/listing.ts';
-import { joinPath } from './support/names.ts';
-import { permissionOptions } from './support/permissions.ts';
 import { placeContent } from './support/place.ts';
 import { findSource } from './support/source.ts';
 

@@ -1,11 +1,8 @@
-import type { Value } from '../../values/value.ts';
-import type { ModuleContext } from '../api.ts';
-import { type Content, readContent } from './support/content.ts';
-import { folderSteps, lineageQueries, missingFolders } from './support/folders.ts';
-import { followed, type Snapshot } from './support/inspect.ts';
-import type { Installation } from './support/install.ts';
-import { linkStep } from './support/links.ts';
-import { baseName, folderOf, joinPath, lineage, withoutTrailingSlash } from './support/names.ts';
+import { folderSteps, lineageQueries, missingFolders } from '../../host/files/folders.ts';
+import { followed, type Snapshot } from '../../host/files/inspect.ts';
+import type { Installation } from '../../host/files/install.ts';
+import { linkStep } from '../../host/files/links.ts';
+import { baseName, folderOf, joinPath, lineage, withoutTrailingSlash } from '../../host/files/names.ts';
 import {
   type Adjustment,
   adjustmentSteps,
@@ -13,7 +10,12 @@ import {
   fullAdjustment,
   type Permissions,
   permissionInquiry,
-} from './support/permissions.ts';
+} from '../../host/files/permissions.ts';
+import { transferQuery, transferWork } from '../../host/files/transfer.ts';
+import type { Plan } from '../../host/plan.ts';
+import type { Value } from '../../values/value.ts';
+import type { ModuleContext } from '../api.ts';
+import { type Content, readContent } from './support/content.ts';
 import {
   folderPermissions,
   holds,
@@ -22,10 +24,8 @@ import {
   refuseToOverwrite,
   replacedBy,
 } from './support/place.ts';
-import type { Plan } from './support/plan.ts';
 import { type Tree, walkSource } from './support/source-tree.ts';
 import type { FileTask } from './support/task.ts';
-import { transferQuery, transferWork } from './support/transfer.ts';
 
 export interface FolderCopy extends Placement {
   readonly decrypt: boolean;

@@ -1,20 +1,33 @@
-import { type Script, sh } from '../../transport/script.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
-import { type FolderCopy, withSourceMode } from './copy-folder.ts';
-import { folderSteps, lineageQueries, missingFolders } from './support/folders.ts';
-import { inspect, mergeInquiries, type PathState, type Snapshot } from './support/inspect.ts';
-import type { Installation } from './support/install.ts';
-import { linkStep } from './support/links.ts';
-import { listFolders } from './support/listing.ts';
-import { setgid } from './support/mode.ts';
-import { baseName, folderOf, groupBy, inBatches, joinPath, operand, withoutTrailingSlash } from './support/names.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { folderSteps, lineageQueries, missingFolders } from '../../host/files/folders.ts';
+import { inspect, mergeInquiries, type PathState, type Snapshot } from '../../host/files/inspect.ts';
+import type { Installation } from '../../host/files/install.ts';
+import { linkStep } from '../../host/files/links.ts';
+import { listFolders } from '../../host/files/listing.ts';
+import { setgid } from '../../host/files/mode.ts';
+import {
+  baseName,
+  folderOf,
+  groupBy,
+  inBatches,
+  joinPath,
+  operand,
+  withoutTrailingSlash,
+} from '../../host/files/names.ts';
 import {
   accountIds,
   adjustmentSteps,
   comparePermissions,
   fullAdjustment,
   permissionInquiry,
-} from './support/permissions.ts';
+} from '../../host/files/permissions.ts';
+import { adjustmentsFor } from '../../host/files/recursion.ts';
+import type { FileStatus } from '../../host/files/status.ts';
+import { transferQuery, transferWork } from '../../host/files/transfer.ts';
+import type { Plan, Step } from '../../host/plan.ts';
+import { type Script, sh } from '../../transport/script.ts';
+import type { ModuleContext } from '../api.ts';
+import { type FolderCopy, withSourceMode } from './copy-folder.ts';
 import {
   destinationOf,
   folderPermissions,
@@ -25,11 +38,7 @@ import {
   refuseToOverwrite,
   replacedBy,
 } from './support/place.ts';
-import type { Plan, Step } from './support/plan.ts';
-import { adjustmentsFor } from './support/recursion.ts';
-import type { FileStatus } from './support/status.ts';
 import type { FileTask } from './support/task.ts';
-import { transferQuery, transferWork } from './support/transfer.ts';
 
 const duplicate = (path: string, mode: number) => (staged: Script) =>
   sh`cat ${operand(path)} >${staged} && touch -r ${operand(path)} ${staged} && chmod ${mode.toString(8)} ${staged}`;

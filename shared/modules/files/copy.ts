@@ -1,14 +1,14 @@
 import { dumpJson } from '../../formats/json.ts';
+import { expandPaths } from '../../host/expansion.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { baseName, joinPath, withoutTrailingSlash } from '../../host/files/names.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
-import { ModuleFailure } from '../api.ts';
-import { expandPaths } from '../paths.ts';
 import { copyFolder, withSourceMode } from './copy-folder.ts';
 import { copyWithinHost } from './copy-remote.ts';
 import { contentOf, readContent } from './support/content.ts';
 import { defineFileModule } from './support/define.ts';
-import { baseName, joinPath, withoutTrailingSlash } from './support/names.ts';
 import { placeContent, placementOptions } from './support/place.ts';
 import { findSource } from './support/source.ts';
 

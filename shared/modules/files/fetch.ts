@@ -2,16 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { createWriteStream, mkdirSync, openSync, renameSync, rmSync, statSync, type WriteStream } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { finished } from 'node:stream/promises';
+import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
+import { absenceProbe, inspect, type PathState } from '../../host/files/inspect.ts';
+import { baseName, operand } from '../../host/files/names.ts';
+import { reasonIn } from '../../host/plan.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineAction, requireSuccess } from '../define.ts';
+import { defineAction } from '../define.ts';
 import { checksumsOfFile } from './support/content.ts';
-import { absenceProbe, inspect, type PathState } from './support/inspect.ts';
-import { baseName, operand } from './support/names.ts';
-import { reasonIn } from './support/plan.ts';
 
 const options = {
   src: { type: 'path' },

@@ -1,14 +1,10 @@
-import { sh } from '../../transport/script.ts';
-import type { Plain, PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
-import type { ArgumentsOf } from '../arguments.ts';
-import { defineFileModule } from './support/define.ts';
-import { folderWork, lineageQueries, missingFolders, newFolder } from './support/folders.ts';
-import { followed, type PathQuery, type PathState, type Snapshot } from './support/inspect.ts';
-import { followedBy, precededBy } from './support/install.ts';
-import { linkStep } from './support/links.ts';
-import { listFolder } from './support/listing.ts';
-import { baseName, folderOf, joinPath, operand, withoutTrailingSlash } from './support/names.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { folderWork, lineageQueries, missingFolders, newFolder } from '../../host/files/folders.ts';
+import { followed, type PathQuery, type PathState, type Snapshot } from '../../host/files/inspect.ts';
+import { followedBy, precededBy } from '../../host/files/install.ts';
+import { linkStep } from '../../host/files/links.ts';
+import { listFolder } from '../../host/files/listing.ts';
+import { baseName, folderOf, joinPath, operand, withoutTrailingSlash } from '../../host/files/names.ts';
 import {
   adjustmentSteps,
   adjustmentWork,
@@ -17,11 +13,16 @@ import {
   isOwnershipOnly,
   permissionInquiry,
   permissionOptions,
-} from './support/permissions.ts';
-import { type Plan, type Step, type Work, workOf } from './support/plan.ts';
-import { adjustmentsFor, everythingUnder } from './support/recursion.ts';
-import { type FileStatus, stateOf } from './support/status.ts';
-import { timeProbe, timeSteps, timesDiff, timesDiffer, type WantedTimes, wantedTime } from './support/times.ts';
+} from '../../host/files/permissions.ts';
+import { adjustmentsFor, everythingUnder } from '../../host/files/recursion.ts';
+import { type FileStatus, stateOf } from '../../host/files/status.ts';
+import { timeProbe, timeSteps, timesDiff, timesDiffer, type WantedTimes, wantedTime } from '../../host/files/times.ts';
+import { type Plan, type Step, type Work, workOf } from '../../host/plan.ts';
+import { sh } from '../../transport/script.ts';
+import type { Plain, PlainObject } from '../../values/plain.ts';
+import type { ModuleContext } from '../api.ts';
+import type { ArgumentsOf } from '../arguments.ts';
+import { defineFileModule } from './support/define.ts';
 
 const options = {
   ...permissionOptions,

@@ -1,10 +1,10 @@
+import { ModuleFailure } from '../../host/failure.ts';
+import { resolveMode } from '../../host/files/mode.ts';
+import type { FileStatus } from '../../host/files/status.ts';
 import { matchesGlob } from '../../utilities/glob.ts';
 import { compilePattern } from '../../values/regex.ts';
 import { typeName, type Value } from '../../values/value.ts';
-import { ModuleFailure } from '../api.ts';
 import { linesIn, withUnixNewlines } from './support/edit.ts';
-import { resolveMode } from './support/mode.ts';
-import type { FileStatus } from './support/status.ts';
 
 export interface Criteria {
   readonly patterns: readonly string[];

@@ -1,17 +1,18 @@
 import { posix } from 'node:path';
+import { ModuleFailure } from '../../host/failure.ts';
+import { inspect } from '../../host/files/inspect.ts';
+import { type Entry, listFolders } from '../../host/files/listing.ts';
+import { baseName, folderOf, groupBy } from '../../host/files/names.ts';
+import { identityOf } from '../../host/files/status.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
 import { containsMatch, entryTest } from './find-filters.ts';
 import { checksumOption, statusFields } from './stat.ts';
 import { requireCodec } from './support/encoding.ts';
-import { inspect } from './support/inspect.ts';
-import { type Entry, listFolders } from './support/listing.ts';
-import { baseName, folderOf, groupBy } from './support/names.ts';
-import { identityOf } from './support/status.ts';
 
 const options = {
   paths: { type: 'list', elements: 'path', required: true, aliases: ['name', 'path'] },

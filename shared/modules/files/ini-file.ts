@@ -1,8 +1,8 @@
-import { ModuleFailure } from '../api.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { permissionOptions } from '../../host/files/permissions.ts';
 import { editIni } from './ini-text.ts';
 import { defineFileModule } from './support/define.ts';
 import { editFile, textDiff, withUnixNewlines } from './support/edit.ts';
-import { permissionOptions } from './support/permissions.ts';
 
 const valueOptions = { value: {}, values: { type: 'list', elements: 'str' } } as const;
 const mutuallyExclusive = [['value', 'values']];

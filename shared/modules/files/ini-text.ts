@@ -1,5 +1,5 @@
+import { ModuleFailure } from '../../host/failure.ts';
 import { compilePattern, escapePattern } from '../../values/regex.ts';
-import { ModuleFailure } from '../api.ts';
 import { type Edited, linesIn } from './support/edit.ts';
 
 /** An option that a section must have, with one of these values if there are any. */

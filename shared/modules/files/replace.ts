@@ -1,5 +1,5 @@
+import { ModuleFailure } from '../../host/failure.ts';
 import { compilePattern } from '../../values/regex.ts';
-import { ModuleFailure } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineFileModule } from './support/define.ts';
 import { attempt, type Edited, editFile, editOptions, withUnixNewlines } from './support/edit.ts';

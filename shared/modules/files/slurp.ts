@@ -1,8 +1,8 @@
+import { ModuleFailure } from '../../host/failure.ts';
+import { operand } from '../../host/files/names.ts';
+import { reasonIn } from '../../host/plan.ts';
 import { sh } from '../../transport/script.ts';
-import { ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { operand } from './support/names.ts';
-import { reasonIn } from './support/plan.ts';
 import { plainLocale } from './support/sections.ts';
 
 const complaints: Readonly<Record<string, string>> = {

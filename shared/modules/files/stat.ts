@@ -1,12 +1,12 @@
+import { ModuleFailure } from '../../host/failure.ts';
+import { absenceProbe, checksumAlgorithms, type PathState } from '../../host/files/inspect.ts';
+import { formatMode } from '../../host/files/mode.ts';
+import { splitLabel } from '../../host/files/permissions.ts';
+import type { FileStatus } from '../../host/files/status.ts';
+import { reasonIn } from '../../host/plan.ts';
 import { sh } from '../../transport/script.ts';
 import { Float, type PlainObject } from '../../values/plain.ts';
-import { ModuleFailure } from '../api.ts';
 import { defineFileModule } from './support/define.ts';
-import { absenceProbe, checksumAlgorithms, type PathState } from './support/inspect.ts';
-import { formatMode } from './support/mode.ts';
-import { splitLabel } from './support/permissions.ts';
-import { reasonIn } from './support/plan.ts';
-import type { FileStatus } from './support/status.ts';
 
 export const checksumOption = {
   default: 'sha1',

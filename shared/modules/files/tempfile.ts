@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
+import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
+import { describePath, perform, systemError } from '../../host/plan.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
-import { ModuleFailure } from '../api.ts';
-import { defineAction, requireSuccess } from '../define.ts';
-import { describePath, perform, systemError } from './support/plan.ts';
+import { defineAction } from '../define.ts';
 
 const letters = 'abcdefghijklmnopqrstuvwxyz0123456789_';
 

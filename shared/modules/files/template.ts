@@ -1,9 +1,9 @@
-import { ModuleFailure } from '../api.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { baseName } from '../../host/files/names.ts';
 import { withSourceMode } from './copy-folder.ts';
 import { contentOf } from './support/content.ts';
 import { defineFileModule } from './support/define.ts';
 import { findCodec } from './support/encoding.ts';
-import { baseName } from './support/names.ts';
 import { placeContent, placementOptions } from './support/place.ts';
 import { findSource } from './support/source.ts';
 

@@ -1,15 +1,7 @@
-import { sh } from '../../transport/script.ts';
-import { decodeText } from '../../utilities/bytes.ts';
-import { type PlainObject, toDict } from '../../values/plain.ts';
-import { pyStr } from '../../values/text.ts';
-import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
-import type { ArgumentsOf } from '../arguments.ts';
-import { defineAction, requireSuccess } from '../define.ts';
-import { expandPaths } from '../paths.ts';
-import { type Tools, toolProbes, type Unpacking, unpackerFor, unpackingFailure } from './archives.ts';
-import { readContent } from './support/content.ts';
-import { inspect, type PathState } from './support/inspect.ts';
-import { joinPath, withoutTrailingSlash } from './support/names.ts';
+import { expandPaths } from '../../host/expansion.ts';
+import { ModuleFailure, NotNative, requireSuccess } from '../../host/failure.ts';
+import { inspect, type PathState } from '../../host/files/inspect.ts';
+import { joinPath, withoutTrailingSlash } from '../../host/files/names.ts';
 import {
   accountIds,
   adjustmentSteps,
@@ -17,8 +9,17 @@ import {
   isOwnershipOnly,
   permissionInquiry,
   permissionOptions,
-} from './support/permissions.ts';
-import { describePath, perform } from './support/plan.ts';
+} from '../../host/files/permissions.ts';
+import { describePath, perform } from '../../host/plan.ts';
+import { sh } from '../../transport/script.ts';
+import { decodeText } from '../../utilities/bytes.ts';
+import { type PlainObject, toDict } from '../../values/plain.ts';
+import { pyStr } from '../../values/text.ts';
+import type { ModuleContext } from '../api.ts';
+import type { ArgumentsOf } from '../arguments.ts';
+import { defineAction } from '../define.ts';
+import { type Tools, toolProbes, type Unpacking, unpackerFor, unpackingFailure } from './archives.ts';
+import { readContent } from './support/content.ts';
 import { findSource } from './support/source.ts';
 
 const options = {

@@ -1,9 +1,9 @@
 import { isAscii } from 'node:buffer';
 import { dumpJson } from '../../formats/json.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
 import { isDict, isList, typeName, type Value } from '../../values/value.ts';
-import { ModuleFailure } from '../api.ts';
 
 export interface Body {
   readonly bytes: Uint8Array | undefined;

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
+import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
+import { operand } from '../../host/files/names.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
-import { requireSuccess } from '../define.ts';
-import { operand } from '../files/support/names.ts';
+import type { ModuleContext } from '../api.ts';
 import { headerOf, isSuccess, type Response, resolveUrl, send } from './http.ts';
 import type { ClientSettings } from './options.ts';
 

@@ -1,11 +1,10 @@
+import { has } from '../../host/commands.ts';
+import { ModuleFailure, NotNative, requireSuccess } from '../../host/failure.ts';
+import { operand } from '../../host/files/names.ts';
 import type { ByteSource, Target } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
-import { ModuleFailure, NotNative } from '../api.ts';
-import { requireSuccess } from '../define.ts';
-import { operand } from '../files/support/names.ts';
 import { endWithNote, takeNote } from '../output.ts';
-import { has } from '../system/host.ts';
 import type { ClientSettings } from './options.ts';
 
 // One request and its answer, by curl or GNU wget. All that may be secret reaches them in a private file.

@@ -1,6 +1,6 @@
-import { ModuleFailure } from '../api.ts';
+import { flag, linesOf, option } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { flag, linesOf, option } from '../system/host.ts';
 
 const off = { type: 'bool', default: false } as const;
 const on = { type: 'bool', default: true } as const;

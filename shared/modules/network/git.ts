@@ -1,11 +1,12 @@
+import { act, ask, type Command, flag, has, linesOf, type Outcome, requireProgram } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { operand } from '../../host/files/names.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { quoteWord } from '../../utilities/words.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { operand } from '../files/support/names.ts';
 import { outputFields } from '../output.ts';
-import { act, ask, type Command, flag, has, linesOf, type Outcome, requireProgram } from '../system/host.ts';
 import {
   cloneWords,
   depthFor,

@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { NotNative } from '../../host/failure.ts';
 import type { Target } from '../../transport/api.ts';
 import { pyStr } from '../../values/text.ts';
-import { NotNative } from '../api.ts';
 import { type Answer, type Exchange, exchangeWith, type Handling, type Header } from './exchange.ts';
 import type { ClientSettings } from './options.ts';
 

@@ -1,14 +1,14 @@
+import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
+import { type ChecksumAlgorithm, followed, inspect, type Snapshot } from '../../host/files/inspect.ts';
+import { type InstallOptions, installWork } from '../../host/files/install.ts';
+import { folderOf } from '../../host/files/names.ts';
+import { type Permissions, permissionInquiry } from '../../host/files/permissions.ts';
+import { carryOut } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
-import { requireSuccess } from '../define.ts';
-import { type ChecksumAlgorithm, followed, inspect, type Snapshot } from '../files/support/inspect.ts';
-import { type InstallOptions, installWork } from '../files/support/install.ts';
-import { folderOf } from '../files/support/names.ts';
-import { type Permissions, permissionInquiry } from '../files/support/permissions.ts';
+import type { ModuleContext } from '../api.ts';
 import { permissionsPlan, refuseToOverwrite, replacedBy } from '../files/support/place.ts';
-import { carryOut } from '../files/support/plan.ts';
 
 export interface Download {
   readonly path: string;

@@ -1,10 +1,11 @@
+import { ask, flag } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { operand } from '../../host/files/names.ts';
 import { Script, sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
-import { operand } from '../files/support/names.ts';
+import type { ModuleContext } from '../api.ts';
 import { withLocalCopies } from '../network/download.ts';
 import { outputFields } from '../output.ts';
-import { ask, flag } from '../system/host.ts';
 import { aptGet, aptGetWords, diffOf, dpkgOptions, runUnattended } from './apt-get.ts';
 import type { AptArguments } from './apt-options.ts';
 import { simulatedSteps } from './apt-plan.ts';

@@ -1,10 +1,11 @@
+import { flag, type Outcome, option, withAdminPath } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { outputFields } from '../output.ts';
-import { flag, type Outcome, option, withAdminPath } from '../system/host.ts';
 import type { AptArguments, refreshOptions } from './apt-options.ts';
 import { summaryOf } from './apt-plan.ts';
 import { aptComplaints, cacheTimeProbe } from './apt-state.ts';

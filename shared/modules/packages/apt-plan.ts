@@ -1,5 +1,5 @@
+import { ModuleFailure } from '../../host/failure.ts';
 import { hasGlob, matchesGlob } from '../../utilities/glob.ts';
-import { ModuleFailure } from '../api.ts';
 import type { AptArguments } from './apt-options.ts';
 import type { DpkgEntry, Offer } from './apt-state.ts';
 import { compareDebianVersions } from './versions.ts';

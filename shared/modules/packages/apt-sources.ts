@@ -1,5 +1,5 @@
-import { ModuleFailure } from '../api.ts';
-import { joinLines, linesOf } from '../system/host.ts';
+import { joinLines, linesOf } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 
 export const sourcesFolder = '/etc/apt/sources.list.d';
 

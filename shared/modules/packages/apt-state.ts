@@ -1,7 +1,7 @@
+import { ask, has, linesOf, type Outcome, option, requireNative } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
-import { ModuleFailure } from '../api.ts';
-import { ask, has, linesOf, type Outcome, option, requireNative } from '../system/host.ts';
 
 export interface DpkgEntry {
   readonly version: string;

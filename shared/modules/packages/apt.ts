@@ -1,11 +1,11 @@
+import { askEach } from '../../host/commands.ts';
+import { itemResult, ModuleFailure, NotNative } from '../../host/failure.ts';
 import { sh } from '../../transport/script.ts';
 import { hasGlob } from '../../utilities/glob.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { itemResult } from '../item-result.ts';
 import { outputFields } from '../output.ts';
-import { askEach } from '../system/host.ts';
 import { installDeb } from './apt-deb.ts';
 import { type AptVerb, aptGet, aptGetWords, diffOf, refreshLists, runUnattended } from './apt-get.ts';
 import { type AptArguments, aptOptions } from './apt-options.ts';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { itemResult } from '../../host/failure.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { itemResult } from '../item-result.ts';
 
 /** The one package that each item of a loop names, if the items differ in nothing else and every name is plain. */
 export function plainNames(items: readonly { readonly name: readonly string[] | undefined }[]): string[] | undefined {

@@ -1,9 +1,9 @@
+import { act, ask, flag, has, linesOf, requireProgram } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { sh } from '../../transport/script.ts';
 import { pyStr } from '../../values/text.ts';
 import { isList, type Value } from '../../values/value.ts';
-import { ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { act, ask, flag, has, linesOf, requireProgram } from '../system/host.ts';
 
 function parseAnswers(shown: string): Map<string, string> {
   const pairs = [...shown.matchAll(/^[* ]*([^:\n]+):(.*)$/gm)];

@@ -1,7 +1,7 @@
+import { flag, type Outcome } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { groupBy } from '../../host/files/names.ts';
 import { hasGlob } from '../../utilities/glob.ts';
-import { ModuleFailure } from '../api.ts';
-import { groupBy } from '../files/support/names.ts';
-import { flag, type Outcome } from '../system/host.ts';
 import { type DnfArguments, goalOf, splitEntries } from './dnf-options.ts';
 import { fullName, fullVersion, isNewerThan, matchesSpec, type Rpm } from './rpm.ts';
 import { compareRpmVersions } from './versions.ts';

@@ -1,11 +1,11 @@
+import { act, ask, askEach, has, linesOf, type Outcome, requireNative } from '../../host/commands.ts';
+import { failureFields, itemResult, ModuleFailure, NotNative } from '../../host/failure.ts';
+import { operand as pathOperand } from '../../host/files/names.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { operand as pathOperand } from '../files/support/names.ts';
-import { failureFields, itemResult } from '../item-result.ts';
 import { withLocalCopies } from '../network/download.ts';
-import { act, ask, askEach, has, linesOf, type Outcome, requireNative } from '../system/host.ts';
 import { increments, plainNames, prefixesOf, retrySingly } from './batch.ts';
 import { type DnfArguments, dnfOptions, goalOf, splitEntries } from './dnf-options.ts';
 import {

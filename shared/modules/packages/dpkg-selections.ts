@@ -1,7 +1,7 @@
+import { ask, has, requireProgram, withAdminPath } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { sh } from '../../transport/script.ts';
-import { ModuleFailure } from '../api.ts';
 import { defineModule } from '../define.ts';
-import { ask, has, requireProgram, withAdminPath } from '../system/host.ts';
 
 export const dpkgSelections = defineModule({
   name: 'dpkg_selections',

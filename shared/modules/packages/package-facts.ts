@@ -1,9 +1,9 @@
+import { ask, has, linesOf } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { groupBy } from '../../host/files/names.ts';
 import { sh } from '../../transport/script.ts';
 import { type PlainObject, toValue } from '../../values/plain.ts';
-import { ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { groupBy } from '../files/support/names.ts';
-import { ask, has, linesOf } from '../system/host.ts';
 import { parseRpms, rpmQuery } from './rpm.ts';
 
 type Package = PlainObject & { readonly name: string };

@@ -1,6 +1,7 @@
+import { ModuleFailure } from '../../host/failure.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Dict } from '../../values/value.ts';
-import { type Module, type ModuleContext, ModuleFailure } from '../api.ts';
+import type { Module, ModuleContext } from '../api.ts';
 import { failedResult } from '../define.ts';
 import { gatherSubset, knownFact } from '../system/host-facts.ts';
 

@@ -1,6 +1,6 @@
+import { linesOf, type Outcome } from '../../host/commands.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { hasGlob, matchesGlob } from '../../utilities/glob.ts';
-import { linesOf, type Outcome } from '../system/host.ts';
 import { compareRpmVersions } from './versions.ts';
 
 export interface Rpm {

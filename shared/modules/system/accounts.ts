@@ -1,6 +1,6 @@
+import { has, isLinux, linesOf, type Outcome } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import { ModuleFailure, NotNative } from '../api.ts';
-import { has, isLinux, linesOf, type Outcome } from './host.ts';
 
 export interface Account {
   readonly name: string;

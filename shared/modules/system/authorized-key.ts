@@ -1,18 +1,19 @@
+import { ask, has, isLinux, requireNative } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { followed, inspect, type PathState, type Snapshot } from '../../host/files/inspect.ts';
+import { precededBy } from '../../host/files/install.ts';
+import { folderOf, joinPath, operand } from '../../host/files/names.ts';
+import { readTextFile, replacement, textIn } from '../../host/files/text-file.ts';
+import { describePath, perform, type Step, type Work } from '../../host/plan.ts';
 import { sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
-import { followed, inspect, type PathState, type Snapshot } from '../files/support/inspect.ts';
-import { precededBy } from '../files/support/install.ts';
-import { folderOf, joinPath, operand } from '../files/support/names.ts';
-import { describePath, perform, type Step, type Work } from '../files/support/plan.ts';
 import { type Account, lookUp, parseAccount } from './accounts.ts';
 import { editAuthorizedKeys } from './authorized-keys-text.ts';
-import { ask, has, isLinux, requireNative } from './host.ts';
 import { withOneWrite } from './one-write.ts';
-import { readTextFile, replacement, textIn } from './text-file.ts';
 
 const options = {
   user: { required: true },

@@ -1,5 +1,5 @@
-import { ModuleFailure } from '../api.ts';
-import { joinLines, linesOf } from './host.ts';
+import { joinLines, linesOf } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 
 interface Key {
   readonly options: readonly string[];

@@ -1,6 +1,6 @@
 import { BlockList, isIPv6 } from 'node:net';
+import { linesOf } from '../../host/commands.ts';
 import { split } from '../../values/strings.ts';
-import { linesOf } from './host.ts';
 
 /** In the order of the kernel's numbers, which start at 1. */
 export const tcpStates = ['ESTABLISHED', 'SYN_SENT', 'SYN_RECV', 'FIN_WAIT1', 'FIN_WAIT2', 'TIME_WAIT'];

@@ -1,13 +1,14 @@
+import { act, ask, type Command, has, isLinux, requireNative, requireProgram } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { baseName, folderOf, joinPath } from '../../host/files/names.ts';
+import { realPathFunction } from '../../host/files/real-path.ts';
+import { isRoot } from '../../host/files/status.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { baseName, folderOf, joinPath } from '../files/support/names.ts';
-import { realPathFunction } from '../files/support/real-path.ts';
-import { isRoot } from '../files/support/status.ts';
 import { type CronArguments, checkCronArguments, cronOptions, editCrontab, withoutInstallNotice } from './crontab.ts';
-import { act, ask, type Command, has, isLinux, requireNative, requireProgram } from './host.ts';
 import { withOneWrite } from './one-write.ts';
 
 /** Where a table is kept. `write` takes the new text from standard input. */

@@ -1,4 +1,4 @@
-import { ModuleFailure } from '../api.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 
 export const cronOptions = {

@@ -1,6 +1,6 @@
+import { linesOf } from '../../host/commands.ts';
 import { split } from '../../values/strings.ts';
 import { linesIn } from '../files/support/edit.ts';
-import { linesOf } from './host.ts';
 
 export interface FstabEntry {
   readonly src: string;

@@ -1,11 +1,11 @@
+import { ask, has, linesOf, option, requireProgram } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { groupBy } from '../../host/files/names.ts';
 import { sh } from '../../transport/script.ts';
 import { toValue } from '../../values/plain.ts';
 import { split } from '../../values/strings.ts';
 import type { Dict } from '../../values/value.ts';
-import { ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { groupBy } from '../files/support/names.ts';
-import { ask, has, linesOf, option, requireProgram } from './host.ts';
 
 const colonDatabases = ['passwd', 'shadow', 'group', 'gshadow'];
 const notFound = 2;

@@ -1,9 +1,9 @@
+import { act, ask, flag, type Outcome, option, requireNative, spokenFields } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { sh } from '../../transport/script.ts';
-import { ModuleFailure, NotNative } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
 import { type Group, hasShadowTools, loginDefault, lookUp, parseGroups, shadowTools } from './accounts.ts';
-import { act, ask, flag, type Outcome, option, requireNative, spokenFields } from './host.ts';
 
 export const groupOptions = {
   name: { required: true },

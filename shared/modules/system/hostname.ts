@@ -1,7 +1,7 @@
+import { act, ask, type Command, requireNative, runsSystemd } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { sh } from '../../transport/script.ts';
-import { ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { act, ask, type Command, requireNative, runsSystemd } from './host.ts';
 import { gatherSubset } from './host-facts.ts';
 
 const strategies = 'alpine debian freebsd generic macos macosx darwin openbsd openrc redhat sles solaris systemd'.split(

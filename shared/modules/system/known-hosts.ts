@@ -1,10 +1,10 @@
+import { joinLines, linesOf } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { followed } from '../../host/files/inspect.ts';
+import { replacement, textIn } from '../../host/files/text-file.ts';
 import { isFor, type KnownKey, knownHostsLine, parseKnownKey } from '../../transport/ssh/known-hosts.ts';
-import { ModuleFailure } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineFileModule } from '../files/support/define.ts';
-import { followed } from '../files/support/inspect.ts';
-import { joinLines, linesOf } from './host.ts';
-import { replacement, textIn } from './text-file.ts';
 
 export const knownHostsOptions = {
   name: { required: true, aliases: ['host'] },

@@ -1,10 +1,10 @@
+import { act, ask, linesOf } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { readTextFile } from '../../host/files/text-file.ts';
+import { perform } from '../../host/plan.ts';
 import { sh } from '../../transport/script.ts';
 import { split } from '../../values/strings.ts';
-import { ModuleFailure, NotNative } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { perform } from '../files/support/plan.ts';
-import { act, ask, linesOf } from './host.ts';
-import { readTextFile } from './text-file.ts';
 
 const selectionFile = '/etc/locale.gen';
 const catalogFiles = ['/usr/share/i18n/SUPPORTED', '/usr/local/share/i18n/SUPPORTED'];

@@ -1,15 +1,16 @@
+import { act, type Command, linesOf, option } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { backupStep, precededBy } from '../../host/files/install.ts';
+import { folderOf, lineage, operand } from '../../host/files/names.ts';
+import { realPathFunction } from '../../host/files/real-path.ts';
+import { readTextFile, type TextFile } from '../../host/files/text-file.ts';
+import { perform } from '../../host/plan.ts';
 import type { Target } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
-import { backupStep, precededBy } from '../files/support/install.ts';
-import { folderOf, lineage, operand } from '../files/support/names.ts';
-import { perform } from '../files/support/plan.ts';
-import { realPathFunction } from '../files/support/real-path.ts';
 import { isMountOf, parseMounts, withEntry, withoutEntry } from './fstab.ts';
-import { act, type Command, linesOf, option } from './host.ts';
-import { readTextFile, type TextFile } from './text-file.ts';
 
 export const mountOptions = {
   path: { type: 'path', required: true, aliases: ['name'] },

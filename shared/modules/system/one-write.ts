@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { itemResult, ModuleFailure } from '../../host/failure.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
-import { itemResult } from '../item-result.ts';
+import type { ModuleContext } from '../api.ts';
 
 /**
  * `run` and `runLoop` for a module that edits one text. `settle` reads it, makes each item's edit in turn, and writes it

@@ -1,13 +1,14 @@
+import { ask, isLinux } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { joinPath } from '../../host/files/names.ts';
 import { TimeoutError } from '../../transport/api.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { toValue } from '../../values/plain.ts';
 import { pyRepr } from '../../values/text.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
-import { joinPath } from '../files/support/names.ts';
-import { ask, isLinux } from './host.ts';
 import { poll, secondsSince, tryOnHost } from './waiting.ts';
 
 export const rebootOptions = {

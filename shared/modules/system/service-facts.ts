@@ -1,7 +1,7 @@
+import { ask, has, linesOf, requireNative, runsSystemd } from '../../host/commands.ts';
 import { sh } from '../../transport/script.ts';
 import { split } from '../../values/strings.ts';
 import { defineAction } from '../define.ts';
-import { ask, has, linesOf, requireNative, runsSystemd } from './host.ts';
 
 type Service = { name: string; state: string; status?: string; source: string };
 

@@ -1,6 +1,7 @@
+import { NotNative } from '../../host/failure.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Dict } from '../../values/value.ts';
-import { type Module, type ModuleContext, NotNative } from '../api.ts';
+import type { Module, ModuleContext } from '../api.ts';
 import { gatherSubset, knownFact } from './host-facts.ts';
 import { systemdModule } from './systemd.ts';
 

@@ -1,11 +1,11 @@
+import { flag, has, isLinux, joinLines, linesOf, withAdminPath } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { readTextFile } from '../../host/files/text-file.ts';
+import { perform, type Step } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { split } from '../../values/strings.ts';
-import { ModuleFailure, NotNative } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
-import { perform, type Step } from '../files/support/plan.ts';
-import { flag, has, isLinux, joinLines, linesOf, withAdminPath } from './host.ts';
-import { readTextFile } from './text-file.ts';
 
 export const sysctlOptions = {
   name: { required: true, aliases: ['key'] },

@@ -1,6 +1,6 @@
-import { ModuleFailure } from '../api.ts';
+import { linesOf, type Outcome } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { linesOf, type Outcome } from './host.ts';
 
 export const systemdOptions = {
   name: { aliases: ['service', 'unit'] },

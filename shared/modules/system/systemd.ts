@@ -1,8 +1,9 @@
+import { act, ask, type Command, flag, has, type Outcome, requireProgram, runsSystemd } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type Module, type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
+import type { Module, ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { act, ask, type Command, flag, has, type Outcome, requireProgram, runsSystemd } from './host.ts';
 import {
   maskVerb,
   missingUnit,

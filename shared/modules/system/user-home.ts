@@ -1,10 +1,11 @@
+import { act, ask, type Command, flag, option } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import { folderOf, joinPath, operand } from '../../host/files/names.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../api.ts';
-import { folderOf, joinPath, operand } from '../files/support/names.ts';
+import type { ModuleContext } from '../api.ts';
 import type { Account } from './accounts.ts';
-import { act, ask, type Command, flag, option } from './host.ts';
 import type { UserArguments } from './user-plan.ts';
 
 /** Makes the home folder of an account that exists already, as useradd would have. */

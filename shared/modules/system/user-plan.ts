@@ -1,7 +1,7 @@
-import { ModuleFailure } from '../api.ts';
+import { flag, option } from '../../host/commands.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { type Account, type Group, isNumeric, loginDefault, type Shadow } from './accounts.ts';
-import { flag, option } from './host.ts';
 
 export const userOptions = {
   name: { required: true, aliases: ['user'] },

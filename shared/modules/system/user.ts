@@ -1,10 +1,12 @@
+import { act, ask, type Command, has, type Outcome, requireNative, spokenFields } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { folderOf, operand, withoutTrailingSlash } from '../../host/files/names.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
-import { folderOf, operand, withoutTrailingSlash } from '../files/support/names.ts';
 import {
   type Account,
   hasShadowTools,
@@ -14,7 +16,6 @@ import {
   parseShadow,
   shadowTools,
 } from './accounts.ts';
-import { act, ask, type Command, has, type Outcome, requireNative, spokenFields } from './host.ts';
 import { ensureSshKey, homeCommand } from './user-home.ts';
 import {
   agingOptions,

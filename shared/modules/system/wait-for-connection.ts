@@ -1,5 +1,5 @@
+import { ModuleFailure } from '../../host/failure.ts';
 import { sh } from '../../transport/script.ts';
-import { ModuleFailure } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { poll, secondsSince, tryOnHost } from './waiting.ts';
 

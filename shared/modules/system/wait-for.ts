@@ -1,20 +1,21 @@
 import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
+import { ask, has, requireNative } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { inspect } from '../../host/files/inspect.ts';
+import { operand } from '../../host/files/names.ts';
+import { textIn } from '../../host/files/text-file.ts';
+import { describePath } from '../../host/plan.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { compilePattern, type Pattern } from '../../values/regex.ts';
-import { type ModuleContext, ModuleFailure, NotNative } from '../api.ts';
+import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
 import { attempt } from '../files/support/edit.ts';
-import { inspect } from '../files/support/inspect.ts';
-import { operand } from '../files/support/names.ts';
-import { describePath } from '../files/support/plan.ts';
 import { countConnections, tcpStates } from './connections.ts';
-import { ask, has, requireNative } from './host.ts';
-import { textIn } from './text-file.ts';
 import { poll, secondsSince } from './waiting.ts';
 
 const options = {

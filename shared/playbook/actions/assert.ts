@@ -1,4 +1,4 @@
-import { ModuleFailure } from '../../modules/api.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { parseArguments } from '../../modules/arguments.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';

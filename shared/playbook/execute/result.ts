@@ -1,4 +1,4 @@
-import { ModuleFailure } from '../../modules/api.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../../transport/api.ts';
 import { describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';

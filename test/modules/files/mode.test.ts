@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { formatMode, resolveMode } from '../../../shared/modules/files/support/mode.ts';
+import { formatMode, resolveMode } from '../../../shared/host/files/mode.ts';
 
 const onFile = (wanted, mode) => resolveMode(wanted, { mode, isFolder: false, umask: 0o022 });
 

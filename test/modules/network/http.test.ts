@@ -10,7 +10,7 @@ import { text } from 'node:stream/consumers';
 import { after, before, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { NotNative } from '../../../shared/modules/api.ts';
+import { NotNative } from '../../../shared/host/failure.ts';
 import { encodeMultipart } from '../../../shared/modules/network/body.ts';
 import { findChecksum, getUrl } from '../../../shared/modules/network/get-url.ts';
 import { uri } from '../../../shared/modules/network/uri.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { act, askEach } from '../../../shared/modules/system/host.ts';
+import { act, askEach } from '../../../shared/host/commands.ts';
 import { sh } from '../../../shared/transport/script.ts';
 import { localTarget } from '../../support/local-target.ts';
 

@@ -1,6 +1,6 @@
-import { ModuleFailure } from '../../../modules/api.ts';
+import { act, ask } from '../../../host/commands.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
 import { lookUp, parseShadow } from '../../../modules/system/accounts.ts';
-import { act, ask } from '../../../modules/system/host.ts';
 import { sh } from '../../../transport/script.ts';
 import { encodeText } from '../../../utilities/bytes.ts';
 import type { PlainObject } from '../../../values/plain.ts';

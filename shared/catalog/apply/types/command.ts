@@ -1,5 +1,6 @@
-import { type ModuleContext, ModuleFailure } from '../../../modules/api.ts';
-import { withAdminPath } from '../../../modules/system/host.ts';
+import { withAdminPath } from '../../../host/commands.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import type { ModuleContext } from '../../../modules/api.ts';
 import type { Reply } from '../../../transport/api.ts';
 import { Script, sh } from '../../../transport/script.ts';
 import { decodeText } from '../../../utilities/bytes.ts';

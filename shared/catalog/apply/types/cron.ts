@@ -1,7 +1,7 @@
-import { ModuleFailure } from '../../../modules/api.ts';
+import { act, ask, has, joinLines, linesOf, requireProgram } from '../../../host/commands.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
 import { accountTable } from '../../../modules/system/cron.ts';
 import { withoutInstallNotice } from '../../../modules/system/crontab.ts';
-import { act, ask, has, joinLines, linesOf, requireProgram } from '../../../modules/system/host.ts';
 import { encodeText } from '../../../utilities/bytes.ts';
 import type { Parameters } from '../parameters.ts';
 import type { ResourceType } from '../resource.ts';

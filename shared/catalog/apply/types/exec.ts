@@ -1,4 +1,4 @@
-import { ModuleFailure } from '../../../modules/api.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
 import { TimeoutError } from '../../../transport/api.ts';
 import { sh } from '../../../transport/script.ts';
 import { isList, type Value } from '../../../values/value.ts';

@@ -1,4 +1,4 @@
-import { ModuleFailure } from '../../../modules/api.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
 import { linesIn } from '../../../modules/files/support/edit.ts';
 import { describeError } from '../../../utilities/diagnostic.ts';
 import { Regexp } from '../../values/regexp.ts';

@@ -1,21 +1,21 @@
-import { ModuleFailure } from '../../../modules/api.ts';
-import type { Content } from '../../../modules/files/support/content.ts';
-import { contentDiff } from '../../../modules/files/support/diff.ts';
-import { folderSteps } from '../../../modules/files/support/folders.ts';
-import { followed, type PathState, type Snapshot } from '../../../modules/files/support/inspect.ts';
-import type { Installation } from '../../../modules/files/support/install.ts';
-import { linkStep } from '../../../modules/files/support/links.ts';
-import { folderOf, lineage } from '../../../modules/files/support/names.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { folderSteps } from '../../../host/files/folders.ts';
+import { followed, type PathState, type Snapshot } from '../../../host/files/inspect.ts';
+import type { Installation } from '../../../host/files/install.ts';
+import { linkStep } from '../../../host/files/links.ts';
+import { folderOf, lineage } from '../../../host/files/names.ts';
 import {
   type Adjustment,
   adjustmentSteps,
   comparePermissions,
   fullAdjustment,
   type Permissions,
-} from '../../../modules/files/support/permissions.ts';
-import type { Step, Work } from '../../../modules/files/support/plan.ts';
-import type { FileKind } from '../../../modules/files/support/status.ts';
-import { transferWork } from '../../../modules/files/support/transfer.ts';
+} from '../../../host/files/permissions.ts';
+import type { FileKind } from '../../../host/files/status.ts';
+import { transferWork } from '../../../host/files/transfer.ts';
+import type { Step, Work } from '../../../host/plan.ts';
+import type { Content } from '../../../modules/files/support/content.ts';
+import { contentDiff } from '../../../modules/files/support/diff.ts';
 import { Script, sh } from '../../../transport/script.ts';
 import type { Change, Host } from '../resource.ts';
 

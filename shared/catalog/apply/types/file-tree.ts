@@ -1,9 +1,9 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs';
-import { ModuleFailure } from '../../../modules/api.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { followed, inspect, type PathState } from '../../../host/files/inspect.ts';
+import { type Listing, listFolder } from '../../../host/files/listing.ts';
+import { folderOf, joinPath, lineage } from '../../../host/files/names.ts';
 import { readContent } from '../../../modules/files/support/content.ts';
-import { followed, inspect, type PathState } from '../../../modules/files/support/inspect.ts';
-import { type Listing, listFolder } from '../../../modules/files/support/listing.ts';
-import { folderOf, joinPath, lineage } from '../../../modules/files/support/names.ts';
 import { walkSource } from '../../../modules/files/support/source-tree.ts';
 import type { Target } from '../../../transport/api.ts';
 import { sh } from '../../../transport/script.ts';

@@ -1,13 +1,14 @@
-import { type ModuleContext, ModuleFailure } from '../../../modules/api.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { lineageQueries } from '../../../host/files/folders.ts';
+import { inspect } from '../../../host/files/inspect.ts';
+import { resolveMode } from '../../../host/files/mode.ts';
+import { folderOf, lineage } from '../../../host/files/names.ts';
+import { permissionInquiry } from '../../../host/files/permissions.ts';
+import { transferQuery } from '../../../host/files/transfer.ts';
+import { perform } from '../../../host/plan.ts';
+import type { ModuleContext } from '../../../modules/api.ts';
 import { contentOf } from '../../../modules/files/support/content.ts';
 import { diffLimit } from '../../../modules/files/support/diff.ts';
-import { lineageQueries } from '../../../modules/files/support/folders.ts';
-import { inspect } from '../../../modules/files/support/inspect.ts';
-import { resolveMode } from '../../../modules/files/support/mode.ts';
-import { folderOf, lineage } from '../../../modules/files/support/names.ts';
-import { permissionInquiry } from '../../../modules/files/support/permissions.ts';
-import { perform } from '../../../modules/files/support/plan.ts';
-import { transferQuery } from '../../../modules/files/support/transfer.ts';
 import { cleanPath, type Parameters } from '../parameters.ts';
 import {
   accountReference,

@@ -1,8 +1,8 @@
-import { ModuleFailure } from '../../../modules/api.ts';
-import { lineage } from '../../../modules/files/support/names.ts';
+import { act, linesOf } from '../../../host/commands.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { lineage } from '../../../host/files/names.ts';
+import { readTextFile } from '../../../host/files/text-file.ts';
 import { fieldsIfAbout, unescapeField } from '../../../modules/system/fstab.ts';
-import { act, linesOf } from '../../../modules/system/host.ts';
-import { readTextFile } from '../../../modules/system/text-file.ts';
 import { sh } from '../../../transport/script.ts';
 import { cleanPath } from '../parameters.ts';
 import { type Host, type ResourceType, useModule } from '../resource.ts';

@@ -1,6 +1,6 @@
-import { ModuleFailure } from '../../../modules/api.ts';
+import { act } from '../../../host/commands.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
 import { readInstalled } from '../../../modules/packages/apt-state.ts';
-import { act } from '../../../modules/system/host.ts';
 import { sh } from '../../../transport/script.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import { type Change, gatheredFact, type Host, type ResourceType, useModule } from '../resource.ts';

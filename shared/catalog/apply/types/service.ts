@@ -1,5 +1,5 @@
-import { ModuleFailure } from '../../../modules/api.ts';
-import { act, ask, linesOf } from '../../../modules/system/host.ts';
+import { act, ask, linesOf } from '../../../host/commands.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
 import { parseProperties } from '../../../modules/system/systemd-plan.ts';
 import { sh } from '../../../transport/script.ts';
 import { type Change, gatheredFact, type Host, type ResourceType, useModule } from '../resource.ts';

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ModuleFailure } from '../../../modules/api.ts';
-import { inspect } from '../../../modules/files/support/inspect.ts';
-import { folderOf, joinPath } from '../../../modules/files/support/names.ts';
-import { perform } from '../../../modules/files/support/plan.ts';
+import { ask, joinLines, linesOf } from '../../../host/commands.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { inspect } from '../../../host/files/inspect.ts';
+import { folderOf, joinPath } from '../../../host/files/names.ts';
+import { textIn } from '../../../host/files/text-file.ts';
+import { perform } from '../../../host/plan.ts';
 import { lookUp, parseAccount } from '../../../modules/system/accounts.ts';
 import { keyFileWork } from '../../../modules/system/authorized-key.ts';
 import { parseKey } from '../../../modules/system/authorized-keys-text.ts';
-import { ask, joinLines, linesOf } from '../../../modules/system/host.ts';
-import { textIn } from '../../../modules/system/text-file.ts';
 import type { ResourceType } from '../resource.ts';
 import { type Edit, textChange } from './text.ts';
 

@@ -1,16 +1,17 @@
+import { ModuleFailure } from '../../../host/failure.ts';
+import { makingSteps } from '../../../host/files/folders.ts';
+import { Forecast, Unforeseeable } from '../../../host/files/forecast.ts';
+import type { Snapshot } from '../../../host/files/inspect.ts';
+import { installWork, lengthOf } from '../../../host/files/install.ts';
+import { linkStep } from '../../../host/files/links.ts';
+import { folderOf, groupBy, inBatches, operand } from '../../../host/files/names.ts';
+import { adjustmentSteps } from '../../../host/files/permissions.ts';
+import { unstagingStep } from '../../../host/files/staging.ts';
+import { describePath, type Effect, type Plan, perform, resultOf, type Work } from '../../../host/plan.ts';
 import { sh } from '../../../transport/script.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
 import type { PlainObject } from '../../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../../api.ts';
-import { makingSteps } from './folders.ts';
-import { Forecast, Unforeseeable } from './forecast.ts';
-import type { Snapshot } from './inspect.ts';
-import { installWork, lengthOf } from './install.ts';
-import { linkStep } from './links.ts';
-import { folderOf, groupBy, inBatches, operand } from './names.ts';
-import { adjustmentSteps } from './permissions.ts';
-import { describePath, type Effect, type Plan, perform, resultOf, type Work } from './plan.ts';
-import { unstagingStep } from './staging.ts';
+import type { ModuleContext } from '../../api.ts';
 import { asResult, type FileTask, runFileTask, settle } from './task.ts';
 
 interface Member {

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { ModuleFailure } from '../../../host/failure.ts';
 import type { ByteSource } from '../../../transport/api.ts';
-import { type ControllerFiles, ModuleFailure } from '../../api.ts';
+import type { ControllerFiles } from '../../api.ts';
 
 /** Bytes on the controller, with their checksums. */
 export interface Content {

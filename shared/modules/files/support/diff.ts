@@ -1,8 +1,8 @@
+import type { PathState } from '../../../host/files/inspect.ts';
 import { decodeText } from '../../../utilities/bytes.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import type { ModuleContext } from '../../api.ts';
 import type { Content } from './content.ts';
-import type { PathState } from './inspect.ts';
 
 const largestDiff = 104_448;
 const isBinary = (bytes: Buffer) => bytes.includes(0);

@@ -1,9 +1,6 @@
-import { DroverError } from '../../../utilities/diagnostic.ts';
-import type { PlainObject } from '../../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../../api.ts';
-import { type Codec, requireCodec } from './encoding.ts';
-import { folderSteps, lineageQueries, missingFolders } from './folders.ts';
-import { followed, type PathState, type Snapshot } from './inspect.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { folderSteps, lineageQueries, missingFolders } from '../../../host/files/folders.ts';
+import { followed, type PathState, type Snapshot } from '../../../host/files/inspect.ts';
 import {
   followedBy,
   type InstallOptions,
@@ -11,8 +8,8 @@ import {
   installWork,
   precededBy,
   validationInOneLine,
-} from './install.ts';
-import { folderOf } from './names.ts';
+} from '../../../host/files/install.ts';
+import { folderOf } from '../../../host/files/names.ts';
 import {
   adjustmentSteps,
   adjustmentWork,
@@ -22,8 +19,12 @@ import {
   type Permissions,
   permissionInquiry,
   permissionOptions,
-} from './permissions.ts';
-import { type Plan, type Work, workOf } from './plan.ts';
+} from '../../../host/files/permissions.ts';
+import { type Plan, type Work, workOf } from '../../../host/plan.ts';
+import { DroverError } from '../../../utilities/diagnostic.ts';
+import type { PlainObject } from '../../../values/plain.ts';
+import type { ModuleContext } from '../../api.ts';
+import { type Codec, requireCodec } from './encoding.ts';
 import type { FileTask } from './task.ts';
 
 /** The arguments that lineinfile, blockinfile and replace share. */

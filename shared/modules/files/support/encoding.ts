@@ -1,5 +1,5 @@
+import { ModuleFailure, NotNative } from '../../../host/failure.ts';
 import { decodeText, encodeText } from '../../../utilities/bytes.ts';
-import { ModuleFailure, NotNative } from '../../api.ts';
 
 export interface Codec {
   decode(bytes: Buffer): string;

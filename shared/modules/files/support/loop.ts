@@ -1,8 +1,8 @@
+import { inspect, mergeInquiries, type Snapshot } from '../../../host/files/inspect.ts';
+import { sequelFor } from '../../../host/plan.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import type { ModuleContext } from '../../api.ts';
 import { Batch } from './batch.ts';
-import { inspect, mergeInquiries, type Snapshot } from './inspect.ts';
-import { sequelFor } from './plan.ts';
 import { asResult, type FileTask, settle } from './task.ts';
 
 const mostTasksPerRead = 64;

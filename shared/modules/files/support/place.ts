@@ -1,12 +1,14 @@
-import type { PlainObject } from '../../../values/plain.ts';
-import type { Value } from '../../../values/value.ts';
-import { type ModuleContext, ModuleFailure } from '../../api.ts';
-import type { Content } from './content.ts';
-import { contentDiff, diffLimit } from './diff.ts';
-import { folderSteps, lineageQueries, missingFolders } from './folders.ts';
-import { absenceProbe, followed, type Inquiry, type PathState, type Snapshot } from './inspect.ts';
-import { type Installation, type InstallOptions, installOptions, installWork, precededBy } from './install.ts';
-import { folderOf, joinPath } from './names.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { folderSteps, lineageQueries, missingFolders } from '../../../host/files/folders.ts';
+import { absenceProbe, followed, type Inquiry, type PathState, type Snapshot } from '../../../host/files/inspect.ts';
+import {
+  type Installation,
+  type InstallOptions,
+  installOptions,
+  installWork,
+  precededBy,
+} from '../../../host/files/install.ts';
+import { folderOf, joinPath } from '../../../host/files/names.ts';
 import {
   adjustmentWork,
   comparePermissions,
@@ -14,8 +16,13 @@ import {
   type Permissions,
   permissionInquiry,
   permissionOptions,
-} from './permissions.ts';
-import { type Plan, reasonIn, type Work, workOf } from './plan.ts';
+} from '../../../host/files/permissions.ts';
+import { type Plan, reasonIn, type Work, workOf } from '../../../host/plan.ts';
+import type { PlainObject } from '../../../values/plain.ts';
+import type { Value } from '../../../values/value.ts';
+import type { ModuleContext } from '../../api.ts';
+import type { Content } from './content.ts';
+import { contentDiff, diffLimit } from './diff.ts';
 import type { FileTask } from './task.ts';
 
 /** The arguments of the modules that put a whole file in place. */

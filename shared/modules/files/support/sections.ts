@@ -1,7 +1,6 @@
+import { ModuleFailure, requireSuccess } from '../../../host/failure.ts';
 import type { Target } from '../../../transport/api.ts';
 import { Script, sh } from '../../../transport/script.ts';
-import { ModuleFailure } from '../../api.ts';
-import { requireSuccess } from '../../define.ts';
 
 const word = 'section-5d1c9e';
 

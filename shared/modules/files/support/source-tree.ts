@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readlinkSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ModuleFailure } from '../../api.ts';
-import { joinPath } from './names.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { joinPath } from '../../../host/files/names.ts';
 
 /** A folder's content, under names relative to the destination. Each folder comes before what it holds. */
 export interface Tree<File> {

@@ -1,6 +1,7 @@
 import { type Stats, statSync } from 'node:fs';
+import { ModuleFailure } from '../../../host/failure.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
-import { type ModuleContext, ModuleFailure } from '../../api.ts';
+import type { ModuleContext } from '../../api.ts';
 
 /** Looks for a `src` on the controller, in `files` or `templates`. */
 export function findSource(context: ModuleContext, folder: string, name: string): { path: string; status: Stats } {

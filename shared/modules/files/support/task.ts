@@ -1,9 +1,9 @@
+import { failureFields, ModuleFailure } from '../../../host/failure.ts';
+import { type Inquiry, inspect, type Snapshot } from '../../../host/files/inspect.ts';
+import { carryOut, describePath, type Plan, type Sequel } from '../../../host/plan.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
 import type { PlainObject } from '../../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../../api.ts';
-import { failureFields } from '../../item-result.ts';
-import { type Inquiry, inspect, type Snapshot } from './inspect.ts';
-import { carryOut, describePath, type Plan, type Sequel } from './plan.ts';
+import type { ModuleContext } from '../../api.ts';
 
 /** One use of a file module: what it must know, and what it then does. */
 export interface FileTask {

@@ -1,9 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import type { ByteSource } from '../../../transport/api.ts';
-import { Script, sh } from '../../../transport/script.ts';
-import { splitWords } from '../../../utilities/words.ts';
-import { ModuleFailure } from '../../api.ts';
-import { expandWords } from '../../paths.ts';
+import { usersLocale } from '../../modules/files/support/sections.ts';
+import type { ByteSource } from '../../transport/api.ts';
+import { Script, sh } from '../../transport/script.ts';
+import { splitWords } from '../../utilities/words.ts';
+import { expandWords } from '../expansion.ts';
+import { ModuleFailure } from '../failure.ts';
+import { type Step, type StepFault, systemError, type Work } from '../plan.ts';
 import type { Snapshot } from './inspect.ts';
 import { keepingSteps, mayBeNarrowed, narrowingSteps } from './keeping.ts';
 import { baseName, folderOf, groupBy, inBatches, operand } from './names.ts';
@@ -15,8 +17,6 @@ import {
   ownershipSteps,
   type Permissions,
 } from './permissions.ts';
-import { type Step, type StepFault, systemError, type Work } from './plan.ts';
-import { usersLocale } from './sections.ts';
 import { fileStage, folderStage, type Stage } from './staging.ts';
 import type { FileStatus } from './status.ts';
 import { tarArchive } from './tar.ts';

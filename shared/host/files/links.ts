@@ -1,7 +1,7 @@
-import { sh } from '../../../transport/script.ts';
-import { ModuleFailure } from '../../api.ts';
+import { sh } from '../../transport/script.ts';
+import { ModuleFailure } from '../failure.ts';
+import { type Step, systemError } from '../plan.ts';
 import { baseName, folderOf, operand, withoutTrailingSlash } from './names.ts';
-import { type Step, systemError } from './plan.ts';
 import { stagingStep } from './staging.ts';
 import type { FileStatus } from './status.ts';
 

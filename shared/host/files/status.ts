@@ -1,5 +1,5 @@
-import { sh } from '../../../transport/script.ts';
-import type { PlainObject } from '../../../values/plain.ts';
+import { sh } from '../../transport/script.ts';
+import type { PlainObject } from '../../values/plain.ts';
 import { formatMode } from './mode.ts';
 
 const kinds = {

@@ -1,10 +1,10 @@
-import { sh } from '../../../transport/script.ts';
+import { sh } from '../../transport/script.ts';
+import type { Step, Work } from '../plan.ts';
 import { newFolder } from './folders.ts';
 import type { PathQuery, PathState, Snapshot } from './inspect.ts';
 import { type Installation, type InstallOptions, installWork, lengthOf } from './install.ts';
 import { setgid } from './mode.ts';
 import { folderOf, groupBy, inBatches, lineage, operand } from './names.ts';
-import type { Step, Work } from './plan.ts';
 
 const mostFilesAtOnce = 2000;
 const mostBytesAtOnce = 64 * 1024 * 1024;

@@ -1,3 +1,4 @@
+import type { Effect } from '../plan.ts';
 import { newFolder } from './folders.ts';
 import type { PathState, Snapshot } from './inspect.ts';
 import type { Installation } from './install.ts';
@@ -5,7 +6,6 @@ import { mayBeNarrowed } from './keeping.ts';
 import { setgid } from './mode.ts';
 import { baseName, folderOf, withoutTrailingSlash } from './names.ts';
 import { type Adjustment, comparePermissions, fullAdjustment } from './permissions.ts';
-import type { Effect } from './plan.ts';
 import { type FileStatus, identityOf } from './status.ts';
 
 /** Only the host could tell, once it has been changed. */

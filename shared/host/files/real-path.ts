@@ -1,4 +1,4 @@
-import { sh } from '../../../transport/script.ts';
+import { sh } from '../../transport/script.ts';
 
 /**
  * Defines `real_path`, which prints where an operand leads, even if nothing is there. `readlink -f` is given no

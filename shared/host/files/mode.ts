@@ -1,6 +1,6 @@
-import { pyStr } from '../../../values/text.ts';
-import type { Value } from '../../../values/value.ts';
-import { ModuleFailure } from '../../api.ts';
+import { pyStr } from '../../values/text.ts';
+import type { Value } from '../../values/value.ts';
+import { ModuleFailure } from '../failure.ts';
 
 export const setuid = 0o4000;
 export const setgid = 0o2000;

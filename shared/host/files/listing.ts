@@ -1,8 +1,8 @@
-import type { Target } from '../../../transport/api.ts';
-import { sh } from '../../../transport/script.ts';
-import { decodeText } from '../../../utilities/bytes.ts';
+import { readSections } from '../../modules/files/support/sections.ts';
+import type { Target } from '../../transport/api.ts';
+import { sh } from '../../transport/script.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { joinPath, operand } from './names.ts';
-import { readSections } from './sections.ts';
 import { type FileStatus, parseStatus, setStatusFormat, statusFieldCount } from './status.ts';
 
 export interface Entry {

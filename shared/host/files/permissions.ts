@@ -1,11 +1,11 @@
-import { type Script, sh } from '../../../transport/script.ts';
-import type { Plain } from '../../../values/plain.ts';
-import type { Value } from '../../../values/value.ts';
-import { ModuleFailure } from '../../api.ts';
+import { type Script, sh } from '../../transport/script.ts';
+import type { Plain } from '../../values/plain.ts';
+import type { Value } from '../../values/value.ts';
+import { ModuleFailure } from '../failure.ts';
+import { type Step, type StepFault, systemError, type Work } from '../plan.ts';
 import type { Inquiry, PathQuery, Snapshot } from './inspect.ts';
 import { formatMode, resolveMode, setgid, setuid } from './mode.ts';
 import { groupBy, inBatches, operand } from './names.ts';
-import { type Step, type StepFault, systemError, type Work } from './plan.ts';
 import { type FileStatus, hasSelinux } from './status.ts';
 
 /** The arguments that every module which writes a file takes. */

@@ -1,12 +1,12 @@
 import type { Target } from '../../transport/api.ts';
 import type { Script } from '../../transport/script.ts';
 import { decodeText, encodeText } from '../../utilities/bytes.ts';
-import { ModuleFailure } from '../api.ts';
-import { followed, inspect, type PathState, type Snapshot } from '../files/support/inspect.ts';
-import { installWork } from '../files/support/install.ts';
-import type { Permissions } from '../files/support/permissions.ts';
-import type { Work } from '../files/support/plan.ts';
-import { withAdminPath } from './host.ts';
+import { withAdminPath } from '../commands.ts';
+import { ModuleFailure } from '../failure.ts';
+import type { Work } from '../plan.ts';
+import { followed, inspect, type PathState, type Snapshot } from './inspect.ts';
+import { installWork } from './install.ts';
+import type { Permissions } from './permissions.ts';
 
 /** Empty if there is no such file. */
 export function textIn({ path, target, content }: PathState): string {

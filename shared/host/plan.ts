@@ -1,15 +1,15 @@
 import { constants } from 'node:os';
-import type { ByteSource, Reply, Target } from '../../../transport/api.ts';
-import { Script, sh } from '../../../transport/script.ts';
-import { decodeText } from '../../../utilities/bytes.ts';
-import type { PlainObject } from '../../../values/plain.ts';
-import { type ModuleContext, ModuleFailure } from '../../api.ts';
-import { requireSuccess } from '../../define.ts';
-import { type Inquiry, inspect, inspection, mergeInquiries, type PathState, type Snapshot } from './inspect.ts';
-import type { Installation } from './install.ts';
-import type { Adjustment } from './permissions.ts';
-import { joinSections, plainLocale, splitSections } from './sections.ts';
-import { describeStatus } from './status.ts';
+import type { ModuleContext } from '../modules/api.ts';
+import { joinSections, plainLocale, splitSections } from '../modules/files/support/sections.ts';
+import type { ByteSource, Reply, Target } from '../transport/api.ts';
+import { Script, sh } from '../transport/script.ts';
+import { decodeText } from '../utilities/bytes.ts';
+import type { PlainObject } from '../values/plain.ts';
+import { ModuleFailure, requireSuccess } from './failure.ts';
+import { type Inquiry, inspect, inspection, mergeInquiries, type PathState, type Snapshot } from './files/inspect.ts';
+import type { Installation } from './files/install.ts';
+import type { Adjustment } from './files/permissions.ts';
+import { describeStatus } from './files/status.ts';
 
 export interface StepFault {
   readonly rc: number;

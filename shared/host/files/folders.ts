@@ -1,10 +1,10 @@
-import { sh } from '../../../transport/script.ts';
-import { ModuleFailure } from '../../api.ts';
+import { sh } from '../../transport/script.ts';
+import { ModuleFailure } from '../failure.ts';
+import { type Step, systemError, type Work } from '../plan.ts';
 import type { PathQuery, Snapshot } from './inspect.ts';
 import { setgid } from './mode.ts';
 import { folderOf, inBatches, lineage, operand } from './names.ts';
 import { type Adjustment, adjustmentSteps, type Current, fullAdjustment, type Permissions } from './permissions.ts';
-import { type Step, systemError, type Work } from './plan.ts';
 
 /** What `missingFolders` and `folderSteps` need to know. */
 export const lineageQueries = (folder: string): PathQuery[] => lineage(folder).map((path) => ({ path }));

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import type { Target } from '../../../transport/api.ts';
-import { Script, sh } from '../../../transport/script.ts';
-import { decodeText } from '../../../utilities/bytes.ts';
-import { ModuleFailure } from '../../api.ts';
+import { dividerOf, printDivider, readSections, sectionsIn } from '../../modules/files/support/sections.ts';
+import type { Target } from '../../transport/api.ts';
+import { Script, sh } from '../../transport/script.ts';
+import { decodeText } from '../../utilities/bytes.ts';
+import { ModuleFailure } from '../failure.ts';
 import { folderOf, groupBy, inBatches, joinPath, operand } from './names.ts';
 import { realPathFunction } from './real-path.ts';
-import { dividerOf, printDivider, readSections, sectionsIn } from './sections.ts';
 import { type FileStatus, hasSelinux, isRoot, parseStatus, setStatusFormat } from './status.ts';
 
 export const checksumAlgorithms = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'] as const;

@@ -1,10 +1,9 @@
-import type { Reply, Target } from '../../transport/api.ts';
-import { Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../utilities/bytes.ts';
-import type { PlainObject } from '../../values/plain.ts';
-import { ModuleFailure, NotNative } from '../api.ts';
-import { requireSuccess } from '../define.ts';
-import { dividerOf, printDivider } from '../files/support/sections.ts';
+import { dividerOf, printDivider } from '../modules/files/support/sections.ts';
+import type { Reply, Target } from '../transport/api.ts';
+import { Script, sh } from '../transport/script.ts';
+import { decodeText } from '../utilities/bytes.ts';
+import type { PlainObject } from '../values/plain.ts';
+import { ModuleFailure, NotNative, requireSuccess } from './failure.ts';
 
 /** How one script ended. */
 export interface Outcome {

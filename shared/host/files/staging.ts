@@ -1,7 +1,7 @@
-import { Script, sh } from '../../../transport/script.ts';
-import { ModuleFailure } from '../../api.ts';
+import { Script, sh } from '../../transport/script.ts';
+import { ModuleFailure } from '../failure.ts';
+import type { Step } from '../plan.ts';
 import { baseName, folderOf, inBatches, operand } from './names.ts';
-import type { Step } from './plan.ts';
 
 /** Where new content waits: beside the files that it replaces, so that a rename is atomic, and out of others' reach. */
 export interface Stage {

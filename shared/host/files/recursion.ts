@@ -1,5 +1,5 @@
-import type { Target } from '../../../transport/api.ts';
-import { ModuleFailure } from '../../api.ts';
+import type { Target } from '../../transport/api.ts';
+import { ModuleFailure } from '../failure.ts';
 import { inspect, type Snapshot } from './inspect.ts';
 import { listFolders } from './listing.ts';
 import {

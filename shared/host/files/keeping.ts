@@ -1,10 +1,10 @@
-import { sh } from '../../../transport/script.ts';
+import { sh } from '../../transport/script.ts';
+import type { Step } from '../plan.ts';
 import type { Snapshot } from './inspect.ts';
 import type { Installation } from './install.ts';
 import { setuid } from './mode.ts';
 import { inBatches, operand } from './names.ts';
 import { fullAdjustment } from './permissions.ts';
-import type { Step } from './plan.ts';
 import type { Stage } from './staging.ts';
 
 // What a new file takes over from the one that it replaces.

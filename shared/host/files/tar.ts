@@ -1,6 +1,6 @@
-import type { ByteSource } from '../../../transport/api.ts';
-import { encodeText } from '../../../utilities/bytes.ts';
-import { chunksOf } from './content.ts';
+import { chunksOf } from '../../modules/files/support/content.ts';
+import type { ByteSource } from '../../transport/api.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 
 export interface TarMember {
   readonly name: string;

@@ -1,10 +1,10 @@
-import { type Script, sh } from '../../../transport/script.ts';
-import { DroverError } from '../../../utilities/diagnostic.ts';
-import { Float, type Plain } from '../../../values/plain.ts';
-import { strptime } from '../../../values/strptime.ts';
-import { ModuleFailure } from '../../api.ts';
+import { type Script, sh } from '../../transport/script.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { Float, type Plain } from '../../values/plain.ts';
+import { strptime } from '../../values/strptime.ts';
+import { ModuleFailure } from '../failure.ts';
+import type { Step } from '../plan.ts';
 import { inBatches, operand } from './names.ts';
-import type { Step } from './plan.ts';
 import type { FileStatus } from './status.ts';
 
 /** Seconds since 1970. Undefined leaves the time as it is. */
