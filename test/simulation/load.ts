@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { embedFiles } from '../../scripts/build/embed.mjs';
 
 const folder = fileURLToPath(new URL('.', import.meta.url));
 
@@ -32,7 +33,7 @@ export async function loadSimulator(mutations = []) {
     format: 'cjs',
     external: ['ssh2'],
     logLevel: 'error',
-    plugins: [{ name: 'mutate', setup: mutate }],
+    plugins: [{ name: 'mutate', setup: mutate }, embedFiles],
   });
   const module = { exports: {} };
   new Function('module', 'require', outputFiles[0].text)(module, createRequire(import.meta.url));
