@@ -26,6 +26,7 @@ async function toCommonJs({ path, text }) {
     target: 'node20',
     format: 'cjs',
     supported: { 'dynamic-import': false },
+    define: { 'import.meta.dirname': '__dirname' },
     banner: '"use strict";',
     minifyWhitespace: true,
     minifySyntax: true,

@@ -6,6 +6,9 @@ const lmdb = createRequire(import.meta.url).resolve('lmdb');
 /** Parts of libraries that Drover never calls, and that load HTTP, TLS or a further addon. */
 const unusedParts = /(ssh2\/lib\/(http-agents|server)|msgpackr-extract\/index)\.js$/;
 
+/** lmdb prints a stack trace for a failed write, besides rejecting it. */
+const withoutTraces = (source) => source.replace(/console\.error\(error\);(?=\s*if \(commitRejectPromise\))/, '');
+
 /** Shortens the loading of ssh2 and lmdb, which nearly every run needs. */
 export const quickLibraries = {
   name: 'quick-libraries',
@@ -16,7 +19,7 @@ export const quickLibraries = {
     );
     // lmdb looks for its addon beside its own file. The version is exact, so the installed addon fits this code.
     builder.onLoad({ filter: /lmdb\/dist\/index\.cjs$/ }, ({ path }) => ({
-      contents: `const __filename = require.resolve('lmdb');\n${readFileSync(path, 'utf8')}`,
+      contents: `const __filename = require.resolve('lmdb');\n${withoutTraces(readFileSync(path, 'utf8'))}`,
     }));
   },
 };

@@ -1,20 +1,61 @@
+import { randomUUID } from 'node:crypto';
 import type { Position } from '../utilities/diagnostic.ts';
+import { linesOf, textOfLines } from '../values/lines.ts';
+import { type Edit, Revision } from '../values/revisions.ts';
 import { DateTime, PyObject, Template, Tuple, tuple, type Value, Vaulted } from '../values/value.ts';
 
 // The stored form of plain data that holds values: JSON in which every array starts with a tag.
 // A tag never changes its meaning, so that every release reads what an earlier one stored.
 
-function tagged(tag: string, items: Iterable<unknown>): unknown[] {
+/** What is large is written once, under the tag `s`, and then named by its number, under `r`. */
+interface Sharing {
+  readonly numbers: Map<unknown, number>;
+  /** Long texts stay out of `JSON.stringify`, which would copy them. `mark` stands in for each. */
+  readonly longTexts: string[];
+  mark?: string;
+}
+
+const longText = 2 ** 18;
+const longList = 256;
+
+function shared(data: unknown, { numbers }: Sharing, packOnce: () => unknown): unknown[] {
+  const known = numbers.get(data);
+  if (known !== undefined) return ['r', known];
+  const number = numbers.size;
+  numbers.set(data, number);
+  return ['s', number, packOnce()];
+}
+
+function standIn(text: string, sharing: Sharing): string {
+  sharing.longTexts.push(text);
+  sharing.mark ??= randomUUID();
+  return sharing.mark;
+}
+
+/** Undefined for what has no shorter form. */
+function packCompactly(data: object, sharing: Sharing): unknown[] | undefined {
+  if (data instanceof Revision) {
+    const edits = shared(data.edits, sharing, () => tagged('l', data.edits, sharing));
+    return ['e', edits, data.count, tagged('l', data.keys(), sharing)];
+  }
+  if (!Array.isArray(data)) return undefined;
+  const text = textOfLines(data);
+  if (text !== undefined) return tagged('n', [text], sharing);
+  if (data.length < longList || data instanceof Tuple) return undefined;
+  return shared(data, sharing, () => tagged('l', data, sharing));
+}
+
+function tagged(tag: string, items: Iterable<unknown>, sharing?: Sharing): unknown[] {
   const packed: unknown[] = [tag];
-  for (const item of items) packed.push(pack(item));
+  for (const item of items) packed.push(pack(item, sharing));
   return packed;
 }
 
-function packObject(data: object): unknown {
-  if (Array.isArray(data)) return tagged(data instanceof Tuple ? 't' : 'l', data);
+function packObject(data: object, sharing?: Sharing): unknown {
+  if (Array.isArray(data)) return tagged(data instanceof Tuple ? 't' : 'l', data, sharing);
   if (data instanceof Map) {
     const packed: unknown[] = ['d'];
-    for (const [key, entry] of data) packed.push(pack(key), pack(entry));
+    for (const [key, entry] of data) packed.push(pack(key, sharing), pack(entry, sharing));
     return packed;
   }
   if (data instanceof Uint8Array)
@@ -25,41 +66,45 @@ function packObject(data: object): unknown {
   if (data instanceof PyObject) throw new TypeError(`A value of type ${data.typeName} cannot be stored`);
   // Without a prototype, a field named `__proto__` is one like any other.
   const fields: Record<string, unknown> = Object.hasOwn(data, '__proto__') ? Object.create(null) : {};
-  for (const [name, field] of Object.entries(data)) if (field !== undefined) fields[name] = pack(field);
+  for (const [name, field] of Object.entries(data)) if (field !== undefined) fields[name] = pack(field, sharing);
   return fields;
 }
 
-function pack(data: unknown): unknown {
-  if (typeof data === 'object') return data === null ? null : packObject(data);
+function pack(data: unknown, sharing?: Sharing): unknown {
+  if (data === null) return null;
+  if (typeof data === 'object') return (sharing && packCompactly(data, sharing)) ?? packObject(data, sharing);
+  if (sharing && typeof data === 'string' && data.length >= longText)
+    return shared(data, sharing, () => standIn(data, sharing));
   if (typeof data === 'bigint') return ['i', data.toString()];
   if (typeof data === 'number' && Object.is(data, -0)) return ['f', '-0'];
   if (typeof data === 'number' && !Number.isFinite(data)) return ['f', String(data)];
   return data === undefined ? ['u'] : data;
 }
 
-function unpackItems(packed: unknown[]): unknown[] {
+function unpackItems(packed: unknown[], known: unknown[]): unknown[] {
   const items = packed.slice(1);
-  for (let index = 0; index < items.length; index++) items[index] = unpack(items[index]);
+  for (let index = 0; index < items.length; index++) items[index] = unpack(items[index], known);
   return items;
 }
 
 /** In place, as nobody else has seen what `JSON.parse` made. */
-function unpackFields(fields: Record<string, unknown>): object {
-  for (const name in fields) if (typeof fields[name] === 'object') fields[name] = unpack(fields[name]);
+function unpackFields(fields: Record<string, unknown>, known: unknown[]): object {
+  for (const name in fields) if (typeof fields[name] === 'object') fields[name] = unpack(fields[name], known);
   return fields;
 }
 
-function unpack(packed: unknown): unknown {
+function unpack(packed: unknown, known: unknown[]): unknown {
   if (typeof packed !== 'object' || packed === null) return packed;
-  if (!Array.isArray(packed)) return unpackFields(packed as Record<string, unknown>);
+  if (!Array.isArray(packed)) return unpackFields(packed as Record<string, unknown>, known);
   switch (packed[0]) {
     case 'l':
-      return unpackItems(packed);
+      return unpackItems(packed, known);
     case 't':
-      return tuple(unpackItems(packed) as Value[]);
+      return tuple(unpackItems(packed, known) as Value[]);
     case 'd': {
       const dict = new Map<unknown, unknown>();
-      for (let index = 1; index < packed.length; index += 2) dict.set(unpack(packed[index]), unpack(packed[index + 1]));
+      for (let index = 1; index < packed.length; index += 2)
+        dict.set(unpack(packed[index], known), unpack(packed[index + 1], known));
       return dict;
     }
     case 'i':
@@ -71,11 +116,20 @@ function unpack(packed: unknown): unknown {
     case 'b':
       return Buffer.from(packed[1], 'base64');
     case 'j':
-      return new Template(packed[1], unpack(packed[2]) as Position | undefined);
+      return new Template(packed[1], unpack(packed[2], known) as Position | undefined);
     case 'v':
-      return new Vaulted(packed[1], unpack(packed[2]) as Position | undefined);
+      return new Vaulted(packed[1], unpack(packed[2], known) as Position | undefined);
     case 'w':
-      return new DateTime(packed[1], unpack(packed[2]) as bigint, packed[3]);
+      return new DateTime(packed[1], unpack(packed[2], known) as bigint, packed[3]);
+    case 's':
+      known[packed[1]] = unpack(packed[2], known);
+      return known[packed[1]];
+    case 'r':
+      return known[packed[1]];
+    case 'n':
+      return linesOf(unpack(packed[1], known) as string);
+    case 'e':
+      return new Revision(unpack(packed[1], known) as Edit[], packed[2], unpack(packed[3], known) as Value[]);
     default:
       throw new TypeError(`Unknown tag ${JSON.stringify(packed[0])} in stored data`);
   }
@@ -83,4 +137,17 @@ function unpack(packed: unknown): unknown {
 
 /** Writes objects, arrays, maps and values with their types, key order and trust marks. */
 export const encode = (data: unknown): string => JSON.stringify(pack(data));
-export const decode = <T>(text: string): T => unpack(JSON.parse(text)) as T;
+export const decode = <T>(text: string): T => unpack(JSON.parse(text), []) as T;
+
+/** For storing: nothing large is written twice or copied whole. Unlike with `encode`, equal data may come out differently. */
+export function* encodeCompactly(data: unknown): Generator<string, void> {
+  const sharing: Sharing = { numbers: new Map(), longTexts: [] };
+  const json = JSON.stringify(pack(data, sharing));
+  for (const [index, piece] of (sharing.mark ? json.split(sharing.mark) : [json]).entries()) {
+    yield piece;
+    const text = sharing.longTexts[index] ?? '';
+    for (let start = 0; start < text.length; start += longText) {
+      yield JSON.stringify(text.slice(start, start + longText)).slice(1, -1);
+    }
+  }
+}

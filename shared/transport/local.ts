@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { userInfo } from 'node:os';
+import { descriptorShare } from '../utilities/descriptors.ts';
 import { describeError } from '../utilities/diagnostic.ts';
 import { type TransportOptions, UnreachableError } from './api.ts';
 import type { Channel, Connection } from './connection.ts';
@@ -25,7 +26,9 @@ async function openChannel(command: string, { env, localFolder }: TransportOptio
 }
 
 export function localConnection(options: TransportOptions): Connection {
-  return { maxChannels: 64, isOpen: true, open: (command) => openChannel(command, options), close() {} };
+  // Each shell holds three descriptors.
+  const maxChannels = descriptorShare(16, 64);
+  return { maxChannels, isOpen: true, open: (command) => openChannel(command, options), close() {} };
 }
 
 /** Undefined under a user id that has no name, as in some containers. */

@@ -1,3 +1,5 @@
+import { duePause } from './watchdog.ts';
+
 /**
  * Thrown by synchronous code that needs a value it must wait for. `settle` waits and runs the code again.
  * It is not an `Error`: a `catch` in code that templates reach must pass on whatever it does not know.
@@ -9,6 +11,7 @@ export class Suspension {
 /** Runs `compute` until it no longer suspends. It must be repeatable. */
 export async function settle<T>(compute: () => T): Promise<T> {
   for (;;) {
+    while (duePause()) await duePause();
     try {
       return compute();
     } catch (thrown) {

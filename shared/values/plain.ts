@@ -1,3 +1,4 @@
+import { textOfLines } from './lines.ts';
 import { type Dict, PyObject, type Value } from './value.ts';
 
 /** A float that must stay one when it is whole, such as a file's `mtime`. */
@@ -14,7 +15,8 @@ export function toValue(plain: Plain): Value {
   if (plain === null || typeof plain !== 'object') return plain;
   if (plain instanceof Map || plain instanceof Uint8Array || plain instanceof PyObject) return plain;
   if (plain instanceof Float) return plain.value;
-  return Array.isArray(plain) ? plain.map(toValue) : toDict(plain as PlainObject);
+  if (!Array.isArray(plain)) return toDict(plain as PlainObject);
+  return textOfLines(plain) === undefined ? plain.map(toValue) : plain;
 }
 
 export function toDict(fields: PlainObject): Dict {

@@ -1,6 +1,8 @@
 import { BoundedCache } from '../utilities/cache.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
+import { watched } from '../utilities/watchdog.ts';
 import { letterEscapes } from '../utilities/words.ts';
+import { harmlessLength } from './regex-cost.ts';
 import { type PatternFlags, type Translation, translatePattern, unsupportedFeature } from './regex-syntax.ts';
 
 export type { PatternFlags };
@@ -89,33 +91,39 @@ export class Pattern {
   private anchored: RegExp | undefined;
   private whole: RegExp | undefined;
   private nonEmpty: RegExp | undefined;
+  private readonly harmlessLength: number;
 
   constructor(private readonly translation: Translation) {
     this.anywhere = this.compile('', 'g');
+    this.harmlessLength = harmlessLength(translation.source, translation.ignoreCase ? 'ui' : 'u');
   }
 
   search(text: string): Match | undefined {
-    return this.searchFrom(text, 0);
+    return this.limited(text, () => this.searchFrom(text, 0));
   }
 
   match(text: string): Match | undefined {
     this.anchored ??= this.compile('', 'y');
-    return this.run(this.anchored, text, 0);
+    const { anchored } = this;
+    return this.limited(text, () => this.run(anchored, text, 0));
   }
 
   fullMatch(text: string): Match | undefined {
     this.whole ??= this.compile('$', 'y');
-    return this.run(this.whole, text, 0);
+    const { whole } = this;
+    return this.limited(text, () => this.run(whole, text, 0));
   }
 
   /** Every match, as Python's `finditer`. A `limit` of 0 means all. */
   findAll(text: string, limit = 0): Match[] {
-    const matches: Match[] = [];
-    let match = limit < 0 ? undefined : this.searchFrom(text, 0);
-    while (match && matches.push(match) !== limit) {
-      match = match.text ? this.searchFrom(text, match.end) : this.afterEmptyMatch(text, match.end);
-    }
-    return matches;
+    return this.limited(text, () => {
+      const matches: Match[] = [];
+      let match = limit < 0 ? undefined : this.searchFrom(text, 0);
+      while (match && matches.push(match) !== limit) {
+        match = match.text ? this.searchFrom(text, match.end) : this.afterEmptyMatch(text, match.end);
+      }
+      return matches;
+    });
   }
 
   substitute(
@@ -133,6 +141,12 @@ export class Pattern {
       position = match.end;
     }
     return { text: result + text.slice(position), count: matches.length };
+  }
+
+  /** Watching costs a thread, so it is spared where the search cannot take long. */
+  private limited<T>(text: string, search: () => T): T {
+    if (text.length <= this.harmlessLength) return search();
+    return watched(`Matching the regular expression '${this.translation.written}'`, text.length, search);
   }
 
   private compile(suffix: string, mode: 'g' | 'y'): RegExp {

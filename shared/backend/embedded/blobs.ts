@@ -2,27 +2,39 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Blobs } from '../../run/ports.ts';
+import { storePlaces } from '../../utilities/descriptors.ts';
 import { checkBlobName } from '../limits.ts';
+import type { Writing } from './disk.ts';
 
 function ignoreMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code !== 'ENOENT') throw error;
 }
 
 /** One file for each blob: a database would keep deleted keys in its free pages. */
-export function embeddedBlobs(folder: string): Blobs {
+export function embeddedBlobs(folder: string, writing: Writing): Blobs {
   function pathOf(name: string): string {
     checkBlobName(name);
     return join(folder, name);
   }
 
   return {
-    get: async (name) => readFile(pathOf(name)).catch(ignoreMissing),
+    get: async (name) =>
+      storePlaces()
+        .run(() => readFile(pathOf(name)))
+        .catch(ignoreMissing),
     async put(name, bytes) {
       const path = pathOf(name);
       const draft = join(dirname(path), `.${randomUUID()}`);
-      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-      await writeFile(draft, bytes, { mode: 0o600, flush: true });
-      await rename(draft, path);
+      await writing(bytes.length, async () => {
+        await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+        try {
+          await storePlaces().run(() => writeFile(draft, bytes, { mode: 0o600, flush: true }));
+          await rename(draft, path);
+        } catch (error) {
+          await rm(draft, { force: true });
+          throw error;
+        }
+      });
     },
     delete: async (name) => rm(pathOf(name), { force: true }),
   };

@@ -1,11 +1,12 @@
 import { decode, encode } from '../../formats/codec.ts';
 import type { CachedFacts, FactCache } from '../../run/ports.ts';
 import { hashedKey } from '../hashed-key.ts';
+import type { Writing } from './disk.ts';
 import { packRow, readRow, refresh, type Table } from './table.ts';
 
 const rowKey = (key: string) => Buffer.from(hashedKey(key), 'hex');
 
-export function embeddedFacts(table: Table): FactCache {
+export function embeddedFacts(table: Table, writing: Writing): FactCache {
   return {
     async getMany(keys) {
       refresh(table);
@@ -16,10 +17,11 @@ export function embeddedFacts(table: Table): FactCache {
     },
     async putMany(entries, expiresAt) {
       const pack = (entry: CachedFacts) => packRow({ expiresAt, tag: '', body: Buffer.from(encode(entry)) });
-      await Promise.all([...entries].map(([key, entry]) => table.put(rowKey(key), pack(entry))));
+      const rows = Array.from(entries, ([key, entry]) => [rowKey(key), pack(entry)] as const);
+      await Promise.all(rows.map(([key, row]) => writing(row.length, () => table.put(key, row))));
     },
     async deleteMany(keys) {
-      await Promise.all(keys.map((key) => table.remove(rowKey(key))));
+      await Promise.all(keys.map((key) => writing(0, () => table.remove(rowKey(key)))));
     },
   };
 }

@@ -6,6 +6,7 @@ import { DroverError, describeError } from '../../utilities/diagnostic.ts';
 import { systemClock } from '../clock.ts';
 import { lazySecrets } from '../lazy-secrets.ts';
 import { embeddedBlobs, removeOldBlobs } from './blobs.ts';
+import { elsewhere, requireLocalDisk, requireRoom, requireWhole, writingTo } from './disk.ts';
 import { embeddedFacts } from './facts.ts';
 import { embeddedStore } from './store.ts';
 import { removeExpiredRows, type Table } from './table.ts';
@@ -18,12 +19,18 @@ function openDatabase(folder: string) {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     chmodSync(folder, 0o700);
-    const options = { path: join(folder, 'data.mdb'), permissionsMode: 0o600, maxReaders: 1024 };
+    const path = join(folder, 'data.mdb');
+    requireLocalDisk(folder);
+    requireRoom(folder);
+    requireWhole(folder, path);
+    const options = { path, permissionsMode: 0o600, maxReaders: 1024 };
     // lmdb's overlapping sync can spin for ever at exit when another process was killed while it wrote.
-    return open({ ...options, overlappingSync: false, noMetaSync: true });
+    // Its batching by event turn makes promises that nobody can listen to, which end the process if a write fails.
+    return open({ ...options, overlappingSync: false, eventTurnBatching: false, noMetaSync: true });
   } catch (error) {
+    if (error instanceof DroverError) throw error;
     throw new DroverError(`The store in ${folder} cannot be opened: ${describeError(error)}`, {
-      remedy: 'Set DROVER_HOME to a folder of your own on a local disk.',
+      remedy: elsewhere,
     });
   }
 }
@@ -43,6 +50,7 @@ export async function openEmbeddedPorts(home: string, retentionDays = 30): Promi
   const table = (name: string): Table => database.openDB({ name, encoding: 'binary', keyEncoding: 'binary' });
   const [items, sets, facts] = [table('items'), table('sets'), table('facts')];
   const blobFolder = join(folder, 'blobs');
+  const writing = writingTo(folder);
 
   async function sweep(now: number): Promise<void> {
     for (const rows of [items, sets, facts]) await removeExpiredRows(rows, now / 1000);
@@ -51,13 +59,18 @@ export async function openEmbeddedPorts(home: string, retentionDays = 30): Promi
   }
 
   return {
-    store: embeddedStore(items, sets),
-    facts: embeddedFacts(facts),
-    blobs: embeddedBlobs(blobFolder),
+    store: embeddedStore(items, sets, writing),
+    facts: embeddedFacts(facts, writing),
+    blobs: embeddedBlobs(blobFolder, writing),
     secrets: lazySecrets(),
     clock: systemClock,
     async close() {
-      if (claimSweep(join(folder, 'swept'), Date.now())) await sweep(Date.now());
+      // A full disk must not change how a command ends. A later command sweeps instead.
+      await writing(0, async () => claimSweep(join(folder, 'swept'), Date.now()) && sweep(Date.now())).catch(
+        (error: unknown) => {
+          if (!(error instanceof DroverError)) throw error;
+        },
+      );
       await database.close();
     },
   };

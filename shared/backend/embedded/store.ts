@@ -1,5 +1,6 @@
 import type { Item, Key, Query, Store } from '../../run/ports.ts';
 import { checkItemSize } from '../limits.ts';
+import type { Writing } from './disk.ts';
 import { packRow, type Row, readRow, refresh, type Table, unpackRow } from './table.ts';
 
 const rowKey = ({ partition, sort }: Key) => Buffer.from(`${partition}\0${sort}`);
@@ -31,7 +32,7 @@ function query(items: Table, partition: string, { after, before, descending = fa
   return found;
 }
 
-export function embeddedStore(items: Table, sets: Table): Store {
+export function embeddedStore(items: Table, sets: Table, writing: Writing): Store {
   function readItem(key: Key): Item | undefined {
     const row = readRow(items, rowKey(key));
     return row && toItem(key, row);
@@ -56,36 +57,43 @@ export function embeddedStore(items: Table, sets: Table): Store {
       return query(items, partition, options);
     },
     async put(item) {
-      await items.put(rowKey(item), fromItem(item));
+      await writing(item.data.length, () => items.put(rowKey(item), fromItem(item)));
     },
     async putIf(item, expected) {
       const row = fromItem(item);
-      return items.transaction(() => {
-        const stored = readItem(item)?.token;
-        if (stored === expected) items.putSync(rowKey(item), row);
-        return stored === expected || stored === item.token;
-      });
+      return writing(row.length, () =>
+        items.transaction(() => {
+          const stored = readItem(item)?.token;
+          if (stored === expected) items.putSync(rowKey(item), row);
+          return stored === expected || stored === item.token;
+        }),
+      );
     },
     async createAll(all) {
       const rows = all.map((item) => [rowKey(item), fromItem(item)] as const);
       const [first] = rows;
+      const bytes = rows.reduce((sum, [, row]) => sum + row.length, 0);
       // Unlike a transaction's callback, this needs no turn of the main thread, which is preparing the next task.
       return (
         !first ||
-        items.ifNoExists(first[0], () => {
-          for (const [key, row] of rows) void items.put(key, row);
-        })
+        writing(bytes, () =>
+          items.ifNoExists(first[0], () => {
+            for (const [key, row] of rows) void items.put(key, row);
+          }),
+        )
       );
     },
     async delete(key) {
-      await Promise.all([items.remove(rowKey(key)), sets.remove(rowKey(key))]);
+      await writing(0, () => Promise.all([items.remove(rowKey(key)), sets.remove(rowKey(key))]));
     },
     addMember: (key, member, expiresAt) =>
-      sets.transaction(() => {
-        const members = readSet(key).add(member);
-        sets.putSync(rowKey(key), packRow({ expiresAt, tag: '', body: Buffer.from(JSON.stringify([...members])) }));
-        return members;
-      }),
+      writing(0, () =>
+        sets.transaction(() => {
+          const members = readSet(key).add(member);
+          sets.putSync(rowKey(key), packRow({ expiresAt, tag: '', body: Buffer.from(JSON.stringify([...members])) }));
+          return members;
+        }),
+      ),
     async members(key) {
       refresh(sets);
       return readSet(key);

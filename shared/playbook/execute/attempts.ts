@@ -1,5 +1,6 @@
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { underTaskTimeout } from '../../utilities/watchdog.ts';
 import type { Dict } from '../../values/value.ts';
 import type { HostState } from '../api.ts';
 import { isDynamicInclude } from '../load/action-names.ts';
@@ -134,7 +135,7 @@ export async function runOnce(context: TaskContext, given: LayeredScope): Promis
   const { prepared, scope } = preparation;
   const { handling } = prepared;
   try {
-    const effects = await attemptUntilDone(context, scope, prepared);
+    const effects = await underTaskTimeout(prepared.timeout, () => attemptUntilDone(context, scope, prepared));
     return Object.assign({}, handling, effects, { noLog: handling.noLog || effects.isSecret === true });
   } catch (error) {
     const ignoreErrors = handling.ignoreErrors && !isDynamicInclude(context.task.action);

@@ -1,6 +1,7 @@
 import { UndefinedError } from '../../template/undefined.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
+import { Revisions } from '../../values/revisions.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { HostState } from '../api.ts';
 import type { LayeredScope } from '../variables/layers.ts';
@@ -82,6 +83,17 @@ async function closeItem(context: TaskContext, scope: LayeredScope, ending: Endi
   }
 }
 
+const longLoop = 32;
+
+/** Keeps what `set_fact` has set as an edit of what the item before it set. */
+function compacted(ending: Ending, revisions: Revisions): Ending {
+  const { result, learnt } = ending;
+  if (!learnt?.variables || result.get('ansible_facts') !== learnt.variables) return ending;
+  const variables = revisions.add(learnt.variables);
+  result.set('ansible_facts', variables);
+  return { ...ending, learnt: learnt.facts ? { variables, facts: variables } : { variables } };
+}
+
 export async function runLoop(context: TaskContext, base: LayeredScope): Promise<LoopEnding> {
   const { task, run } = context;
   const expanded = await context
@@ -111,6 +123,7 @@ export async function runLoop(context: TaskContext, base: LayeredScope): Promise
     return [...layers, variables].reduce((below: LayeredScope, layer) => below.with(layer), base);
   };
   const endings: Ending[] = [];
+  const revisions = items.length > longLoop ? new Revisions() : undefined;
   for (const [index, variables] of turns.entries()) {
     if (index > 0 && control.pause > 0) await context.surroundings.sleep(control.pause);
     const scope = scopeAfter(endings.at(-1), variables);
@@ -118,13 +131,14 @@ export async function runLoop(context: TaskContext, base: LayeredScope): Promise
     const ran = await (ready ? finishBatched(context, scope, ready) : runOnce(context, scope));
     if (!ready) batched?.ranInEarnest(isSet(ran.result, 'changed') || isSet(ran.result, 'failed'));
     if (ran.factsHost === undefined) absorb(learnt, ran.learnt);
-    const { ending, stops } = await closeItem(
+    const { ending: closed, stops } = await closeItem(
       context,
       scopeAfter(ran, variables),
       ran,
       variables,
       items[index] ?? null,
     );
+    const ending = revisions ? compacted(closed, revisions) : closed;
     endings.push(ending);
     if (!ending.inclusion) run.progress({ kind: 'item', ...shownResult(ending) });
     if (stops) break;

@@ -3,6 +3,7 @@ import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import type { ConnectionKeywords } from '../../transport/resolve.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { underTaskTimeout } from '../../utilities/watchdog.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import type { ControllerAction } from '../actions/action.ts';
@@ -121,15 +122,11 @@ export function prepare(context: TaskContext, evaluation: Evaluation, delegate: 
   const work = chooseWork(context, action, evaluation);
   const retries = keywords.integer('retries') ?? (listOf(task.written.get('until')).length > 0 ? 3 : 0);
   const delay = keywords.number('delay') ?? 5;
+  const timeout = checkedTimeout(keywords.integer('timeout') ?? settings.taskTimeout, task.at);
+  const keptWritten = work.kind === 'controller' ? work.action.keepsWritten : [];
   return {
     work,
-    args: resolveArguments(
-      project,
-      task,
-      action,
-      evaluation,
-      work.kind === 'controller' ? work.action.keepsWritten : [],
-    ),
+    args: underTaskTimeout(timeout, () => resolveArguments(project, task, action, evaluation, keptWritten)),
     handling: {
       noLog,
       ignoreErrors: keywords.flag('ignore_errors'),
@@ -140,7 +137,7 @@ export function prepare(context: TaskContext, evaluation: Evaluation, delegate: 
     },
     checkMode: keywords.flag('check_mode') ?? settings.checkMode,
     diffMode: keywords.flag('diff') ?? settings.diffMode,
-    timeout: checkedTimeout(keywords.integer('timeout') ?? settings.taskTimeout, task.at),
+    timeout,
     asyncSeconds: keywords.integer('async') ?? 0,
     pollSeconds: keywords.integer('poll') ?? settings.pollInterval,
     attempts: 1 + Math.max(0, retries),

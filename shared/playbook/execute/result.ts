@@ -1,9 +1,10 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../../transport/api.ts';
 import { describeError, Interruption } from '../../utilities/diagnostic.ts';
+import { Overrun } from '../../utilities/watchdog.ts';
 import { isTruthy } from '../../values/compare.ts';
+import { linesOf } from '../../values/lines.ts';
 import { toDict } from '../../values/plain.ts';
-import { splitLines } from '../../values/strings.ts';
 import { type Dict, isDict, isList } from '../../values/value.ts';
 import type { ShownResult, Status } from '../api.ts';
 import { listOf, withoutMarks } from '../written.ts';
@@ -30,15 +31,18 @@ export function statusOf(result: Dict): Status {
   return isSet(result, 'changed') ? 'changed' : 'ok';
 }
 
+function timedOutResult(period: number): Dict {
+  const msg = `Task failed: Timed out after ${period} second(s).`;
+  return toDict({ changed: false, failed: true, msg, timedout: { period } });
+}
+
 /** The result for anything that was thrown while a task ran. */
 export function resultOfError(error: unknown, timeout = 0): Dict {
   if (error instanceof Interruption) throw error;
   const msg = describeError(error);
   if (error instanceof UnreachableError) return toDict({ changed: false, unreachable: true, msg });
-  if (error instanceof TimeoutError && timeout > 0) {
-    const timedOut = `Task failed: Timed out after ${timeout} second(s).`;
-    return toDict({ changed: false, failed: true, msg: timedOut, timedout: { period: timeout } });
-  }
+  if (error instanceof TimeoutError && timeout > 0) return timedOutResult(timeout);
+  if (error instanceof Overrun && error.taskTimeout) return timedOutResult(error.taskTimeout);
   if (error instanceof OutcomeUnknownError) {
     const explained = /outcome unknown/i.test(msg) ? msg : `Outcome unknown: ${msg}`;
     return toDict({ changed: false, failed: true, msg: explained, outcome_unknown: true });
@@ -50,7 +54,7 @@ export function withLines(given: Dict): Dict {
   const result = new Map(given);
   for (const stream of ['stdout', 'stderr']) {
     const text = result.get(stream);
-    if (typeof text === 'string' && !result.has(`${stream}_lines`)) result.set(`${stream}_lines`, splitLines(text));
+    if (typeof text === 'string' && !result.has(`${stream}_lines`)) result.set(`${stream}_lines`, linesOf(text));
   }
   return result;
 }

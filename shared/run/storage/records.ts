@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { decode, encode } from '../../formats/codec.ts';
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { decode, encode, encodeCompactly } from '../../formats/codec.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Blobs } from '../ports.ts';
 import type { RunKey } from './seal.ts';
@@ -15,14 +15,22 @@ const compressAbove = 1024;
 /** Past this a blob is cheaper than table writes, and no partition gets hot. */
 const spillAbove = 48_000;
 
+/** Pieces that end in a flush join into one deflate stream, so a long text is never copied whole. */
+function* packText(pieces: Generator<string, void>): Generator<Buffer> {
+  let text = Buffer.from(pieces.next().value ?? '');
+  let next = pieces.next();
+  const isLarge = !next.done || text.length > compressAbove;
+  yield Buffer.of(isLarge ? deflated : plainText);
+  for (; !next.done; next = pieces.next()) {
+    yield deflateRawSync(text, { level: 1, finishFlush: constants.Z_SYNC_FLUSH });
+    text = Buffer.from(next.value);
+  }
+  yield isLarge ? deflateRawSync(text, { level: 1 }) : text;
+}
+
 export function packPart(data: unknown, key?: RunKey): Buffer {
-  const text = Buffer.from(encode(data));
-  const large = text.length > compressAbove;
-  const packed = Buffer.concat([
-    Buffer.of(large ? deflated : plainText),
-    large ? deflateRawSync(text, { level: 1 }) : text,
-  ]);
-  return key ? key.seal(packed) : packed;
+  const pieces = packText(encodeCompactly(data));
+  return key ? key.sealPieces(pieces) : Buffer.concat([...pieces]);
 }
 
 function partText(bytes: Buffer, key?: RunKey): string {

@@ -19,9 +19,14 @@ export class RunKey {
   constructor(readonly bytes: Buffer = randomBytes(32)) {}
 
   seal(plain: Uint8Array): Buffer {
+    return this.sealPieces([plain]);
+  }
+
+  sealPieces(pieces: Iterable<Uint8Array>): Buffer {
     const nonce = freshNonce();
     const encryption = createCipheriv(cipher, this.bytes, nonce);
-    return Buffer.concat([nonce, encryption.update(plain), encryption.final(), encryption.getAuthTag()]);
+    const sealed = Array.from(pieces, (piece) => encryption.update(piece));
+    return Buffer.concat([nonce, ...sealed, encryption.final(), encryption.getAuthTag()]);
   }
 
   unseal(sealed: Uint8Array): Buffer {

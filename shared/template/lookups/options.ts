@@ -1,4 +1,5 @@
 import { parseKeyValues } from '../../formats/key-value.ts';
+import { lookupPlaces } from '../../utilities/descriptors.ts';
 import { pyRepr } from '../../values/text.ts';
 import { type Dict, isList, parseBoolean, type Value } from '../../values/value.ts';
 import { parseInteger } from '../filters/numbers.ts';
@@ -58,4 +59,4 @@ export const playbookFolder = ({ environment }: LookupContext): string => enviro
 
 /** Waits for work that may not be repeated, even when the task is replayed. */
 export const recorded = <T>(context: LookupContext, work: () => Promise<T>): T =>
-  context.wait(() => context.environment.record(work));
+  context.wait(() => context.environment.record(() => lookupPlaces().run(work)));

@@ -1,5 +1,6 @@
 import { shortPluginName } from '../../config/option.ts';
 import { DroverError, Interruption } from '../../utilities/diagnostic.ts';
+import { Overrun } from '../../utilities/watchdog.ts';
 import { isTruthy } from '../../values/compare.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { ExternalPlugin, PluginKind } from '../api.ts';
@@ -30,7 +31,8 @@ export function findPlugin<P>(
 /** Names the plugin in what it threw. Waits, interruptions and undefined values pass unchanged. */
 export function pluginFailure(kind: PluginKind, name: string, thrown: unknown): unknown {
   if (!(thrown instanceof Error) || thrown instanceof Interruption || thrown instanceof UndefinedError) return thrown;
-  if (thrown instanceof RangeError || thrown.message.startsWith('Recursive loop')) return thrown;
+  if (thrown instanceof RangeError || thrown instanceof Overrun || thrown.message.startsWith('Recursive loop'))
+    return thrown;
   const { at, remedy } = thrown instanceof DroverError ? thrown : { at: undefined, remedy: undefined };
   const shown = kind === 'lookup' || name.includes('.') ? name : builtinPrefix + name;
   return new TemplateError(`The ${kind} plugin '${shown}' failed: ${thrown.message}`, { at, remedy });
