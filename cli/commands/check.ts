@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
+import { listBundle, showBundle } from '../check/bundle.ts';
 import { everywhere, type Finding, type Support } from '../check/finding.ts';
 import { checkProject } from '../check/project.ts';
 import { noteOf } from '../check/tasks.ts';
@@ -69,16 +70,24 @@ export async function main(argv: string[]): Promise<number> {
     )
     .argument('<playbook...>', 'the files to check')
     .option('-M, --module-path <folders>', 'look for modules here first', collect)
-    .option('--stack <name>', 'exit with 2 also for what only a stack cannot run (default: $DROVER_STACK)')
+    .option(
+      '--stack <name>',
+      'list what would be sent, and exit with 2 also for what only a stack cannot run (default: $DROVER_STACK)',
+    )
     .option('--json', 'print JSON')
     .addHelpText('after', examples('drover check site.yml', 'drover check site.yml -i hosts --stack Drover --json'));
   const flags = addInventoryOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
   const options = await readRunOptions(flags, false);
   try {
-    const findings = await checkProject({ ...options, source: { playbooks: command.args } });
-    if (flags.json) printJson(asJson(findings));
-    else showFindings(findings);
+    const program = { ...options, source: { playbooks: command.args } };
+    const findings = await checkProject(program);
     const backend = (flags.stack ?? options.env.DROVER_STACK) ? 'stack' : 'embedded';
+    const bundle = backend === 'stack' ? await listBundle(program) : undefined;
+    if (flags.json) printJson({ ...asJson(findings), ...bundle });
+    else {
+      if (bundle) showBundle(bundle);
+      showFindings(findings);
+    }
     return count(findings, backend, 'unsupported') > 0 ? ExitCode.failed : ExitCode.ok;
   } catch (error) {
     if (flags.json && error instanceof DroverError)

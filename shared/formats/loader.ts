@@ -94,8 +94,9 @@ function variableFilesIn(folder: string): string[] {
     if (name.startsWith('.') || name.endsWith('~')) return [];
     const path = join(folder, name);
     const extension = extname(name);
+    if (extension !== '' && !dataExtensions.includes(extension)) return [];
     const stats = statIfPresent(path);
     if (stats?.isDirectory()) return extension === '' ? variableFilesIn(path) : [];
-    return stats?.isFile() && (extension === '' || dataExtensions.includes(extension)) ? [path] : [];
+    return stats?.isFile() ? [path] : [];
   });
 }

@@ -4,11 +4,13 @@ import { isVaulted } from '../formats/vault.ts';
 import { decodeText } from '../utilities/bytes.ts';
 import { readSourceFile } from '../utilities/files.ts';
 import { globFiles } from '../utilities/glob.ts';
+import { refuseLeftOut } from '../utilities/left-out.ts';
 import type { WorldContext } from './plugin.ts';
 import { findInSearchPath } from './search.ts';
 
 /** As in Python's `os.path`, a path that cannot be read counts as missing. */
 export function statusOf(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
+  refuseLeftOut(path);
   try {
     return read(path);
   } catch {

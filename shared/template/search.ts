@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { refuseLeftOut } from '../utilities/left-out.ts';
 
 const inPlace = { home: homedir, places: (absolutePath: string) => [absolutePath] };
 let controller = inPlace;
@@ -24,4 +25,7 @@ export function searchCandidates(searchPath: readonly string[], folder: string, 
 }
 
 export const findInSearchPath = (searchPath: readonly string[], folder: string, name: string): string | undefined =>
-  searchCandidates(searchPath, folder, name).find((candidate) => existsSync(candidate));
+  searchCandidates(searchPath, folder, name).find((candidate) => {
+    refuseLeftOut(candidate);
+    return existsSync(candidate);
+  });

@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { decodeText } from './bytes.ts';
 import { DroverError, ParseError } from './diagnostic.ts';
+import { refuseLeftOut } from './left-out.ts';
 import { limits } from './limits.ts';
 import { positionFinder } from './lines.ts';
 
@@ -21,6 +22,7 @@ export function withFile<T>(verb: string, path: string, operation: () => T): T {
 
 /** Follows links. Undefined if nothing is there. */
 export function statIfPresent(path: string): Stats | undefined {
+  refuseLeftOut(path);
   return withFile('read', path, () => {
     try {
       return statSync(path, { throwIfNoEntry: false });

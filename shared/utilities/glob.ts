@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import { BoundedCache } from './cache.ts';
+import { refuseLeftOut } from './left-out.ts';
 
 const globPart = /\*+|\?|\[(!?)(?<=\[!|\[(?!!))(.[^\]]*)\]|./gsu;
 const codeEscape = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
@@ -34,6 +35,7 @@ export const matchesGlob = (pattern: string, text: string): boolean => compiled.
 export const hasGlob = (pattern: string): boolean => /[*?[]/.test(pattern);
 
 function namesIn(folder: string): string[] {
+  refuseLeftOut(folder);
   try {
     return readdirSync(folder || '.').sort();
   } catch {
@@ -42,6 +44,7 @@ function namesIn(folder: string): string[] {
 }
 
 function exists(path: string): boolean {
+  refuseLeftOut(path);
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   } catch {

@@ -7,8 +7,10 @@ export type Entry = { readonly path: string } & (
   | { readonly kind: 'file'; readonly mode: number; readonly content: Buffer }
   | { readonly kind: 'folder'; readonly mode: number }
   | { readonly kind: 'link'; readonly target: string; readonly isPacked: boolean }
-  | { readonly kind: 'leftOut'; readonly reason: string }
+  | { readonly kind: 'leftOut'; readonly reason: string; readonly unlessNamed?: boolean }
 );
+
+export type LeftOut = Extract<Entry, { kind: 'leftOut' }>;
 
 export interface Bundle {
   /** The folders whose changes are kept. */

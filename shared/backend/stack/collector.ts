@@ -1,17 +1,17 @@
 import { accessSync, constants, existsSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { ProgramOptions } from '../../playbook/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { listFolder, withFile } from '../../utilities/files.ts';
-import { matchesGlob } from '../../utilities/glob.ts';
+import { globFiles } from '../../utilities/glob.ts';
 import { embeddedHome } from '../backend.ts';
 import type { Entry } from './archive.ts';
-import { isBroad, isWithin, realPath, statLink } from './paths.ts';
-import { secretFileJudge } from './secret-files.ts';
+import { gitIgnoreJudge, ignoreFile, type Rules, readRules, ruling } from './ignore-rules.ts';
+import { isBroad, realPath, statLink } from './paths.ts';
+import { looksSecret, secretFileJudge } from './secret-files.ts';
 
 export const bundleLimits = { bytes: 200 * 2 ** 20, entries: 100_000 };
 
-const ignoreFile = '.droverignore';
 const toolFolders = new Set(['.git', '.hg', '.svn', '.terraform', '.tox', 'cdk.out', 'node_modules']);
 const systemFolder = /^\/(dev|proc|sys)(\/|$)/;
 
@@ -24,17 +24,15 @@ function isReadable(path: string): boolean {
   }
 }
 
-function readIgnoreRules(project: string): (path: string) => boolean {
-  const file = join(project, ignoreFile);
-  const text = existsSync(file) ? withFile('read', file, () => readFileSync(file, 'utf8')) : '';
-  const patterns = text
-    .split('\n')
-    .map((line) => line.trim().replace(/\/$/, ''))
-    .filter((line) => line !== '' && !line.startsWith('#'));
-  const matches = (pattern: string, path: string) =>
-    matchesGlob(pattern.replace(/^\//, ''), pattern.includes('/') ? relative(project, path) : basename(path));
-  return (path) => patterns.some((pattern) => isWithin(project, path) && matches(pattern, path));
+/** Roles, collections, plugins and Puppet modules are often installed, and so ignored by git. */
+function holdsCode(folder: string): boolean {
+  const isNamedSo = /\/(roles|collections|library|module_utils|\w+_plugins|ansible_collections(\/\w+){0,2})$/.test(
+    folder,
+  );
+  return isNamedSo || ['tasks', 'meta', 'manifests', 'metadata.json'].some((name) => existsSync(join(folder, name)));
 }
+
+const foldersAbove = (path: string): string[] => (path === '/' ? [] : [dirname(path), ...foldersAbove(dirname(path))]);
 
 /** Gathers the entries of a bundle from this machine's disk. */
 export class Collector {
@@ -42,7 +40,8 @@ export class Collector {
   readonly entries = new Map<string, Entry>();
   private readonly walked = new Set<string>();
   private readonly secretReason: ReturnType<typeof secretFileJudge>;
-  private readonly ignoreRules: ((path: string) => boolean)[];
+  private readonly isGitIgnored: ReturnType<typeof gitIgnoreJudge>;
+  private readonly ownRules: Rules[];
   private readonly home: string;
   private readonly embeddedStore: string;
   private bytes = 0;
@@ -52,16 +51,67 @@ export class Collector {
     projects: readonly string[],
   ) {
     this.secretReason = secretFileJudge(program);
-    this.ignoreRules = projects.map(readIgnoreRules);
+    this.isGitIgnored = gitIgnoreJudge(program);
+    // A manifest or an upload has no project folder.
+    const folders = projects.length > 0 ? projects : [realPath(program.cwd)];
+    this.ownRules = folders.flatMap((folder) => readRules(folder, join(folder, ignoreFile)));
     this.home = realPath(program.env.HOME || '/');
     this.embeddedStore = realPath(resolve(embeddedHome(program.env), 'store'));
   }
 
   /** Adds a file or a whole folder, if it exists, and the links that lead to it. */
-  add(path: string): void {
+  add(path: string, isNamed = true): void {
     if (systemFolder.test(path) || !existsSync(path)) return;
     const place = join(this.addWayTo(dirname(path)), basename(path));
-    if (!place.split('/').includes('.git')) this.visit(place, true);
+    if (!place.split('/').includes('.git')) this.visit(place, isNamed);
+  }
+
+  /** For what the user asks to be sent as it is. It must be the first thing added. */
+  addWhole(path: string): void {
+    this.add(path);
+    // Entries that get added on the way are met too.
+    for (const entry of this.entries.values()) if (entry.kind === 'leftOut' && entry.unlessNamed) this.add(entry.path);
+  }
+
+  /** Whether the path lies in what has been packed or left out so far. */
+  covers(path: string): boolean {
+    const real = realPath(path);
+    return [real, ...foldersAbove(real)].some((place) => this.walked.has(place));
+  }
+
+  /** For a path found in the project's text, which is no reason to overrule the user's own list. */
+  addMentioned(path: string, mayBeFolder: boolean): void {
+    if (!existsSync(path)) return;
+    const real = realPath(path);
+    const status = statLink(real);
+    if (!status || (status.isDirectory() && !mayBeFolder) || this.reasonToSkip(real, status)) return;
+    const isBarred = (folder: string) => {
+      const entry = this.entries.get(folder);
+      return entry?.kind === 'leftOut' && !entry.unlessNamed;
+    };
+    if (!foldersAbove(real).some(isBarred)) this.add(path);
+  }
+
+  /** Adds what the lines with "!" name, also inside a folder that stays. */
+  addWanted(): void {
+    for (const { folder, lines } of this.ownRules) {
+      for (const line of lines.filter((each) => each.startsWith('!')))
+        for (const path of globFiles(join(folder, line.slice(1).trim()))) this.addMentioned(path, true);
+    }
+  }
+
+  /** All entries. A folder that stays but for some named files gets an entry for each other thing in it. */
+  finish(): Entry[] {
+    const onTheWay = new Set([...this.entries.keys()].flatMap(foldersAbove));
+    const open = (entry: Entry): Entry[] => {
+      const { path } = entry;
+      if (entry.kind !== 'leftOut' || !entry.unlessNamed || !onTheWay.has(path)) return [entry];
+      const others = listFolder(path)
+        .map((name) => join(path, name))
+        .filter((inner) => !this.entries.has(inner));
+      return [{ kind: 'folder', path, mode: 0o700 }, ...others.flatMap((inner) => open({ ...entry, path: inner }))];
+    };
+    return [...this.entries.values()].flatMap(open);
   }
 
   addEmptyFolder(folder: string): void {
@@ -99,24 +149,39 @@ export class Collector {
   }
 
   private reasonToSkip(path: string, status: Stats): string | undefined {
-    if (this.ignoreRules.some((isIgnored) => isIgnored(path))) return `${ignoreFile} lists it`;
+    if (ruling(this.ownRules, path, status.isDirectory()) === 'ignored') return `${ignoreFile} lists it`;
     if (toolFolders.has(basename(path)) || (status.isDirectory() && existsSync(join(path, 'pyvenv.cfg'))))
       return 'it belongs to another tool';
     if (dirname(path) === this.home && basename(path).startsWith('.')) return 'it is a hidden file of the home folder';
     return path === this.embeddedStore ? 'it is the embedded store' : undefined;
   }
 
+  /** Why it stays unless something names it. */
+  private reasonToHoldBack(path: string, status: Stats): string | undefined {
+    const isFolder = status.isDirectory();
+    if (ruling(this.ownRules, path, isFolder) === 'wanted') return undefined;
+    if (looksSecret(path, status)) return 'such files usually hold secrets';
+    const isCode = () => (isFolder || status.isSymbolicLink()) && holdsCode(path);
+    return this.isGitIgnored(path, isFolder) && !isCode() ? 'git ignores it' : undefined;
+  }
+
   private visit(path: string, isNamed: boolean): void {
     const status = statLink(path);
-    if (!status || this.walked.has(path)) return;
+    if (!status) return;
+    if (this.walked.has(path)) {
+      if (isNamed && status.isSymbolicLink()) this.visitLink(path, true);
+      return;
+    }
     const reason = isNamed ? undefined : this.reasonToSkip(path, status);
-    if (reason) {
-      this.keep({ kind: 'leftOut', path, reason });
+    const heldBack = isNamed || reason ? undefined : this.reasonToHoldBack(path, status);
+    const why = reason ?? heldBack;
+    if (why) {
+      this.keep({ kind: 'leftOut', path, reason: why, ...(heldBack && { unlessNamed: true }) });
       return;
     }
     this.walked.add(path);
     this.count(path, status.size);
-    if (status.isSymbolicLink()) this.visitLink(path);
+    if (status.isSymbolicLink()) this.visitLink(path, isNamed);
     else this.keep(this.read(path, status));
     if (this.entries.get(path)?.kind !== 'folder') return;
     for (const name of listFolder(path)) this.visit(join(path, name), false);
@@ -132,11 +197,14 @@ export class Collector {
     return reason ? { kind: 'leftOut', path, reason } : { kind: 'file', path, mode, content };
   }
 
-  private visitLink(path: string): void {
+  private visitLink(path: string, isNamed: boolean): void {
     const target = readlinkSync(path);
     const destination = resolve(dirname(path), target);
     const isPacked = existsSync(path) && !systemFolder.test(destination);
     this.keep({ kind: 'link', path, target, isPacked });
-    if (isPacked && !isBroad(realPath(path), this.program)) this.add(destination);
+    if (!isPacked || isBroad(realPath(path), this.program)) return;
+    // A link is no reason to send a secret, but what it leads to may lie anywhere, also in another tool's folder.
+    const status = statLink(destination);
+    this.add(destination, isNamed || !status || !this.reasonToHoldBack(destination, status));
   }
 }

@@ -9,15 +9,16 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { isExecutable, listFolder, statIfPresent, userPath } from '../../utilities/files.ts';
 import type { Bundle } from './archive.ts';
 import { Collector } from './collector.ts';
+import { withoutComments } from './mentions.ts';
 import { ansibleSourcesFolder, limitFilePattern, searchPathSettings } from './mirror.ts';
-import { isBroad, playbookFolders, projectFolders, realPath } from './paths.ts';
+import { addNamedFiles } from './named-files.ts';
+import { isBroad, isWithin, projectFolders, realPath } from './paths.ts';
 import { previewPlaybooks } from './preview.ts';
 import {
   collectionNames,
   includedSshConfigs,
   knownHostsFiles,
   mentionsSshArguments,
-  outsidePaths,
   sshConfigFiles,
 } from './references.ts';
 import { addSentFiles } from './sent-files.ts';
@@ -71,7 +72,7 @@ function addSshFiles(files: Collector, argumentTexts: readonly string[], program
   for (const path of configs) {
     addFile(path);
     const entry = files.entries.get(realPath(path));
-    const text = entry?.kind === 'file' ? entry.content.toString() : '';
+    const text = entry?.kind === 'file' ? withoutComments(entry.content.toString()) : '';
     for (const further of [...includedSshConfigs(text, program), ...sshConfigFiles(text, program)])
       configs.add(further);
     texts.push(text);
@@ -87,10 +88,9 @@ function addCollection(files: Collector, name: string, roots: readonly string[])
   }
 }
 
-/** Adds what the packed files name, and what those name in turn. */
+/** Adds the collections and SSH files that the packed files name. */
 function addReferences(files: Collector, program: ProgramOptions): void {
   const { source, settings, extraVars } = program;
-  const bases = playbookFolders(program);
   const collectionRoots = settings.collectionsPath.filter((root) => existsSync(root));
   const seenCollections = new Set<string>();
   function addCollectionsIn(text: string): void {
@@ -107,13 +107,9 @@ function addReferences(files: Collector, program: ProgramOptions): void {
   );
   for (const entry of files.entries.values()) {
     if (entry.kind !== 'file') continue;
-    if (mentionsSshArguments(entry.content)) sshTexts.push(entry.content.toString());
+    if (mentionsSshArguments(entry.content)) sshTexts.push(withoutComments(entry.content.toString()));
     if (!/\.ya?ml$/.test(entry.path) || entry.path.endsWith('/meta/runtime.yml')) continue;
-    const text = entry.content.toString();
-    addCollectionsIn(text);
-    for (const path of outsidePaths(entry.path, text, bases, program)) {
-      if (existsSync(path) && !isBroad(realPath(path), program)) files.add(path);
-    }
+    addCollectionsIn(withoutComments(entry.content.toString()));
   }
   addSshFiles(files, sshTexts, program);
 }
@@ -130,32 +126,45 @@ async function describe(program: ProgramOptions, cloud: CloudSecrets): Promise<P
   }
 }
 
+/** As `gatherFiles`, but it refuses a project that a stack cannot run. */
+export const collectBundle = (program: ProgramOptions, cloud: CloudSecrets, refusesPrompts = false): Promise<Bundle> =>
+  gatherFiles(program, cloud, (tasks) => {
+    refuseLostWrites(tasks, projectFolders(program), program);
+    if (refusesPrompts) refusePrompts(tasks);
+  });
+
 /** The project, and whatever outside it a run needs. */
-export async function collectBundle(
+export async function gatherFiles(
   program: ProgramOptions,
   cloud: CloudSecrets,
-  refusesPrompts = false,
+  checkTasks?: (tasks: ProjectDescription['tasks']) => void,
 ): Promise<Bundle> {
   const { settings, limit = '' } = program;
   const projects = projectFolders(program);
   const description = await describe(program, cloud);
   const { tasks = [], folders = [], files: loadedFiles = [] } = description ?? {};
-  refuseLostWrites(tasks, projects, program);
-  if (refusesPrompts) refusePrompts(tasks);
+  checkTasks?.(tasks);
 
   const files = new Collector(program, projects);
   await addSentFiles(files, program);
   addProjects(files, projects, program);
   for (const source of settings.inventory) addInventory(files, source);
-  const searched = searchPathSettings.flatMap((name) => settings[name]);
+  const isInProject = (path: string) =>
+    projects.some((project) => !isBroad(project, program) && isWithin(project, realPath(path)));
+  const searched = [
+    ...searchPathSettings.flatMap((name) => settings[name]),
+    ...settings.collectionsPath.filter(isInProject),
+  ];
   for (const path of [...searched, ...folders, ...loadedFiles, ...absoluteSources(tasks, program)]) {
     if (!isBroad(realPath(path), program)) files.add(path);
   }
   for (const file of limit.match(limitFilePattern) ?? []) files.add(userPath(file, program));
+  files.addWanted();
+  addNamedFiles(files, program, description);
   addReferences(files, program);
   const uses = moduleUses(description, files.entries.values(), program);
   for (const [name, source] of bridgeSources(uses, program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }
-  return { projects, entries: [...files.entries.values()] };
+  return { projects, entries: files.finish() };
 }

@@ -1,5 +1,4 @@
-// Finds the paths that a project's text names. It reads text, not values: a path built by a template is not found.
-import { dirname, join, resolve } from 'node:path';
+// Finds the SSH files and collections that a project's text names. It reads text, not values: a path built by a template is not found.
 import type { ProgramOptions } from '../../playbook/api.ts';
 import { userPath } from '../../utilities/files.ts';
 import { globFiles } from '../../utilities/glob.ts';
@@ -7,8 +6,6 @@ import { globFiles } from '../../utilities/glob.ts';
 const configOption = /(?:^|[\s"'=])-F\s*\\?["']?([^\s"'\\]+)/g;
 const knownHostsOption = /KnownHostsFile[\s=]+((?:\\?["']?[\w~/.%][^\s"'\\]*["']?[ \t]*)+)/gi;
 const includeLine = /^[ \t]*Include[ \t=]+(.+)$/gim;
-const parentPath = /(?:^|[\s"'=[(,]|\}\}\/)((?:\.\.\/)+[\w-][\w./-]*)/g;
-const publicKeyPath = /(?:~|HOME["']\)[^/\n]{0,8})(\/[\w./-]+\.pub)\b/g;
 
 const captures = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map((match) => match[1] ?? '');
 const words = (texts: readonly string[]) => texts.flatMap((text) => text.match(/[^\s"'\\]+/g) ?? []);
@@ -26,14 +23,6 @@ export const knownHostsFiles = (text: string, program: ProgramOptions): string[]
 export function includedSshConfigs(config: string, program: ProgramOptions): string[] {
   const inSshFolder = { ...program, cwd: userPath('~/.ssh', program) };
   return words(captures(config, includeLine)).flatMap((pattern) => globFiles(userPath(pattern, inSshFolder)));
-}
-
-/** What a YAML file reaches by `../`, from its own folder or a playbook's, and public keys in the home folder. */
-export function outsidePaths(file: string, text: string, bases: readonly string[], program: ProgramOptions): string[] {
-  const parents = captures(text, parentPath).flatMap((path) =>
-    [dirname(file), ...bases].map((base) => resolve(base, path)),
-  );
-  return [...parents, ...captures(text, publicKeyPath).map((path) => userPath(join('~', path), program))];
 }
 
 /** The `ns.name` of everything that could be a collection's module, plugin or role. */

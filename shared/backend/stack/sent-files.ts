@@ -2,6 +2,7 @@ import { compilerOptions } from '../../catalog/apply/source.ts';
 import type { ManifestSource, ProgramOptions } from '../../playbook/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { userPath } from '../../utilities/files.ts';
+import type { LeftOut } from './archive.ts';
 import type { Collector } from './collector.ts';
 
 async function addManifest(files: Collector, source: ManifestSource, program: ProgramOptions): Promise<void> {
@@ -11,9 +12,9 @@ async function addManifest(files: Collector, source: ManifestSource, program: Pr
 }
 
 /** A folder that reached a host with files missing would look like a success, and a purge would delete them there. */
-function refuseGaps(files: Collector, isSent: (path: string) => boolean): void {
-  for (const entry of files.entries.values()) {
-    if (entry.kind !== 'leftOut' || !isSent(entry.path)) continue;
+function refuseGaps(files: Collector, isSent: (entry: LeftOut) => boolean): void {
+  for (const entry of files.finish()) {
+    if (entry.kind !== 'leftOut' || !isSent(entry)) continue;
     throw new DroverError(`${entry.path} cannot be sent through a stack, because ${entry.reason}.`, {
       remedy: 'Move it out of the files to send, or run without --stack.',
     });
@@ -25,11 +26,12 @@ export async function addSentFiles(files: Collector, program: ProgramOptions): P
   const { source } = program;
   if ('manifest' in source) {
     await addManifest(files, source.manifest, program);
-    const isModuleFile = (path: string) =>
-      [...path.matchAll(/\/files\//g)].some(({ index }) => files.entries.has(path.slice(0, index)));
+    // What only stays because no manifest names it fails later, if a catalog does want it.
+    const isModuleFile = ({ path, unlessNamed }: LeftOut) =>
+      !unlessNamed && [...path.matchAll(/\/files\//g)].some(({ index }) => files.entries.has(path.slice(0, index)));
     refuseGaps(files, isModuleFile);
   } else if ('upload' in source && source.upload.source !== undefined) {
-    files.add(userPath(source.upload.source, program));
+    files.addWhole(userPath(source.upload.source, program));
     refuseGaps(files, () => true);
   }
 }

@@ -5,25 +5,30 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Blobs } from '../../run/ports.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { type Bundle, type Entry, readArchive } from './archive.ts';
+import { type Bundle, type Entry, type LeftOut, readArchive } from './archive.ts';
+import { ignoreFile } from './ignore-rules.ts';
 import { Mirror } from './mirror.ts';
+import { isWithin, statLink } from './paths.ts';
 import { type Snapshot, takeSnapshot } from './snapshot.ts';
 
 export interface WorkingCopy {
   readonly mirror: Mirror;
   /** As paths in the mirror. */
   readonly projects: readonly string[];
-  /** Why files are missing, by their paths in the mirror. */
+  /** Why files are missing and what to do, by their paths in the mirror. */
   readonly leftOut: ReadonlyMap<string, string>;
+  /** The same for any path that leads to one, or into one. */
+  whyMissing(path: string): string | undefined;
 }
 
 const cachedBundles = 3;
@@ -33,6 +38,23 @@ function writeStandIn(path: string): void {
   if (process.getuid?.() === 0) symlinkSync(basename(path), path);
   else writeFileSync(path, '', { mode: 0 });
 }
+
+/** A task may have put a file of its own in its place. */
+function isStandIn(path: string): boolean {
+  const status = statLink(path);
+  if (status?.isSymbolicLink()) return readlinkSync(path) === basename(path);
+  return status?.size === 0 && (status.mode & 0o777) === 0;
+}
+
+function noteOn({ path, reason, unlessNamed }: LeftOut, projects: readonly string[]): string {
+  const note = `${path} was not sent to the stack, because ${reason}.`;
+  if (!unlessNamed) return `${note} If the run needs it as it is, run without --stack.`;
+  const project = projects.find((folder) => isWithin(folder, path));
+  const line = project ? relative(project, path) : basename(path);
+  return `${note} To send it, name it in a task without a template, or add a line "!${line}" to ${ignoreFile}.`;
+}
+
+const maxLinks = 40;
 
 function unpack({ projects, entries }: Bundle, mirror: Mirror): WorkingCopy {
   const place = (path: string) => join(mirror.root, resolve('/', path));
@@ -48,12 +70,24 @@ function unpack({ projects, entries }: Bundle, mirror: Mirror): WorkingCopy {
     // A folder that was left out exists all the same if a setting names a file in it.
     else if (!existsSync(path)) {
       writeStandIn(path);
-      leftOut.set(path, entry.reason);
+      leftOut.set(path, noteOn(entry, projects));
     }
   }
 
   for (const entry of entries) create(entry, place(entry.path));
-  return { mirror, projects: projects.map((folder) => resolve(place(folder))), leftOut };
+  const links = new Set(entries.filter(({ kind }) => kind === 'link').map(({ path }) => place(path)));
+
+  function whyMissing(written: string, linksLeft = maxLinks): string | undefined {
+    const whole = resolve(written);
+    for (let path = whole; path.length > mirror.root.length; path = dirname(path)) {
+      if (leftOut.has(path) && isStandIn(path)) return leftOut.get(path);
+      if (linksLeft > 0 && links.has(path) && statLink(path)?.isSymbolicLink())
+        return whyMissing(resolve(dirname(path), readlinkSync(path), relative(path, whole)), linksLeft - 1);
+    }
+    return undefined;
+  }
+
+  return { mirror, projects: projects.map((folder) => resolve(place(folder))), leftOut, whyMissing };
 }
 
 function removeTree(folder: string): void {

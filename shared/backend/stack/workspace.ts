@@ -10,6 +10,7 @@ import type { SshDefaults } from '../../transport/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { withFile } from '../../utilities/files.ts';
 import { globFiles } from '../../utilities/glob.ts';
+import { setLeftOutFiles } from '../../utilities/left-out.ts';
 import { catalogStore } from '../catalogs.ts';
 import { executorEnvironment, setTimeZone } from './environment.ts';
 import { keepFirst } from './kept.ts';
@@ -31,20 +32,22 @@ interface StackServices extends Pick<Ports, 'store' | 'blobs' | 'secrets'> {
 }
 
 /** Gives positions by the user's paths, and says why a file that the message names was left out. */
-function explain(message: string, { leftOut, mirror }: WorkingCopy): string {
-  const words = message.split(/[\s"'`:,()]+/);
+function explain(message: string, { leftOut, mirror }: WorkingCopy, output = ''): string {
+  const words = `${message} ${output}`.split(/[\s"'`:,()]+/);
   const isNamed = (path: string) =>
     words.some((word) => isWithin(path, word) || word.replace(/^\.\//, '').split('/')[0] === basename(path));
-  const notes = [...leftOut]
-    .filter(([path]) => isNamed(path))
-    .map(([path, reason]) => `${mirror.atHome(path)} was not sent to the stack, because ${reason}.`);
+  const notes = [...leftOut].filter(([path, note]) => isNamed(path) && !message.includes(note)).map(([, note]) => note);
   return [message.replace(/\/\S+:\d+:\d+/g, mirror.atHome), ...notes].join('\n');
 }
 
 function explainOutcome(outcome: TaskOutcome, copy: WorkingCopy): TaskOutcome {
   const message = outcome.result.get('msg');
   if (outcome.status !== 'failed' || typeof message !== 'string') return outcome;
-  return { ...outcome, result: new Map(outcome.result).set('msg', explain(message, copy)) };
+  // A local command names the stand-in that it could not read.
+  const complaints = String(outcome.result.get('stderr') ?? '').match(
+    /^.*(Permission denied|Not a directory|symbolic links).*$/gm,
+  );
+  return { ...outcome, result: new Map(outcome.result).set('msg', explain(message, copy, complaints?.join(' '))) };
 }
 
 function explaining(program: Program, copy: WorkingCopy): Program {
@@ -79,6 +82,7 @@ export async function openStackWorkspace(
   // Local commands keep their scratch files in /tmp. Anything else of the executor's is not what the user means.
   const places = (path: string) => (isWithin('/tmp', path) ? [mirror.here(path), path] : [mirror.here(path)]);
   relocateControllerFiles({ home: () => options.env.HOME ?? mirror.root, places });
+  setLeftOutFiles(copy.whyMissing);
 
   function readFile(path: string): Buffer | undefined {
     const file = mirror.here(resolve(options.cwd, path));
@@ -139,6 +143,7 @@ export async function openStackWorkspace(
     applyWrites: (writes) => exchange.apply(writes),
     async close() {
       relocateControllerFiles();
+      setLeftOutFiles();
       setTimeZone();
       await local.close();
       scratch.discardIfChanged();

@@ -1,4 +1,5 @@
 import { shortPluginName } from '../../config/option.ts';
+import { LeftOutError } from '../../utilities/left-out.ts';
 import { isTruthy } from '../../values/compare.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import { oneOf } from '../filters/signature.ts';
@@ -64,7 +65,7 @@ export function callLookup(
   } catch (thrown) {
     const failure = pluginFailure('lookup', name, thrown);
     if (failure instanceof UndefinedError) return new Undefined(failure.message);
-    if (errors === 'strict' || !(failure instanceof TemplateError)) throw failure;
+    if (errors === 'strict' || thrown instanceof LeftOutError || !(failure instanceof TemplateError)) throw failure;
     if (errors === 'warn') evaluator.environment.warn(failure.message);
     return wantsList ? [] : null;
   }

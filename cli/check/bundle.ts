@@ -1,0 +1,41 @@
+import { relative } from 'node:path';
+import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
+import { ansibleSourcesFolder } from '../../shared/backend/stack/mirror.ts';
+import { gatherFiles } from '../../shared/backend/stack/pack.ts';
+import { isWithin } from '../../shared/backend/stack/paths.ts';
+import type { ProgramOptions } from '../../shared/playbook/api.ts';
+import { indented, table } from '../output/format.ts';
+import { print, printPainted } from '../output/terminal.ts';
+
+export interface BundleListing {
+  readonly sent: readonly { readonly path: string; readonly bytes: number }[];
+  readonly leftOut: readonly { readonly path: string; readonly reason: string }[];
+}
+
+/** What a run on a stack would take along, and what it would leave. */
+export async function listBundle(program: ProgramOptions): Promise<BundleListing> {
+  const { entries } = await gatherFiles(program, lazySecrets());
+  const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const shown = (path: string) => (isWithin(program.cwd, path) ? relative(program.cwd, path) : path);
+  return {
+    sent: sorted.flatMap((entry) =>
+      entry.kind === 'file' ? [{ path: shown(entry.path), bytes: entry.content.length }] : [],
+    ),
+    leftOut: sorted.flatMap((entry) =>
+      entry.kind === 'leftOut' ? [{ path: shown(entry.path), reason: entry.reason }] : [],
+    ),
+  };
+}
+
+export function showBundle({ sent, leftOut }: BundleListing): void {
+  const own = sent.filter(({ path }) => !isWithin(ansibleSourcesFolder, path)).map(({ path }) => [path]);
+  if (own.length < sent.length) own.push([`(and ${sent.length - own.length} source files of bridged modules)`]);
+  for (const [title, rows] of [
+    [`Sent to the stack (${sent.length})`, own],
+    [`Left at home (${leftOut.length})`, leftOut.map(({ path, reason }) => [path, reason])],
+  ] as const) {
+    if (rows.length === 0) continue;
+    print(title, 'cyan');
+    printPainted(`${indented(table(rows), 2)}\n`);
+  }
+}
