@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expandPaths } from '../../host/expansion.ts';
 import { ModuleFailure } from '../../host/failure.ts';
@@ -8,6 +8,7 @@ import { listFolder } from '../../host/files/listing.ts';
 import { joinPath } from '../../host/files/names.ts';
 import { permissionOptions } from '../../host/files/permissions.ts';
 import { encodeText } from '../../utilities/bytes.ts';
+import { isFile } from '../../utilities/files.ts';
 import { decodeEscapes } from '../../utilities/words.ts';
 import { pyCompare } from '../../values/compare.ts';
 import { compilePattern } from '../../values/regex.ts';
@@ -62,7 +63,7 @@ async function controllerFragments(args: Arguments, context: ModuleContext): Pro
   if (!status.isDirectory()) throw new ModuleFailure(`Source (${folder}) is not a directory`);
   const fragments: Buffer[] = [];
   for (const path of chooseNames(args, readdirSync(folder)).map((name) => join(folder, name))) {
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) continue;
+    if (!isFile(path)) continue;
     fragments.push(await bytesIn(await readContent(path, context.files, args.decrypt)));
   }
   return fragments;

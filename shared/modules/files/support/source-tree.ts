@@ -2,6 +2,7 @@ import { lstatSync, readdirSync, readlinkSync, type Stats, statSync } from 'node
 import { join } from 'node:path';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { joinPath } from '../../../host/files/names.ts';
+import { refuseLeftOut } from '../../../utilities/left-out.ts';
 
 /** A folder's content, under names relative to the destination. Each folder comes before what it holds. */
 export interface Tree<File> {
@@ -23,6 +24,7 @@ export function walkSource(root: string, prefix: string, followLinks: boolean): 
   };
 
   function visit(path: string, name: string, above: readonly string[]): void {
+    refuseLeftOut(path);
     const own = lstatSync(path);
     const status = own.isSymbolicLink() && followLinks ? reach(path) : own;
     if (!status || status.isSymbolicLink() || above.includes(identity(status))) {
