@@ -2,7 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { statIfPresent } from '../utilities/files.ts';
 import type { Catalog, CompileRequest, Compiler, CompilerOptions } from './api.ts';
-import { Compilation } from './build/compilation.ts';
+import { NodeCompilation } from './build/compilation.ts';
 import { finish } from './build/finish.ts';
 import { classify } from './enc.ts';
 import { Environment } from './environment.ts';
@@ -49,7 +49,7 @@ export function createCompiler(options: CompilerOptions): Compiler {
         const cause = `The ENC chose the environment "${chosen.name}", but the manifest is in no folder "environments"`;
         warnOnce(`${cause}. The same code is used under that name.`);
       }
-      const compilation = new Compilation(chosen, request, warnOnce);
+      const compilation = new NodeCompilation(chosen, request, warnOnce);
       compilation.run(classification);
       return finish(compilation);
     } catch (error) {

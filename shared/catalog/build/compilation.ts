@@ -4,9 +4,9 @@ import type { Dict, Value } from '../../values/value.ts';
 import { type CompileRequest, type ExportedResource, puppetVersion } from '../api.ts';
 import type { Classification } from '../enc.ts';
 import type { Environment } from '../environment.ts';
-import { evaluateBlock } from '../evaluate/evaluator.ts';
+import { evaluate, evaluateBlock } from '../evaluate/evaluator.ts';
 import { evaluateType } from '../evaluate/routines.ts';
-import { Container, Scope } from '../evaluate/scope.ts';
+import { type Compilation, Scope } from '../evaluate/scope.ts';
 import { Hiera } from '../hiera/lookup.ts';
 import { Library } from '../library.ts';
 import { compileLimits } from '../limits.ts';
@@ -18,7 +18,7 @@ import { Draft } from './draft.ts';
 import { warningOfLacks } from './lacking-facts.ts';
 import { matchNode } from './nodes.ts';
 import type { Relationship } from './relationships.ts';
-import { Resource, type Source } from './resource.ts';
+import { Container, Resource, type Source } from './resource.ts';
 
 function trustedFacts(node: string): Dict {
   const [hostname = node, ...domain] = node.split('.');
@@ -32,20 +32,20 @@ function trustedFacts(node: string): Dict {
   });
 }
 
-/** One run of the manifest for one node. */
-export class Compilation {
+export class NodeCompilation implements Compilation {
+  readonly evaluate = evaluate;
+  readonly evaluateBlock = evaluateBlock;
   readonly library: Library;
   readonly hiera: Hiera;
   readonly catalog: Draft;
   readonly top: Scope;
   readonly classes = ['settings'];
-  /** By class name. The top scope's is empty. */
   readonly classScopes = new Map<string, Scope>();
+  readonly declaringScopes = new Map<Resource, Scope>();
   readonly collectors: Collector[] = [];
   readonly relationships: Relationship[] = [];
   readonly othersExports: readonly ExportedResource[];
   readonly imported = new Map<ExportedResource, Resource>();
-  /** What `realize` asked for and has not yet found. */
   unrealized: { reference: Reference; at: Position }[] = [];
   private readonly types = new Map<string, DataType>();
   private depth = 0;
@@ -86,7 +86,6 @@ export class Compilation {
     this.report(at ? `${formatPosition(at)}: ${message}` : message);
   }
 
-  /** Bounds recursion. */
   nested<Result>(run: () => Result): Result {
     if (this.depth >= compileLimits.callDepth) {
       throw new DroverError(`Functions, lambdas and classes are nested more than ${compileLimits.callDepth} deep`, {
@@ -144,10 +143,10 @@ export class Compilation {
     const match = matchNode(this.library.nodes, this.request.node);
     if (!match) return undefined;
     const { definition, captures } = match;
-    const resource = new Resource('Node', definition.name, { kind: 'node', definition, scope: this.top });
+    const resource = this.top.newResource('Node', definition.name, { kind: 'node', definition });
     this.catalog.add(resource);
     this.catalog.contain(this.top.container.resource, resource);
-    return evaluateContainer(resource, captures);
+    return evaluateContainer(resource, this, captures);
   }
 
   private realize(): void {
@@ -166,7 +165,7 @@ export class Compilation {
       const hasCollected = this.collectors.filter((collector) => collector.collect()).length > 0;
       waiting = this.catalog.resources.filter((r) => r.origin.definition && !r.isEvaluated && !r.isVirtual);
       if (!hasCollected && waiting.length === 0) return;
-      for (const resource of waiting) evaluateContainer(resource);
+      for (const resource of waiting) evaluateContainer(resource, this);
     }
     throw new DroverError(`Defined types and collectors looped more than ${compileLimits.rounds} times`, {
       at: waiting[0]?.origin.at,

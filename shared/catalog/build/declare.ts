@@ -1,12 +1,11 @@
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { isDict, type Value } from '../../values/value.ts';
-import { evaluate, evaluateBlock } from '../evaluate/evaluator.ts';
 import { catching, checkParameter } from '../evaluate/routines.ts';
-import { Container, Scope } from '../evaluate/scope.ts';
+import { type Compilation, Scope } from '../evaluate/scope.ts';
 import type { ResourceForm } from '../language/ast.ts';
 import { capitalizeSegments, kindOf, plainName, toText } from '../values/text.ts';
 import { catalogTitle, Reference } from '../values/types.ts';
-import { Resource, type Settings, type Source } from './resource.ts';
+import { Container, type Resource, type Settings, type Source } from './resource.ts';
 
 export interface Declaration {
   readonly type: string;
@@ -28,7 +27,7 @@ export function settingsFrom(parameters: Value, scope: Scope, at: Position | und
 export function makeResource({ type, title, settings, form, at }: Declaration, scope: Scope): Resource {
   const definition = scope.compilation.library.resourceType(type);
   const kind = definition ? 'defined' : type === 'Stage' ? 'stage' : 'builtin';
-  const resource = new Resource(type, title, { kind, definition, scope, at });
+  const resource = scope.newResource(type, title, { kind, definition, at });
   for (const [name, setting] of settings) resource.set(name, setting);
   for (const [name, setting] of scope.container.defaultsFor(type)) if (!settings.has(name)) resource.set(name, setting);
   resource.isVirtual = form !== 'regular';
@@ -52,7 +51,7 @@ export function declareResource(declaration: Declaration, scope: Scope): void {
   const { type, title, settings, form, at } = declaration;
   if (type !== 'Class') addResource(makeResource(declaration, scope), scope);
   else if (form !== 'regular') throw new DroverError('Classes are not virtualizable');
-  else evaluateContainer(addClass(scope.compilation.library.classNamed(title), settings, scope, at));
+  else evaluateContainer(addClass(scope.compilation.library.classNamed(title), settings, scope, at), scope.compilation);
 }
 
 /** Puts a class in the catalog, after those it inherits from, without evaluating it. */
@@ -60,7 +59,7 @@ export function addClass(definition: Source, settings: Settings, scope: Scope, a
   const { compilation } = scope;
   const { parent, name } = definition;
   if (parent) compilation.nested(() => ensureClass(parent, scope, definition.at));
-  const resource = new Resource('Class', catalogTitle('Class', name), { kind: 'class', definition, scope, at });
+  const resource = scope.newResource('Class', catalogTitle('Class', name), { kind: 'class', definition, at });
   for (const [parameter, setting] of settings) resource.set(parameter, setting);
   compilation.catalog.add(resource);
   return resource;
@@ -75,7 +74,7 @@ export function ensureClass(name: string, scope: Scope, at?: Position): Resource
 /** All the classes enter the catalog before the first is evaluated. */
 export function includeClasses(names: readonly string[], scope: Scope): Resource[] {
   const resources = names.map((name) => ensureClass(name, scope));
-  for (const resource of resources) evaluateContainer(resource);
+  for (const resource of resources) evaluateContainer(resource, scope.compilation);
   return resources;
 }
 
@@ -83,7 +82,7 @@ function openScope(resource: Resource, definition: Source, declaring: Scope): Sc
   const { compilation } = declaring;
   let inherited: Scope | undefined;
   if (definition.parent) {
-    evaluateContainer(ensureClass(definition.parent, declaring));
+    evaluateContainer(ensureClass(definition.parent, declaring), compilation);
     inherited = compilation.classScopes.get(plainName(definition.parent));
   }
   const parent = (inherited ?? declaring).container;
@@ -113,7 +112,7 @@ function bindParameters(resource: Resource, { name: owner, parameters }: Source,
   }
   for (const { name } of parameters) if (resource.get(name) === null) scope.unevaluated.add(name);
   for (const { name, fallback } of parameters) {
-    if (fallback && resource.get(name) === null) set(name, evaluate(fallback, scope));
+    if (fallback && resource.get(name) === null) set(name, scope.evaluate(fallback));
     scope.unevaluated.delete(name);
     if (!resource.settings.has(name)) {
       const remedy = `Give it where ${resource.ref} is declared${resource.type === 'Class' ? ', or in Hiera' : ''}.`;
@@ -136,18 +135,23 @@ function placeInStage(resource: Resource, { compilation: { catalog } }: Scope): 
 }
 
 /** Runs the body of a class, a defined type or a node, once. */
-export function evaluateContainer(resource: Resource, captures?: readonly Value[]): Scope | undefined {
-  const { definition, scope: declaring, at } = resource.origin;
+export function evaluateContainer(
+  resource: Resource,
+  compilation: Compilation,
+  captures?: readonly Value[],
+): Scope | undefined {
+  const { definition, at } = resource.origin;
+  const declaring = compilation.declaringScopes.get(resource);
   if (resource.isEvaluated || !definition || !declaring) return undefined;
   resource.isEvaluated = true;
   resource.inheritTags(resource.container);
   try {
-    return declaring.compilation.nested(() => {
+    return compilation.nested(() => {
       const scope = openScope(resource, definition, declaring);
       bindParameters(resource, definition, scope);
       if (resource.type === 'Class') placeInStage(resource, scope);
       scope.captures = captures;
-      catching(['return', 'next'], () => evaluateBlock(definition.body, scope));
+      catching(['return', 'next'], () => scope.evaluateBlock(definition.body));
       scope.captures = undefined;
       return scope;
     });

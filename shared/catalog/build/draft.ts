@@ -1,11 +1,10 @@
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
-import type { Container } from '../evaluate/scope.ts';
 import { compileLimits } from '../limits.ts';
 import { flatten, foldCase, isSame } from '../values/objects.ts';
 import { toText, withoutLastSlash } from '../values/text.ts';
 import type { Reference } from '../values/types.ts';
-import { describePlace, type Resource, type Setting, type Settings, type Source } from './resource.ts';
+import { type Container, describePlace, type Resource, type Setting, type Settings, type Source } from './resource.ts';
 
 interface Override {
   readonly reference: Reference;
@@ -114,7 +113,7 @@ export class Draft {
 
   private override(resource: Resource, { settings, container, at }: Override): void {
     const { inherits } = this.surroundings;
-    const owner = resource.origin.scope?.container.source;
+    const owner = resource.origin.container?.source;
     const remedy = 'Override it in a class that inherits the one that declares it, or with a collector.';
     if (container.source !== owner && !inherits(container.source, owner)) {
       throw new DroverError(`Only subclasses can override parameters of ${resource.ref}`, { at, remedy });

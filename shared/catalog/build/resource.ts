@@ -2,7 +2,6 @@ import { DroverError, formatPosition, type Position } from '../../utilities/diag
 import { closest } from '../../utilities/suggest.ts';
 import type { Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
-import type { Scope } from '../evaluate/scope.ts';
 import type { Routine } from '../language/ast.ts';
 import { flatten } from '../values/objects.ts';
 import { toText, withoutLastSlash } from '../values/text.ts';
@@ -25,12 +24,12 @@ export interface Setting {
 
 export type Settings = ReadonlyMap<string, Setting>;
 
-interface Origin {
+export interface Origin {
   readonly kind: CatalogResource['kind'];
   /** The code of a class, a defined type or a node. */
   readonly definition?: Source | undefined;
-  /** Where it was declared. Only the main stage and class have no such scope. */
-  readonly scope?: Scope | undefined;
+  /** Where it was declared. Only the main stage and class have no such place. */
+  readonly container?: Container | undefined;
   readonly at?: Position | undefined;
 }
 
@@ -56,11 +55,11 @@ export class Resource {
   }
 
   private get isMain(): boolean {
-    return this.origin.scope === undefined;
+    return this.origin.container === undefined;
   }
 
   get container(): Resource | undefined {
-    return this.origin.scope?.container.resource;
+    return this.origin.container?.resource;
   }
 
   get namevar(): string {
@@ -109,5 +108,33 @@ export class Resource {
     const guess = closest(name, known);
     const remedy = guess ? `Rename it to "${guess}".` : `Use one of: ${[...new Set(known)].join(', ')}.`;
     throw new DroverError(`${this.ref}: has no parameter named '${name}'`, { at, remedy });
+  }
+}
+
+/** The body of a class, a defined type or a node, or the top of the manifest. */
+export class Container {
+  private readonly defaults = new Map<string, Map<string, Setting>>();
+
+  constructor(
+    readonly resource: Resource,
+    readonly source: Source,
+    /** The class it inherits from, or else the container that declared it. Defaults come this way. */
+    readonly parent: Container | undefined,
+  ) {}
+
+  addDefault(type: string, name: string, setting: Setting): void {
+    const settings = this.defaults.get(type) ?? new Map<string, Setting>();
+    if (settings.has(name)) {
+      const remedy = 'Set each default once in a scope.';
+      throw new DroverError(`Default already defined for ${type} { ${name} }; cannot redefine`, {
+        at: setting.at,
+        remedy,
+      });
+    }
+    this.defaults.set(type, settings.set(name, setting));
+  }
+
+  defaultsFor(type: string): Map<string, Setting> {
+    return new Map([...(this.parent?.defaultsFor(type) ?? []), ...(this.defaults.get(type) ?? [])]);
   }
 }

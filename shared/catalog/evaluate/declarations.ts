@@ -8,13 +8,12 @@ import type { Attribute, Expression, Syntax } from '../language/ast.ts';
 import { asList, defaultValue, flatten, isEqual } from '../values/objects.ts';
 import { capitalizeSegments, kindOf, toText } from '../values/text.ts';
 import { parseReference, Reference } from '../values/types.ts';
-import { evaluate } from './evaluator.ts';
 import type { Scope } from './scope.ts';
 
 function evaluateAttributes(attributes: readonly Attribute[], scope: Scope): Settings {
   const settings = new Map<string, Setting>();
   for (const { name, appends, value: expression, at } of attributes) {
-    const given = evaluate(expression, scope);
+    const given = scope.evaluate(expression);
     const entries = name === '*' ? (given ?? new Map()) : new Map([[name, given]]);
     if (!isDict(entries)) throw new DroverError(`"* =>" expects a Hash, got ${kindOf(given)}`, { at });
     for (const [key, value] of entries) {
@@ -27,14 +26,14 @@ function evaluateAttributes(attributes: readonly Attribute[], scope: Scope): Set
 }
 
 function resourceTypeOf(expression: Expression, scope: Scope): string {
-  const type = evaluate(expression, scope);
+  const type = scope.evaluate(expression);
   if (typeof type === 'string') return capitalizeSegments(type);
   if (type instanceof Reference && type.title === undefined) return type.name;
   throw new DroverError(`Illegal Resource Type expression, expected a type name, got ${kindOf(type)}`);
 }
 
 function evaluateTitles(expression: Expression, scope: Scope): Value[] {
-  const titles = flatten([evaluate(expression, scope)]);
+  const titles = flatten([scope.evaluate(expression)]);
   const wrong = titles.find((title) => title === '' || (typeof title !== 'string' && title !== defaultValue));
   if (wrong === undefined) return titles;
   const fault = wrong === null ? 'Missing title. The title expression resulted in undef' : 'Illegal title type';
@@ -68,7 +67,7 @@ export function evaluateDefaults({ type: expression, attributes }: Syntax<'defau
 }
 
 export function evaluateOverride({ target, attributes, at }: Syntax<'override'>, scope: Scope): Value {
-  const targets = evaluate(target, scope);
+  const targets = scope.evaluate(target);
   const settings = evaluateAttributes(attributes, scope);
   for (const reference of flatten([targets])) {
     if (!(reference instanceof Reference) || reference.title === undefined || reference.name === 'Class') {
@@ -99,7 +98,7 @@ function compileQuery(expression: Expression, scope: Scope): { query: Query; tit
       return { query: (resource) => one.query(resource) && other.query(resource), title: one.title ?? other.title };
     }
     if ((operator === '==' || operator === '!=') && right.kind !== 'array' && right.kind !== 'hash') {
-      const [name, wanted] = [toText(evaluate(left, scope)), evaluate(right, scope)];
+      const [name, wanted] = [toText(scope.evaluate(left)), scope.evaluate(right)];
       if (operator === '!=') return { query: (resource) => !isEqual(attributeOf(resource, name), wanted) };
       const title = name === 'title' && typeof wanted === 'string' ? wanted : undefined;
       return { query: attributeTest(name, wanted), title };
@@ -120,7 +119,7 @@ export function evaluateCollector(node: Syntax<'collector'>, scope: Scope): Valu
 }
 
 function operandsOf(expression: Expression, scope: Scope): Operand[] {
-  return flatten([evaluate(expression, scope)]).map((value) => {
+  return flatten([scope.evaluate(expression)]).map((value) => {
     if (value instanceof Collector || value instanceof Relationship) return value;
     if (value instanceof Reference && value.title !== undefined) return value;
     const written = typeof value === 'string' && parseReference(value.replace(/\[(['"])(.*)\1\]$/s, '[$2]'));

@@ -5,7 +5,6 @@ import { reveal, Sensitive } from '../values/objects.ts';
 import { kindOf, toText } from '../values/text.ts';
 import { checkType } from '../values/type-check.ts';
 import { DataType } from '../values/types.ts';
-import { evaluate, evaluateBlock } from './evaluator.ts';
 import type { Scope } from './scope.ts';
 
 /** Thrown by `next`, `break` and `return`. One that nothing catches is an error. */
@@ -28,7 +27,7 @@ export function catching(keywords: readonly string[], run: () => Value): Value {
 }
 
 export function evaluateType(expression: Expression, scope: Scope): DataType {
-  const type = evaluate(expression, scope);
+  const type = scope.evaluate(expression);
   if (type instanceof DataType) return type;
   throw new DroverError(`Expected a data type, got ${kindOf(type)}`, { at: expression.at });
 }
@@ -56,7 +55,7 @@ function bindArguments(parameters: readonly Parameter[], args: readonly Value[],
   for (const [index, parameter] of parameters.entries()) {
     const { name, fallback, capturesRest } = parameter;
     let value = capturesRest ? args.slice(index) : (args[index] ?? null);
-    if (index >= args.length && fallback) value = evaluate(fallback, scope);
+    if (index >= args.length && fallback) value = scope.evaluate(fallback);
     if (capturesRest && !isList(value)) value = [value];
     checkParameter(parameter, value, scope, owner);
     scope.assign(name, value);
@@ -74,7 +73,7 @@ export function invoke(routine: Routine, args: readonly Value[], outer: Scope, o
   const scope = outer.local();
   return scope.compilation.nested(() => {
     bindArguments(routine.parameters, args, scope, owner);
-    const value = catching(exits, () => evaluateBlock(routine.body, scope));
+    const value = catching(exits, () => scope.evaluateBlock(routine.body));
     if (!routine.returns) return value;
     return checkType(evaluateType(routine.returns, scope), value, `The value returned from ${owner}`);
   });
@@ -110,11 +109,11 @@ export function renderTemplate(template: Template, args: Dict, outer: Scope, own
   for (const parameter of template.parameters) {
     const { name, fallback } = parameter;
     if (!fallback && !args.has(name)) throw new DroverError(`${owner}: expects a value for parameter '${name}'`);
-    const value = args.get(name) ?? (fallback ? evaluate(fallback, scope) : null);
+    const value = args.get(name) ?? (fallback ? scope.evaluate(fallback) : null);
     checkParameter(parameter, value, scope, owner);
     scope.assign(name, value);
   }
-  scope.compilation.nested(() => catching(['next', 'return'], () => evaluateBlock(template.body, scope)));
+  scope.compilation.nested(() => catching(['next', 'return'], () => scope.evaluateBlock(template.body)));
   const text = output.map((part) => toText(reveal(part))).join('');
   return output.some((part) => part instanceof Sensitive) ? new Sensitive(text) : text;
 }

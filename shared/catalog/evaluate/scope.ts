@@ -1,37 +1,40 @@
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
-import type { Compilation } from '../build/compilation.ts';
-import type { Resource, Setting, Source } from '../build/resource.ts';
+import type { CompileRequest, ExportedResource } from '../api.ts';
+import type { Draft } from '../build/draft.ts';
+import { type Container, type Origin, Resource } from '../build/resource.ts';
+import type { Environment } from '../environment.ts';
+import type { Block, Expression } from '../language/ast.ts';
+import type { Library } from '../library.ts';
+import type { DataType, Reference } from '../values/types.ts';
+
+/** One run of the manifest for one node, as its code sees it. */
+export interface Compilation {
+  readonly environment: Environment;
+  readonly request: CompileRequest;
+  readonly library: Library;
+  readonly hiera: { lookup(key: string, scope: Scope, merge?: Value): Value | undefined };
+  readonly catalog: Draft;
+  readonly top: Scope;
+  readonly classes: string[];
+  /** By class name. The top scope's is empty. */
+  readonly classScopes: Map<string, Scope>;
+  readonly declaringScopes: Map<Resource, Scope>;
+  readonly collectors: { readonly search: { readonly exported: boolean }; collect(): boolean }[];
+  readonly relationships: { apply(catalog: Draft): void }[];
+  readonly othersExports: readonly ExportedResource[];
+  readonly imported: Map<ExportedResource, Resource>;
+  /** What `realize` asked for and has not yet found. */
+  unrealized: { reference: Reference; at: Position }[];
+  evaluate(expression: Expression, scope: Scope): Value;
+  evaluateBlock(block: Block, scope: Scope): Value;
+  warn(message: string, at?: Position): void;
+  /** Bounds recursion. */
+  nested<Result>(run: () => Result): Result;
+  typeNamed(written: string): DataType;
+}
 
 const reservedVariables = ['facts', 'trusted', 'server_facts'];
-
-/** The body of a class, a defined type or a node, or the top of the manifest. */
-export class Container {
-  private readonly defaults = new Map<string, Map<string, Setting>>();
-
-  constructor(
-    readonly resource: Resource,
-    readonly source: Source,
-    /** The class it inherits from, or else the container that declared it. Defaults come this way. */
-    readonly parent: Container | undefined,
-  ) {}
-
-  addDefault(type: string, name: string, setting: Setting): void {
-    const settings = this.defaults.get(type) ?? new Map<string, Setting>();
-    if (settings.has(name)) {
-      const remedy = 'Set each default once in a scope.';
-      throw new DroverError(`Default already defined for ${type} { ${name} }; cannot redefine`, {
-        at: setting.at,
-        remedy,
-      });
-    }
-    this.defaults.set(type, settings.set(name, setting));
-  }
-
-  defaultsFor(type: string): Map<string, Setting> {
-    return new Map([...(this.parent?.defaultsFor(type) ?? []), ...(this.defaults.get(type) ?? [])]);
-  }
-}
 
 /** The variables of a container, or of a lambda, function or template that runs in one. */
 export class Scope {
@@ -52,6 +55,21 @@ export class Scope {
     private readonly outer?: Scope,
   ) {
     this.global = outer?.global ?? this;
+  }
+
+  evaluate(expression: Expression): Value {
+    return this.compilation.evaluate(expression, this);
+  }
+
+  evaluateBlock(block: Block): Value {
+    return this.compilation.evaluateBlock(block, this);
+  }
+
+  /** A resource that is declared here, not yet in the catalog. */
+  newResource(type: string, title: string, origin: Omit<Origin, 'container'>): Resource {
+    const resource = new Resource(type, title, { ...origin, container: this.container });
+    this.compilation.declaringScopes.set(resource, this);
+    return resource;
   }
 
   /** A scope for a lambda, which sees everything in this one. */

@@ -4,7 +4,8 @@ import type { ModuleSearch } from '../api.ts';
 import { baseTree, moduleTree, type PythonTree, pathInTree } from './imports.ts';
 import { isFile } from './installation.ts';
 import { needsController } from './known-names.ts';
-import { type Location, Locator, splitName } from './locate.ts';
+import { type Location, Locator } from './locate.ts';
+import { splitName } from './names.ts';
 import { type ResolverOptions, SourceCache, Sources } from './sources.ts';
 import { styleOf } from './style.ts';
 

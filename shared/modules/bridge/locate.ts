@@ -3,17 +3,15 @@ import type { Module } from '../api.ts';
 import { nativeModules } from '../native.ts';
 import { isFile } from './installation.ts';
 import { actionPluginRemedies, builtinNames, commonRedirects } from './known-names.ts';
+import { splitName } from './names.ts';
 import type { Sources } from './sources.ts';
+
+export { splitName };
 
 export type Location =
   | { readonly how: 'native'; readonly name: string; readonly load: () => Promise<Module> }
   | { readonly how: 'bridge'; readonly name: string; readonly file: string }
   | { readonly how: 'unsupported'; readonly name: string; readonly reason: string; readonly file?: string };
-
-export function splitName(fullName: string): { collection: string; name: string } {
-  const parts = fullName.split('.');
-  return { collection: parts.slice(0, 2).join('.'), name: parts.slice(2).join('.') };
-}
 
 function actionPlugin(name: string, file?: string): Location {
   const cause = `"${name}" is an action plugin${file ? ` (${file})` : ''}, and Drover does not run action plugins.`;

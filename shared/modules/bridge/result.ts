@@ -8,7 +8,7 @@ import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { ModuleContext } from '../api.ts';
 import { requireUtf8 } from '../output.ts';
-import { splitName } from './locate.ts';
+import { splitName } from './names.ts';
 
 /** The JSON object among a module's output: from the first line that opens one to the last that closes one. */
 function findObject(stdout: string): Dict | undefined {

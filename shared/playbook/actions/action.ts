@@ -1,7 +1,35 @@
+import type { ResolvedModule } from '../../modules/api.ts';
+import type { ConnectionKeywords } from '../../transport/resolve.ts';
 import type { Dict } from '../../values/value.ts';
-import type { Effects, TaskContext } from '../execute/context.ts';
-import type { Prepared } from '../execute/prepare.ts';
+import type { Effects, Ending, TaskContext } from '../execute/context.ts';
 import type { LayeredScope } from '../variables/layers.ts';
+
+/** What decides how any ending of the task is treated. */
+export type Handling = Pick<
+  Ending,
+  'noLog' | 'ignoreErrors' | 'ignoreUnreachable' | 'delegate' | 'factsHost' | 'notify'
+>;
+
+export interface ModuleWork {
+  readonly kind: 'module';
+  readonly module: ResolvedModule;
+  readonly connection: ConnectionKeywords;
+  readonly environment: ReadonlyMap<string, string>;
+}
+
+/** A task or loop item with everything evaluated that is known before it runs. */
+export interface Prepared {
+  readonly work: ModuleWork | { readonly kind: 'controller'; readonly action: ControllerAction };
+  readonly args: Dict;
+  readonly handling: Handling;
+  readonly checkMode: boolean;
+  readonly diffMode: boolean;
+  readonly timeout: number;
+  readonly asyncSeconds: number;
+  readonly pollSeconds: number;
+  readonly attempts: number;
+  readonly delay: number;
+}
 
 export interface ActionCall {
   readonly context: TaskContext;

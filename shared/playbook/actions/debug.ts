@@ -7,8 +7,8 @@ import { positionOf } from '../../values/positions.ts';
 import { isUnsafeEntry } from '../../values/unsafe.ts';
 import type { Value } from '../../values/value.ts';
 import { isAuthoredAt } from '../environment.ts';
+import { unsafeExpression } from '../execute/conditions.ts';
 import type { TaskContext } from '../execute/context.ts';
-import { unsafeExpression } from '../execute/prepare.ts';
 import { textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 

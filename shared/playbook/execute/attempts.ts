@@ -2,16 +2,18 @@ import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { underTaskTimeout } from '../../utilities/watchdog.ts';
 import type { Dict } from '../../values/value.ts';
+import type { Prepared } from '../actions/action.ts';
 import type { HostState } from '../api.ts';
 import { isDynamicInclude } from '../load/action-names.ts';
 import { ignoresCondition } from '../load/meta-task.ts';
 import { factsLayer } from '../variables/facts.ts';
 import type { Layer, LayeredScope } from '../variables/layers.ts';
 import { conditionsOf, emptyDict } from '../written.ts';
+import { firstFalse } from './conditions.ts';
 import type { Effects, Ending, TaskContext } from './context.ts';
 import { chooseDelegate, type Delegation } from './delegation.ts';
 import { callModule } from './module-call.ts';
-import { firstFalse, type Prepared, prepare, readHandling, skippedResult } from './prepare.ts';
+import { prepare, readHandling, skippedResult } from './prepare.ts';
 import { completeResult, factsOf, isSet, noTraceback, resultOfError, warningsOf, withLines } from './result.ts';
 
 // One loop item, or a task without a loop: its condition, its attempts and its verdicts.

@@ -4,6 +4,7 @@ import { nativeModules } from '../../modules/native.ts';
 import type { Lookahead } from '../../modules/rehearsal.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Dict } from '../../values/value.ts';
+import type { Prepared } from '../actions/action.ts';
 import { controllerActions } from '../actions/index.ts';
 import { builtinName } from '../model.ts';
 import type { LayeredScope } from '../variables/layers.ts';
@@ -11,7 +12,6 @@ import { type Preparation, skipOrPrepare } from './attempts.ts';
 import { TaskContext } from './context.ts';
 import { loopControlOf } from './loop-items.ts';
 import { type Destination, findDestination, moduleContext } from './module-call.ts';
-import type { Prepared } from './prepare.ts';
 import { isSet, resultOfError } from './result.ts';
 
 // A loop goes to its module in one piece, or is rehearsed, when no item can depend on an earlier one.

@@ -8,9 +8,10 @@ import type { LayeredScope } from '../variables/layers.ts';
 import { conditionsOf, listOf } from '../written.ts';
 import { conclude, learntLayers, moduleEffects, runOnce } from './attempts.ts';
 import { type BatchedItem, batchItems } from './batch.ts';
+import { firstFalse } from './conditions.ts';
 import { type Ending, hostLayerNames, type TaskContext } from './context.ts';
 import { expandLoop, loopControlOf, loopVariables, readLoopControl } from './loop-items.ts';
-import { firstFalse, readHandling, skippedResult, tolerantly } from './prepare.ts';
+import { readHandling, skippedResult, tolerantly } from './prepare.ts';
 import { isSet, noticeFields, resultOfError, shownResult } from './result.ts';
 
 export interface LoopEnding {

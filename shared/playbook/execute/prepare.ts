@@ -1,57 +1,18 @@
-import type { ResolvedModule } from '../../modules/api.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
-import type { ConnectionKeywords } from '../../transport/resolve.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { underTaskTimeout } from '../../utilities/watchdog.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
-import type { ControllerAction } from '../actions/action.ts';
+import type { Handling, Prepared } from '../actions/action.ts';
 import { controllerActions } from '../actions/index.ts';
 import { isDynamicInclude, unknownAction } from '../load/action-names.ts';
 import { builtinName, type Condition } from '../model.ts';
 import { listOf, textOf, withoutMarks } from '../written.ts';
 import { resolveArguments, resolveEnvironment } from './arguments.ts';
-import { type Ending, keywordsOf, type TaskContext } from './context.ts';
+import { keywordsOf, type TaskContext } from './context.ts';
 
-/** What decides how any ending of the task is treated. */
-export type Handling = Pick<
-  Ending,
-  'noLog' | 'ignoreErrors' | 'ignoreUnreachable' | 'delegate' | 'factsHost' | 'notify'
->;
-
-export interface ModuleWork {
-  readonly kind: 'module';
-  readonly module: ResolvedModule;
-  readonly connection: ConnectionKeywords;
-  readonly environment: ReadonlyMap<string, string>;
-}
-
-/** A task or loop item with everything evaluated that is known before it runs. */
-export interface Prepared {
-  readonly work: ModuleWork | { readonly kind: 'controller'; readonly action: ControllerAction };
-  readonly args: Dict;
-  readonly handling: Handling;
-  readonly checkMode: boolean;
-  readonly diffMode: boolean;
-  readonly timeout: number;
-  readonly asyncSeconds: number;
-  readonly pollSeconds: number;
-  readonly attempts: number;
-  readonly delay: number;
-}
-
-export const unsafeExpression = (at: Position | undefined): DroverError =>
-  new DroverError('Encountered untrusted template or expression.', {
-    at,
-    remedy: 'Text that is tagged !unsafe is never evaluated. Remove the tag.',
-  });
-
-export const firstFalse = (evaluation: Evaluation, conditions: readonly Condition[]): Condition | undefined =>
-  conditions.find(({ value, at, isUnsafe }) => {
-    if (isUnsafe) throw unsafeExpression(at);
-    return !evaluation.condition(value, at);
-  });
+export type { ModuleWork, Prepared } from '../actions/action.ts';
 
 export const skippedResult = ({ value }: Condition): Dict =>
   toDict({

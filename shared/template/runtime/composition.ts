@@ -1,19 +1,18 @@
 import { isList, type Value } from '../../values/value.ts';
 import { readControllerFile } from '../controller-files.ts';
 import { refuse, text } from '../filters/signature.ts';
-import type { ParsedSource } from '../syntax/parse.ts';
 import type { Action, Block } from '../syntax/tree.ts';
 import { Undefined } from '../undefined.ts';
+import type { LoadedTemplate } from './api.ts';
 import { evaluate } from './expressions.ts';
 import { findIncluded, parseTemplateFile } from './files.ts';
-import { Frame, type Inheritance } from './frame.ts';
+import { type Execute, Frame, type Inheritance } from './frame.ts';
 import { Builtin, Members } from './objects.ts';
-import { capture, execute } from './statements.ts';
+import { collect } from './output.ts';
 
 // How templates use each other: include, import and extends.
 
 type Node<Kind> = Extract<Action, { kind: Kind }>;
-export type LoadedTemplate = ParsedSource & { readonly file?: string };
 
 function findTemplate(names: Value, frame: Frame): LoadedTemplate | undefined {
   for (const name of isList(names) ? names.filter((item) => !(item instanceof Undefined)) : [names]) {
@@ -42,14 +41,18 @@ function blockFrame(name: string, level: number, base: Frame, inheritance: Inher
 
 function blockFunction(name: string, level: number, base: Frame, inheritance: Inheritance): Value | undefined {
   const found = blockFrame(name, level, base, inheritance);
-  return found && new Builtin(() => base.evaluator.session.nested(() => capture(found[0].body, found[1].child())));
+  if (!found) return undefined;
+  const [{ body }, frame] = found;
+  const { session } = base.evaluator;
+  const write = (output: Value[]) => inheritance.execute(body, frame.child(), output);
+  return new Builtin(() => session.nested(() => collect(session, write)));
 }
 
 export function placeBlock({ name, isScoped }: Block, frame: Frame, output: Value[]): void {
   const { inheritance } = frame;
   if (!inheritance || inheritance.parent) return;
   const found = blockFrame(name, 0, isScoped ? frame : inheritance.top, inheritance);
-  if (found) execute(found[0].body, found[1], output);
+  if (found) inheritance.execute(found[0].body, found[1], output);
 }
 
 export function extend(name: Value, frame: Frame, output: readonly Value[]): void {
@@ -59,7 +62,7 @@ export function extend(name: Value, frame: Frame, output: readonly Value[]): voi
 }
 
 function runLevel(template: LoadedTemplate, inheritance: Inheritance, output: Value[]): void {
-  const { top, blocks } = inheritance;
+  const { top, blocks, execute } = inheritance;
   for (const [name, block] of template.blocks)
     blocks.set(name, [...(blocks.get(name) ?? []), { block, source: template }]);
   top.source = template;
@@ -72,9 +75,9 @@ function runLevel(template: LoadedTemplate, inheritance: Inheritance, output: Va
 }
 
 /** Runs a template and those it extends in a new top level under `outer`, and returns that level. */
-export function runTemplate(template: LoadedTemplate, outer: Frame, output: Value[]): Frame {
+export function runTemplate(template: LoadedTemplate, outer: Frame, output: Value[], execute: Execute): Frame {
   const top = outer.child();
-  const inheritance: Inheritance = { blocks: new Map(), top };
+  const inheritance: Inheritance = { blocks: new Map(), top, execute };
   top.inheritance = inheritance;
   if (template.blocks.size > 0)
     top.set('self', new Members('TemplateReference', (name) => blockFunction(name, 0, top, inheritance)));
@@ -82,23 +85,29 @@ export function runTemplate(template: LoadedTemplate, outer: Frame, output: Valu
   return top;
 }
 
-function runOther(template: LoadedTemplate, withContext: boolean, frame: Frame, output: Value[]): Frame {
+function runOther(
+  template: LoadedTemplate,
+  withContext: boolean,
+  frame: Frame,
+  output: Value[],
+  execute: Execute,
+): Frame {
   const outer = withContext ? frame : new Frame(frame.evaluator, template, undefined, false);
-  return frame.evaluator.session.nested(() => runTemplate(template, outer, output));
+  return frame.evaluator.session.nested(() => runTemplate(template, outer, output, execute));
 }
 
-export function include(node: Node<'include'>, frame: Frame, output: Value[]): void {
+export function include(node: Node<'include'>, frame: Frame, output: Value[], execute: Execute): void {
   const template = (node.ignoreMissing ? findTemplate : requireTemplate)(evaluate(node.template, frame), frame);
-  if (template) runOther(template, node.withContext, frame, output);
+  if (template) runOther(template, node.withContext, frame, output, execute);
 }
 
-export function importModule(node: Node<'import' | 'from'>, frame: Frame): Members {
-  const top = runOther(requireTemplate(evaluate(node.template, frame), frame), node.withContext, frame, []);
+export function importModule(node: Node<'import' | 'from'>, frame: Frame, execute: Execute): Members {
+  const top = runOther(requireTemplate(evaluate(node.template, frame), frame), node.withContext, frame, [], execute);
   return new Members('TemplateModule', (name) => (name.startsWith('_') ? undefined : top.own(name)));
 }
 
-export function importNames(node: Node<'from'>, frame: Frame): void {
-  const module = importModule(node, frame);
+export function importNames(node: Node<'from'>, frame: Frame, execute: Execute): void {
+  const module = importModule(node, frame, execute);
   for (const [name, alias] of node.names) {
     const value = module.attribute(name);
     frame.set(

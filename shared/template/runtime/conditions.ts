@@ -2,7 +2,7 @@ import { isTruthy } from '../../values/compare.ts';
 import { Template, typeName, type Value } from '../../values/value.ts';
 import { parseCondition } from '../syntax/parse.ts';
 import { omit, TemplateError, UndefinedError } from '../undefined.ts';
-import type { Evaluator } from './evaluator.ts';
+import type { Evaluator } from './api.ts';
 
 const allowBrokenRemedy = 'Broken conditionals can be temporarily allowed with the ALLOW_BROKEN_CONDITIONALS setting.';
 

@@ -1,14 +1,15 @@
 import { join } from 'node:path';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, Template, type Value, Vaulted } from '../../values/value.ts';
-import type { Evaluation, RenderOptions, Scope, TemplateEnvironment } from '../api.ts';
+import type { RenderOptions, Scope, TemplateEnvironment } from '../api.ts';
 import { LazyDict, lazyDict, ScopeDict } from '../lazy-dict.ts';
-import type { CallContext, Keywords } from '../plugin.ts';
+import type { Keywords } from '../plugin.ts';
 import { parseExpression, parseInline } from '../syntax/parse.ts';
 import type { Expression } from '../syntax/tree.ts';
 import { omit, TemplateError } from '../undefined.ts';
 import { getItem } from './access.ts';
-import { type LoadedTemplate, runTemplate } from './composition.ts';
+import type { Evaluator, LoadedTemplate } from './api.ts';
+import { runTemplate } from './composition.ts';
 import { checkCondition } from './conditions.ts';
 import { evaluate } from './expressions.ts';
 import { renderFile } from './files.ts';
@@ -19,6 +20,7 @@ import { orUndefined } from './objects.ts';
 import { finalize, joinOutput, printed } from './output.ts';
 import { callPluginForEach, findFilterOrTest } from './plugin-call.ts';
 import { recursionError, Session } from './session.ts';
+import { execute } from './statements.ts';
 
 const inlineSource: Source = { headerLines: 0, options: {} };
 
@@ -47,8 +49,7 @@ function withFinalNewlines(text: string, { finalNewlines, newline }: LoadedTempl
 
 const unlessOmitted = (value: Value): Value | undefined => (value === omit ? undefined : value);
 
-/** Evaluation in one scope, during one attempt. */
-export class Evaluator implements Evaluation, CallContext {
+export class ScopeEvaluator implements Evaluator {
   constructor(
     readonly session: Session,
     readonly scope: Scope,
@@ -59,17 +60,15 @@ export class Evaluator implements Evaluation, CallContext {
     return this.session.environment;
   }
 
-  /** Where `include`, `import` and `extends` look. */
   get includePath(): string[] {
     if (!this.templateFolders) return this.environment.searchPath.slice(-1);
     return [...new Set(this.templateFolders.flatMap((folder) => [join(folder, 'templates'), folder]))];
   }
 
   inScope(scope: Scope, templateFolders?: readonly string[]): Evaluator {
-    return new Evaluator(this.session, scope, templateFolders);
+    return new ScopeEvaluator(this.session, scope, templateFolders);
   }
 
-  /** A stored value as a template sees it: evaluated, and safe to change. */
   open(stored: Value): Value {
     if (typeof stored !== 'object' || stored === null) return stored;
     if (isDict(stored)) return openDict(stored, stored instanceof ScopeDict ? this.inScope(stored.scope) : this);
@@ -100,7 +99,7 @@ export class Evaluator implements Evaluation, CallContext {
 
   render(template: LoadedTemplate): Value {
     const output: Value[] = [];
-    this.session.nested(() => runTemplate(template, new Frame(this, template), output));
+    this.session.nested(() => runTemplate(template, new Frame(this, template), output, execute));
     const result = joinOutput(output, this.session);
     return typeof result === 'string' ? withFinalNewlines(result, template) : result;
   }
@@ -109,7 +108,6 @@ export class Evaluator implements Evaluation, CallContext {
     return located(at, () => this.render(parseInline(source)));
   }
 
-  /** For Python lookups, which read variables while this evaluation waits. So each has an evaluation of its own. */
   variablesForPlugin(): Dict {
     const { outside } = this.session;
     const sessions = new Map<string, Session>();
@@ -117,7 +115,7 @@ export class Evaluator implements Evaluation, CallContext {
       if (name === 'ansible_search_path') return [...outside.searchPath];
       const session = sessions.get(name) ?? new Session(outside);
       sessions.set(name, session);
-      return session.attempt(() => new Evaluator(session, this.scope).variable(name));
+      return session.attempt(() => new ScopeEvaluator(session, this.scope).variable(name));
     };
     return lazyDict(() => this.scope.names(), read);
   }

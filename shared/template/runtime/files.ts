@@ -11,8 +11,7 @@ import { lazyDict } from '../lazy-dict.ts';
 import { parseFile, type TemplateOptions } from '../syntax/parse.ts';
 import { TemplateSyntaxError } from '../syntax/tokenizer.ts';
 import { TemplateError } from '../undefined.ts';
-import type { LoadedTemplate } from './composition.ts';
-import type { Evaluator } from './evaluator.ts';
+import type { Evaluator, LoadedTemplate } from './api.ts';
 
 export function parseTemplateFile(file: string, source: string, options: TemplateOptions): LoadedTemplate {
   try {

@@ -1,8 +1,8 @@
 import type { Value } from '../../values/value.ts';
 import type { TemplateOptions } from '../syntax/parse.ts';
-import type { Block } from '../syntax/tree.ts';
+import type { Block, Body } from '../syntax/tree.ts';
 import { Undefined } from '../undefined.ts';
-import type { Evaluator } from './evaluator.ts';
+import type { Evaluator } from './api.ts';
 import { findGlobal } from './globals.ts';
 
 /** Where statements come from. A template in a YAML value has no file. */
@@ -12,6 +12,9 @@ export interface Source {
   readonly options: TemplateOptions;
 }
 
+/** Runs statements. Those that run other templates are handed it. */
+export type Execute = (body: Body, frame: Frame, output: Value[]) => void;
+
 /** A template together with those it extends. */
 export interface Inheritance {
   /** Each block's definitions, the most derived first. */
@@ -19,6 +22,7 @@ export interface Inheritance {
   /** Set by `extends`. From then on the top level prints nothing. */
   parent?: { name: Value; printedBefore: number } | undefined;
   readonly top: Frame;
+  readonly execute: Execute;
 }
 
 /** One level of a template's own names. The outermost also holds the variables read so far. */

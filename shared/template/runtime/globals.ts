@@ -3,7 +3,7 @@ import { tuple, type Value } from '../../values/value.ts';
 import { anything, bigInteger, bind, flag, nullable, optional, printed, refuse, text } from '../filters/signature.ts';
 import { updateDict } from '../methods/collections.ts';
 import { omit, Undefined } from '../undefined.ts';
-import type { Evaluator } from './evaluator.ts';
+import type { Evaluator } from './api.ts';
 import { callLookup } from './lookup-call.ts';
 import { Builtin, type Call, countFrom, Members, Namespace } from './objects.ts';
 

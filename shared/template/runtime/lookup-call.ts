@@ -6,7 +6,7 @@ import { oneOf } from '../filters/signature.ts';
 import { lookups } from '../lookups/index.ts';
 import type { Lookup, LookupContext } from '../plugin.ts';
 import { TemplateError, Undefined, UndefinedError } from '../undefined.ts';
-import type { Evaluator } from './evaluator.ts';
+import type { Evaluator } from './api.ts';
 import { renderFile } from './files.ts';
 import { callExternal, findPlugin, pluginFailure } from './plugin-call.ts';
 

@@ -47,3 +47,10 @@ export function joinOutput(output: readonly Value[], session: Session): Value {
   }
   return text;
 }
+
+/** The value of what `write` prints. */
+export function collect(session: Session, write: (output: Value[]) => void): Value {
+  const output: Value[] = [];
+  write(output);
+  return joinOutput(output, session);
+}

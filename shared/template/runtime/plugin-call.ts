@@ -8,7 +8,7 @@ import { filters } from '../filters/index.ts';
 import type { Keywords, Plugin } from '../plugin.ts';
 import { tests } from '../tests/index.ts';
 import { TemplateError, Undefined, UndefinedError } from '../undefined.ts';
-import type { Evaluator } from './evaluator.ts';
+import type { Evaluator } from './api.ts';
 import { blank, firstUndefined, orUndefined } from './objects.ts';
 
 const builtinPrefix = 'ansible.builtin.';

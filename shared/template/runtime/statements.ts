@@ -9,7 +9,7 @@ import type { Frame } from './frame.ts';
 import { LoopState } from './loop.ts';
 import { Macro } from './macro.ts';
 import { Namespace, orUndefined } from './objects.ts';
-import { joinOutput } from './output.ts';
+import { collect } from './output.ts';
 
 function assign(target: Target, value: Value, frame: Frame): void {
   if (target.kind === 'name') frame.set(target.name, value);
@@ -30,14 +30,8 @@ function print(value: Value, output: Value[]): void {
   if (value !== null) output.push(defined(value));
 }
 
-/** The value of what `write` prints. */
-export function collect(frame: Frame, write: (output: Value[]) => void): Value {
-  const output: Value[] = [];
-  write(output);
-  return joinOutput(output, frame.evaluator.session);
-}
-
-export const capture = (body: Body, frame: Frame): Value => collect(frame, (output) => execute(body, frame, output));
+const capture = (body: Body, frame: Frame): Value =>
+  collect(frame.evaluator.session, (output) => execute(body, frame, output));
 
 function runLoop(node: Loop, items: Value, depth: number, frame: Frame, output: Value[]): void {
   const { session } = frame.evaluator;
@@ -49,7 +43,7 @@ function runLoop(node: Loop, items: Value, depth: number, frame: Frame, output: 
   };
   const accepts = (item: Value) => !node.test || isTruthy(evaluate(node.test, frameFor(item)));
   const recurse = (inner: Value) =>
-    session.nested(() => collect(frame, (nested) => runLoop(node, inner, depth + 1, frame, nested)));
+    session.nested(() => collect(session, (nested) => runLoop(node, inner, depth + 1, frame, nested)));
   const loop = new LoopState(iterate(items), accepts, depth, node.isRecursive ? recurse : undefined);
   for (let item = loop.advance(); item !== undefined; item = loop.advance()) {
     execute(node.body, frameFor(item).set('loop', loop), output);
@@ -88,11 +82,11 @@ function run(node: Statement, frame: Frame, output: Value[]): unknown {
     case 'callBlock':
       return print(evaluateCall(node.call, frame, new Macro(node.caller, frame, capture)), output);
     case 'include':
-      return include(node, frame, output);
+      return include(node, frame, output, execute);
     case 'import':
-      return frame.set(node.alias, importModule(node, frame));
+      return frame.set(node.alias, importModule(node, frame, execute));
     case 'from':
-      return importNames(node, frame);
+      return importNames(node, frame, execute);
     case 'extends':
       return extend(evaluate(node.template, frame), frame, output);
     case 'block':
