@@ -7,10 +7,10 @@ import { type Dict, isList, type Value } from '../../values/value.ts';
 import { distinct, sifted, unshared } from '../../values/value-set.ts';
 import type { Filter } from '../plugin.ts';
 import { randomFor } from './chance.ts';
-import { dictOf, fieldOf, keyedBy, mergeParameters } from './dicts.ts';
+import { dictOf, fieldOf, keyedBy, mergeParameters } from './collections/dicts.ts';
+import { sortedBy } from './collections/ordering.ts';
 import { jsonQuery } from './json-query.ts';
 import { sum } from './numbers.ts';
-import { sortedBy } from './ordering.ts';
 import {
   anything,
   type Bound,

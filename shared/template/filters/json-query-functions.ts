@@ -2,9 +2,9 @@ import { dumpJson } from '../../formats/json.ts';
 import { contains, iterate, pyCompare, pyEquals } from '../../values/compare.ts';
 import { reverseText } from '../../values/strings.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
-import type { Getter } from './attribute.ts';
+import type { Getter } from './collections/attribute.ts';
+import { sortedBy } from './collections/ordering.ts';
 import { floatOf, parseInteger, sum } from './numbers.ts';
-import { sortedBy } from './ordering.ts';
 import { dict, list, refuse, text, wrongType } from './signature.ts';
 
 type Argument = Value | Getter;

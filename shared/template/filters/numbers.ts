@@ -2,7 +2,7 @@ import { isNumeric } from '../../values/compare.ts';
 import { fixedNotation } from '../../values/decimal.ts';
 import { isList, typeName, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugin.ts';
-import { attributeGetter } from './attribute.ts';
+import { attributeGetter } from './collections/attribute.ts';
 import {
   anything,
   bigInteger,

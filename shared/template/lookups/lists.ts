@@ -3,7 +3,7 @@ import { toDict } from '../../values/plain.ts';
 import { pyRepr, pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';
 import { randomFor } from '../filters/chance.ts';
-import { product, zipLongest } from '../filters/lists.ts';
+import { product, zipLongest } from '../filters/collections/lists.ts';
 import { defined, refuse, text } from '../filters/signature.ts';
 import type { Lookup } from '../plugin.ts';
 import { checkListLength } from '../runtime/objects.ts';

@@ -1,9 +1,9 @@
 import { contains, isTruthy } from '../../values/compare.ts';
 import { isLowerCase, isUpperCase } from '../../values/strings.ts';
 import type { Value } from '../../values/value.ts';
-import { patternOf, regexFlags } from '../filters/regex.ts';
 import { anything, define, nullable, oneOf, optional, printed, text } from '../filters/signature.ts';
-import { splitUrl } from '../filters/urls.ts';
+import { patternOf, regexFlags } from '../filters/text/regex.ts';
+import { splitUrl } from '../filters/text/urls.ts';
 import type { Test } from '../plugin.ts';
 import { TemplateError } from '../undefined.ts';
 

@@ -1,8 +1,8 @@
-import { isTruthy, iterate } from '../../values/compare.ts';
-import type { Value } from '../../values/value.ts';
-import type { CallContext, Filter, Keywords } from '../plugin.ts';
+import { isTruthy, iterate } from '../../../values/compare.ts';
+import type { Value } from '../../../values/value.ts';
+import type { CallContext, Filter, Keywords } from '../../plugin.ts';
+import { anything, bind, nullable, refuse, required, text } from '../signature.ts';
 import { attributeGetter } from './attribute.ts';
-import { anything, bind, nullable, refuse, required, text } from './signature.ts';
 
 function mapItems(list: Value[], [name, ...args]: Value[], keywords: Keywords, context: CallContext): Value[] {
   if (name !== undefined) return context.callEach('filter', text(name, 'the name of the filter'), list, args, keywords);

@@ -1,5 +1,5 @@
-import { pyRepr, textLength } from '../../values/text.ts';
-import type { Value } from '../../values/value.ts';
+import { pyRepr, textLength } from '../../../values/text.ts';
+import type { Value } from '../../../values/value.ts';
 
 const width = 80;
 

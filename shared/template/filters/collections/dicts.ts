@@ -1,11 +1,10 @@
-import { isTruthy, pyEquals, storedKey } from '../../values/compare.ts';
-import { listMerges, type MergeOptions, mergeDicts } from '../../values/merge.ts';
-import { pyRepr } from '../../values/text.ts';
-import { type Dict, isDict, isList, tuple, typeName, type Value } from '../../values/value.ts';
-import type { Filter } from '../plugin.ts';
-import { findMember } from '../runtime/access.ts';
-import { Undefined } from '../undefined.ts';
-import { flatten } from './lists.ts';
+import { isTruthy, pyEquals, storedKey } from '../../../values/compare.ts';
+import { listMerges, type MergeOptions, mergeDicts } from '../../../values/merge.ts';
+import { pyRepr } from '../../../values/text.ts';
+import { type Dict, isDict, isList, tuple, typeName, type Value } from '../../../values/value.ts';
+import type { Filter } from '../../plugin.ts';
+import { findMember } from '../../runtime/access.ts';
+import { Undefined } from '../../undefined.ts';
 import {
   anything,
   define,
@@ -20,7 +19,8 @@ import {
   required,
   rest,
   text,
-} from './signature.ts';
+} from '../signature.ts';
+import { flatten } from './lists.ts';
 
 /** Builds a dict as Python does: equal keys are one key, and lists cannot be keys. */
 export function dictOf(pairs: Iterable<readonly [Value, Value]>): Dict {

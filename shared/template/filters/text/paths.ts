@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
-import { strip } from '../../values/strings.ts';
-import { tuple, type Value } from '../../values/value.ts';
-import { localAccounts, matchControllerFiles, realPath } from '../controller-files.ts';
-import type { Filter, WorldContext } from '../plugin.ts';
-import { define, list, nullable, refuse, text } from './signature.ts';
+import { strip } from '../../../values/strings.ts';
+import { tuple, type Value } from '../../../values/value.ts';
+import { localAccounts, matchControllerFiles, realPath } from '../../controller-files.ts';
+import type { Filter, WorldContext } from '../../plugin.ts';
+import { define, list, nullable, refuse, text } from '../signature.ts';
 
 const homeOf = (user: string, context: WorldContext): string | undefined =>
   localAccounts('passwd', context).find(([name]) => name === user)?.[5];

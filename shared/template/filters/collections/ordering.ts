@@ -1,10 +1,10 @@
-import { pyCompare, pyEquals } from '../../values/compare.ts';
-import { tuple, type Value } from '../../values/value.ts';
-import type { Filter } from '../plugin.ts';
-import { Group } from '../runtime/objects.ts';
-import { Undefined } from '../undefined.ts';
+import { pyCompare, pyEquals } from '../../../values/compare.ts';
+import { tuple, type Value } from '../../../values/value.ts';
+import type { Filter } from '../../plugin.ts';
+import { Group } from '../../runtime/objects.ts';
+import { Undefined } from '../../undefined.ts';
+import { anything, define, defined, dict, flag, items, nullable, oneOf, optional, required } from '../signature.ts';
 import { attributeGetter, foldCase, type Getter } from './attribute.ts';
-import { anything, define, defined, dict, flag, items, nullable, oneOf, optional, required } from './signature.ts';
 
 /** Stable also when reversed, as Python's `sorted`. */
 export function sortedBy<T>(values: readonly T[], keyOf: (value: T) => Value, reverse = false): T[] {

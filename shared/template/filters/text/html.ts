@@ -1,6 +1,6 @@
-import { lazyLibrary } from '../../utilities/lazy-library.ts';
-import { pyStr, sliceText, textLength } from '../../values/text.ts';
-import type { Filter } from '../plugin.ts';
+import { lazyLibrary } from '../../../utilities/lazy-library.ts';
+import { pyStr, sliceText, textLength } from '../../../values/text.ts';
+import type { Filter } from '../../plugin.ts';
 import {
   type Bound,
   define,
@@ -13,7 +13,7 @@ import {
   printed,
   refuse,
   text,
-} from './signature.ts';
+} from '../signature.ts';
 
 const escapes: Readonly<Record<string, string>> = {
   '&': '&amp;',

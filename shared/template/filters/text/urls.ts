@@ -1,11 +1,11 @@
 import { isIPv6 } from 'node:net';
-import { encodeText } from '../../utilities/bytes.ts';
-import { isIterable, iterate } from '../../values/compare.ts';
-import { toDict } from '../../values/plain.ts';
-import { pyStr } from '../../values/text.ts';
-import { isDict, type Value } from '../../values/value.ts';
-import type { Filter } from '../plugin.ts';
-import { anything, define, optional, refuse, text } from './signature.ts';
+import { encodeText } from '../../../utilities/bytes.ts';
+import { isIterable, iterate } from '../../../values/compare.ts';
+import { toDict } from '../../../values/plain.ts';
+import { pyStr } from '../../../values/text.ts';
+import { isDict, type Value } from '../../../values/value.ts';
+import type { Filter } from '../../plugin.ts';
+import { anything, define, optional, refuse, text } from '../signature.ts';
 
 const percentEncoded = (bytes: Uint8Array): string =>
   Buffer.from(bytes).toString('hex').toUpperCase().replace(/../g, '%$&');

@@ -1,8 +1,8 @@
-import { isTruthy } from '../../values/compare.ts';
-import type { Value } from '../../values/value.ts';
-import type { Filter } from '../plugin.ts';
-import { wholeCount } from './numbers.ts';
-import { byNameOnly, define, oneOf, optional, printed, text } from './signature.ts';
+import { isTruthy } from '../../../values/compare.ts';
+import type { Value } from '../../../values/value.ts';
+import type { Filter } from '../../plugin.ts';
+import { wholeCount } from '../numbers.ts';
+import { byNameOnly, define, oneOf, optional, printed, text } from '../signature.ts';
 
 const styles = {
   plain: { beginning: '', decoration: '# ', end: '' },

@@ -1,6 +1,6 @@
-import type { Value } from '../../values/value.ts';
-import type { CallContext } from '../plugin.ts';
-import { Undefined } from '../undefined.ts';
+import type { Value } from '../../../values/value.ts';
+import type { CallContext } from '../../plugin.ts';
+import { Undefined } from '../../undefined.ts';
 
 export type Getter = (item: Value) => Value;
 

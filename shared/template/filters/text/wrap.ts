@@ -1,4 +1,4 @@
-import { codePoints, textLength } from '../../values/text.ts';
+import { codePoints, textLength } from '../../../values/text.ts';
 
 const space = '[\\t-\\r ]';
 const word = '[\\p{L}\\p{N}_]';

@@ -1,7 +1,7 @@
-import { compilePattern, escapePattern, type Match, type Pattern } from '../../values/regex.ts';
-import { tuple, type Value } from '../../values/value.ts';
-import type { Filter } from '../plugin.ts';
-import { define, flag, integer, oneOf, optional, printed, refuse, required, rest, text } from './signature.ts';
+import { compilePattern, escapePattern, type Match, type Pattern } from '../../../values/regex.ts';
+import { tuple, type Value } from '../../../values/value.ts';
+import type { Filter } from '../../plugin.ts';
+import { define, flag, integer, oneOf, optional, printed, refuse, required, rest, text } from '../signature.ts';
 
 export const regexFlags = { ignorecase: optional(flag, false), multiline: optional(flag, false) };
 

@@ -1,12 +1,10 @@
-import { quoteWord } from '../../utilities/words.ts';
-import { percentFormat } from '../../values/format.ts';
-import { capitalize, replaceText, split, splitLines, strip } from '../../values/strings.ts';
-import { pyStr, sliceText, textLength } from '../../values/text.ts';
-import { tuple, type Value } from '../../values/value.ts';
-import { center } from '../methods/string.ts';
-import type { Filter } from '../plugin.ts';
-import { comment } from './comment.ts';
-import { prettyPrint } from './pprint.ts';
+import { quoteWord } from '../../../utilities/words.ts';
+import { percentFormat } from '../../../values/format.ts';
+import { capitalize, replaceText, split, splitLines, strip } from '../../../values/strings.ts';
+import { pyStr, sliceText, textLength } from '../../../values/text.ts';
+import { tuple, type Value } from '../../../values/value.ts';
+import { center } from '../../methods/string.ts';
+import type { Filter } from '../../plugin.ts';
 import {
   anything,
   define,
@@ -21,7 +19,9 @@ import {
   rest,
   size,
   text,
-} from './signature.ts';
+} from '../signature.ts';
+import { comment } from './comment.ts';
+import { prettyPrint } from './pprint.ts';
 import { wrapLine } from './wrap.ts';
 
 const indentation = (value: Value, what: string): string =>

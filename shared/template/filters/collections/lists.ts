@@ -1,10 +1,9 @@
-import { iterate } from '../../values/compare.ts';
-import { reverseText } from '../../values/strings.ts';
-import { pyStr, textLength } from '../../values/text.ts';
-import { isDict, isList, tuple, type Value } from '../../values/value.ts';
-import type { Filter } from '../plugin.ts';
-import { Undefined } from '../undefined.ts';
-import { attributeGetter } from './attribute.ts';
+import { iterate } from '../../../values/compare.ts';
+import { reverseText } from '../../../values/strings.ts';
+import { pyStr, textLength } from '../../../values/text.ts';
+import { isDict, isList, tuple, type Value } from '../../../values/value.ts';
+import type { Filter } from '../../plugin.ts';
+import { Undefined } from '../../undefined.ts';
 import {
   anything,
   checkSize,
@@ -20,7 +19,8 @@ import {
   required,
   rest,
   size,
-} from './signature.ts';
+} from '../signature.ts';
+import { attributeGetter } from './attribute.ts';
 
 const length = define(anything, {}, (input) => {
   if (typeof input === 'string') return BigInt(textLength(input));

@@ -1,10 +1,10 @@
-import { isHashable, isTruthy } from '../../values/compare.ts';
-import type { Value } from '../../values/value.ts';
-import { distinct, sifted, unshared } from '../../values/value-set.ts';
-import type { Filter } from '../plugin.ts';
+import { isHashable, isTruthy } from '../../../values/compare.ts';
+import type { Value } from '../../../values/value.ts';
+import { distinct, sifted, unshared } from '../../../values/value-set.ts';
+import type { Filter } from '../../plugin.ts';
+import { IntegerSet } from '../integer-set.ts';
+import { anything, define, defined, items, nullable, refuse, required } from '../signature.ts';
 import { attributeGetter, foldCase } from './attribute.ts';
-import { IntegerSet } from './integer-set.ts';
-import { anything, define, defined, items, nullable, refuse, required } from './signature.ts';
 
 const areIntegers = (values: Value[]): values is bigint[] => values.every((value) => typeof value === 'bigint');
 
