@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { networkFileSystem } from '../../shared/backend/embedded/disk.ts';
+import { remoteFuseAt, requireLocalDisk } from '../../shared/backend/embedded/disk.ts';
 import { droverBin } from '../support/cli.ts';
 import { localPlay } from './support.ts';
 
@@ -44,9 +44,8 @@ test('a store that is cut short is named as damaged', async () => {
 });
 
 test('network file systems are told from local ones', () => {
-  const mounts = () => 'a / fuse.fuse-overlayfs rw\nb /my\\040share fuse.sshfs rw\n';
-  assert.equal(networkFileSystem('/home', 0x6969, mounts), 'NFS');
-  assert.equal(networkFileSystem('/home', 0xef53, mounts), undefined);
-  assert.equal(networkFileSystem('/my share/store', 0x65735546, mounts), 'sshfs');
-  assert.equal(networkFileSystem('/my shares', 0x65735546, mounts), undefined);
+  assert.throws(() => requireLocalDisk('/home', 0x6969), /on a network file system \(NFS\)/);
+  const mounts = 'a / fuse.fuse-overlayfs rw\nb /my\\040share fuse.sshfs rw\n';
+  assert.equal(remoteFuseAt('/my share/store', mounts), 'sshfs');
+  assert.equal(remoteFuseAt('/my shares', mounts), undefined);
 });

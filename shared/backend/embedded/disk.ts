@@ -20,11 +20,10 @@ const networkTypes = new Map([
 ]);
 const fuseType = 0x65735546;
 
-/** `mounts` is the text of /proc/self/mounts, which alone tells a remote FUSE file system from a local one. */
-export function networkFileSystem(path: string, type: number, mounts: () => string): string | undefined {
-  if (type !== fuseType) return networkTypes.get(type);
+/** Only the table of mounts tells a remote FUSE file system from a local one. */
+export function remoteFuseAt(path: string, mounts: string): string | undefined {
   const [, , name = ''] =
-    mounts()
+    mounts
       .split('\n')
       .map((line) => line.split(' '))
       .filter(([, point]) => point && `${path}/`.startsWith(`${point.replaceAll('\\040', ' ')}/`))
@@ -32,9 +31,11 @@ export function networkFileSystem(path: string, type: number, mounts: () => stri
   return /^fuse\.(sshfs|glusterfs|ceph-fuse|s3fs|gcsfuse|rclone)$/.exec(name)?.[1];
 }
 
-export function requireLocalDisk(folder: string): void {
-  const mounts = () => readFileSync('/proc/self/mounts', 'utf8');
-  const name = networkFileSystem(realpathSync(folder), statfsSync(folder).type, mounts);
+export function requireLocalDisk(folder: string, type = statfsSync(folder).type): void {
+  const name =
+    type === fuseType
+      ? remoteFuseAt(realpathSync(folder), readFileSync('/proc/self/mounts', 'utf8'))
+      : networkTypes.get(type);
   if (!name) return;
   throw new DroverError(`The store in ${folder} is on a network file system (${name}), which cannot keep it whole.`, {
     remedy: `${elsewhere} To keep your history, copy the old folder there. ${resuming}`,
