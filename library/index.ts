@@ -13,10 +13,3 @@ export function runPlaybook(playbooks: string | readonly string[], options: Play
 export function runModule(pattern: string, options: ModuleOptions = {}): Run {
   return startRun(async (warn) => (await import('./requests.ts')).moduleRequest(pattern, options, warn));
 }
-
-/** @deprecated The construct needs the CDK, so it has a path of its own: `import { Drover } from 'drover/cdk'`. */
-export class Drover {
-  constructor(..._: 'Import the construct from drover/cdk'[]) {
-    throw new TypeError(`The construct is in "drover/cdk": import { Drover } from 'drover/cdk'.`);
-  }
-}

@@ -62,11 +62,6 @@ test('a TypeScript program type-checks and runs, as an ES module and as CommonJS
   }
 });
 
-test('the construct, imported from the wrong path, names the right one', () => {
-  const script = `import { Drover } from 'drover'; try { new Drover() } catch (error) { console.log(error.message) }`;
-  assert.match(node('--input-type=module', '-e', script).stdout, /from 'drover\/cdk'/);
-});
-
 test('a separate CDK app type-checks and synthesizes with the built functions', () => {
   for (const peer of ['aws-cdk-lib', 'constructs'])
     symlinkSync(join(repository, 'node_modules', peer), join(cwd, 'node_modules', peer));

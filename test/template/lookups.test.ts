@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { defaultSettings } from '../../shared/config/load.ts';
@@ -112,4 +115,36 @@ test('url follows redirects, answers a challenge, uses the proxy and keeps passw
   await assert.rejects(templating('', { settings }).render(`{{ q('url', 'http://${host}/moved') }}`), /Error 302/);
   const proxied = templating('', { env: { http_proxy: host, HOME: folder } });
   assert.equal(await proxied.render(`{{ lookup('url', 'http://${host}/x') }}`), `http://${host}/x`);
+});
+
+test('url reaches an https server through the proxy’s tunnel, and names a proxy that refuses or is silent', async (t) => {
+  const [key, cert] = [join(folder, 'tls.key'), join(folder, 'tls.crt')];
+  const subject = ['-subj', '/CN=localhost', '-addext', 'subjectAltName=IP:127.0.0.1'];
+  execFileSync('openssl', ['req', '-x509', '-newkey', 'ed25519', '-nodes', '-keyout', key, '-out', cert, ...subject], {
+    stdio: 'ignore',
+  });
+  const server = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_, response) =>
+    response.end('tunnelled'),
+  );
+  const proxy = createServer().on('connect', ({ headers }, socket) => {
+    t.after(() => socket.destroy());
+    const login = atob(headers['proxy-authorization'].replace('Basic ', ''));
+    if (login === 'u:wrong') socket.end('HTTP/1.1 407 No\r\n\r\n');
+    if (login !== 'u:right') return;
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(connect(server.address().port, '127.0.0.1')).pipe(socket);
+  });
+  for (const listener of [server, proxy]) {
+    await once(listener.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => listener.close());
+  }
+  const through = (password, options) =>
+    templating('', { env: { https_proxy: `u:${password}@127.0.0.1:${proxy.address().port}`, HOME: folder } }).render(
+      `{{ lookup('url', 'https://127.0.0.1:${server.address().port}/', ${options}) }}`,
+    );
+  assert.equal(await through('right', `ca_path='${cert}'`), 'tunnelled');
+  assert.equal(await through('right', 'validate_certs=false'), 'tunnelled');
+  await assert.rejects(through('right', 'validate_certs=true'), /self-signed/);
+  await assert.rejects(through('wrong', 'timeout=10'), /the proxy answered 407/);
+  await assert.rejects(through('silent', 'timeout=0.2'), /timed out/);
 });

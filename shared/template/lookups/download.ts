@@ -1,18 +1,18 @@
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
-import { type ClientRequest, request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { request as httpsRequest } from 'node:https';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Duplex } from 'node:stream';
-import { connect } from 'node:tls';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
+import { HttpProxyAgent } from 'http-proxy-agent';
+import { HttpsProxyAgent } from 'https-proxy-agent';
 import { describeError } from '../../utilities/diagnostic.ts';
 import { readSourceFile } from '../../utilities/files.ts';
 import { checkResultSize, maxResultSize } from '../../values/text.ts';
 import { refuse } from '../filters/signature.ts';
-import type { UrlOptions } from './url.ts';
+import type { UrlOptions } from './url-options.ts';
 
 type Strings = Readonly<Record<string, string>>;
 
@@ -44,46 +44,27 @@ function proxyFor({ protocol, hostname, host }: URL, env: Strings): URL | undefi
   return new URL(proxy.includes('://') ? proxy : `http://${proxy}`);
 }
 
-/** Gives what the event carries: the response and, for `connect`, the socket. */
-async function send(request: ClientRequest, event: 'response' | 'connect'): Promise<[IncomingMessage, Duplex]> {
-  request.on('timeout', () => request.destroy(new Error('timed out'))).end();
-  const [response, socket] = await once(request, event);
-  return [response, socket];
-}
-
-function proxyHeaders(proxy: URL, { host }: URL): Strings {
-  const authorization = authOf(proxy);
-  return authorization ? { host, 'proxy-authorization': authorization } : { host };
-}
-
-async function openTunnel(proxy: URL, url: URL, timeout: number): Promise<Duplex> {
-  const path = `${url.hostname}:${url.port || 443}`;
-  const request = httpRequest(proxy.origin, { method: 'CONNECT', path, timeout, headers: proxyHeaders(proxy, url) });
-  const [{ statusCode }, socket] = await send(request, 'connect');
-  if (statusCode === 200) return socket;
-  socket.destroy();
-  return refuse(`the proxy answered ${statusCode}`);
-}
-
-async function openRequest(url: URL, headers: Strings, options: UrlOptions, env: Strings): Promise<ClientRequest> {
+async function send(url: URL, headers: Strings, options: UrlOptions, env: Strings): Promise<IncomingMessage> {
   const timeout = options.timeout * 1000;
-  const tls = {
+  const isSecure = url.protocol === 'https:';
+  const proxy = options.use_proxy && !options.unix_socket ? proxyFor(url, env) : undefined;
+  const request = (isSecure ? httpsRequest : httpRequest)(url, {
+    agent: proxy ? new (isSecure ? HttpsProxyAgent : HttpProxyAgent)(proxy, { timeout }) : false,
     rejectUnauthorized: options.validate_certs,
     ca: options.ca_path && readFileSync(options.ca_path),
     ciphers: options.ciphers?.join(':'),
-  };
-  const settings: RequestOptions = { ...tls, headers, timeout, auth: null, socketPath: options.unix_socket };
-  const proxy = options.use_proxy && !options.unix_socket ? proxyFor(url, env) : undefined;
-  const isSecure = url.protocol === 'https:';
-  if (!proxy) return (isSecure ? httpsRequest : httpRequest)(url, { ...settings, agent: false });
-  if (!isSecure) {
-    const path = url.origin + url.pathname + url.search;
-    const allHeaders = { ...headers, ...proxyHeaders(proxy, url) };
-    return httpRequest(proxy.origin, { path, timeout, agent: false, headers: allHeaders });
-  }
-  const socket = await openTunnel(proxy, url, timeout);
-  const createConnection = () => connect({ ...tls, socket, host: url.hostname, servername: url.hostname });
-  return httpsRequest(url, { ...settings, defaultPort: 443, createConnection });
+    socketPath: options.unix_socket,
+    auth: null,
+    headers,
+    timeout,
+  });
+  // A refusal by the proxy would otherwise pass for the server's answer.
+  request.on('proxyConnect', ({ statusCode }: IncomingMessage) => {
+    if (statusCode !== 200) request.destroy(new Error(`the proxy answered ${statusCode}`));
+  });
+  request.on('timeout', () => request.destroy(new Error('timed out'))).end();
+  const [response] = await once(request, 'response');
+  return response;
 }
 
 async function readBody(response: IncomingMessage): Promise<Buffer> {
@@ -110,7 +91,7 @@ async function follow(start: URL, given: Strings, options: UrlOptions, env: Stri
   let url = start;
   for (let requests = 0; requests <= maxRedirects; requests++) {
     if (!/^https?:$/.test(url.protocol)) refuse(`${url.protocol} addresses are not supported`);
-    const [response] = await send(await openRequest(url, headers, options, env), 'response');
+    const response = await send(url, headers, options, env);
     const { statusCode = 0, statusMessage } = response;
     const { location } = response.headers;
     if (statusCode < 300) return readBody(response);
