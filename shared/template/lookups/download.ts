@@ -60,7 +60,7 @@ async function send(url: URL, headers: Strings, options: UrlOptions, env: String
   });
   // A refusal by the proxy would otherwise pass for the server's answer.
   request.on('proxyConnect', ({ statusCode }: IncomingMessage) => {
-    if (statusCode !== 200) request.destroy(new Error(`the proxy answered ${statusCode}`));
+    if (isSecure && statusCode !== 200) request.destroy(new Error(`the proxy answered ${statusCode}`));
   });
   request.on('timeout', () => request.destroy(new Error('timed out'))).end();
   const [response] = await once(request, 'response');
