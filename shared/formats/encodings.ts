@@ -48,7 +48,7 @@ const codecs = new Map<string, Codec>([
   ['utf16be', utf16be],
 ]);
 
-/** Those whose tables in iconv-lite are Python's. */
+/** Those whose tables in iconv-lite are Python's, but for one more vowel point in cp1255. Its 1.x makes Latin-1 mean cp1252. */
 const singleByteNames =
   /^((us)?ascii|latin[1-9]?|l1|iso8859([1-9]|1[013-6])|(cp|windows)125[0-8]|cp(437|737|775|85[0257]|86[0-3569])|koi8[ru])$/;
 

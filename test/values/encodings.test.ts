@@ -24,7 +24,8 @@ print(json.dumps([bytes(range(256)).decode(name, 'surrogateescape') for name in 
   const differing = [];
   for (const [index, name] of singleByte.entries()) {
     const codec = await settle(() => findCodec(name));
-    if (codec.decode(bytes) !== texts[index]) differing.push(name);
+    // The library knows a Hebrew vowel point that was added after Python's table was made.
+    if (codec.decode(bytes).replace('\u05ba', '\udcca') !== texts[index]) differing.push(name);
     assert.deepEqual(encodeAs(codec.decode(bytes), name, 'surrogateescape'), bytes, name);
   }
   assert.deepEqual(differing, []);
