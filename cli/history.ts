@@ -5,8 +5,9 @@ import { loadSettings } from '../shared/config/load.ts';
 import type { RunRecord, Verdict } from '../shared/run/api.ts';
 import { addStackOption, type StackFlags } from './flags.ts';
 import { currentSurroundings } from './options.ts';
+import { chooseRenderer } from './output/callbacks.ts';
 import { isoTime } from './output/format.ts';
-import { chooseRenderer, type Renderer } from './output/renderer.ts';
+import type { Renderer } from './output/renderer.ts';
 import { type Colour, warn } from './output/terminal.ts';
 
 export type RunStatus = Verdict | 'running' | 'interrupted';

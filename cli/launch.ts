@@ -1,4 +1,5 @@
-import { type Backend, openBackend, type RunDraft, type Watcher } from '../shared/backend/backend.ts';
+import type { Backend, RunDraft, Watcher } from '../shared/backend/backend.ts';
+import { openBackend } from '../shared/backend/open.ts';
 import { realPath } from '../shared/backend/stack/paths.ts';
 import type { RunEnd, RunRecord } from '../shared/run/api.ts';
 import { listRuns, readRun } from '../shared/run/history.ts';

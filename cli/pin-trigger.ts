@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { openBackend } from '../shared/backend/backend.ts';
+import { openBackend } from '../shared/backend/open.ts';
 import { checkPlaybooks, pinTrigger } from '../shared/backend/stack/pinning.ts';
 import type { PinRequest } from '../shared/triggers/api.ts';
 import { firstFault, triggerName, triggerSchemas } from '../shared/triggers/schema.ts';

@@ -1,5 +1,6 @@
 import { askVariables } from '../cli/vars-prompt.ts';
-import { type Backend, openBackend, type RunDraft } from '../shared/backend/backend.ts';
+import type { Backend, RunDraft } from '../shared/backend/backend.ts';
+import { openBackend } from '../shared/backend/open.ts';
 import { cancelRun } from '../shared/run/orchestrator.ts';
 import { DroverError, describeError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { RunEvent, RunResult } from './api.ts';

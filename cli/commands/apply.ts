@@ -5,7 +5,8 @@ import { collectList, examples } from '../flags.ts';
 import type { Retry } from '../invocation.ts';
 import { launch } from '../launch.ts';
 import { addManifestOptions } from '../manifest-options.ts';
-import { chooseRenderer, type Renderer } from '../output/renderer.ts';
+import { chooseRenderer } from '../output/callbacks.ts';
+import type { Renderer } from '../output/renderer.ts';
 import { addRunOptions, type RunFlags, readRunOptions } from '../run-options.ts';
 
 interface Flags extends RunFlags, ApplyFlags {

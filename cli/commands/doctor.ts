@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command } from 'commander';
-import { openBackend } from '../../shared/backend/backend.ts';
+import { openBackend } from '../../shared/backend/open.ts';
 import type { ProgramOptions } from '../../shared/playbook/api.ts';
 import { forEachLimited } from '../../shared/utilities/concurrency.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';

@@ -10,7 +10,7 @@ import { readSourceFile, sourceFileText } from '../../shared/utilities/files.ts'
 import { examples, misuse, wholeNumber } from '../flags.ts';
 import { showRun, withBackend } from '../launch.ts';
 import { currentSurroundings } from '../options.ts';
-import { chooseRenderer } from '../output/renderer.ts';
+import { chooseRenderer } from '../output/callbacks.ts';
 import { print, printJson, warn } from '../output/terminal.ts';
 import { prompt } from '../prompt.ts';
 import { addRunOptions, type RunFlags } from '../run-options.ts';

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { collect, examples, misuse } from '../flags.ts';
 import type { Retry } from '../invocation.ts';
 import { launch } from '../launch.ts';
-import { chooseRenderer } from '../output/renderer.ts';
+import { chooseRenderer } from '../output/callbacks.ts';
 import { addRunOptions, type RunFlags, readRunOptions } from '../run-options.ts';
 
 interface Flags extends RunFlags {

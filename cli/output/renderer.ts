@@ -1,6 +1,4 @@
-import type { Settings } from '../../shared/config/settings.ts';
 import type { RunEvent } from '../../shared/run/api.ts';
-import { chooseColours, warn } from './terminal.ts';
 
 export interface Renderer {
   (event: RunEvent): void;
@@ -8,17 +6,3 @@ export interface Renderer {
   flush?(): void;
 }
 export type ResultEvent = Extract<RunEvent, { kind: 'result' }>;
-
-/** The output of Ansible's stdout callback of that name. */
-export async function chooseRenderer(callback: string, settings: Settings): Promise<Renderer> {
-  const isSet = (name: string) => settings.raw.get(name) === true;
-  chooseColours({ noColor: isSet('ANSIBLE_NOCOLOR'), forceColor: isSet('ANSIBLE_FORCE_COLOR') });
-  const name = callback.split('.').at(-1);
-  if (name === 'json') return (await import('./json.ts')).jsonRenderer();
-  if (name === 'minimal' || name === 'oneline')
-    return (await import('./minimal.ts')).minimalRenderer(settings, name === 'oneline');
-  if (name === 'yaml')
-    return (await import('./default.ts')).defaultRenderer({ ...settings, callbackResultFormat: 'yaml' });
-  if (name !== 'default') warn(`The stdout callback "${callback}" is not supported, so the default output is used.`);
-  return (await import('./default.ts')).defaultRenderer(settings);
-}

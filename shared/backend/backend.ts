@@ -1,5 +1,3 @@
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import type { CatalogStore } from '../catalog/apply/stored.ts';
 import type { Program, ProgramOptions } from '../playbook/api.ts';
 import type { Platform, RunEvent, RunRecord, RunRequest } from '../run/api.ts';
@@ -43,12 +41,4 @@ export interface BackendChoice {
   /** Default: `DROVER_STACK`; without that, the embedded back end. */
   readonly stack?: string | undefined;
   readonly env: Readonly<Record<string, string>>;
-}
-
-export const embeddedHome = (env: BackendChoice['env']): string =>
-  env.DROVER_HOME || join(env.XDG_STATE_HOME || join(env.HOME || homedir(), '.local/state'), 'drover');
-
-export async function openBackend({ env, stack = env.DROVER_STACK }: BackendChoice): Promise<Backend> {
-  if (stack) return (await import('./stack/backend.ts')).openStackBackend(stack, env);
-  return (await import('./embedded/backend.ts')).openEmbeddedBackend(embeddedHome(env), env);
 }

@@ -9,7 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { mock } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { openBackend } from '../../shared/backend/backend.ts';
+import { openBackend } from '../../shared/backend/open.ts';
 import { defaultSettings } from '../../shared/config/load.ts';
 import { nativeModules } from '../../shared/modules/native.ts';
 import type { RunEvent } from '../../shared/run/api.ts';

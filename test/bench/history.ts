@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } f
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { openBackend } from '../../shared/backend/backend.ts';
+import { openBackend } from '../../shared/backend/open.ts';
 import { defaultSettings } from '../../shared/config/load.ts';
 import { newRunId } from '../../shared/run/ids.ts';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { openBackend } from '../../shared/backend/backend.ts';
+import { openBackend } from '../../shared/backend/open.ts';
 import { listRuns } from '../../shared/run/history.ts';
 import { eventually } from '../support/cli.ts';
 import { jsonOf, localProject, playbook } from './support.ts';

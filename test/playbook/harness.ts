@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { after } from 'node:test';
-import { openBackend } from '../../shared/backend/backend.ts';
+import { openBackend } from '../../shared/backend/open.ts';
 import { defaultSettings } from '../../shared/config/load.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import { dumpJson } from '../../shared/formats/json.ts';

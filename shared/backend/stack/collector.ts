@@ -4,7 +4,7 @@ import type { ProgramOptions } from '../../playbook/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { listFolder, withFile } from '../../utilities/files.ts';
 import { globFiles } from '../../utilities/glob.ts';
-import { embeddedHome } from '../backend.ts';
+import { embeddedHome } from '../embedded/home.ts';
 import type { Entry } from './archive.ts';
 import { gitIgnoreJudge, ignoreFile, type Rules, readRules, ruling } from './ignore-rules.ts';
 import { isBroad, realPath, statLink } from './paths.ts';

@@ -143,6 +143,8 @@ export async function runLoop(context: TaskContext, base: LayeredScope): Promise
     endings.push(ending);
     if (!ending.inclusion) run.progress({ kind: 'item', ...shownResult(ending) });
     if (stops) break;
+    // `set_fact` waits for nothing, so signals and the lease would get no turn.
+    if (ending !== closed && index % longLoop === longLoop - 1) await context.surroundings.sleep(0);
   }
   return { whole: summarize(endings), items: endings };
 }
