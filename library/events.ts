@@ -1,6 +1,6 @@
-import { printable } from '../cli/output/results.ts';
 import type { ShownResult } from '../shared/playbook/api.ts';
 import type { RunEvent as EngineEvent } from '../shared/run/api.ts';
+import { printable } from '../shared/run/shown/fields.ts';
 import { isDict, isList, type Value } from '../shared/values/value.ts';
 import type { HostResult, Json, JsonObject, Outcome, RunEvent, RunResult, Task } from './api.ts';
 

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { dumpJson } from '../../shared/formats/json.ts';
+import { printable, textField } from '../../shared/run/shown/fields.ts';
 import { factKey, isFresh } from '../../shared/run/state/fact-cache.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { matchesGlob } from '../../shared/utilities/glob.ts';
@@ -12,7 +13,6 @@ import { withBackend } from '../launch.ts';
 import { openProject } from '../listing.ts';
 import { addInventoryOptions, type InventoryFlags } from '../options.ts';
 import { counted, duration, isoTime, type TableCell, table } from '../output/format.ts';
-import { printable, textField } from '../output/results.ts';
 import { print, printPainted } from '../output/terminal.ts';
 import { readRunOptions } from '../run-options.ts';
 

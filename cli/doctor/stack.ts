@@ -3,9 +3,9 @@ import type { ProgramOptions } from '../../shared/playbook/api.ts';
 import type { RunEnd } from '../../shared/run/api.ts';
 import { listRuns } from '../../shared/run/history.ts';
 import { newRunId } from '../../shared/run/ids.ts';
+import { isLost, textField } from '../../shared/run/shown/fields.ts';
 import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import type { ResultEvent } from '../output/renderer.ts';
-import { isLost, textField } from '../output/results.ts';
 import { attempt, passed, type Step, stepOfFault } from './steps.ts';
 
 const patienceSeconds = 180;

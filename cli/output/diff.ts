@@ -1,68 +1,6 @@
-import { structuredPatch } from 'diff';
-import { dumpJson } from '../../shared/formats/json.ts';
-import { type Dict, isDict, isList, type Value } from '../../shared/values/value.ts';
-import { printable, textField } from './results.ts';
 import { type Colour, paint } from './terminal.ts';
 
-const context = 3;
-/** Past this many changed lines, finding the shortest diff takes longer than it is worth. */
-const maxEditLength = 5000;
 const lineColours: Readonly<Record<string, Colour>> = { '+': 'green', '-': 'red', '@': 'cyan' };
-
-function sideText(side: Value | undefined): string {
-  const value = printable(side ?? '');
-  return typeof value === 'string' ? value : `${dumpJson(value, { indent: 4, sortKeys: true })}\n`;
-}
-
-function range(start: number, count: number): string {
-  if (count === 1) return String(start);
-  return `${count === 0 ? start - 1 : start},${count}`;
-}
-
-function changedLines(before: string, after: string): string[] {
-  const hunksOf = (old: string, changed: string) =>
-    structuredPatch('', '', old, changed, '', '', { context, maxEditLength })?.hunks;
-  const whole = (text: string, mark: string): string[] =>
-    text
-      .replace(/\n$/, '')
-      .split('\n')
-      .map((line) => mark + line);
-  const hunks = hunksOf(before, after);
-  if (hunks) {
-    return hunks.flatMap((hunk) => [
-      `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
-      ...hunk.lines,
-    ]);
-  }
-  const [removed, added] = [before === '' ? [] : whole(before, '-'), after === '' ? [] : whole(after, '+')];
-  return [`@@ -${range(1, removed.length)} +${range(1, added.length)} @@`, ...removed, ...added];
-}
-
-function diffLines(diff: Dict): string[] {
-  const lines: string[] = [];
-  for (const [side, name] of [
-    ['dst', 'destination'],
-    ['src', 'source'],
-  ] as const) {
-    if (diff.has(`${side}_binary`)) lines.push(`diff skipped: ${name} file appears to be binary`);
-    if (diff.has(`${side}_larger`))
-      lines.push(`diff skipped: ${name} file size is greater than ${textField(diff, `${side}_larger`)}`);
-  }
-  const changed =
-    diff.has('before') && diff.has('after')
-      ? changedLines(sideText(diff.get('before')), sideText(diff.get('after')))
-      : [];
-  const header = (side: string): string =>
-    diff.has(`${side}_header`) ? `${side}: ${textField(diff, `${side}_header`)}` : side;
-  if (changed.length > 0) lines.push(`--- ${header('before')}`, `+++ ${header('after')}`, ...changed, '');
-  return diff.get('prepared') ? [...lines, textField(diff, 'prepared')] : lines;
-}
-
-/** The lines of a result's `diff` field, as Ansible shows them. */
-export function diffOf(result: Dict): string[] {
-  const diff = result.get('diff');
-  return (isList(diff) ? diff : [diff]).filter(isDict).flatMap(diffLines);
-}
 
 export const paintDiff = (lines: readonly string[]): string =>
   lines.map((line) => paint(line, lineColours[line.charAt(0)])).join('\n');

@@ -1,8 +1,8 @@
 import { dumpJson } from '../../shared/formats/json.ts';
 import type { RunEvent } from '../../shared/run/api.ts';
+import { printable } from '../../shared/run/shown/fields.ts';
 import { type Plain, toValue } from '../../shared/values/plain.ts';
 import type { Renderer } from './renderer.ts';
-import { printable } from './results.ts';
 import { print } from './terminal.ts';
 
 function fieldsOf(event: RunEvent): object {

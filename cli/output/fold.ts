@@ -1,7 +1,7 @@
 import type { Settings } from '../../shared/config/settings.ts';
 import type { Status } from '../../shared/playbook/api.ts';
+import { isLost } from '../../shared/run/shown/fields.ts';
 import { hostRange, shortRange, withoutHost } from './host-range.ts';
-import { isLost } from './results.ts';
 import { isLive } from './terminal.ts';
 
 /** Up to this many hosts, each has its own line. */

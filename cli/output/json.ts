@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { dumpJson } from '../../shared/formats/json.ts';
 import type { RunEvent, TaskInfo } from '../../shared/run/api.ts';
+import { printable, without } from '../../shared/run/shown/fields.ts';
 import type { Position } from '../../shared/utilities/diagnostic.ts';
 import { toValue } from '../../shared/values/plain.ts';
 import type { Dict } from '../../shared/values/value.ts';
 import type { Renderer, ResultEvent } from './renderer.ts';
-import { printable, without } from './results.ts';
 import { print } from './terminal.ts';
 
 type Heading = { duration: { start: string; end?: string }; id: string; name: string; path: string };

@@ -1,10 +1,12 @@
 import type { Settings } from '../../shared/config/settings.ts';
 import type { Status } from '../../shared/playbook/api.ts';
 import type { RunEvent } from '../../shared/run/api.ts';
-import { diffOf, paintDiff } from './diff.ts';
+import { diffOf } from '../../shared/run/shown/diff.ts';
+import { isPlainCommand, textField } from '../../shared/run/shown/fields.ts';
+import { paintDiff } from './diff.ts';
 import { Fold } from './fold.ts';
 import type { Renderer, ResultEvent } from './renderer.ts';
-import { dumpResult, type ResultStyle, showWarnings, statusColours, textField, timeless } from './results.ts';
+import { dumpResult, type ResultStyle, showWarnings, statusColours, timeless } from './results.ts';
 import { print, printPainted, warn } from './terminal.ts';
 
 const captions: Readonly<Record<Status, string>> = {
@@ -27,8 +29,7 @@ function describe(event: ResultEvent, action: string, style: ResultStyle, oneLin
   const { status, result } = event;
   if (status === 'skipped') return 'SKIPPED';
   if (status === 'unreachable' && oneLine) return `UNREACHABLE!: ${textField(result, 'msg')}`;
-  const isCommand = /^(ansible\.\w+\.)?(command|shell|raw)$/.test(action) && !result.has('ansible_job_id');
-  if (isCommand && status !== 'unreachable') return commandOutput(event, oneLine);
+  if (isPlainCommand(action, result) && status !== 'unreachable') return commandOutput(event, oneLine);
   const fields = dumpResult(event, action, style, oneLine ? 0 : 4);
   const mark = status === 'failed' || status === 'unreachable' ? '!' : '';
   return `${captions[status]}${mark} => ${oneLine ? fields.replaceAll('\n', '') : fields}`;

@@ -1,8 +1,8 @@
 import type { RunEvent } from '../../shared/run/api.ts';
+import { isLost } from '../../shared/run/shown/fields.ts';
 import { duration } from './format.ts';
 import { hostRange } from './host-range.ts';
 import type { Renderer, ResultEvent } from './renderer.ts';
-import { isLost } from './results.ts';
 import { clearStatus, isLive, showStatus } from './terminal.ts';
 
 const redrawMilliseconds = 100;

@@ -2,9 +2,9 @@ import type { Settings } from '../../shared/config/settings.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
 import { dumpYaml } from '../../shared/formats/yaml-dump.ts';
 import type { ShownResult, Status } from '../../shared/playbook/api.ts';
-import { decodeText } from '../../shared/utilities/bytes.ts';
+import { fieldsShown, printable, without } from '../../shared/run/shown/fields.ts';
 import { pyStr } from '../../shared/values/text.ts';
-import { type Dict, isDict, isList, PyObject, sourceText, type Value } from '../../shared/values/value.ts';
+import { type Dict, isDict, isList } from '../../shared/values/value.ts';
 import { type Colour, warn } from './terminal.ts';
 
 export const statusColours: Readonly<Record<Status, Colour>> = {
@@ -14,35 +14,6 @@ export const statusColours: Readonly<Record<Status, Colour>> = {
   failed: 'red',
   unreachable: 'brightRed',
 };
-
-export const isLost = (status: string): boolean => status === 'failed' || status === 'unreachable';
-
-/** A value of which every part can be written as JSON. */
-export function printable(value: Value, keeps: (key: string) => boolean = () => true): Value {
-  if (isList(value)) return value.map((item) => printable(item, keeps));
-  if (value instanceof Uint8Array) return decodeText(value);
-  if (value instanceof PyObject)
-    return sourceText(value) ?? (value.typeName === 'EncryptedString' ? '<vaulted>' : pyStr(value));
-  if (!isDict(value)) return value;
-  const entries = [...value].map(
-    ([key, entry]) =>
-      [sourceText(key) ?? (key === null || typeof key === 'boolean' ? String(key) : pyStr(key)), entry] as const,
-  );
-  return new Map(entries.filter(([key]) => keeps(key)).map(([key, entry]) => [key, printable(entry, keeps)]));
-}
-
-export const without = (result: Dict, names: readonly string[]): Dict =>
-  new Map([...result].filter(([name]) => !names.includes(name as string)));
-
-const neverShown = ['failed', 'skipped', 'exception', 'warnings', 'deprecations'];
-const shownWhenVeryVerbose = ['invocation', 'diff'];
-const hiddenByDebug = ['changed', 'skip_reason', 'invocation', 'ansible_facts'];
-
-function fieldsShown(result: Dict, action: string, verbosity: number): Dict {
-  const shown = without(result, [...neverShown, ...(verbosity < 3 ? shownWhenVeryVerbose : [])]);
-  if (!/^(ansible\.(builtin|legacy)\.)?debug$/.test(action)) return shown;
-  return shown.has('msg') ? new Map([['msg', shown.get('msg') ?? null]]) : without(shown, hiddenByDebug);
-}
 
 export type ResultStyle = Pick<Settings, 'verbosity' | 'callbackResultFormat'>;
 
@@ -79,5 +50,3 @@ export const showWarnings = (shown: ShownResult): void => warningsOf(shown).forE
 /** Without a command's clock readings, which no two hosts share. */
 export const timeless = <T extends ShownResult>(shown: T): T =>
   shown.result.has('cmd') ? { ...shown, result: without(shown.result, ['start', 'end', 'delta']) } : shown;
-
-export const textField = (result: Dict, name: string): string => pyStr(printable(result.get(name) ?? ''));

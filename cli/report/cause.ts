@@ -1,6 +1,6 @@
+import { textField } from '../../shared/run/shown/fields.ts';
 import { type Dict, isDict, isList } from '../../shared/values/value.ts';
 import { withoutHost } from '../output/host-range.ts';
-import { textField } from '../output/results.ts';
 
 const maxCauseLines = 12;
 

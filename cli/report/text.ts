@@ -1,4 +1,5 @@
 import type { RunRecord } from '../../shared/run/api.ts';
+import { isLost } from '../../shared/run/shown/fields.ts';
 import { countHostVerdicts } from '../../shared/run/stats.ts';
 import { formatPosition } from '../../shared/utilities/diagnostic.ts';
 import { runAsJson, runColours, starterOf } from '../history.ts';
@@ -6,7 +7,6 @@ import { commandLine } from '../invocation.ts';
 import { paintDiff } from '../output/diff.ts';
 import { counted, duration, indented, localTime, placeOf, table } from '../output/format.ts';
 import { hostRange, shortRange } from '../output/host-range.ts';
-import { isLost } from '../output/results.ts';
 import { paint } from '../output/terminal.ts';
 import { busyTime, countStates, type Digest, type Group, type TaskDigest } from './digest.ts';
 

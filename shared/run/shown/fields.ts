@@ -1,0 +1,39 @@
+import { decodeText } from '../../utilities/bytes.ts';
+import { pyStr } from '../../values/text.ts';
+import { type Dict, isDict, isList, PyObject, sourceText, type Value } from '../../values/value.ts';
+
+export const isLost = (status: string): boolean => status === 'failed' || status === 'unreachable';
+
+/** A value of which every part can be written as JSON. */
+export function printable(value: Value, keeps: (key: string) => boolean = () => true): Value {
+  if (isList(value)) return value.map((item) => printable(item, keeps));
+  if (value instanceof Uint8Array) return decodeText(value);
+  if (value instanceof PyObject)
+    return sourceText(value) ?? (value.typeName === 'EncryptedString' ? '<vaulted>' : pyStr(value));
+  if (!isDict(value)) return value;
+  const entries = [...value].map(
+    ([key, entry]) =>
+      [sourceText(key) ?? (key === null || typeof key === 'boolean' ? String(key) : pyStr(key)), entry] as const,
+  );
+  return new Map(entries.filter(([key]) => keeps(key)).map(([key, entry]) => [key, printable(entry, keeps)]));
+}
+
+export const without = (result: Dict, names: readonly string[]): Dict =>
+  new Map([...result].filter(([name]) => !names.includes(name as string)));
+
+const neverShown = ['failed', 'skipped', 'exception', 'warnings', 'deprecations'];
+const shownWhenVeryVerbose = ['invocation', 'diff'];
+const hiddenByDebug = ['changed', 'skip_reason', 'invocation', 'ansible_facts'];
+
+/** What Ansible prints of a result, when it prints one. */
+export function fieldsShown(result: Dict, action: string, verbosity: number): Dict {
+  const shown = without(result, [...neverShown, ...(verbosity < 3 ? shownWhenVeryVerbose : [])]);
+  if (!/^(ansible\.(builtin|legacy)\.)?debug$/.test(action)) return shown;
+  return shown.has('msg') ? new Map([['msg', shown.get('msg') ?? null]]) : without(shown, hiddenByDebug);
+}
+
+export const textField = (result: Dict, name: string): string => pyStr(printable(result.get(name) ?? ''));
+
+/** The ad hoc output shows only what such a task printed. */
+export const isPlainCommand = (action: string, result: Dict): boolean =>
+  /^(ansible\.\w+\.)?(command|shell|raw)$/.test(action) && !result.has('ansible_job_id');
