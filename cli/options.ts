@@ -23,6 +23,7 @@ interface InventoryOptions extends Surroundings {
   /** With `-i` in `inventory` and `-v` in `verbosity`. */
   readonly settings: Settings;
   readonly extraVars: Dict;
+  readonly decrypted: readonly Uint8Array[];
   readonly limit: string | undefined;
   readonly vaultSecrets: readonly VaultSecret[];
   readonly loader: DataLoader;
@@ -80,10 +81,11 @@ export async function readInventoryOptions(
   };
   const fromSources = await readVaultSecrets(settings.vaultIdentityList, { cwd, env, settings, warn, prompt });
   const vaultSecrets = [...(flags.vaultSecrets ?? []), ...fromSources];
-  const vault = new Vault(vaultSecrets, { matchIds: settings.vaultIdMatch });
+  const decrypted: Buffer[] = [];
+  const vault = new Vault(vaultSecrets, { matchIds: settings.vaultIdMatch, onOpen: (text) => decrypted.push(text) });
   const loader = new DataLoader(vault, { warn, duplicateDictKey: settings.duplicateDictKey });
   const extraVars: Dict = new Map();
   for (const written of flags.extraVars ?? [])
     overlayVariables(extraVars, readExtraVars(written, loader, { cwd, env }), settings.hashBehaviour);
-  return { cwd, env, settings, extraVars, limit: flags.limit || undefined, vaultSecrets, loader };
+  return { cwd, env, settings, extraVars, limit: flags.limit || undefined, vaultSecrets, decrypted, loader };
 }

@@ -17,6 +17,12 @@ function programOf(job: Job, options: RunOptions): ProgramOptions {
   return playbookDraft([playbook].flat(), job, options).program;
 }
 
+function withFactCaching({ factCaching }: Job, options: RunOptions): RunOptions {
+  if (factCaching === undefined) return options;
+  // Every cache plugin stands for Drover's own store.
+  return { ...options, settings: { ...options.settings, factCaching: factCaching ? 'jsonfile' : undefined } };
+}
+
 /** The flags are read in the project's folder, but their paths start in the caller's. */
 function withAbsolutePaths(flags: RunFlags, { cwd, env }: Surroundings): RunFlags {
   const path = (written: string) => expandPath(written, cwd, env);
@@ -57,7 +63,7 @@ export async function readTrigger(
   if (!statIfPresent(project)?.isDirectory()) throw new DroverError(`The project ${project} is not a folder`);
   const inProject = { ...caller, cwd: project, env: { ...caller.env, ...job.env } };
   const flags = flagsOf(definition, withAbsolutePaths(callers, caller));
-  const program = programOf(job, await readRunOptions(flags, connects, inProject));
+  const program = programOf(job, withFactCaching(job, await readRunOptions(flags, connects, inProject)));
   const startedBy = { kind: guards.kind === 'schedule' ? 'schedule' : 'event', name } as const;
   const request = {
     program,

@@ -1,6 +1,6 @@
 import type { Backend, Watcher } from '../../shared/backend/backend.ts';
 import type { RunRecord } from '../../shared/run/api.ts';
-import { followRun } from '../../shared/run/follow.ts';
+import { followRun, liveKey } from '../../shared/run/follow.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
 import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
@@ -27,7 +27,8 @@ async function follow(backend: Backend, record: RunRecord, { onEvent, signal }: 
   signal?.addEventListener('abort', leave);
   if (!record.end) untilInterrupted(backend, record, over.signal).catch((error: unknown) => over.abort(error));
   try {
-    for await (const event of followRun(backend.ports, record.id, { signal: over.signal })) onEvent(event);
+    const key = await liveKey(backend.ports, record.id);
+    for await (const event of followRun(backend.ports, record.id, { signal: over.signal, key })) onEvent(event);
   } finally {
     over.abort();
   }

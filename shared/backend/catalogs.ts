@@ -67,7 +67,7 @@ export function catalogStore({ store, blobs }: Storage, key: () => Promise<RunKe
 }
 
 /** The embedded store makes its own key, once. */
-export function embeddedCatalogs(storage: Storage): CatalogStore {
+export function embeddedKey(storage: Storage): () => Promise<RunKey> {
   const place = { partition: 'catalog-key#1', sort: 'key' };
   let key: Promise<RunKey> | undefined;
   async function keptKey(): Promise<RunKey> {
@@ -77,9 +77,10 @@ export function embeddedCatalogs(storage: Storage): CatalogStore {
       await storage.store.putIf({ ...place, token: randomUUID(), data: randomBytes(32), expiresAt: never }, undefined);
     }
   }
-  function readKey(): Promise<RunKey> {
+  return () => {
     key ??= keptKey();
     return key;
-  }
-  return catalogStore(storage, readKey, false);
+  };
 }
+
+export const embeddedCatalogs = (storage: Storage): CatalogStore => catalogStore(storage, embeddedKey(storage), false);

@@ -77,7 +77,7 @@ export class Vault {
   /** With `matchIds`, only the secrets whose id the envelope names are tried. */
   constructor(
     readonly secrets: readonly VaultSecret[],
-    private readonly options: { readonly matchIds?: boolean } = {},
+    private readonly options: { readonly matchIds?: boolean; readonly onOpen?: (plaintext: Buffer) => void } = {},
   ) {}
 
   decrypt(envelope: string | Uint8Array, at?: Position): Buffer {
@@ -86,8 +86,11 @@ export class Vault {
 
   open(envelope: string | Uint8Array, at?: Position): Opened {
     const text = typeof envelope === 'string' ? envelope : Buffer.from(envelope).toString();
-    const opened = this.opened.get(text) ?? this.trySecrets(text, at);
+    const known = this.opened.get(text);
+    if (known) return known;
+    const opened = this.trySecrets(text, at);
     this.opened.set(text, opened);
+    this.options.onOpen?.(opened.plaintext);
     return opened;
   }
 

@@ -2,7 +2,7 @@ import type { Settings } from '../config/settings.ts';
 import type { Vault } from '../formats/vault.ts';
 import type { Inventory, InventoryChange } from '../inventory/api.ts';
 import type { CloudSecrets } from '../template/api.ts';
-import type { TaskSession } from '../transport/api.ts';
+import type { ConnectionSettings, TaskSession } from '../transport/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
 import type { LoadListener } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
@@ -199,6 +199,8 @@ export interface Program {
   readonly fingerprint: string;
   planPlay(play: PlayNode, view: RunView, surroundings: Surroundings): Promise<PlayPlan>;
   planTask(place: TaskPlace): Promise<TaskPlan>;
+  /** How the play, or else any play, would reach the host. Undefined if that is not known yet. May throw a `Suspension`. */
+  connectionOf(host: string, view: RunView, play?: PlayNode): ConnectionSettings | undefined;
   /** Every failure of the task is an outcome. Only an `Interruption` is thrown. */
   execute(run: TaskRun): Promise<TaskOutcome>;
   /** Loads what `execute` chose. It was loadable then, so this throws only if files have changed since. */
@@ -256,6 +258,8 @@ export interface ProgramOptions {
   /** Answers to `vars_prompt`, by the play's index. */
   readonly promptAnswers?: ReadonlyMap<number, Dict> | undefined;
   readonly vaultSecrets: readonly { readonly id: string; readonly password: Uint8Array }[];
+  /** The vaulted files that `extraVars` were read from, so that the history can mask their values. */
+  readonly decrypted?: readonly Uint8Array[] | undefined;
   readonly connectionPassword?: string | undefined;
   readonly becomePassword?: string | undefined;
 }
@@ -263,6 +267,8 @@ export interface ProgramOptions {
 export interface ProgramServices {
   /** In place of one that holds `vaultSecrets`. */
   readonly vault?: Vault | undefined;
+  /** Told what a lookup gave, if that may be a secret. */
+  readonly noteSecret?: ((value: Value) => void) | undefined;
   readonly cloud: CloudSecrets;
   readonly onLoad?: LoadListener | undefined;
   /** Loading goes on past a module that does not exist, so that all such can be listed. */

@@ -45,6 +45,7 @@ export function templarFor(site: Site, surroundings: Surroundings): Templar {
     record: (work) => surroundings.record(work),
     createOnce: (path, content) => surroundings.createOnce(path, content),
     decrypt: (envelope, at) => decodeText(project.vault.decrypt(envelope, at)),
+    noteSecret: project.services.noteSecret,
     isAuthored: (text) => isAuthoredAt(site, text),
     matchHosts: (pattern) => view?.inventory.match(pattern, undefined, 'ignore') ?? [],
     findPlugin: project.findPlugin,

@@ -1,6 +1,7 @@
 import type { ModuleContext } from '../modules/api.ts';
 import { toDict } from '../values/plain.ts';
 import type { Program, ProgramOptions, ProgramServices, TaskNode, TaskOutcome, TaskRun } from './api.ts';
+import { connectionOf } from './connection.ts';
 import { TaskContext } from './execute/context.ts';
 import { execute } from './execute/execute.ts';
 import { findDestination, moduleContext } from './execute/module-call.ts';
@@ -73,6 +74,7 @@ export function fixedProgram(fixed: FixedPlay, options: ProgramOptions, services
     fingerprint: fixed.fingerprint,
     planPlay: (_play, view, surroundings) => planPlay(project, play, view, surroundings),
     planTask: (place) => planTask(project, place),
+    connectionOf: (host, view, own) => connectionOf(project, play, host, view, own !== undefined),
     execute(run) {
       const task = tasks.get(run.task);
       return task ? runFixedTask(project, task, run) : execute(project, run);

@@ -10,6 +10,7 @@ import type {
   TaskPlace,
   TaskRun,
 } from './api.ts';
+import { connectionOf } from './connection.ts';
 import { execute } from './execute/execute.ts';
 import { expandInclusion } from './load/expand.ts';
 import { loadAdHoc, loadPlaybooks } from './load/playbook.ts';
@@ -34,6 +35,11 @@ export class LoadedProgram implements Program {
 
   planTask(place: TaskPlace) {
     return planTask(this.project, place);
+  }
+
+  connectionOf(host: string, view: RunView, play?: PlayNode) {
+    const node = play ?? this.plays[0];
+    return node && connectionOf(this.project, asPlay(node), host, view, play !== undefined);
   }
 
   execute(run: TaskRun) {

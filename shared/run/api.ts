@@ -1,10 +1,12 @@
+import type { KnownSecrets } from '../formats/secrets.ts';
 import type { Inventory } from '../inventory/api.ts';
 import type { InventoryData } from '../inventory/data.ts';
 import type { Program, ProgramOptions, Progress, ShownResult, Surroundings } from '../playbook/api.ts';
-import type { Transport } from '../transport/api.ts';
+import type { ConnectionSettings, Transport } from '../transport/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Ports } from './ports.ts';
+import type { RunKey } from './storage/seal.ts';
 
 /** The command that started a run, without anything that may be a secret. `retry` repeats it. */
 export interface Invocation {
@@ -42,6 +44,8 @@ export interface RunRequest {
 export interface Workspace {
   /** The request with its paths pointing at those files. */
   readonly options: ProgramOptions;
+  /** Grows as the project's files are decrypted and its lookups answer. */
+  readonly secrets: KnownSecrets;
   loadProgram(warn: (message: string) => void): Promise<Program>;
   /** Reads `group_vars` and `host_vars` from the project's files. */
   openInventory(data: InventoryData): Inventory;
@@ -49,6 +53,8 @@ export interface Workspace {
   resolveInventory(warn: (message: string) => void): Promise<InventoryData>;
   /** `waitSeconds` counts from `startedAt`, so that a new executor does not begin the wait anew. */
   openTransport(warn: (message: string) => void, startedAt?: number): Transport;
+  /** Gives where an SSH connection ends and by which way, as a text. */
+  openRoutes(): Promise<(connection: ConnectionSettings) => string>;
   /** See `TemplateEnvironment.createOnce` and `ControllerFiles.forWriting`. */
   createOnce(path: string, content: string): Promise<string>;
   forWriting(path: string): string;
@@ -76,6 +82,8 @@ export interface Platform extends Ports {
   readonly maxRunHours: number;
   /** How long a silent executor keeps its slice. The sweeper comes by twice in that time. Default: 20. */
   readonly leaseSeconds?: number | undefined;
+  /** Seals what must outlive a run's key. */
+  lastingKey(): Promise<RunKey>;
   openWorkspace(run: string, request: RunRequest): Promise<Workspace>;
   /** Called at least once for each run that ends. */
   onFinished?(run: RunRecord): Promise<void>;
@@ -133,7 +141,7 @@ export interface TaskInfo {
   readonly optional?: boolean | undefined;
 }
 
-/** What a run shows and keeps. Times are milliseconds since 1970. */
+/** What a run shows; `Keeper` says how much of it is kept. Times are milliseconds since 1970. */
 export type RunEvent =
   | {
       readonly kind: 'play';

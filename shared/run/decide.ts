@@ -244,12 +244,17 @@ export async function decide(
   summaries: readonly Summary[],
   events: RunEvent[] = [],
 ): Promise<Decision> {
+  const { keeper } = world;
+  for (const { secrets = [] } of summaries) keeper.secrets.add(secrets);
   const deliberation = new Deliberation(world, previous, events);
   const step = await deliberation.nextStep(summaries);
   const { turn, course, effects } = deliberation;
+  const secrets = keeper.unannounced;
+  if (secrets.length > 0) effects.push({ kind: 'secrets', secrets });
   const previousEffects = previous?.effects.length ? previous.step : (previous?.previousEffects ?? -1);
   const sliceCount = world.sliceCount;
   const shown = events.map((event) => withUserPaths(event, world.open.workspace));
+  const kept = shown.map((event) => keeper.keep(event));
   return {
     ...step,
     step: (previous?.step ?? -1) + 1,
@@ -258,6 +263,7 @@ export async function decide(
     course,
     effects,
     events: shown,
+    keptEvents: kept.some((event, index) => event !== shown[index]) ? kept : undefined,
     previousEffects,
   };
 }

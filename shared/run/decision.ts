@@ -29,6 +29,7 @@ export type Effect =
   | { readonly kind: 'refresh'; readonly inventory: InventoryData }
   | { readonly kind: 'files'; readonly writes: readonly FileWrite[] }
   | { readonly kind: 'stats'; readonly hosts: readonly string[]; readonly data: Dict; readonly aggregate: boolean }
+  | { readonly kind: 'secrets'; readonly secrets: string[] }
   | { readonly kind: 'loop'; readonly loop: LongLoop }
   | { readonly kind: 'joined'; readonly hosts: readonly string[] };
 
@@ -40,6 +41,8 @@ export interface Summary {
   readonly effects: readonly (readonly [host: number, effect: Effect])[];
   readonly writes: readonly FileWrite[];
   readonly abort?: Abort | undefined;
+  /** Those that only this slice may know of, though its hosts' variables can take them to any other. */
+  readonly secrets?: string[] | undefined;
 }
 
 export interface TaskWork {
@@ -75,6 +78,8 @@ export interface DecisionHead {
 }
 
 export interface Decision extends DecisionHead {
+  /** What the history keeps of the events, if not all. */
+  readonly keptEvents?: readonly RunEvent[] | undefined;
   readonly turn: number;
   readonly work: Work;
   /** The hosts that take part, in order. */

@@ -6,7 +6,8 @@ import { readRun } from './history.ts';
 import { HandOver } from './interruptions.ts';
 import type { SliceMessage } from './ports.ts';
 import { Ledger } from './state/ledger.ts';
-import { type OpenRun, World } from './state/world.ts';
+import type { OpenRun } from './state/open-run.ts';
+import { World } from './state/world.ts';
 import { defaultLeaseSeconds, Fenced, Lease, type LeaseState } from './storage/lease.ts';
 import { currentDecision } from './storage/log.ts';
 import { RunStore } from './storage/run-store.ts';
@@ -57,6 +58,7 @@ function beginShift(open: OpenRun, slice: number, lease: Lease, stop: AbortContr
   const ownHosts = (): string[] =>
     world.roster.names(`${slice * hostsPerSlice}-${Math.min((slice + 1) * hostsPerSlice, world.roster.size) - 1}`);
   const ledger = new Ledger(run, key, slice, {
+    keeper: world.keeper,
     onChange: (change) => world.states.add(change),
     onEvent(raw) {
       const event = withUserPaths(raw, workspace);
@@ -139,10 +141,9 @@ export async function runSlice(
     await work(shift);
   } catch (error) {
     stop.abort(error instanceof Fenced ? error : new Fenced('The executor has failed.'));
+    const message = open?.workspace.secrets.mask(describeError(error)) ?? describeError(error);
     // If the lease is still ours, the sweeper will send a successor.
-    await lease
-      .release('crashed', { message: describeError(error), isLasting: error instanceof DroverError })
-      .catch(() => {});
+    await lease.release('crashed', { message, isLasting: error instanceof DroverError }).catch(() => {});
     if (!(error instanceof Fenced)) throw error;
   } finally {
     over.abort(null);

@@ -1,18 +1,19 @@
+import { KnownSecrets } from '../formats/secrets.ts';
 import { aggregateStat } from '../playbook/actions/set-stats.ts';
 import { forEachLimited } from '../utilities/concurrency.ts';
 import type { Dict } from '../values/value.ts';
-import type { HostStats, Platform, RunEvent, RunRecord } from './api.ts';
+import type { HostStats, Platform, RunRecord } from './api.ts';
 import type { CloseWork, Decision, Effect } from './decision.ts';
 import { readRun } from './history.ts';
+import { maskFields } from './shown/mask.ts';
 import { addTally, countHostVerdicts, hostVerdict } from './stats.ts';
 import { readEffects } from './storage/decisions.ts';
+import { type EndEvent, endParts, readEnd } from './storage/end.ts';
 import { readLog } from './storage/log.ts';
 import { packPart } from './storage/records.ts';
 import type { RunStore } from './storage/run-store.ts';
 import type { RunKey } from './storage/seal.ts';
-import { destroyKey } from './storage/submission.ts';
-
-export type EndEvent = Extract<RunEvent, { kind: 'end' }>;
+import { destroyKey, readSubmission } from './storage/submission.ts';
 
 function customStatsOf(effects: readonly Effect[]): Map<string, Dict> {
   const byHost = new Map<string, Dict>();
@@ -26,6 +27,14 @@ function customStatsOf(effects: readonly Effect[]): Map<string, Dict> {
     }
   }
   return byHost;
+}
+
+async function keptStats(run: RunStore, stats: EndEvent['customStats'], effects: readonly Effect[]) {
+  const isShown = stats.size > 0 && (await readSubmission(run))?.request.program.settings.showCustomStats;
+  if (!isShown) return new Map<string, Dict>();
+  const secrets = new KnownSecrets();
+  for (const effect of effects) if (effect.kind === 'secrets') secrets.add(effect.secrets);
+  return new Map([...stats].map(([host, values]) => [host, maskFields(values, secrets)]));
 }
 
 export const slicesAtOnce = 16;
@@ -45,9 +54,10 @@ async function readStats(run: RunStore, sliceCount: number): Promise<Map<string,
 }
 
 /** Lists the run as over and destroys its key. Safe to repeat, so the sweeper makes up for a crash in between. */
-export async function sealRun(platform: Platform, run: RunStore): Promise<EndEvent | undefined> {
-  const event = await (await run.get(run.key('end')))?.read<EndEvent>(0);
-  if (!event) return undefined;
+export async function sealRun(platform: Platform, run: RunStore, key?: RunKey): Promise<EndEvent | undefined> {
+  const stored = await run.get(run.key('end'));
+  if (!stored) return undefined;
+  const event = await readEnd(stored, key);
   await destroyKey(run);
   const record = await readRun(platform, run.id);
   if (!record || record.end) return event;
@@ -74,7 +84,7 @@ export async function finishRun(
     customStats: customStatsOf(effects),
     writes: effects.flatMap((effect) => (effect.kind === 'files' ? effect.writes : [])),
   };
-  await run.create(run.key('end'), [packPart(event)]);
-  const stored = await sealRun(platform, run);
+  await run.create(run.key('end'), endParts(event, await keptStats(run, event.customStats, effects), last?.key));
+  const stored = await sealRun(platform, run, last?.key);
   if (stored) platform.onEvent?.(stored);
 }

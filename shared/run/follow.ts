@@ -1,8 +1,12 @@
+import { DroverError } from '../utilities/diagnostic.ts';
 import type { RunEvent } from './api.ts';
 import { fromRanges } from './flow/ranges.ts';
 import { readDecision, type StoredDecision } from './storage/decisions.ts';
+import { readEnd } from './storage/end.ts';
 import { type LogEntry, readLog } from './storage/log.ts';
 import { RunStore, type StoragePorts } from './storage/run-store.ts';
+import type { RunKey } from './storage/seal.ts';
+import { readKey } from './storage/submission.ts';
 
 // Each look costs a read or two, and no reader notices a shorter delay.
 const [shortestPause, longestPause] = [20, 500];
@@ -18,7 +22,10 @@ class EventReader {
   /** The slices whose log the current call has read. */
   private readonly looked = new Set<number>();
 
-  constructor(private readonly run: RunStore) {}
+  constructor(
+    private readonly run: RunStore,
+    private readonly key: RunKey | undefined,
+  ) {}
 
   get isInStep(): boolean {
     return this.awaited !== undefined;
@@ -29,7 +36,8 @@ class EventReader {
     this.looked.clear();
     for (;;) {
       if (!this.awaited) {
-        const head = await (this.coming ?? (await readDecision(this.run, this.step)))?.head();
+        const decision = this.coming ?? (await readDecision(this.run, this.step));
+        const head = await (this.key ? decision?.whole(this.key) : decision?.head());
         if (!head) return;
         this.coming = undefined;
         this.awaited = new Set(fromRanges(head.slices));
@@ -57,7 +65,7 @@ class EventReader {
       this.awaited?.delete(slice);
       this.coming ??= entries.at(-1)?.next;
     }
-    return Promise.all(entries.map((entry) => entry.events()));
+    return Promise.all(entries.map((entry) => entry.events(this.key)));
   }
 }
 
@@ -65,16 +73,28 @@ export interface FollowOptions {
   /** False: stop at what is stored now. */
   readonly wait?: boolean;
   readonly signal?: AbortSignal | undefined;
+  /** With it the events are whole, however far the follower lags behind the run's end. Without, they are the history's. */
+  readonly key?: RunKey | undefined;
+}
+
+/** The key of a run that is not over, for a follower who may read it. One who may only read the history follows that. */
+export async function liveKey(ports: StoragePorts, id: string): Promise<RunKey | undefined> {
+  try {
+    return await readKey(new RunStore(ports, id));
+  } catch (error) {
+    if (error instanceof DroverError) return undefined;
+    throw error;
+  }
 }
 
 /** A run's events from its start, in small groups, up to and including its `end`. */
 export async function* followRunInGroups(
   ports: StoragePorts,
   id: string,
-  { wait = true, signal }: FollowOptions = {},
+  { wait = true, signal, key }: FollowOptions = {},
 ): AsyncIterable<readonly RunEvent[]> {
   const run = new RunStore(ports, id);
-  const reader = new EventReader(run);
+  const reader = new EventReader(run, key);
   for (let pause = shortestPause; ; pause = Math.min(pause * 1.1, longestPause)) {
     let hasNews = false;
     for await (const events of reader.read()) {
@@ -85,7 +105,7 @@ export async function* followRunInGroups(
     if (end) {
       // Whatever came before the end is now sure to be found.
       yield* reader.read();
-      yield [await end.read<RunEvent>(0)];
+      yield [await readEnd(end, key)];
     }
     if (end || !wait) return;
     await ports.clock.sleep(pause, signal);

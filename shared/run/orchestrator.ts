@@ -12,6 +12,7 @@ import { World } from './state/world.ts';
 import { latestDecision, publishDecision } from './storage/decisions.ts';
 import { packPart } from './storage/records.ts';
 import { RunStore, type StoragePorts, signalDelayMilliseconds } from './storage/run-store.ts';
+import type { RunKey } from './storage/seal.ts';
 import { readSubmission, type Submission, submit } from './storage/submission.ts';
 import { scheduleSweep } from './sweeper.ts';
 import { wake } from './wake.ts';
@@ -19,8 +20,13 @@ import { wake } from './wake.ts';
 type Warn = (message: string) => void;
 
 /** Stores a request for `startRun`. Of several with one id, the first stands. */
-export const submitRun = (ports: StoragePorts, id: string, request: RunRequest, retentionDays: number): Promise<void> =>
-  submit(new RunStore(ports, id, retentionDays), request);
+export const submitRun = (
+  ports: StoragePorts,
+  id: string,
+  request: RunRequest,
+  retentionDays: number,
+  key?: RunKey,
+): Promise<void> => submit(new RunStore(ports, id, retentionDays), request, key);
 
 function foldersOf({ program, calledFrom }: RunRequest): string[] {
   const { cwd, source } = program;
@@ -87,6 +93,9 @@ async function prepare(
     await checkTargets(world, warn);
     const decision = await decide(world, undefined, [], events);
     if (await publishDecision(run, decision, key)) for (const event of decision.events) platform.onEvent?.(event);
+  } catch (error) {
+    if (error instanceof DroverError) error.message = workspace.secrets.mask(error.message);
+    throw error;
   } finally {
     await workspace.close();
   }

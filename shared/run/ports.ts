@@ -43,12 +43,22 @@ export interface Store {
   members(key: Key): Promise<ReadonlySet<string>>;
 }
 
-export interface CachedFacts {
+export interface FactSet {
   readonly facts: Dict;
   /** Milliseconds since 1970. The caller checks the age. */
   readonly storedAt: number;
   /** How the run that stored them changed the fresh facts that it found. Its later executors start from those. */
   readonly changed?: { readonly added: readonly Value[]; readonly replaced: Dict } | undefined;
+}
+
+/** What is known under one host's name. Its own `facts` are the record that `drover facts` shows. */
+export interface CachedFacts extends FactSet {
+  /** Left out in format 1, where the record was also the cache, and held all facts in clear. */
+  readonly format?: 2 | undefined;
+  /** A hash of the connection that the record came by. */
+  readonly address?: string | undefined;
+  /** What runs with `fact_caching` see: a sealed map of a `FactSet` for each machine. It lasts until `expiresAt`, in seconds. */
+  readonly cache?: { readonly sealed: Uint8Array; readonly expiresAt: number } | undefined;
 }
 
 /** The facts table. Entries may be of any size. */

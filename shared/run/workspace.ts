@@ -4,6 +4,7 @@ import { dirname, resolve } from 'node:path';
 import type { CatalogStore } from '../catalog/apply/stored.ts';
 import { expandPath } from '../config/option.ts';
 import { DataLoader } from '../formats/loader.ts';
+import { KnownSecrets } from '../formats/secrets.ts';
 import { Vault } from '../formats/vault.ts';
 import { createInventory } from '../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../inventory/sources.ts';
@@ -13,6 +14,7 @@ import type { CloudSecrets } from '../template/api.ts';
 import type { TransportOptions } from '../transport/api.ts';
 import { createTransport } from '../transport/transport.ts';
 import { type LoadListener, statIfPresent, withFile } from '../utilities/files.ts';
+import type { Value } from '../values/value.ts';
 import type { Workspace } from './api.ts';
 
 export interface WorkspaceServices {
@@ -55,19 +57,34 @@ async function loadSource(options: ProgramOptions, services: ProgramServices, ca
   return (await import('../catalog/apply/program.ts')).loadManifest(source.manifest, options, services, catalogs);
 }
 
+function givenSecrets(options: ProgramOptions): KnownSecrets {
+  const { decrypted = [], vaultSecrets, promptAnswers, connectionPassword = '', becomePassword = '' } = options;
+  const secrets = new KnownSecrets();
+  secrets.add([...decrypted, ...vaultSecrets.map(({ password }) => password), connectionPassword, becomePassword]);
+  secrets.add([...(promptAnswers?.values() ?? [])]);
+  return secrets;
+}
+
 /** The project's files where they are. The project is loaded once, however often it is asked for. */
 export function localWorkspace(options: ProgramOptions, services: WorkspaceServices): Workspace {
   const { cloud, catalogs, ec2, transport, onLoad } = services;
   const { cwd, env, settings, extraVars } = options;
-  const vault = new Vault(options.vaultSecrets, { matchIds: settings.vaultIdMatch });
+  const secrets = givenSecrets(options);
+  const noteSecret = (value: Value): void => secrets.add(value);
+  const vault = new Vault(options.vaultSecrets, { matchIds: settings.vaultIdMatch, onOpen: noteSecret });
   const loaderFor = (warn: (message: string) => void, onLoad?: LoadListener): DataLoader =>
     new DataLoader(vault, { warn, onLoad, duplicateDictKey: settings.duplicateDictKey });
   const folder = playbookFolder(options);
+  function readFile(written: string): Buffer | undefined {
+    const path = resolve(cwd, written);
+    return statIfPresent(path) && withFile('read', path, () => readFileSync(path));
+  }
   let program: Promise<Program> | undefined;
   return {
     options,
+    secrets,
     loadProgram(warn) {
-      program ??= loadSource(options, { cloud, warn, onLoad }, catalogs);
+      program ??= loadSource(options, { cloud, warn, onLoad, vault, noteSecret }, catalogs);
       return program;
     },
     openInventory: (data) => createInventory(data, { loader: loaderFor(() => {}, onLoad), settings }),
@@ -88,12 +105,11 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
         warn,
         localFolder: folder,
         waitUntil: options.waitSeconds ? startedAt + options.waitSeconds * 1000 : undefined,
-        readFile(written) {
-          const path = resolve(cwd, written);
-          return statIfPresent(path) && withFile('read', path, () => readFileSync(path));
-        },
+        readFile,
         ...transport,
       }),
+    openRoutes: async () =>
+      (await import('../transport/ssh/destination.ts')).destinations({ env, warn() {}, readFile, ...transport }),
     createOnce: async (path, content) => createOnce(path, content),
     forWriting: (path) => expandPath(path, folder, env),
     userPaths: (text) => text,

@@ -34,6 +34,8 @@ export interface TemplateEnvironment {
   /** Creates a controller file unless it exists, atomically for all executors, and gives the content that won. */
   createOnce(path: string, content: string): Promise<string>;
   decrypt(envelope: string, at?: Position): string;
+  /** Has the history mask this value wherever it shows. */
+  readonly noteSecret?: ((value: Value) => void) | undefined;
   /** Whether the project's author wrote exactly this text, so that it may be read as an expression. */
   isAuthored(text: string): boolean;
   matchHosts(pattern: string): string[];

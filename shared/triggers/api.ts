@@ -21,6 +21,8 @@ export interface Job {
   /** Changes nothing, and reports the hosts that would change as drift. */
   readonly check?: boolean | undefined;
   readonly diff?: boolean | undefined;
+  /** Whether the run sees and renews the facts of earlier runs. @default as `fact_caching` in `ansible.cfg` says */
+  readonly factCaching?: boolean | undefined;
   readonly forks?: number | undefined;
   /** For a manifest: where its modules are. */
   readonly modulepath?: readonly string[] | undefined;

@@ -5,6 +5,7 @@ import type { Platform, RunRequest, Workspace } from '../run/api.ts';
 import { readRun } from '../run/history.ts';
 import { runIdFor } from '../run/ids.ts';
 import { submitRun } from '../run/orchestrator.ts';
+import { RunKey } from '../run/storage/seal.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { toDict } from '../values/plain.ts';
 import { admit } from './admission.ts';
@@ -20,6 +21,8 @@ export interface Trigger {
   readonly scope: string;
   readonly guards: Guards;
   readonly request: RunRequest;
+  /** From a caller who tries the trigger once, and follows its run. */
+  readonly runKey?: Uint8Array | undefined;
 }
 
 interface Fired {
@@ -110,7 +113,9 @@ export async function fire(
   let heading: Pick<Firing, 'trigger' | 'time' | 'event'> = { trigger: name, time: platform.clock.now() };
 
   async function carryOut(event: TriggerEvent, firing: Firing): Promise<string | undefined> {
-    if (firing.run) await submitRun(platform, firing.run, requestFor(trigger, event, firing), platform.retentionDays);
+    const key = trigger.runKey && new RunKey(Buffer.from(trigger.runKey));
+    if (firing.run)
+      await submitRun(platform, firing.run, requestFor(trigger, event, firing), platform.retentionDays, key);
     await firings.list(firing);
     return firing.run;
   }

@@ -44,6 +44,7 @@ const jobFields = {
   become: z.boolean().optional(),
   check: z.boolean().optional(),
   diff: z.boolean().optional(),
+  factCaching: z.boolean().optional(),
   forks: z.int().min(1).optional(),
   modulepath: texts.optional(),
   hieraConfig: text.optional(),

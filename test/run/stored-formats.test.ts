@@ -35,7 +35,7 @@ test('a run of format 1 opens whole', async () => {
 });
 
 test('a later format is refused by name', () => {
-  assert.throws(() => new StoredRecord(undefined, Buffer.of(2)), /format 2/);
+  assert.throws(() => new StoredRecord(undefined, Buffer.of(3)), /format 3/);
 });
 
 test('a request that was stored before a setting existed gets its default', async () => {

@@ -1,6 +1,7 @@
 import { runSlice } from '../../shared/run/executor.ts';
 import { startRun } from '../../shared/run/orchestrator.ts';
 import { maxItemBytes } from '../../shared/run/ports.ts';
+import { RunKey } from '../../shared/run/storage/seal.ts';
 import { handleDeadLetter, sweep } from '../../shared/run/sweeper.ts';
 import { fencedMessage } from '../support/memory-host.ts';
 import { Process } from './scheduler.ts';
@@ -142,6 +143,7 @@ export class Cloud {
       clock: process.clock,
       hostsPerExecutor: setup.hostsPerExecutor,
       retentionDays: 1,
+      lastingKey: async () => new RunKey(Buffer.alloc(32)),
       maxRunHours: setup.maxRunHours ?? 24,
       openWorkspace: async () => this.workspaceFor(process),
     };

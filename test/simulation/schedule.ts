@@ -2,10 +2,12 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { defaultSettings } from '../../shared/config/load.ts';
 import { encode } from '../../shared/formats/codec.ts';
+import { KnownSecrets } from '../../shared/formats/secrets.ts';
 import { followRun } from '../../shared/run/follow.ts';
 import { readRun } from '../../shared/run/history.ts';
 import { cancelRun, submitRun } from '../../shared/run/orchestrator.ts';
 import { factKey } from '../../shared/run/state/fact-cache.ts';
+import { RunKey } from '../../shared/run/storage/seal.ts';
 import { localWorkspace } from '../../shared/run/workspace.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { Cloud, portsThrough } from './cloud.ts';
@@ -58,12 +60,12 @@ function setupFor(scheduler, playbook) {
 }
 
 /** The list fills with what someone sees who watches the run from its start. */
-function followLive(scheduler, storage, slowness) {
+function followLive(scheduler, storage, slowness, key) {
   const watcher = new Process(scheduler, { ...noFaults, slowness }, () => {});
   const ports = { ...portsThrough(storage, (effect) => watcher.call(effect)), clock: watcher.clock };
   const seen = [];
   void (async () => {
-    for await (const event of followRun(ports, runId)) seen.push(event);
+    for await (const event of followRun(ports, runId, { key })) seen.push(event);
   })();
   return seen;
 }
@@ -96,6 +98,8 @@ export class Simulator {
     const fleet = new Fleet(scheduler);
     const workspaceFor = (process) => ({
       ...workspace,
+      // The project is loaded once for all schedules, which must not learn of each other's lookups.
+      secrets: new KnownSecrets(),
       ...setup.workspace,
       openTransport: () => sabotage(fleet.transportFor(process), process),
     });
@@ -114,15 +118,16 @@ export class Simulator {
       const key = factKey(workspace.openInventory(await workspace.resolveInventory(() => {})), host, false);
       await ports.facts.putMany(new Map([[key, { facts: toDict(facts), storedAt: scheduler.now - 1000 }]]));
     }
-    await submitRun(ports, runId, request, 1);
+    const key = new RunKey();
+    await submitRun(ports, runId, request, 1, key);
     cloud.deliver({ kind: 'start', run: runId });
     if (scheduler.chance(faults.duplicates)) cloud.deliver({ kind: 'start', run: runId }, scheduler.between(0, 200));
     if (setup.rebootAt !== undefined) scheduler.after(setup.rebootAt, () => fleet.host('h2').reboot());
     if (setup.cancelAt !== undefined) scheduler.after(setup.cancelAt, () => cancelRun(ports, runId, 1));
-    const followed = setup.isFollowed && followLive(scheduler, cloud.storage, setup.slowness);
+    const followed = setup.isFollowed && followLive(scheduler, cloud.storage, setup.slowness, key);
     await scheduler.run(longestRun);
     const events = [];
-    for await (const event of followRun(ports, runId, { wait: false })) events.push(event);
+    for await (const event of followRun(ports, runId, { wait: false, key })) events.push(event);
     return { fleet, cloud, ports, events, followed, record: await readRun(ports, runId) };
   }
 

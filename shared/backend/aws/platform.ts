@@ -59,6 +59,7 @@ export function awsPlatform(settings: FunctionSettings, env: Environment, { conn
 
   return {
     ...ports,
+    lastingKey: key,
     hostsPerExecutor: settings.hostsPerExecutor,
     retentionDays: settings.retentionDays,
     maxRunHours: settings.maxRunHours,

@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
-import type { Program, ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../playbook/api.ts';
 import { abortRun } from '../../run/abort.ts';
 import type { Platform, Workspace } from '../../run/api.ts';
 import { runSlice } from '../../run/executor.ts';
-import { followRun } from '../../run/follow.ts';
+import { followRun, liveKey } from '../../run/follow.ts';
 import { cancelRun, startRun, submitRun } from '../../run/orchestrator.ts';
 import { isHeld, type LeaseState, readLeases } from '../../run/storage/lease.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
@@ -13,7 +13,7 @@ import { localUser } from '../../transport/local.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { ec2Service } from '../aws/ec2.ts';
 import type { Backend, BackendChoice, Watcher } from '../backend.ts';
-import { embeddedCatalogs } from '../catalogs.ts';
+import { embeddedCatalogs, embeddedKey } from '../catalogs.ts';
 import { LoadedFiles, refuseChangedFiles } from './loaded-files.ts';
 import { type EmbeddedPorts, openEmbeddedPorts } from './ports.ts';
 
@@ -37,8 +37,8 @@ const userName = (env: BackendChoice['env']): string =>
 
 interface Loaded {
   readonly files: LoadedFiles;
-  /** If it was loaded before the run. */
-  readonly program?: Promise<Program>;
+  /** If it was loaded before the run: the project, and the secrets that it goes on to find. */
+  readonly project?: Pick<Workspace, 'loadProgram' | 'secrets'>;
 }
 
 /** All hosts are one slice, which this process works on at once. So the queue has nothing to deliver. */
@@ -62,9 +62,9 @@ function embeddedPlatform(
         onLoad: loaded?.files.onLoad,
         transport: { askPassphrase },
       });
-      const ready = loaded?.program;
-      return ready ? { ...workspace, loadProgram: () => ready } : workspace;
+      return { ...workspace, ...loaded?.project };
     },
+    lastingKey: embeddedKey(ports),
     onEvent,
     prompt,
   };
@@ -98,11 +98,13 @@ export async function openEmbeddedBackend(home: string, env: BackendChoice['env'
     retentionDays,
     load(options, warn) {
       const files = new LoadedFiles();
-      const program = localWorkspace(options, { cloud: ports.secrets, catalogs, onLoad: files.onLoad }).loadProgram(
-        warn,
-      );
-      programs.set(options, { files, program });
-      return program;
+      const { loadProgram, secrets } = localWorkspace(options, {
+        cloud: ports.secrets,
+        catalogs,
+        onLoad: files.onLoad,
+      });
+      programs.set(options, { files, project: { loadProgram, secrets } });
+      return loadProgram(warn);
     },
     async run(id, draft, watcher) {
       await submitRun(ports, id, { startedBy: { kind: 'user', name: userName(env) }, ...draft }, retentionDays);
@@ -123,7 +125,8 @@ export async function openEmbeddedBackend(home: string, env: BackendChoice['env'
       const run = new RunStore(ports, id);
       const submission = await readSubmission(run);
       if (submission) await refuseChangedFiles(run, submission.key);
-      for await (const event of followRun(ports, id, { wait: false })) watcher.onEvent(event);
+      const key = await liveKey(ports, id);
+      for await (const event of followRun(ports, id, { wait: false, key })) watcher.onEvent(event);
       await drive(id, watcher);
     },
     async isInterrupted({ id, startedAt }) {

@@ -1,7 +1,8 @@
 import type { FileWrite } from '../../run/api.ts';
-import { followRun } from '../../run/follow.ts';
+import { followRun, liveKey } from '../../run/follow.ts';
 import { cancelRun, submitRun } from '../../run/orchestrator.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
+import { RunKey } from '../../run/storage/seal.ts';
 import { localWorkspace } from '../../run/workspace.ts';
 import { connectStack } from '../aws/client.ts';
 import type { Backend, BackendChoice, Watcher } from '../backend.ts';
@@ -15,6 +16,8 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
   const runStore = (id: string) => new RunStore(ports, id, retentionDays);
   /** Of the runs that this process started. */
   const homes = new Map<string, Home>();
+  /** A short run may be over, and its key deleted, before this process begins to follow it. */
+  const keys = new Map<string, RunKey>();
 
   async function leaveHome(id: string, home: Home): Promise<void> {
     homes.set(id, home);
@@ -30,7 +33,8 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
 
   async function watch(id: string, { onEvent, signal }: Watcher): Promise<void> {
     try {
-      for await (const event of followRun(ports, id, { signal })) {
+      const key = keys.get(id) ?? (await liveKey(ports, id));
+      for await (const event of followRun(ports, id, { signal, key })) {
         onEvent(event);
         if (event.kind === 'end' && event.writes.length > 0) await collect(id, event.writes, onEvent);
       }
@@ -53,15 +57,20 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
       const home = homeOf(draft.program);
       const refusesPrompts = watcher.prompt !== undefined;
       const request = await stack.pack({ startedBy: { kind: 'user', name: stack.identity }, ...draft, refusesPrompts });
-      await Promise.all([submitRun(ports, id, request, retentionDays), leaveHome(id, home)]);
+      const key = new RunKey();
+      keys.set(id, key);
+      await Promise.all([submitRun(ports, id, request, retentionDays, key), leaveHome(id, home)]);
       await stack.start(id);
       await watch(id, watcher);
     },
     async fire(trigger, event) {
       const home = homeOf(trigger.request.program);
       const request = await stack.pack({ ...trigger.request, startedBy: { kind: 'user', name: stack.identity } });
-      const firing = await stack.fire({ ...trigger, request }, event);
-      if (firing.run) await leaveHome(firing.run, home);
+      const key = new RunKey();
+      const firing = await stack.fire({ ...trigger, request, runKey: key.bytes }, event);
+      if (!firing.run) return firing;
+      keys.set(firing.run, key);
+      await leaveHome(firing.run, home);
       return firing;
     },
     resume: watch,

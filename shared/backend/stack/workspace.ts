@@ -56,6 +56,7 @@ function explaining(program: Program, copy: WorkingCopy): Program {
     fingerprint: program.fingerprint,
     planPlay: (...args) => program.planPlay(...args),
     planTask: (place) => program.planTask(place),
+    connectionOf: (...args) => program.connectionOf(...args),
     expand: (...args) => program.expand(...args),
     execute: async (run) => explainOutcome(await program.execute(run), copy),
   };

@@ -1,4 +1,4 @@
-import type { Scope, Templar } from '../../template/api.ts';
+import type { Templar } from '../../template/api.ts';
 import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import { memoized, once } from '../../utilities/cache.ts';
@@ -34,7 +34,7 @@ const hostvarsLayer = (site: Site): Layer => ({
 });
 
 /** What `hostvars` shows of a host: nothing of the play, its roles or the task. */
-function hostScope(site: Site): Scope {
+export function hostScope(site: Site): LayeredScope {
   const { settings, extraVars } = site.project.options;
   const { low, high } = hostLayers(site);
   const magic = [computedLayer(runVariables, site), hostvarsLayer(site)];

@@ -18,6 +18,8 @@ export interface HostProgress {
 export interface Checkpoint {
   readonly changes: StateChange[];
   readonly journals: [host: number, id: string, record: JournalRecord][];
+  /** Those that the changes may hold, and that no decision has announced yet. */
+  readonly secrets?: string[] | undefined;
   /** The rest holds for the entry's step only. Notes are the clock readings and answers that a replay needs. */
   readonly writes: FileWrite[];
   readonly progress: Map<number, HostProgress>;

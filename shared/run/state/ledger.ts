@@ -4,6 +4,7 @@ import type { FileWrite, RunEvent } from '../api.ts';
 import type { Decision, StateChange, Summary } from '../decision.ts';
 import { groupHosts } from '../flow/ranges.ts';
 import { interruptOnFailure } from '../interruptions.ts';
+import type { Keeper } from '../shown/keeper.ts';
 import { Fenced } from '../storage/lease.ts';
 import { appendEntries, entryParts, lastEntry, type PackedEntry, readSinceBase } from '../storage/log.ts';
 import type { RunStore } from '../storage/run-store.ts';
@@ -12,7 +13,9 @@ import { type Checkpoint, emptyCheckpoint, type HostProgress } from './checkpoin
 
 export interface LedgerHooks {
   onChange(change: StateChange): void;
-  /** Gives the event as it is to be stored. */
+  /** Left out where no event can hold what a host or the project said. */
+  readonly keeper?: Keeper | undefined;
+  /** Gives the event as its followers are to see it. */
   onEvent(event: RunEvent): RunEvent;
   /** The log cannot be written. Nothing more may be changed on any host. */
   onFailure(error: unknown): void;
@@ -35,7 +38,8 @@ export class Ledger {
   private firstOfStep = 0;
   private ofStep = emptyCheckpoint();
   private unsaved = emptyCheckpoint();
-  private unsavedEvents: RunEvent[] = [];
+  private unsavedEvents: { event: RunEvent; action: string | undefined }[] = [];
+  private readonly savedSecrets = new Set<string>();
   /** Hosts that may change nothing until the next write. */
   private readonly mustFlush = new Set<number>();
   private filesTouched = false;
@@ -55,7 +59,8 @@ export class Ledger {
 
   async load(): Promise<void> {
     for (const entry of await readSinceBase(this.run, this.slice)) {
-      const { changes, journals, writes, progress, notes } = await entry.checkpoint(this.key);
+      const { changes, journals, writes, progress, notes, secrets = [] } = await entry.checkpoint(this.key);
+      this.hooks.keeper?.secrets.add(secrets);
       this.begin(entry.head.step);
       for (const change of changes) this.hooks.onChange(change);
       for (const [host, id, record] of journals) this.journalsOf(host).set(id, record);
@@ -111,8 +116,9 @@ export class Ledger {
     this.mustFlush.add(host);
   }
 
-  emit(event: RunEvent): void {
-    this.unsavedEvents.push(this.hooks.onEvent(event));
+  /** `action` is that of the task that a result is of. */
+  emit(event: RunEvent, action?: string): void {
+    this.unsavedEvents.push({ event: this.hooks.onEvent(event), action });
   }
 
   /** Call it in the same tick as the task's last `emit`, so that result and state are saved together or not at all. */
@@ -148,6 +154,7 @@ export class Ledger {
       effects: hosts.flatMap(([host, { effects }]) => effects.map((effect) => [host, effect] as const)),
       writes: this.ofStep.writes,
       abort: hosts.find(([, { abort }]) => abort)?.[1].abort,
+      secrets: this.hooks.keeper?.unannounced,
     };
   }
 
@@ -177,9 +184,14 @@ export class Ledger {
     const isBaseDue = number - this.base.number >= entriesPerBase && this.base.bytesSince > this.base.bytes;
     const whole = isBaseDue ? this.wholeCheckpoint() : undefined;
     const base = whole ? number : this.base.number;
-    const checkpoint = whole ?? this.unsaved;
+    const { keeper } = this.hooks;
+    const secrets = keeper?.unannounced.filter((secret) => whole || !this.savedSecrets.has(secret)) ?? [];
+    for (const secret of secrets) this.savedSecrets.add(secret);
+    const checkpoint = { ...(whole ?? this.unsaved), secrets };
+    const events = this.unsavedEvents.map(({ event }) => event);
+    const keptEvents = this.unsavedEvents.map(({ event, action }) => keeper?.keep(event, action) ?? event);
     const parts = entryParts(
-      { step: this.step, base, firstOfStep: this.firstOfStep, events: this.unsavedEvents, checkpoint, summary, next },
+      { step: this.step, base, firstOfStep: this.firstOfStep, events, keptEvents, checkpoint, summary, next },
       this.key,
     );
     const bytes = parts.reduce((sum, part) => sum + part.length, 0);

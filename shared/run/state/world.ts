@@ -1,33 +1,22 @@
 import type { Inventory, InventoryChange } from '../../inventory/api.ts';
-import type { HostState, Program, RunView } from '../../playbook/api.ts';
+import type { HostState, PlayNode, RunView } from '../../playbook/api.ts';
+import type { ConnectionSettings } from '../../transport/api.ts';
 import { once } from '../../utilities/cache.ts';
 import { Suspension } from '../../utilities/suspend.ts';
-import type { Platform, RunRecord, RunRequest, Workspace } from '../api.ts';
-import { type Decision, type Effect, type Preparation, stampOf } from '../decision.ts';
+import { type Decision, type Effect, stampOf } from '../decision.ts';
 import { sliceOf } from '../flow/batches.ts';
 import { type PlayCourse, removedHosts } from '../flow/course.ts';
 import type { LongLoop } from '../flow/flow.ts';
 import type { PlayTree } from '../flow/play-tree.ts';
 import { fromRanges, type Ranges, without } from '../flow/ranges.ts';
 import { interruptOnFailure } from '../interruptions.ts';
+import { Keeper } from '../shown/keeper.ts';
 import { readEffects } from '../storage/decisions.ts';
 import { readSinceBase } from '../storage/log.ts';
-import type { RunStore } from '../storage/run-store.ts';
-import type { RunKey } from '../storage/seal.ts';
-import { factKey, RunFacts } from './fact-cache.ts';
+import { RunFacts } from './fact-cache.ts';
 import { HostStates } from './host-states.ts';
+import type { OpenRun } from './open-run.ts';
 import { Roster } from './roster.ts';
-
-export interface OpenRun {
-  readonly platform: Platform;
-  readonly run: RunStore;
-  readonly record: RunRecord;
-  readonly key: RunKey;
-  readonly request: RunRequest;
-  readonly workspace: Workspace;
-  readonly program: Program;
-  readonly preparation: Preparation;
-}
 
 /** A template that asks for more than this many is taken to loop over all, and gets the rest in one go. */
 const fetchedSingly = 2;
@@ -39,6 +28,7 @@ export class World {
   readonly roster = new Roster();
   readonly states: HostStates;
   readonly facts: RunFacts;
+  readonly keeper: Keeper;
   readonly longLoops = new Map<string, LongLoop>();
   inventory: Inventory;
   private readonly inventoryChanges: InventoryChange[] = [];
@@ -51,18 +41,21 @@ export class World {
   private turn = -1;
   private isEvaluating = false;
   private playHosts = { hosts: '', set: new Set<number>() };
-  private readonly withCachedFacts = new WeakMap<HostState, Map<string, HostState>>();
+  /** A host's connection, and so its cached facts, can change with its own state, the play and the inventory. */
+  private withCachedFacts = new WeakMap<HostState, Map<string, { play: PlayNode | undefined; state: HostState }>>();
+  /** Hosts whose connection is being worked out, which cannot depend on the facts that it leads to. */
+  private readonly locating = new Set<string>();
 
   constructor(
     readonly open: OpenRun,
     private readonly ownSlice?: number,
   ) {
-    const { platform, workspace, preparation, record, request } = open;
+    const { workspace, preparation, request } = open;
     const { settings } = workspace.options;
     this.inventory = workspace.openInventory(preparation.inventory);
+    this.keeper = new Keeper(request, workspace.secrets);
     this.states = new HostStates(settings.hashBehaviour === 'merge');
-    const keyOf = (host: string): string => factKey(this.inventory, host, request.bundle !== undefined);
-    this.facts = new RunFacts(platform, settings, record.startedAt, keyOf);
+    this.facts = new RunFacts(open, () => this.inventory);
   }
 
   sliceOf(host: number): number {
@@ -81,6 +74,7 @@ export class World {
 
   /** For a decision made here, whose effects were applied in the making. */
   adopt(decision: Decision): void {
+    for (const effect of decision.effects) if (effect.kind === 'secrets') this.keeper.announce(effect.secrets);
     this.effectsSeen = decision.step;
     this.beginTurn(decision.turn, decision.work.kind === 'free');
   }
@@ -95,12 +89,15 @@ export class World {
     for (const effect of effects) {
       if (effect.kind === 'state') this.states.add(effect.change);
       else if (effect.kind === 'joined') this.roster.add(effect.hosts);
+      else if (effect.kind === 'secrets') this.keeper.announce(effect.secrets);
       else if (effect.kind === 'loop') this.keepLoop(effect.loop);
       else if (effect.kind === 'files') await this.open.workspace.applyWrites(effect.writes);
       else if (effect.kind === 'inventory') {
+        this.withCachedFacts = new WeakMap();
         this.inventoryChanges.push(effect.change);
         this.inventory.apply(effect.change);
       } else if (effect.kind === 'refresh') {
+        this.withCachedFacts = new WeakMap();
         this.inventory = this.open.workspace.openInventory(effect.inventory);
         for (const change of this.inventoryChanges) this.inventory.apply(change);
       }
@@ -119,12 +116,14 @@ export class World {
     const remaining = names(() => without(play?.hosts ?? '', removed()));
     const batch = names(() => without(play?.batch ?? '', removed()));
     const inPlay = once(() => this.setOf(play?.hosts ?? ''));
-    return {
+    const view: RunView = {
       inventory: this.inventory,
       hostState: (host) => {
         const number = this.roster.numberOf(host);
         if (number !== undefined) this.requireSlice(this.sliceOf(number), isFree);
-        return this.stateWithCache(host, number !== undefined && inPlay().has(number));
+        const state = this.states.get(host);
+        if (!this.facts.isCaching) return state;
+        return this.withCache(state, host, view, number !== undefined && inPlay().has(number) ? tree?.play : undefined);
       },
       get playHostsAll() {
         return all();
@@ -138,6 +137,17 @@ export class World {
       included: tree?.extensions ?? [],
       handlers: tree?.handlers ?? [],
     };
+    return view;
+  }
+
+  /** See `Program.connectionOf`. */
+  connectionOf(host: string, view: RunView, play: PlayNode | undefined): ConnectionSettings | undefined {
+    this.locating.add(host);
+    try {
+      return this.open.program.connectionOf(host, view, play);
+    } finally {
+      this.locating.delete(host);
+    }
   }
 
   /** Made once for a play, not for each of its steps. */
@@ -178,24 +188,25 @@ export class World {
   private async fetchSlice(slice: number): Promise<void> {
     const { run, key } = this.open;
     for (const entry of await readSinceBase(run, slice, this.entriesSeen.get(slice))) {
-      for (const change of (await entry.checkpoint(key)).changes) this.states.add(change);
+      const { changes, secrets = [] } = await entry.checkpoint(key);
+      this.keeper.secrets.add(secrets);
+      for (const change of changes) this.states.add(change);
       this.entriesSeen.set(slice, entry.number + 1);
     }
   }
 
-  private stateWithCache(host: string, isInPlay: boolean): HostState {
-    const state = this.states.get(host);
-    if (!this.facts.isVisible(isInPlay) || this.states.factsWereCleared(host)) return state;
+  private withCache(state: HostState, host: string, view: RunView, play: PlayNode | undefined): HostState {
+    if (this.locating.has(host) || this.states.factsWereCleared(host)) return state;
     if (!this.facts.has(host)) {
       this.factFetches += 1;
       const wanted = this.factFetches > fetchedSingly ? [host, ...this.inventory.match('all')] : [host];
       throw new Suspension(interruptOnFailure(this.facts.load(wanted)));
     }
-    const cached = this.facts.get(host);
-    if (!cached) return state;
-    const byHost = this.withCachedFacts.get(state) ?? new Map<string, HostState>();
-    const merged = byHost.get(host) ?? { ...state, facts: new Map([...cached, ...state.facts]) };
-    this.withCachedFacts.set(state, byHost.set(host, merged));
+    const known = this.withCachedFacts.get(state)?.get(host);
+    if (known && known.play === play) return known.state;
+    const cached = this.facts.get(host, () => this.connectionOf(host, view, play));
+    const merged = cached ? { ...state, facts: new Map([...cached, ...state.facts]) } : state;
+    this.withCachedFacts.set(state, (this.withCachedFacts.get(state) ?? new Map()).set(host, { play, state: merged }));
     return merged;
   }
 }

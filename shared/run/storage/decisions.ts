@@ -23,8 +23,10 @@ export class StoredDecision {
   }
 }
 
-export function decisionParts({ step, slices, sliceCount, events, ...secret }: Decision, key: RunKey): Buffer[] {
-  return [packPart({ step, slices, sliceCount, events }), packPart(secret, key)];
+export function decisionParts(decision: Decision, key: RunKey): Buffer[] {
+  const { step, slices, sliceCount, events, keptEvents, ...secret } = decision;
+  const head = packPart({ step, slices, sliceCount, events: keptEvents ?? events });
+  return [head, packPart(keptEvents ? { ...secret, events } : secret, key)];
 }
 
 export async function readDecision(run: RunStore, step: number): Promise<StoredDecision | undefined> {

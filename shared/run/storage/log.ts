@@ -19,6 +19,8 @@ export interface NewEntry {
   /** The step's first entry. The one before it may hold the step's decision. */
   readonly firstOfStep: number;
   readonly events: readonly RunEvent[];
+  /** What the history keeps of them. */
+  readonly keptEvents: readonly RunEvent[];
   readonly checkpoint: Checkpoint;
   /** Makes the entry the slice's arrival at the step's barrier. */
   readonly summary?: Summary | undefined;
@@ -33,15 +35,22 @@ interface EntryHead {
   readonly tally: Tally;
 }
 
-const [headPart, eventsPart, checkpointPart, summaryPart, nextPart] = [0, 1, 2, 3, 4];
+const [headPart, eventsPart, checkpointPart, summaryPart, nextPart, wholeEventsPart] = [0, 1, 2, 3, 4, 6];
+const absent = Buffer.alloc(0);
 
 export function entryParts(
-  { step, base, firstOfStep, events, checkpoint, summary, next }: NewEntry,
+  { step, base, firstOfStep, events, keptEvents, checkpoint, summary, next }: NewEntry,
   key: RunKey,
 ): Buffer[] {
   const head: EntryHead = { step, base, firstOfStep, tally: events.flatMap(countsOf) };
-  const parts = [packPart(head), packPart(events), packPart(checkpoint, key)];
-  return [...parts, ...(summary ? [packPart(summary, key)] : []), ...(next ? decisionParts(next, key) : [])];
+  return [
+    packPart(head),
+    packPart(keptEvents),
+    packPart(checkpoint, key),
+    summary ? packPart(summary, key) : absent,
+    ...(next ? decisionParts(next, key) : [absent, absent]),
+    events.length > 0 ? packPart(events, key) : absent,
+  ];
 }
 
 export class LogEntry {
@@ -64,8 +73,11 @@ export class LogEntry {
     return this.record.has(nextPart) ? new StoredDecision(this.head.step + 1, this.record, nextPart) : undefined;
   }
 
-  events(): Promise<RunEvent[]> {
-    return this.record.read(eventsPart);
+  /** Whole with the key; without it, as the history keeps them. */
+  events(key?: RunKey): Promise<RunEvent[]> {
+    return key && this.record.has(wholeEventsPart)
+      ? this.record.read(wholeEventsPart, key)
+      : this.record.read(eventsPart);
   }
 
   checkpoint(key: RunKey): Promise<Checkpoint> {

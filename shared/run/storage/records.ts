@@ -8,7 +8,8 @@ import type { RunKey } from './seal.ts';
 // A record is a format version and a list of parts, each read only when it is needed.
 // A part is a place byte, a 32-bit length, and either its bytes or the name of the blob that holds them.
 
-const formatVersion = 1;
+// Format 2 added sealed parts with whole events, and made the others hold less. Format 1 reads as if all was shown.
+const formatVersion = 2;
 const [inRecord, inBlob] = [0, 1];
 const [plainText, deflated] = [0, 1];
 const compressAbove = 1024;
@@ -62,7 +63,7 @@ export class StoredRecord {
     data: Uint8Array,
   ) {
     const bytes = Buffer.from(data.buffer, data.byteOffset, data.length);
-    if (bytes[0] !== formatVersion) {
+    if (bytes[0] !== 1 && bytes[0] !== formatVersion) {
       throw new DroverError(`This run was stored in format ${bytes[0]}, which this release does not know.`, {
         remedy: 'Upgrade Drover.',
       });

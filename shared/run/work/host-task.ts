@@ -1,32 +1,20 @@
 import { createHash } from 'node:crypto';
 import { encode } from '../../formats/codec.ts';
-import type { Inclusion, RunView, TaskOutcome, TaskPlan } from '../../playbook/api.ts';
+import type { Inclusion, TaskOutcome } from '../../playbook/api.ts';
 import { hiddenLabel } from '../../playbook/execute/result.ts';
-import type { TaskAccess, TaskSession } from '../../transport/api.ts';
+import type { ConnectionSettings, TaskAccess, TaskSession } from '../../transport/api.ts';
 import { describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
-import type { RunEvent, TaskInfo } from '../api.ts';
+import type { RunEvent } from '../api.ts';
 import { type Abort, type Effect, type StateChange, stampOf } from '../decision.ts';
-import { type Frame, isRescued } from '../flow/cursor.ts';
+import { isRescued } from '../flow/cursor.ts';
 import type { KeyedInclusion, Report } from '../flow/flow.ts';
-import type { PlayTree } from '../flow/play-tree.ts';
 import { interruptOnFailure } from '../interruptions.ts';
 import type { HostProgress } from '../state/checkpoint.ts';
+import type { Occurrence } from './occurrence.ts';
 import type { Shift } from './shift.ts';
+import { storeFacts } from './store-facts.ts';
 import { createSurroundings, type Notebook } from './surroundings.ts';
-
-/** One occurrence of a task, the same for all its hosts. */
-export interface Occurrence {
-  readonly info: TaskInfo;
-  readonly plan: TaskPlan;
-  readonly tree: PlayTree;
-  readonly frames: readonly Frame[];
-  readonly view: RunView;
-  readonly turn: number;
-  /** Its place within the turn, under a free strategy. */
-  readonly order: number;
-  readonly recovering: boolean;
-}
 
 export interface FinishedTask {
   readonly report: Report;
@@ -42,7 +30,13 @@ export const failedOutcome = (msg: string): TaskOutcome => ({
   result: toDict({ failed: true, changed: false, msg }),
 });
 
-function openSession(shift: Shift, occurrence: Occurrence, host: number, notebook: Notebook): TaskSession {
+function openSession(
+  shift: Shift,
+  occurrence: Occurrence,
+  host: number,
+  notebook: Notebook,
+  connections: ConnectionSettings[],
+): TaskSession {
   const { world, ledger, lease, signal } = shift;
   const { key, request } = world.open;
   const access: TaskAccess = {
@@ -65,6 +59,7 @@ function openSession(shift: Shift, occurrence: Occurrence, host: number, noteboo
   let localSession = request.bundle === undefined ? session : undefined;
   return {
     target(options) {
+      connections.push(options.connection);
       if (options.connection.kind !== 'local') return session.target(options);
       notebook.touchFiles();
       shift.busyLocally.add(host);
@@ -82,6 +77,7 @@ async function execute(
   occurrence: Occurrence,
   host: number,
   touchFiles: () => void,
+  connections: ConnectionSettings[],
 ): Promise<TaskOutcome> {
   const { world, ledger, lease, signal } = shift;
   const { info, plan, tree, frames, view } = occurrence;
@@ -110,12 +106,12 @@ async function execute(
       view,
       plan,
       surroundings: createSurroundings(world.open, label, notebook, signal),
-      session: openSession(shift, occurrence, host, notebook),
+      session: openSession(shift, occurrence, host, notebook, connections),
       progress(progress) {
         shown += 1;
         if (shown <= alreadyShown || signal.aborted) return;
         ledger.note(label, shown);
-        ledger.emit({ kind: 'progress', task: info.id, host: name, progress });
+        ledger.emit({ kind: 'progress', task: info.id, host: name, progress }, info.action);
       },
     });
   } catch (error) {
@@ -182,25 +178,6 @@ function stateChanges(occurrence: Occurrence, host: string, outcome: TaskOutcome
   ];
 }
 
-async function cacheFacts(
-  { world, ledger }: Shift,
-  info: TaskInfo,
-  host: number,
-  outcome: TaskOutcome,
-  changes: StateChange[],
-): Promise<void> {
-  const isGathered = /^(ansible\.(builtin|legacy)\.)?(setup|gather_facts)$/.test(info.action);
-  const isKept = world.facts.keeps(isGathered) && !outcome.result.has('censored');
-  for (const { hosts, layer, values } of changes) {
-    if (layer !== 'facts') continue;
-    if (values === null) {
-      // A replay of an earlier task would miss them.
-      await ledger.flush(host);
-      await interruptOnFailure(world.facts.forget(hosts));
-    } else if (isKept) await interruptOnFailure(world.facts.update(hosts, values));
-  }
-}
-
 async function otherEffects(
   shift: Shift,
   occurrence: Occurrence,
@@ -240,21 +217,22 @@ export async function runHostTask(
     filesTouched = true;
   };
   signal.throwIfAborted();
-  const outcome = given ?? (await execute(shift, occurrence, host, touchFiles));
+  const connections: ConnectionSettings[] = [];
+  const outcome = given ?? (await execute(shift, occurrence, host, touchFiles, connections));
   // What a task says after it was interrupted is not its result.
   signal.throwIfAborted();
   const events = resultEvents(occurrence, name, outcome, [startedAt, clock.now()]);
   const changes = stateChanges(occurrence, name, outcome);
   const isOwn = ({ hosts }: StateChange): boolean => hosts.length === 1 && hosts[0] === name;
   const shared = changes.filter((change) => !isOwn(change)).map((change): Effect => ({ kind: 'state', change }));
-  await cacheFacts(shift, occurrence.info, host, outcome, changes);
+  await storeFacts(shift, { occurrence, host, outcome, changes, connections });
   return {
     report: reportOf(outcome),
     effects: [...shared, ...(await otherEffects(shift, occurrence, name, outcome))],
     abort: outcome.abort,
     commit(progress) {
       signal.throwIfAborted();
-      for (const event of events) ledger.emit(event);
+      for (const event of events) ledger.emit(event, occurrence.info.action);
       ledger.finishTask(host, progress, changes.filter(isOwn), filesTouched);
     },
   };

@@ -2,7 +2,8 @@ import type { TaskOutcome } from '../../playbook/api.ts';
 import { forEachLimited } from '../../utilities/concurrency.ts';
 import type { Decision, TaskWork } from '../decision.ts';
 import { playTreeOf } from '../planning.ts';
-import { failedOutcome, type Occurrence, runHostTask } from './host-task.ts';
+import { failedOutcome, runHostTask } from './host-task.ts';
+import type { Occurrence } from './occurrence.ts';
 import type { Shift } from './shift.ts';
 
 /** After this many crashes without progress, hosts go one by one, so that the one to blame can be failed. */

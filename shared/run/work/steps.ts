@@ -30,7 +30,7 @@ async function doWork(shift: Shift, decision: Decision, recovering: boolean): Pr
     );
   }
   const hosts = fromRanges(decision.hosts).filter((host) => world.sliceOf(host) === slice);
-  if (world.facts.isVisible(true)) await world.facts.load(hosts.map((host) => world.roster.name(host)));
+  if (world.facts.isCaching) await world.facts.load(hosts.map((host) => world.roster.name(host)));
   return work.kind === 'task'
     ? runInLockstep(shift, decision, work, hosts, recovering)
     : runFreely(shift, decision, hosts, recovering);

@@ -1,6 +1,6 @@
 import type { Surroundings } from '../../playbook/api.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
-import type { OpenRun } from '../state/world.ts';
+import type { OpenRun } from '../state/open-run.ts';
 
 export const promptRefusal = (at?: Position): DroverError =>
   new DroverError('A run on a stack cannot wait for your answer to this pause.', {

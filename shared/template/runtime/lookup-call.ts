@@ -4,6 +4,7 @@ import { isTruthy } from '../../values/compare.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import { oneOf } from '../filters/signature.ts';
 import { lookups } from '../lookups/index.ts';
+import { secretsAmong } from '../lookups/secrecy.ts';
 import type { Lookup, LookupContext } from '../plugin.ts';
 import { TemplateError, Undefined, UndefinedError } from '../undefined.ts';
 import type { Evaluator } from './api.ts';
@@ -61,6 +62,7 @@ export function callLookup(
   if (missing) return missing;
   try {
     const found = lookup(terms, options, lookupContext(evaluator, loopAction));
+    evaluator.session.outside.noteSecret?.(secretsAmong(found, name, terms));
     return wantsList ? found : collapse(found);
   } catch (thrown) {
     const failure = pluginFailure('lookup', name, thrown);

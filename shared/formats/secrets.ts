@@ -1,0 +1,107 @@
+import { decodeText } from '../utilities/bytes.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { isDict, isList, sourceText, type Value } from '../values/value.ts';
+import { parseData } from './loader.ts';
+
+export const secretMask = '********';
+
+/** A shorter secret is masked only where it is a whole value: as a part of one, it would match all over. */
+const shortestWithinText = 4;
+/** Above the size up to which a diff shows a file. */
+const largestSecret = 1_000_000;
+
+function textsIn(value: Value): string[] {
+  if (isList(value) || isDict(value)) return [...value.values()].flatMap(textsIn);
+  if (value instanceof Uint8Array) return value.length > largestSecret ? [] : [decodeText(value)];
+  return [sourceText(value) ?? (typeof value === 'bigint' || typeof value === 'number' ? String(value) : '')];
+}
+
+function valuesOfDocument(text: string): string[] {
+  if (!/^\s*[[{-]|:\s/.test(text)) return [];
+  try {
+    return textsIn(parseData(text, { file: '<secret>', onDuplicateKey() {} }));
+  } catch (error) {
+    if (error instanceof DroverError) return [];
+    throw error;
+  }
+}
+
+/** A secret may be a whole file, of which output shows a line, a variable or the right side of a setting. */
+function partsOf(secret: string): string[] {
+  const values = [secret, ...valuesOfDocument(secret)];
+  const lines = values.flatMap((value) => value.split('\n')).map((line) => line.trim());
+  const settings = lines.flatMap((line) => /^(?:export )?[\w.-]+ *= *["']?(.*?)["']?$/.exec(line)?.[1] ?? []);
+  return [...values, secret.trim(), ...[...lines, ...settings].filter(({ length }) => length >= shortestWithinText)];
+}
+
+const spellingsOf = (text: string): string[] =>
+  text.length < shortestWithinText
+    ? [text]
+    : [
+        text,
+        JSON.stringify(text).slice(1, -1),
+        text.replaceAll("'", `'"'"'`),
+        encodeURIComponent(Buffer.from(text).toString()),
+        Buffer.from(text).toString('base64'),
+      ];
+
+/** A hash of the first few characters, so that one pass over a text looks for all secrets. */
+function openingAt(text: string, start: number): number {
+  let hash = 0;
+  for (let index = start; index < start + shortestWithinText; index++)
+    hash = (hash * 131 + text.charCodeAt(index)) & 0xfffffff;
+  return hash;
+}
+
+/** The secrets that a run has decrypted or looked up. */
+export class KnownSecrets {
+  private readonly found = new Set<string>();
+  private readonly unindexed: string[] = [];
+  private readonly spellings = new Set<string>();
+  private readonly lengthsByOpening = new Map<number, Set<number>>();
+
+  get all(): ReadonlySet<string> {
+    return this.found;
+  }
+
+  /** Takes every text and number in the value. */
+  add(value: Value): void {
+    for (const text of textsIn(value)) {
+      if (text === '' || text.length > largestSecret || this.found.has(text)) continue;
+      this.found.add(text);
+      this.unindexed.push(text);
+    }
+  }
+
+  mask(text: string): string {
+    if (this.found.size === 0) return text;
+    this.index();
+    if (this.spellings.has(text)) return secretMask;
+    let [masked, covered] = ['', 0];
+    for (let start = 0; start + shortestWithinText <= text.length; start++) {
+      const lengths = this.lengthsByOpening.get(openingAt(text, start));
+      if (!lengths) continue;
+      for (const length of lengths) {
+        const end = start + length;
+        if (end <= covered || end > text.length || !this.spellings.has(text.slice(start, end))) continue;
+        // Secrets that overlap share one mask.
+        if (start >= covered) masked += text.slice(covered, start) + secretMask;
+        covered = end;
+      }
+    }
+    return masked + text.slice(covered);
+  }
+
+  private index(): void {
+    if (this.unindexed.length === 0) return;
+    for (const spelling of this.unindexed.splice(0).flatMap(partsOf).flatMap(spellingsOf)) {
+      if (spelling !== '') this.spellings.add(spelling);
+      if (spelling.length < shortestWithinText) continue;
+      const opening = openingAt(spelling, 0);
+      this.lengthsByOpening.set(
+        opening,
+        (this.lengthsByOpening.get(opening) ?? new Set<number>()).add(spelling.length),
+      );
+    }
+  }
+}

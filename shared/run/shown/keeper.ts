@@ -1,0 +1,108 @@
+import type { KnownSecrets } from '../../formats/secrets.ts';
+import type { ShownResult } from '../../playbook/api.ts';
+import { statusOf } from '../../playbook/execute/result.ts';
+import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
+import type { RunEvent, RunRequest } from '../api.ts';
+import { diffOf } from './diff.ts';
+import { fieldsShown, isLost, isPlainCommand } from './fields.ts';
+import { maskFields, maskValue } from './mask.ts';
+
+/** What a line's caption and the warnings say, whether or not the result is printed. */
+const alwaysShown = ['changed', 'failed', 'skipped', 'unreachable', 'noop', 'censored', 'ansible_loop_var', 'warnings'];
+const commandOutput = ['rc', 'stdout', 'stderr', 'msg'];
+
+function only(result: Dict, names: readonly string[]): Dict {
+  const chosen: Dict = new Map();
+  for (const name of names) if (result.has(name)) chosen.set(name, result.get(name) ?? null);
+  return chosen;
+}
+
+/** A loop's item or a manifest's resource, which has a line of its own. */
+const isItem = (value: Value): value is Dict =>
+  isDict(value) && ['ansible_loop_var', 'censored', 'resource'].some((name) => value.has(name));
+
+/** Only the command line prints an ad hoc task's result. The library hands it to its caller. */
+function hasMinimalOutput({ program: { source, settings }, invocation }: RunRequest): boolean {
+  if (!invocation) return false;
+  if ('adHoc' in source && !settings.loadCallbackPlugins) return true;
+  return /(^|\.)(minimal|oneline)$/.test(settings.stdoutCallback);
+}
+
+/** Says what of a run's events outlives its key: what its own verbosity shows, with its secrets masked. */
+export class Keeper {
+  /** The secrets that a decision has told all executors of. */
+  private readonly announced = new Set<string>();
+  private readonly isMinimal: boolean;
+
+  constructor(
+    private readonly request: RunRequest,
+    readonly secrets: KnownSecrets,
+  ) {
+    this.isMinimal = hasMinimalOutput(request);
+  }
+
+  get unannounced(): string[] {
+    const { all } = this.secrets;
+    return all.size === this.announced.size ? [] : [...all].filter((secret) => !this.announced.has(secret));
+  }
+
+  announce(secrets: string[]): void {
+    this.secrets.add(secrets);
+    for (const secret of secrets) this.announced.add(secret);
+  }
+
+  /** `action` is that of the task that a result is of. */
+  keep(event: RunEvent, action = ''): RunEvent {
+    const { secrets } = this;
+    if (event.kind === 'result') return this.keepResult(event, action);
+    if (event.kind === 'progress' && event.progress.kind === 'item')
+      return { ...event, progress: this.keepResult(event.progress, action) };
+    if (event.kind === 'included' && event.label !== undefined)
+      return { ...event, target: secrets.mask(event.target), label: maskValue(event.label, secrets) };
+    if (secrets.all.size === 0) return event;
+    if (event.kind === 'play') return { ...event, name: secrets.mask(event.name) };
+    if (event.kind === 'task') return { ...event, task: { ...event.task, name: secrets.mask(event.task.name) } };
+    if (event.kind === 'included') return { ...event, target: secrets.mask(event.target) };
+    return event.kind === 'warning' ? { ...event, message: secrets.mask(event.message) } : event;
+  }
+
+  private keepResult<Shown extends ShownResult>(shown: Shown, action: string): Shown {
+    const { label, delegate } = shown;
+    return {
+      ...shown,
+      result: this.keepFields(shown, action),
+      label: label === undefined || this.hasNoLine(shown, action) ? undefined : maskValue(label, this.secrets),
+      delegate: delegate && this.secrets.mask(delegate),
+    };
+  }
+
+  private hasNoLine({ status }: ShownResult, action: string): boolean {
+    const { displayOkHosts, displaySkippedHosts } = this.request.program.settings;
+    if (this.isMinimal || isLost(status)) return false;
+    if (status === 'skipped') return !displaySkippedHosts;
+    return (status === 'ok' && !displayOkHosts) || /(^|\.)include_(tasks|role)$/.test(action);
+  }
+
+  private printedFields(shown: ShownResult, action: string): Dict | undefined {
+    const { status, result, verbose } = shown;
+    const { verbosity } = this.request.program.settings;
+    if (this.hasNoLine(shown, action) || (this.isMinimal && status === 'skipped')) return undefined;
+    if (this.isMinimal && isPlainCommand(action, result)) return only(result, commandOutput);
+    const isPrinted = this.isMinimal || isLost(status) || verbosity > 0 || (verbose && status !== 'skipped');
+    return isPrinted ? fieldsShown(result, action, verbosity) : undefined;
+  }
+
+  private keepFields(shown: ShownResult, action: string): Dict {
+    const { status, result, verbose } = shown;
+    const fields = only(result, alwaysShown);
+    for (const [name, value] of this.printedFields(shown, action) ?? []) fields.set(name, value);
+    // A diff holds both whole files, of which only the changed lines and their neighbours are shown.
+    const diff = status === 'changed' && result.has('diff') ? diffOf(result) : [];
+    if (diff.length > 0) fields.set('diff', new Map([['prepared', diff.join('\n')]]));
+    const items = result.get('results');
+    if (!isList(items) || items.length === 0 || !items.every(isItem)) return maskFields(fields, this.secrets);
+    fields.delete('results');
+    const keptItems = items.map((item) => this.keepFields({ status: statusOf(item), result: item, verbose }, action));
+    return maskFields(fields, this.secrets).set('results', keptItems);
+  }
+}
