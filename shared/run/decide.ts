@@ -223,7 +223,8 @@ class Deliberation {
 
   private async close(given: CloseWork['ending']): Promise<Step> {
     const { world, course } = this;
-    let ending = given.error ? { ...given, error: world.open.workspace.userPaths(given.error) } : given;
+    const { userPaths, secrets } = world.open.workspace;
+    let ending = given.error ? { ...given, error: secrets.mask(userPaths(given.error)) } : given;
     if (ending.verdict !== 'ok') {
       const unfinished = [...world.roster.names(unfinishedHosts(course)), ...(await hostsOfLaterPlays(world, course))];
       ending = { ...ending, unfinished };

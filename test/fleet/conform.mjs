@@ -30,6 +30,10 @@ const fleetTool = fileURLToPath(new URL('fleet', import.meta.url));
 const fleet = (verb, ...rest) => execFileSync(fleetTool, [verb, options.fleet, ...rest], { encoding: 'utf8' }).trim();
 const readJson = (file) => (fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : {});
 
+// All cases share one store, as a user's projects do: none may depend on what an earlier one left there.
+const droverHome = process.env.DROVER_HOME ?? fs.mkdtempSync(join(tmpdir(), 'conform-home-'));
+if (!process.env.DROVER_HOME) process.on('exit', () => fs.rmSync(droverHome, { recursive: true, force: true }));
+
 function findCases(folder) {
   if (fs.existsSync(join(folder, 'play.yml'))) return [folder];
   return fs
@@ -95,6 +99,7 @@ function run(folder) {
     env: {
       ...process.env,
       HOME: scratch,
+      DROVER_HOME: droverHome,
       LC_ALL: 'C.UTF-8',
       ANSIBLE_STDOUT_CALLBACK: 'json',
       ANSIBLE_PIPELINING: 'true',
