@@ -1,6 +1,6 @@
-import type { Target } from '../transport/api.ts';
 import { quote, Script, sh } from '../transport/script.ts';
 import { decodeText } from '../utilities/bytes.ts';
+import type { Reader } from './api.ts';
 
 const expandable = /^~([A-Za-z0-9_][\w.-]*)?(?=\/|$)|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}/g;
 
@@ -42,10 +42,10 @@ export function expandWords(texts: readonly string[]): Expansion {
 }
 
 /** Expands paths on the host, in one round trip, or none if there is nothing to expand. */
-export async function expandPaths(target: Target, paths: readonly string[]): Promise<string[]> {
+export async function expandPaths(target: Reader, paths: readonly string[]): Promise<string[]> {
   if (!paths.some(needsExpansion)) return [...paths];
   const { prelude, words } = expandWords(paths);
-  const { stdout } = await target.read(sh`${prelude}\nprintf '%s\\0' ${words}`);
+  const { stdout } = await target.read(sh`${prelude}\nprintf '%s\\0' ${words}`, { asksAboutAccounts: true });
   return decodeText(stdout).split('\0').slice(0, paths.length);
 }
 

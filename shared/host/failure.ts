@@ -22,20 +22,14 @@ export const failureFields = ({ fields, message }: ModuleFailure): PlainObject =
   msg: message,
 });
 
-/** Throws a `ModuleFailure` that holds the script's output, unless it ended well. */
-export function requireSuccess(reply: Reply, message?: string): Reply {
-  if (reply.rc === 0) return reply;
+/** It quotes the script's complaint, and holds its output. */
+export function scriptFailure(reply: Reply, message?: string): ModuleFailure {
   const [stdout, stderr] = [decodeText(reply.stdout), decodeText(reply.stderr)];
   const cause = stderr.trim() || stdout.trim() || `exit status ${reply.rc}`;
-  throw new ModuleFailure(message ? `${message}: ${cause}` : cause, { rc: reply.rc, stdout, stderr });
+  return new ModuleFailure(message ? `${message}: ${cause}` : cause, { rc: reply.rc, stdout, stderr });
 }
 
-/** One item's result: its failure does not end the loop. */
-export async function itemResult(run: () => PlainObject | Promise<PlainObject>): Promise<PlainObject> {
-  try {
-    return await run();
-  } catch (error) {
-    if (error instanceof ModuleFailure) return failureFields(error);
-    throw error;
-  }
+export function requireSuccess(reply: Reply, message?: string): Reply {
+  if (reply.rc !== 0) throw scriptFailure(reply, message);
+  return reply;
 }

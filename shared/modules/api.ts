@@ -1,6 +1,7 @@
 import type { Settings } from '../config/settings.ts';
+import type { HostTarget, Reader } from '../host/api.ts';
+import type { Harness } from '../host/converge.ts';
 import type { RenderOptions } from '../template/api.ts';
-import type { Target } from '../transport/api.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 /** The controller's files. */
@@ -13,42 +14,52 @@ export interface ControllerFiles {
   forWriting(path: string): string;
 }
 
-export interface ModuleContext {
+/** What a state module has to plan with. It can look at the host, but not change it. */
+export interface PlanContext {
   readonly host: string;
-  readonly target: Target;
-  readonly checkMode: boolean;
+  readonly target: Reader;
+  /** Only for choosing what to read: the harness decides whether a plan's diff is shown. */
   readonly diffMode: boolean;
   readonly noLog: boolean;
-  /** The result must hold `invocation`, which a playbook can read in the items of a registered loop. */
-  readonly keepsInvocation?: boolean;
-  /** The task's `async` seconds: start the work as a job, and return its `ansible_job_id` at once. */
-  readonly asyncSeconds: number | undefined;
   readonly settings: Settings;
   readonly files: ControllerFiles;
   /** A variable of the machine that the task runs on: the delegate's, under `delegate_to`. */
   variable(name: string): Promise<Value | undefined>;
   renderFile(path: string, options?: RenderOptions, variables?: Dict): Promise<string>;
-  /** For `Module.runLoop`: renders with the variables of that item. It rejects if earlier items have to run first. */
-  rendererOfItem?(index: number): ModuleContext['renderFile'];
-  /** Runs another module, native or bridged, on the same target. */
-  runModule(name: string, args: Dict): Promise<Dict>;
-  /** Likewise for `Module.runLoop`. */
-  runModuleLoop?(name: string, items: readonly Dict[]): Promise<Dict[] | undefined>;
   /** Use these, not `Date`, timers or `crypto`: a replayed task must get the same answers. */
   now(): number;
   sleep(seconds: number): Promise<void>;
   randomBytes(length: number): Buffer;
+  warn(message: string): void;
+}
+
+/** What the harness and the actions have. In check mode the target refuses every change. */
+export interface ModuleContext extends PlanContext, Harness {
+  readonly target: HostTarget;
+  /** The result must hold `invocation`, which a playbook can read in the items of a registered loop. */
+  readonly keepsInvocation?: boolean;
+  /** The task's `async` seconds: start the work as a job, and return its `ansible_job_id` at once. */
+  readonly asyncSeconds: number | undefined;
+  /** Runs another module, native or bridged, on the same target. */
+  runModule(name: string, args: Dict): Promise<Dict>;
   /** For a look at the controller. The answer is stored before the task's next change or download. */
   record<T>(look: () => Promise<T>): Promise<T>;
-  warn(message: string): void;
+}
+
+/** What the engine must know of a module. */
+export interface Traits {
+  /**
+   * A loop's items may start ahead of their turn, and share round trips. The module must then give no facts and write
+   * nothing on the controller. State modules have this unless they say otherwise.
+   */
+  readonly readsAhead?: boolean | undefined;
 }
 
 /** Arguments are final values. Free text, as in `command: ls -l`, is the argument `_raw_params`. */
 export interface Module {
+  readonly traits?: Traits | undefined;
   /** Gives Ansible's result fields. A `ModuleFailure` is returned as a failed result; other errors pass through. */
   run(args: Dict, context: ModuleContext): Promise<Dict>;
-  /** Runs a whole loop at once, with one result per item. Undefined, before any change, if these items cannot be. */
-  runLoop?(items: readonly Dict[], context: ModuleContext): Promise<Dict[] | undefined>;
 }
 
 /** Where a task looks for modules, besides the configured paths. */
@@ -67,7 +78,9 @@ export interface ResolvedModule {
   readonly reason?: string;
   /** Whether it belongs to an action group of `module_defaults`. */
   isInGroup(group: string): boolean;
-  readonly module: Module;
+  readonly module: Pick<Module, 'run'>;
+  /** It loads a native module's code. Other modules have no traits. */
+  traits(): Promise<Traits>;
 }
 
 export interface ModuleResolver {

@@ -1,11 +1,12 @@
+import { converge } from '../host/converge.ts';
 import { expandPaths, needsExpansion } from '../host/expansion.ts';
-import { failureFields, ModuleFailure, NotNative, requireSuccess } from '../host/failure.ts';
-import type { ByteSource, Reply } from '../transport/api.ts';
-import { Script, sh } from '../transport/script.ts';
-import { type Plain, type PlainObject, toDict } from '../values/plain.ts';
+import { failureFields, ModuleFailure, NotNative } from '../host/failure.ts';
+import type { Awaitable, Plan } from '../host/plan.ts';
+import { ignoringAccounts } from '../host/targets.ts';
+import { type PlainObject, toDict } from '../values/plain.ts';
 import { pyStr } from '../values/text.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';
-import type { Module, ModuleContext } from './api.ts';
+import type { Module, ModuleContext, PlanContext, Traits } from './api.ts';
 import {
   type ArgumentSpec,
   type ArgumentsOf,
@@ -14,11 +15,9 @@ import {
   type Validation,
   validateArguments,
 } from './arguments.ts';
-import { placeControllerWrite, writesFile } from './controller-writes.ts';
+import { placeControllerWrite } from './controller-writes.ts';
 
-type Awaitable<T> = T | Promise<T>;
-
-export interface Declaration<O extends Options> extends ArgumentSpec<O> {
+export interface Declaration<O extends Options> extends ArgumentSpec<O>, Traits {
   /** As Ansible's messages spell it, such as `ansible.legacy.command` or `lineinfile`. */
   readonly name: string;
   /** Arguments of Ansible's module that this one lacks. A task that gives one goes to the bridge. */
@@ -27,6 +26,8 @@ export interface Declaration<O extends Options> extends ArgumentSpec<O> {
   readonly supportsAsync?: boolean;
   /** Arguments that may be secret or large, which `invocation` leaves out. */
   readonly unquoted?: readonly string[];
+  /** It runs no command of the user's but `validate`. See `RequestOptions.ignoresAccounts`. */
+  readonly ignoresAccounts?: boolean;
 }
 
 export interface ActionDefinition<O extends Options> extends Declaration<O> {
@@ -34,25 +35,11 @@ export interface ActionDefinition<O extends Options> extends Declaration<O> {
   readonly supportsCheckMode?: boolean;
   /** Gives the result fields; `changed` defaults to false. */
   run(args: ArgumentsOf<O>, context: ModuleContext): Awaitable<PlainObject>;
-  /** See `Module.runLoop`. Called only if every item's arguments are valid. */
-  runLoop?(items: ArgumentsOf<O>[], context: ModuleContext): Promise<PlainObject[] | undefined>;
 }
 
-export interface Decision {
-  /** Run in order in one round trip and one shell, up to the first that fails. None means nothing changed. */
-  readonly changes: readonly Script[];
-  readonly stdin?: Uint8Array | ByteSource | undefined;
-  /** Shown in diff mode, if there are changes. */
-  readonly diff?: Plain | undefined;
-  readonly result?: PlainObject | undefined;
-  /** Adds the result fields known only after the changes ran. It also judges their exit status. */
-  readonly finish?: ((reply: Reply) => PlainObject) | undefined;
-}
-
-export interface ModuleDefinition<O extends Options, State> extends Declaration<O> {
-  read(args: ArgumentsOf<O>, context: ModuleContext): Awaitable<State>;
-  decide(args: ArgumentsOf<O>, state: State): Decision;
-  runLoop?: ActionDefinition<O>['runLoop'];
+export interface ModuleDefinition<O extends Options> extends Declaration<O> {
+  /** Reads the host and says what has to change. It may be called more than once. */
+  plan(args: ArgumentsOf<O>, context: PlanContext): Awaitable<Plan>;
 }
 
 export const failedResult = (failure: ModuleFailure): Dict => toDict({ changed: false, ...failureFields(failure) });
@@ -108,77 +95,46 @@ function invocationOf<O extends Options>({ options, unquoted }: Declaration<O>, 
   return toDict({ module_args: args });
 }
 
-/** A module that cannot predict its effect, or needs several steps. */
+/** For the few modules that cannot say beforehand what they will change, such as `command` and `reboot`. */
 export function defineAction<const O extends Options>(definition: ActionDefinition<O>): Module {
-  const { name, options } = definition;
-  const skips = (context: ModuleContext) => context.checkMode && !definition.supportsCheckMode;
+  const { name, options, readsAhead } = definition;
 
-  function finish(result: Dict, given: Dict, { values, secrets }: Validation, context: ModuleContext): Dict {
-    if (context.keepsInvocation) result.set('invocation', invocationOf(definition, given, values));
-    return withoutSecrets(result, secrets);
+  async function resultOf(validation: Validation, context: ModuleContext): Promise<Dict> {
+    try {
+      if (validation.errors.length === 0) {
+        await expandPathArguments(options, validation.values, context);
+        placeControllerWrite(name, validation.values, context);
+      }
+      const accepted = acceptArguments(name, options, validation);
+      if (context.checkMode && !definition.supportsCheckMode) {
+        return toDict({ changed: false, skipped: true, msg: `remote module (${name}) does not support check mode` });
+      }
+      return toDict({ changed: false, ...(await definition.run(accepted, context)) });
+    } catch (error) {
+      if (error instanceof ModuleFailure) return failedResult(error);
+      throw error;
+    }
   }
 
   async function run(args: Dict, context: ModuleContext): Promise<Dict> {
     const refused = refusal(definition, args, context);
     if (refused) throw refused;
     const validation = validate(definition, args);
-    try {
-      if (validation.errors.length === 0) await expandPathArguments(options, validation.values, context);
-      if (validation.errors.length === 0) placeControllerWrite(name, validation.values, context);
-      const accepted = acceptArguments(name, options, validation);
-      const result = skips(context)
-        ? { skipped: true, msg: `remote module (${name}) does not support check mode` }
-        : await definition.run(accepted, context);
-      return finish(toDict({ changed: false, ...result }), args, validation, context);
-    } catch (error) {
-      if (error instanceof ModuleFailure) return finish(failedResult(error), args, validation, context);
-      throw error;
-    }
+    const isRelaxed = definition.ignoresAccounts && !args.has('validate');
+    const target = isRelaxed ? ignoringAccounts(context.target) : context.target;
+    const result = await resultOf(validation, { ...context, target });
+    if (context.keepsInvocation) result.set('invocation', invocationOf(definition, args, validation.values));
+    return withoutSecrets(result, validation.secrets);
   }
 
-  async function runLoop(items: readonly Dict[], context: ModuleContext): Promise<Dict[] | undefined> {
-    if (skips(context) || items.some((args) => refusal(definition, args, context))) return undefined;
-    // Each item must be free to fail on its own.
-    if (context.target.isLocal && writesFile(name)) return undefined;
-    const validations = items.map((args) => validate(definition, args));
-    if (validations.some(({ errors, unsupported }) => errors.length > 0 || unsupported)) return undefined;
-    for (const { values } of validations) await expandPathArguments(options, values, context);
-    const accepted = validations.map((validation) => acceptArguments(name, options, validation));
-    const secrets = validations.flatMap((validation) => validation.secrets);
-    const finishAll = (resultAt: (index: number) => Dict) =>
-      validations.map((validation, index) =>
-        finish(resultAt(index), items[index] ?? new Map(), { ...validation, secrets }, context),
-      );
-    try {
-      const results = await definition.runLoop?.(accepted, context);
-      return results && finishAll((index) => toDict({ changed: false, ...results[index] }));
-    } catch (error) {
-      if (error instanceof ModuleFailure) return finishAll(() => failedResult(error));
-      throw error;
-    }
-  }
-
-  return definition.runLoop ? { run, runLoop } : { run };
+  return { run, traits: { readsAhead } };
 }
 
-/** Carries out a decision, or in check mode only reports it. */
-export async function converge(decision: Decision, context: ModuleContext): Promise<PlainObject> {
-  const { changes, stdin, diff, result, finish } = decision;
-  if (changes.length === 0) return { changed: false, ...result };
-  const report = { changed: true, diff: context.diffMode ? diff : undefined, ...result };
-  if (context.checkMode) return report;
-  const script = Script.lines(changes.map((change) => sh`{ ${change}\n} || exit`));
-  const reply = await context.target.change(script, { stdin });
-  if (finish) return { ...report, ...finish(reply) };
-  requireSuccess(reply);
-  return report;
-}
-
-/** A module that reads, decides purely and applies. It never learns about check mode. */
-export function defineModule<const O extends Options, State>(definition: ModuleDefinition<O, State>): Module {
-  return defineAction<O>({
+/** A module that brings the host to a state. The harness gives it check mode, diff mode, `changed` and quick loops. */
+export const defineModule = <const O extends Options>(definition: ModuleDefinition<O>): Module =>
+  defineAction<O>({
+    readsAhead: true,
     ...definition,
     supportsCheckMode: true,
-    run: async (args, context) => converge(definition.decide(args, await definition.read(args, context)), context),
+    run: (args, context) => converge(() => definition.plan(args, context), context),
   });
-}

@@ -53,14 +53,6 @@ function nativeModule(fullName: string, load: () => Promise<Module>, sources: So
         throw error;
       }
     },
-    async runLoop(items, context) {
-      try {
-        return await (await native()).runLoop?.(items, context);
-      } catch (error) {
-        if (error instanceof NotNative) return undefined;
-        throw error;
-      }
-    },
   };
 }
 
@@ -98,6 +90,7 @@ export function createModuleResolver(options: ResolverOptions): ModuleResolver {
       how: location.how,
       reason: location.how === 'unsupported' ? location.reason : undefined,
       module: moduleAt(location, sources),
+      traits: async () => (location.how === 'native' && (await location.load()).traits) || {},
       isInGroup: (group) => cached(groups, group, () => groupHolds(group, [location.name, name], sources)),
     };
   }

@@ -4,7 +4,7 @@ import type { Program, ProgramOptions, ProgramServices, TaskNode, TaskOutcome, T
 import { connectionOf } from './connection.ts';
 import { TaskContext } from './execute/context.ts';
 import { execute } from './execute/execute.ts';
-import { findDestination, moduleContext } from './execute/module-call.ts';
+import { type ContextChoices, findDestination, moduleContext } from './execute/module-call.ts';
 import { isSet, resultOfError, statusOf } from './execute/result.ts';
 import { loadPlay } from './load/play.ts';
 import { topOrigin } from './load/playbook.ts';
@@ -14,7 +14,9 @@ import { Project } from './project.ts';
 import { scopeInRun } from './variables/scope.ts';
 
 /** Gives what modules need to work on the host. The choices replace those of the run. */
-export type ReachHost = (choices?: Partial<Pick<ModuleContext, 'checkMode' | 'noLog'>>) => ModuleContext;
+export type ReachHost = (
+  choices?: Partial<Pick<ModuleContext, 'checkMode' | 'noLog'>> & ContextChoices,
+) => ModuleContext;
 
 export type FixedOutcome = Pick<TaskOutcome, 'result' | 'changes'>;
 
@@ -41,8 +43,8 @@ async function runFixedTask(project: Project, task: FixedTask, run: TaskRun): Pr
   async function attempt(): Promise<FixedOutcome> {
     const scope = await scopeInRun(context.site, context.templar);
     const destination = await findDestination(context, scope, prepared, { connection: {}, environment: new Map() });
-    const reach: ReachHost = ({ checkMode = settings.checkMode, noLog = settings.noLog } = {}) =>
-      moduleContext(context, scope, { ...prepared, checkMode, handling: { noLog } }, destination);
+    const reach: ReachHost = ({ checkMode = settings.checkMode, noLog = settings.noLog, ...choices } = {}) =>
+      moduleContext(context, scope, { ...prepared, checkMode, handling: { noLog } }, destination, choices);
     return task.run(reach, run);
   }
   const { result, changes } = await attempt().catch((error): FixedOutcome => ({ result: resultOfError(error) }));

@@ -17,3 +17,7 @@ export function positionFinder(text: string, file: string): (offset: number) => 
     return { file, line: low + 1, column: offset - (lineStarts[low] ?? 0) + 1 };
   };
 }
+
+/** Lines without their ends. */
+export const linesOf = (text: string): string[] => (text === '' ? [] : text.replace(/\n$/, '').split('\n'));
+export const joinLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join('');

@@ -2,7 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { defaultSettings } from '../../shared/config/load.ts';
+import { ReadAhead } from '../../shared/host/read-ahead/read-ahead.ts';
+import { readOnly } from '../../shared/host/targets.ts';
 import { createModuleResolver } from '../../shared/modules/resolver.ts';
+import { resultOfError } from '../../shared/playbook/execute/result.ts';
 import { toDict, toValue } from '../../shared/values/plain.ts';
 
 /**
@@ -35,9 +38,11 @@ export function moduleContext({ variables = {}, folder = process.cwd(), warnings
     sleep: (seconds) => setTimeout(seconds * 1000),
     randomBytes,
     record: (look) => look(),
+    queueEdit: (_subject, edit) => edit(),
     warn: (message) => warnings.push(message),
     ...overrides,
   };
+  if (context.checkMode) context.target = readOnly(context.target);
   return context;
 }
 
@@ -51,4 +56,18 @@ export function toLiteral(value) {
 /** Runs a module with plain arguments, and gives its result as literals. */
 export async function runModule(name, args, options) {
   return toLiteral(await moduleContext(options).runModule(name, toDict(args)));
+}
+
+/** Runs a module for each of these plain items, as a playbook's loop does, and gives the results as literals. */
+export async function runLoop(module, items, options) {
+  const ahead = new ReadAhead(options.target, {
+    length: items.length,
+    run: (index, turn) =>
+      module
+        .run(toDict(items[index]), moduleContext({ ...options, target: turn.share(options.target) }))
+        .catch(resultOfError),
+  });
+  const results = [];
+  for (const index of items.keys()) results.push(await ahead.run(index));
+  return toLiteral(results);
 }

@@ -1,5 +1,6 @@
-import { groupBy, lineage } from '../../host/files/names.ts';
+import { lineage } from '../../host/files/names.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { groupBy } from '../../utilities/groups.ts';
 import type { Catalog, CatalogResource, Compiler } from '../api.ts';
 import { relationshipParameters } from '../build/builtin-types.ts';
 import { Graph, inOrder, type Vertex } from './graph.ts';

@@ -1,6 +1,4 @@
 import { ModuleFailure } from '../../host/failure.ts';
-import type { Inquiry, Snapshot } from '../../host/files/inspect.ts';
-import type { Sequel } from '../../host/plan.ts';
 import type { ModuleContext } from '../../modules/api.ts';
 import { type Plain, type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
@@ -18,21 +16,11 @@ export interface Host extends ModuleContext {
   readonly preview: ModuleContext;
 }
 
-/** A change can bring back what the next resource must read, which saves that one a round trip. */
-export interface Relay {
-  /** The answer to this resource's inquiry, from after the last change. */
-  readonly brought: Snapshot | undefined;
-  /** It goes with this resource's last change. A type that can be refreshed must not use it. */
-  readonly sequel: Sequel | undefined;
-}
-
 /** A resource whose parameters have been accepted. Under `host.checkMode` it changes nothing. */
 export interface Handler {
   /** Resources that come first if the catalog has them. Of each inner list, only the first that it has. */
   readonly autorequires?: readonly (string | readonly string[] | undefined)[];
-  /** All that `sync` must read before it decides, if that is known beforehand. */
-  inquiry?(host: ModuleContext): Inquiry | undefined;
-  sync(host: Host, relay?: Relay): Promise<Change[]>;
+  sync(host: Host): Promise<Change[]>;
   /** A type without it ignores notifications. It is not called under noop. */
   refresh?(host: Host): Promise<void>;
   /** Whether these changes make a refresh needless, as starting a service does. */

@@ -1,5 +1,7 @@
-import { type Confine, Lookahead } from '../../modules/rehearsal.ts';
+import { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
+import type { Turn } from '../../host/read-ahead/step.ts';
 import type { Progress } from '../../playbook/api.ts';
+import type { ContextChoices } from '../../playbook/execute/module-call.ts';
 import { isSet, resultOfError, statusOf } from '../../playbook/execute/result.ts';
 import type { ReachHost } from '../../playbook/fixed-play.ts';
 import { decodeText } from '../../utilities/bytes.ts';
@@ -11,8 +13,7 @@ import type { CatalogResource } from '../api.ts';
 import type { Vertex } from './graph.ts';
 import { flattened, referenceTo } from './parameters.ts';
 import type { Plan, Planned } from './plan.ts';
-import { Readings } from './readings.ts';
-import type { Change, Handler, Host, Relay } from './resource.ts';
+import type { Change, Handler, Host } from './resource.ts';
 
 /** What a resource passes on to those it notifies: a change, or one that noop held back. */
 type Signal = 'real' | 'noop';
@@ -50,40 +51,44 @@ function redacted(message: string, { sensitive, parameters }: CatalogResource): 
     .reduce((text, secret) => text.replaceAll(secret, '[redacted]'), message);
 }
 
-function hostFor({ sensitive }: CatalogResource, how: Transaction, confine: Confine = (context) => context): Host {
-  const reach = (checkMode: boolean) => confine(how.reach({ checkMode, noLog: sensitive.length > 0 }));
-  return { ...reach(how.isNoop), preview: reach(true) };
+function hostFor({ sensitive }: CatalogResource, isNoop: boolean, how: Transaction, choices?: ContextChoices): Host {
+  const reach = (checkMode: boolean) => how.reach({ checkMode, noLog: sensitive.length > 0, ...choices });
+  return { ...reach(isNoop), preview: reach(true) };
 }
 
-/** Finds out, for many resources at a time, that they are in order. */
-const lookAheadIn = ({ order, resources }: Plan, how: Transaction) =>
-  new Lookahead(how.reach().target, order.length, async (index, confine) => {
-    const resource = order[index]?.resource;
-    const handler = resource && isSelected(resource, how) && resources.get(resource)?.handler;
-    const changes = handler ? await handler.sync(hostFor(resource, how, confine)) : [];
-    return changes.length === 0 || undefined;
-  });
+/** What came of putting one resource right. */
+interface Synced {
+  readonly changes: readonly Change[];
+  readonly fault?: Dict;
+  readonly warnings: readonly string[];
+}
 
-/** Puts one resource right, then refreshes it if it was notified. */
+async function sync(resource: CatalogResource, planned: Planned, how: Transaction, turn: Turn): Promise<Synced> {
+  const warnings: string[] = [];
+  const warn = (message: string) => warnings.push(message);
+  const host = hostFor(resource, how.isNoop || planned.isHeld, how, { turn, warn });
+  try {
+    return { changes: await planned.handler.sync(host), warnings };
+  } catch (error) {
+    return { changes: [], fault: resultOfError(error), warnings };
+  }
+}
+
+/** Refreshes a resource that has been put right, if it was notified, and words the outcome of both. */
 async function evaluate(
   resource: CatalogResource,
   handler: Handler,
+  synced: Synced,
   heard: Signal | undefined,
-  relay: Relay,
-  how: Transaction,
+  host: Host,
 ) {
-  const noop = how.isNoop;
+  const noop = host.checkMode;
   const sensitive = resource.sensitive.length > 0;
-  const host = hostFor(resource, how);
-  const changes: Change[] = [];
-  let signal: Signal | undefined;
-  const faults: Dict[] = [];
-  try {
-    changes.push(...(await handler.sync(host, relay)));
-    if (changes.length > 0) signal = noop ? 'noop' : 'real';
-  } catch (error) {
-    faults.push(resultOfError(error));
-  }
+  const changes = [...synced.changes];
+  const faults = synced.fault ? [synced.fault] : [];
+  let signal: Signal | undefined = changes.length === 0 ? undefined : noop ? 'noop' : 'real';
+  let wasRefreshed = false;
+  for (const warning of synced.warnings) host.warn(warning);
   const hasFault = (name: string) => faults.some((fault) => isSet(fault, name)) || undefined;
   const cause = handler.refreshesItself ? stronger(heard, signal) : heard;
   // Puppet also refreshes a resource that has failed.
@@ -91,6 +96,7 @@ async function evaluate(
   if (cause && handler.refresh && !isInDoubt && !handler.absorbsRefresh?.(changes)) {
     try {
       const isReal = cause === 'real' && !noop;
+      wasRefreshed = isReal;
       if (isReal) await handler.refresh(host);
       changes.push({ message: isReal ? 'refreshed' : 'would be refreshed' });
       signal = stronger(signal, isReal ? 'real' : 'noop');
@@ -111,7 +117,7 @@ async function evaluate(
     ...Object.fromEntries(['failed', 'unreachable', 'outcome_unknown'].map((name) => [name, hasFault(name)])),
     at: faults.length > 0 ? resource.at && formatPosition(resource.at) : undefined,
   };
-  return { fields, signal, hasFailed: faults.length > 0 };
+  return { fields, signal, wasRefreshed, hasFailed: faults.length > 0 };
 }
 
 function summary(results: readonly Dict[], isNoop: boolean): Dict {
@@ -147,11 +153,15 @@ export async function applyPlan(plan: Plan, how: Transaction): Promise<Dict> {
   /** For each vertex, a failed resource that it depends on. */
   const blockers = new Map<Vertex, string>();
   const results: Dict[] = [];
-  const ahead = lookAheadIn(plan, how);
-  const applied = plan.order
-    .map(({ resource }) => resource)
-    .filter((one) => plan.resources.has(one) && isSelected(one, how));
-  const readings = new Readings(applied, plan, how.reach());
+  const ahead = new ReadAhead<Synced>(how.reach().target, {
+    length: plan.order.length,
+    async run(index, turn) {
+      const resource = plan.order[index]?.resource;
+      const planned = resource && isSelected(resource, how) && plan.resources.get(resource);
+      return planned ? sync(resource, planned, how, turn) : { changes: [], warnings: [] };
+    },
+    mayJoin: () => false,
+  });
 
   for (const [index, vertex] of plan.order.entries()) {
     const { resource } = vertex;
@@ -165,13 +175,12 @@ export async function applyPlan(plan: Plan, how: Transaction): Promise<Dict> {
         tell(result, planned, how);
       };
       if (blocker) report({ changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
-      else if (heard.get(vertex) || (await readings.cover(resource)) || !(await ahead.outcomeOf(index))) {
-        const isNoop = how.isNoop || planned.isHeld;
-        const relay = readings.relayFor(resource);
-        const outcome = await evaluate(resource, planned.handler, heard.get(vertex), relay, { ...how, isNoop });
+      else {
+        const synced = (await ahead.run(index)) ?? { changes: [], warnings: [] };
+        const host = hostFor(resource, how.isNoop || planned.isHeld, how);
+        const outcome = await evaluate(resource, planned.handler, synced, heard.get(vertex), host);
         signal = outcome.signal;
-        ahead.ranInEarnest(outcome.hasFailed || signal !== undefined);
-        if (outcome.hasFailed || signal === 'real') readings.changedBy(resource);
+        if (outcome.wasRefreshed) ahead.outdate(true);
         if (outcome.hasFailed) blocker = referenceTo(resource);
         if (outcome.hasFailed || signal) report(outcome.fields);
         if (outcome.fields.unreachable) break;

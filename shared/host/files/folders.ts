@@ -1,12 +1,14 @@
 import { sh } from '../../transport/script.ts';
 import { ModuleFailure } from '../failure.ts';
-import { type Step, systemError, type Work } from '../plan.ts';
-import type { PathQuery, Snapshot } from './inspect.ts';
+import type { Command, Work } from '../plan.ts';
+import { systemError } from '../system-errors.ts';
+import type { Adjustment, Permissions } from './effects.ts';
 import { setgid } from './mode.ts';
 import { folderOf, inBatches, lineage, operand } from './names.ts';
-import { type Adjustment, adjustmentSteps, type Current, fullAdjustment, type Permissions } from './permissions.ts';
+import type { PathQuery, Snapshot } from './path-state.ts';
+import { adjustmentCommands, type Current, fullAdjustment } from './permissions.ts';
 
-/** What `missingFolders` and `folderSteps` need to know. */
+/** What `missingFolders` and `folderCommands` need to know. */
 export const lineageQueries = (folder: string): PathQuery[] => lineage(folder).map((path) => ({ path }));
 
 /** The folders to make so that `folder` exists, outermost first. */
@@ -25,8 +27,8 @@ export function newFolder(path: string, snapshot: Snapshot): Current {
 }
 
 /** Makes folders, given outermost first, and adjusts each. */
-export function makingSteps(folders: readonly Adjustment[]): Step[] {
-  const make = (paths: string[]): Step => ({
+export function makingCommands(folders: readonly Adjustment[]): Command[] {
+  const make = (paths: string[]): Command => ({
     script: sh`mkdir -p ${paths.map(operand)}`,
     failure: ({ reason }) => {
       const [first = ''] = paths;
@@ -34,14 +36,14 @@ export function makingSteps(folders: readonly Adjustment[]): Step[] {
       return new ModuleFailure(message, { path: paths.at(-1) });
     },
   });
-  return [...inBatches(folders.map(({ path }) => path)).map(make), ...adjustmentSteps(folders)];
+  return [...inBatches(folders.map(({ path }) => path)).map(make), ...adjustmentCommands(folders)];
 }
 
 /** Makes folders, given outermost first, and sets `wanted` on each. */
 export function folderWork(paths: readonly string[], wanted: Permissions, snapshot: Snapshot): Work {
   const folders = paths.map((path) => fullAdjustment(path, newFolder(path, snapshot), wanted, snapshot));
-  return { steps: makingSteps(folders), effect: { kind: 'make', folders } };
+  return { commands: makingCommands(folders), effect: { kind: 'make', folders } };
 }
 
-export const folderSteps = (paths: readonly string[], wanted: Permissions, snapshot: Snapshot): readonly Step[] =>
-  folderWork(paths, wanted, snapshot).steps;
+export const folderCommands = (paths: readonly string[], wanted: Permissions, snapshot: Snapshot): readonly Command[] =>
+  folderWork(paths, wanted, snapshot).commands;

@@ -1,72 +1,28 @@
 import { posix } from 'node:path';
-import { dividerOf, printDivider, readSections, sectionsIn } from '../../modules/files/support/sections.ts';
-import type { Target } from '../../transport/api.ts';
+import type { Reply } from '../../transport/api.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
+import { groupBy } from '../../utilities/groups.ts';
+import type { Reader, Survey } from '../api.ts';
 import { ModuleFailure } from '../failure.ts';
-import { folderOf, groupBy, inBatches, joinPath, operand } from './names.ts';
+import { dividerOf, printDivider, splitAt } from '../frames.ts';
+import { survey } from '../reading.ts';
+import { folderOf, inBatches, joinPath, operand } from './names.ts';
+import {
+  type ChecksumAlgorithm,
+  checksumAlgorithms,
+  followed,
+  type Inquiry,
+  type PathState,
+  type Snapshot,
+} from './path-state.ts';
 import { realPathFunction } from './real-path.ts';
-import { type FileStatus, hasSelinux, isRoot, parseStatus, setStatusFormat } from './status.ts';
-
-export const checksumAlgorithms = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'] as const;
-export type ChecksumAlgorithm = (typeof checksumAlgorithms)[number];
-
-export interface PathQuery {
-  readonly path: string;
-  /** These two apply to a readable regular file, also through a link. */
-  readonly checksums?: readonly ChecksumAlgorithm[] | undefined;
-  /** All of it, or at most so many bytes. */
-  readonly content?: boolean | number | undefined;
-  /**
-   * More to learn, by name: each script's output. `$path` is set, and the script is run even if nothing is there.
-   * Queries for one path share their probes, so a name must always stand for the same script.
-   */
-  readonly probes?: Readonly<Record<string, Script | undefined>> | undefined;
-}
-
-export interface Inquiry {
-  readonly paths: readonly PathQuery[];
-  readonly users?: readonly string[];
-  readonly groups?: readonly string[];
-  /** Of a link, tell only whether it leads anywhere: its `target` is then the link itself. */
-  readonly skipsLinks?: boolean;
-}
-
-export interface PathState {
-  readonly path: string;
-  /** The entry itself. Undefined if there is none, or it cannot be reached. */
-  readonly own: FileStatus | undefined;
-  /** What it leads to: the same, unless it is a link. */
-  readonly target: FileStatus | undefined;
-  readonly linkText: string | undefined;
-  /** For a link, the path with all links resolved. Otherwise `path`. */
-  readonly resolved: string;
-  readonly readable: boolean;
-  readonly writable: boolean;
-  readonly executable: boolean;
-  /** It has the login's own owner and group. Never set for root. */
-  readonly owned: boolean;
-  readonly checksums: Partial<Record<ChecksumAlgorithm, string>>;
-  readonly content: Buffer | undefined;
-  readonly probes: Record<string, string>;
-}
-
-export interface Snapshot {
-  readonly umask: number;
-  readonly selinux: boolean;
-  readonly isRoot: boolean;
-  /** The ids of the accounts that were asked for and exist. */
-  readonly users: ReadonlyMap<string, number>;
-  readonly groups: ReadonlyMap<string, number>;
-  /** A path that the snapshot does not cover looks like one that is missing. */
-  at(path: string): PathState;
-  covers(path: string): boolean;
-}
+import { hasSelinux, isRoot, parseStatus, setStatusFormat } from './status.ts';
 
 type Draft = { -readonly [Key in keyof PathState]: PathState[Key] };
 
 /** A script, and what to do with its output. */
-type Reader = readonly [script: Script, accept: (output: Buffer) => void];
+type Part = readonly [script: Script, accept: (output: Buffer) => void];
 
 class ChangedMeanwhile extends ModuleFailure {
   constructor(paths: readonly string[]) {
@@ -100,7 +56,7 @@ const linkMark = 'link-9c52d0';
  * The shell's own tests pick the operands, so that one process serves all paths and none is started for a missing one.
  * `eval` sees only references such as "${3}", never a name.
  */
-const surveyFunction = sh`survey() { found= n=0; for path do n=$((n+1)) marks=; [ -L "$path" ] && marks=l
+const statusesFunction = sh`statuses() { found= n=0; for path do n=$((n+1)) marks=; [ -L "$path" ] && marks=l
 if [ -e "$path" ]; then marks=\${marks}e; [ -r "$path" ] && marks=\${marks}r; [ -w "$path" ] && marks=\${marks}w; [ -x "$path" ] && marks=\${marks}x
 [ -z "$root" ] && [ -O "$path" ] && [ -G "$path" ] && marks=\${marks}o; fi
 [ -z "$marks" ] || found="$found \\"\\\${$n}\\""; printf %s, "$marks"; done; echo
@@ -122,7 +78,7 @@ const digestFunction = sh`digest() {
   [ -z "$found" ] || eval "$tool $found"
 }`;
 
-function surveyReader(states: readonly Draft[], skipsLinks: boolean): Reader {
+function statusPart(states: readonly Draft[], skipsLinks: boolean): Part {
   const paths = states.map(({ path }) => path);
   const accept = (output: Buffer) => {
     const [table = '', ...linkFacts] = decodeText(output).split(dividerOf(linkMark)).map(withoutNewline);
@@ -147,12 +103,12 @@ function surveyReader(states: readonly Draft[], skipsLinks: boolean): Reader {
     }
     if (fact !== linkFacts.length) throw new ChangedMeanwhile(paths);
   };
-  return [sh`survey ${paths.map(operand)}`, accept];
+  return [sh`statuses ${paths.map(operand)}`, accept];
 }
 
 const hasContent = (state: PathState) => state.readable && state.target?.kind === 'file';
 
-function digestReader(algorithm: ChecksumAlgorithm, states: readonly Draft[]): Reader {
+function digestPart(algorithm: ChecksumAlgorithm, states: readonly Draft[]): Part {
   const accept = (output: Buffer) => {
     const files = states.filter(hasContent);
     const lines = linesOf(output);
@@ -167,12 +123,12 @@ function digestReader(algorithm: ChecksumAlgorithm, states: readonly Draft[]): R
   return [sh`digest ${`${algorithm}sum`} ${states.map(({ path }) => operand(path))}`, accept];
 }
 
-function contentReader(state: Draft, limit: number | true): Reader {
+function contentPart(state: Draft, limit: number | true): Part {
   const path = operand(state.path);
   const print = limit === true ? sh`cat ${path}` : sh`head -c ${limit} ${path}`;
   const accept = (output: Buffer) => {
     if (!hasContent(state)) return;
-    // The mark tells an empty file from one that vanished after the survey.
+    // The mark tells an empty file from one that vanished after its status was read.
     if (output.length === 0) throw new ChangedMeanwhile([state.path]);
     state.content = output.subarray(1);
   };
@@ -194,10 +150,10 @@ const contentsFunction = sh`contents() {
   [ -z "$found" ] || eval "cat $found" || exit
 }`;
 
-function contentsReader(states: readonly Draft[]): Reader {
+function contentsPart(states: readonly Draft[]): Part {
   const accept = (output: Buffer) => {
     const files = states.filter(hasContent);
-    const contents = sectionsIn(output, gap);
+    const contents = splitAt(output, dividerOf(gap)).slice(1);
     if (contents.length !== files.length) throw new ChangedMeanwhile(states.map(({ path }) => path));
     for (const [index, state] of files.entries()) state.content = contents[index];
   };
@@ -209,7 +165,7 @@ const groupId = (name: string) => sh`if command -v getent >/dev/null; then geten
 else while IFS=: read -r name x id x; do [ "$name" = ${name} ] && echo "::$id:"; done </etc/group; fi`;
 
 /** An account that owns one of the paths needs no lookup. */
-function accountReader(kind: 'u' | 'g', name: string, ids: Map<string, number>): Reader {
+function accountPart(kind: 'u' | 'g', name: string, ids: Map<string, number>): Part {
   const lookup = kind === 'u' ? userId(name) : groupId(name);
   const accept = (output: Buffer) => {
     const id = (kind === 'u' ? /^(\d+)/ : /^[^:]*:[^:]*:(\d+)/).exec(output.toString('latin1'))?.[1];
@@ -219,30 +175,30 @@ function accountReader(kind: 'u' | 'g', name: string, ids: Map<string, number>):
 }
 
 /** The scripts that answer an inquiry, and the reading of their outputs. */
-export function inspection(inquiry: Inquiry) {
+function prepareInspection(inquiry: Inquiry) {
   const { paths: queries, users: userNames = [], groups: groupNames = [], skipsLinks = false } = inquiry;
   const states = new Map(queries.map(({ path }) => [path, blank(path)]));
   const at = (path: string) => states.get(path) ?? blank(path);
   const covers = (path: string) => states.has(path);
   const [users, groups] = [new Map<string, number>(), new Map<string, number>()];
-  const readers = inBatches([...states.keys()]).map((paths) => surveyReader(paths.map(at), skipsLinks));
+  const parts = inBatches([...states.keys()]).map((paths) => statusPart(paths.map(at), skipsLinks));
 
   for (const algorithm of checksumAlgorithms) {
     const wanted = new Set(queries.filter((query) => query.checksums?.includes(algorithm)).map(({ path }) => path));
     // BusyBox prints a newline in a name as it is, so such a file is hashed alone.
     for (const group of groupBy(wanted, (path) => (path.includes('\n') ? path : '')).values()) {
-      for (const paths of inBatches(group)) readers.push(digestReader(algorithm, paths.map(at)));
+      for (const paths of inBatches(group)) parts.push(digestPart(algorithm, paths.map(at)));
     }
   }
   const wantsDigests = queries.some(({ checksums }) => checksums?.length);
   const whole = new Set(queries.filter(({ content }) => content === true).map(({ path }) => path));
   const together = whole.size > mostFilesReadSingly ? whole : new Set<string>();
-  for (const paths of inBatches([...together])) readers.push(contentsReader(paths.map(at)));
+  for (const paths of inBatches([...together])) parts.push(contentsPart(paths.map(at)));
   for (const [path, asked] of groupBy(queries, ({ path, content }) => (content ? path : undefined))) {
     if (together.has(path)) continue;
     const limit =
       asked.some(({ content }) => content === true) || Math.max(...asked.map(({ content }) => Number(content)));
-    readers.push(contentReader(at(path), limit));
+    parts.push(contentPart(at(path), limit));
   }
   for (const [path, asked] of groupBy(queries, ({ path }) => path)) {
     const probes = asked.flatMap(({ probes = {} }) => Object.entries(probes)).filter(([, probe]) => probe);
@@ -250,14 +206,14 @@ export function inspection(inquiry: Inquiry) {
       const accept = (output: Buffer) => {
         at(path).probes[name] = withoutNewline(decodeText(output));
       };
-      if (probe) readers.push([sh`path=${operand(path)}; ${probe}`, accept]);
+      if (probe) parts.push([sh`path=${operand(path)}; ${probe}`, accept]);
     }
   }
-  for (const name of new Set(userNames)) readers.push(accountReader('u', name, users));
-  for (const name of new Set(groupNames)) readers.push(accountReader('g', name, groups));
+  for (const name of new Set(userNames)) parts.push(accountPart('u', name, users));
+  for (const name of new Set(groupNames)) parts.push(accountPart('g', name, groups));
 
   const prelude = [
-    surveyFunction,
+    statusesFunction,
     statusFunction(userNames.length + groupNames.length > 0),
     skipsLinks ? sh`links() { :; }` : linksFunction,
     ...(wantsDigests ? [digestFunction] : []),
@@ -266,16 +222,16 @@ export function inspection(inquiry: Inquiry) {
     sh`umask; root=; ${isRoot} && root=root; echo $root; ${hasSelinux} && echo on`,
   ];
   return {
-    sections: [Script.lines(prelude), ...readers.map(([script]) => script)],
-    read([host, ...outputs]: readonly Buffer[]): Snapshot {
-      for (const [index, [, accept]] of readers.entries()) accept(outputs[index] ?? Buffer.alloc(0));
+    scripts: [Script.lines(prelude), ...parts.map(([script]) => script)],
+    read([host, ...replies]: readonly Reply[]): Snapshot {
+      for (const [index, [, accept]] of parts.entries()) accept(replies[index]?.stdout ?? Buffer.alloc(0));
       for (const state of states.values()) {
         const { own, resolved } = state;
         if (!states.has(resolved)) states.set(resolved, followed(state));
         if (own?.owner !== undefined && !users.has(own.owner)) users.set(own.owner, own.uid);
         if (own?.group !== undefined && !groups.has(own.group)) groups.set(own.group, own.gid);
       }
-      const [umask = '022', login, selinux] = String(host).split('\n');
+      const [umask = '022', login, selinux] = String(host?.stdout).split('\n');
       return {
         umask: Number.parseInt(umask, 8),
         selinux: selinux === 'on',
@@ -289,11 +245,15 @@ export function inspection(inquiry: Inquiry) {
   };
 }
 
+export const inspection: Survey<Inquiry, Snapshot> = {
+  prepare: (inquiries) => prepareInspection(mergeInquiries(inquiries)),
+  isPublic: ({ paths }) => paths.every(({ content }) => !content),
+};
+
 /** Learns about any number of paths in one round trip. */
-export async function inspect(target: Target, inquiry: Inquiry, triesLeft = 3): Promise<Snapshot> {
-  const { sections, read } = inspection(inquiry);
+export async function inspect(target: Reader, inquiry: Inquiry, triesLeft = 3): Promise<Snapshot> {
   try {
-    return read(await readSections(target, sections));
+    return await survey(target, inspection, inquiry);
   } catch (error) {
     if (error instanceof ChangedMeanwhile && triesLeft > 1) return inspect(target, inquiry, triesLeft - 1);
     throw error;
@@ -304,11 +264,8 @@ export const mergeInquiries = (inquiries: readonly Inquiry[]): Inquiry => ({
   paths: inquiries.flatMap(({ paths }) => paths),
   users: inquiries.flatMap(({ users = [] }) => users),
   groups: inquiries.flatMap(({ groups = [] }) => groups),
+  skipsLinks: inquiries.every(({ skipsLinks }) => skipsLinks),
 });
-
-/** The state of what a link leads to, under its own name. */
-export const followed = (state: PathState): PathState =>
-  state.linkText === undefined ? state : { ...state, path: state.resolved, own: state.target, linkText: undefined };
 
 /** A probe for why a path is not there: "No such file or directory", "Permission denied" and the like. */
 export const absenceProbe = sh`[ -e "$path" ] || { [ ! -L "$path" ] && [ -x "\${path%/*}/." ]; } || stat -L -c '' "$path" 2>&1`;

@@ -1,51 +1,34 @@
 import { isUtf8 } from 'node:buffer';
-import { usersLocale } from '../../modules/files/support/sections.ts';
 import type { ByteSource } from '../../transport/api.ts';
 import { Script, sh } from '../../transport/script.ts';
+import { groupBy } from '../../utilities/groups.ts';
 import { splitWords } from '../../utilities/words.ts';
+import { usersEnvironment } from '../commands.ts';
 import { expandWords } from '../expansion.ts';
 import { ModuleFailure } from '../failure.ts';
-import { type Step, type StepFault, systemError, type Work } from '../plan.ts';
-import type { Snapshot } from './inspect.ts';
-import { keepingSteps, mayBeNarrowed, narrowingSteps } from './keeping.ts';
-import { baseName, folderOf, groupBy, inBatches, operand } from './names.ts';
-import {
-  type Adjustment,
-  type Current,
-  fullAdjustment,
-  markingSteps,
-  ownershipSteps,
-  type Permissions,
-} from './permissions.ts';
+import { fileGuards, guarded } from '../guard.ts';
+import type { Command, CommandFault, Work } from '../plan.ts';
+import { systemError } from '../system-errors.ts';
+import type { Adjustment, Installation } from './effects.ts';
+import { keepingCommands, mayBeNarrowed, narrowingCommands } from './keeping.ts';
+import { baseName, folderOf, inBatches, operand } from './names.ts';
+import type { Snapshot } from './path-state.ts';
+import { type Current, fullAdjustment, markingCommands, ownershipCommands } from './permissions.ts';
 import { fileStage, folderStage, type Stage } from './staging.ts';
-import type { FileStatus } from './status.ts';
 import { tarArchive } from './tar.ts';
 
 export const installOptions = { backup: { type: 'bool', default: false }, validate: {} } as const;
 
 export interface InstallOptions {
   readonly backup?: boolean | undefined;
-  /** A command that must accept the new content, whose path stands for `%s`; or a step that judges that file. */
-  readonly validate?: string | ((staged: Script) => Step) | undefined;
+  /** A command that must accept the new content, whose path stands for `%s`; or a command that judges that file. */
+  readonly validate?: string | ((staged: Script) => Command) | undefined;
   /** Where a file cannot be replaced, as with a bind mount, write into it. */
   readonly unsafe_writes?: boolean | undefined;
 }
 
-export interface Installation {
-  readonly path: string;
-  /** The bytes, or a script for the host that makes the file at the given word. */
-  readonly source: Buffer | ByteSource | ((staged: Script) => Script);
-  /** The file that is there now. Its owner, mode, access list and label are kept unless `wanted` says otherwise. */
-  readonly replaces: FileStatus | undefined;
-  readonly wanted: Permissions;
-  /** The mode that `source` gives the file, if not the usual one for a new file. */
-  readonly madeWithMode?: number | undefined;
-  /** The link through which the user named the file. A backup goes beside it. */
-  readonly link?: string | undefined;
-}
-
 /** Copies a file to Ansible's name for a backup, which is left in `$backup`. */
-export function backupStep(path: string): Step {
+export function backupCommand(path: string): Command {
   // One shell makes many backups within a second, so its process id alone is not unique.
   const script = sh`[ ! -e ${operand(path)} ] || {
   now=$(date +%Y-%m-%d@%H:%M:%S) n=$$
@@ -56,19 +39,19 @@ export function backupStep(path: string): Step {
 
 /** The program that `validate` names refused the new content. */
 class ValidationFailure extends ModuleFailure {
-  constructor(readonly fault: StepFault) {
+  constructor(readonly fault: CommandFault) {
     super('failed to validate', { exit_status: fault.rc, stdout: fault.stdout, stderr: fault.stderr });
   }
 }
 
 /** Words a failed validation as the modules other than copy and template do. */
-export const validationInOneLine = (failure: ModuleFailure): ModuleFailure =>
-  failure instanceof ValidationFailure
-    ? new ModuleFailure(`failed to validate: rc:${failure.fault.rc} error:${failure.fault.stderr}`)
-    : failure;
+export function validationInOneLine(failure: ModuleFailure): never {
+  if (!(failure instanceof ValidationFailure)) throw failure;
+  throw new ModuleFailure(`failed to validate: rc:${failure.fault.rc} error:${failure.fault.stderr}`);
+}
 
 /** Runs the `validate` command, without a shell, on a file. */
-export function validationStep(validate: string, file: Script): Step {
+export function validationCommand(validate: string, file: Script): Command {
   if (!validate.includes('%s')) throw new ModuleFailure(`validate must contain %s: ${validate}`);
   const pieces = splitWords(validate).map((word) => word.split(/(%[%s])/));
   const { prelude, words: expanded } = expandWords(pieces.flat().map((piece) => (piece === '%%' ? '%' : piece)));
@@ -77,7 +60,7 @@ export function validationStep(validate: string, file: Script): Step {
     return Script.verbatim(scripts.map(({ text }) => text).join(''));
   });
   return {
-    script: sh`(${usersLocale}\n${prelude}\nexec ${words}) </dev/null`,
+    script: sh`(${usersEnvironment}\n${prelude}\nexec ${words}) </dev/null`,
     failure: (fault) =>
       fault.rc === 127 && /exec: .* not found$/m.test(fault.stderr)
         ? new ModuleFailure('Error executing command.', { rc: 2, stdout: fault.stdout, stderr: fault.stderr })
@@ -101,16 +84,16 @@ function deliveryWork(files: readonly Installation[], { spell: staged, nameOf }:
   const isShort = sent.reduce((sum, { data }) => sum + data.length, 0) <= mostInlineBytes;
   if (isShort && sent.every(({ data }) => isText(data))) {
     const written = sent.map(({ path, data }) => ({ script: sh`printf %s ${data.toString()} >${staged(path)}` }));
-    return { steps: [...written, ...made] };
+    return { commands: [...written, ...made] };
   }
   const [only] = sent;
   if (only && sent.length === 1)
-    return { steps: [{ script: sh`cat >${staged(only.path)}` }, ...made], stdin: only.data };
+    return { commands: [{ script: sh`cat >${staged(only.path)}` }, ...made], stdin: only.data };
   const members = sent.map(({ path, data }) => ({ name: nameOf(path), mode: 0o666 & ~umask, data }));
-  return { steps: [{ script: sh`TAR_OPTIONS= tar -xmof - -C "$stage"` }, ...made], stdin: tarArchive(members) };
+  return { commands: [{ script: sh`TAR_OPTIONS= tar -xmof - -C "$stage"` }, ...made], stdin: tarArchive(members) };
 }
 
-function renameStep(folder: string, paths: readonly string[], { spell, outward }: Stage): Step {
+function renameCommand(folder: string, paths: readonly string[], { spell, outward }: Stage): Command {
   return {
     script: sh`mv -f ${paths.map(spell)} ${outward(folder)}`,
     failure: ({ reason, stderr }) => {
@@ -120,10 +103,10 @@ function renameStep(folder: string, paths: readonly string[], { spell, outward }
   };
 }
 
-function renameOrOverwriteStep(adjustment: Adjustment, stage: Stage): Step {
+function renameOrOverwriteCommand(adjustment: Adjustment, stage: Stage): Command {
   const { path } = adjustment;
-  const rename = renameStep(folderOf(path), [path], stage).script;
-  const restrict = ownershipSteps([adjustment]).map(({ script }) => sh`${script} &&`);
+  const rename = renameCommand(folderOf(path), [path], stage).script;
+  const restrict = ownershipCommands([adjustment]).map(({ script }) => sh`${script} &&`);
   const overwrite = sh`true >>${operand(path)} && ${restrict} cat ${stage.spell(path)} >${operand(path)}`;
   return {
     script: sh`{ [ -z "$elsewhere" ] && ${rename} 2>/dev/null; } || { ${overwrite}; }`,
@@ -143,7 +126,10 @@ function stagedAdjustment({ path, replaces, wanted, madeWithMode }: Installation
   return keepsBits ? { ...adjustment, mode: adjustment.mode ?? replaces.mode } : adjustment;
 }
 
-/** Whether a file can wait in plain sight. It must then never be open to anyone to whom the final file is not. */
+/**
+ * Whether the new content may be staged as a plain file beside its target, which is cheaper than a private folder.
+ * That is safe only if the staged file is never open to anyone who may not read the final one.
+ */
 function needsNoFolder(file: Installation, { uid, gid, mode }: Adjustment, snapshot: Snapshot) {
   const { path, source, replaces } = file;
   const { own } = snapshot.at(path);
@@ -174,35 +160,30 @@ export function installWork(files: readonly Installation[], options: InstallOpti
   const { spell } = stage;
   const delivery = deliveryWork(files, stage, snapshot.umask);
   const created = snapshot.selinux ? inBatches(pathsOf(files.filter(({ replaces }) => !replaces))) : [];
-  const steps: Step[] = [
-    ...stage.steps,
-    ...delivery.steps,
-    ...(options.backup ? files.map(({ path, link }) => backupStep(link ?? path)) : []),
-    ...folders.flatMap(([folder, inside]) => keepingSteps(inside, folder, stage)),
-    ...ownershipSteps(adjustments, spell),
-    ...files.flatMap((file) => narrowingSteps(file, stage, snapshot)),
+  const replacing = options.unsafe_writes
+    ? adjustments.map((adjustment) => renameOrOverwriteCommand(adjustment, stage))
+    : folders.flatMap(([folder, inside]) =>
+        inBatches(pathsOf(inside)).map((paths) => renameCommand(folder, paths, stage)),
+      );
+  const commands: Command[] = [
+    ...stage.commands,
+    ...delivery.commands,
+    ...(options.backup ? files.map(({ path, link }) => backupCommand(link ?? path)) : []),
+    ...folders.flatMap(([folder, inside]) => keepingCommands(inside, folder, stage)),
+    ...ownershipCommands(adjustments, spell),
+    ...files.flatMap((file) => narrowingCommands(file, stage, snapshot)),
     ...(validate
       ? pathsOf(files).map((path) =>
-          typeof validate === 'string' ? validationStep(validate, spell(path)) : validate(spell(path)),
+          typeof validate === 'string' ? validationCommand(validate, spell(path)) : validate(spell(path)),
         )
       : []),
-    ...(options.unsafe_writes
-      ? adjustments.map((adjustment) => renameOrOverwriteStep(adjustment, stage))
-      : folders.flatMap(([folder, inside]) =>
-          inBatches(pathsOf(inside)).map((paths) => renameStep(folder, paths, stage)),
-        )),
+    ...guarded(fileGuards(files), replacing),
     ...created.map((paths) => ({ script: sh`restorecon -F ${paths.map(operand)} 2>/dev/null || :` })),
-    ...markingSteps(adjustments),
+    ...markingCommands(adjustments),
   ];
   return {
-    steps,
+    commands,
     stdin: delivery.stdin,
     effect: only && !options.backup ? { kind: 'install', file: only } : undefined,
   };
 }
-
-export const precededBy = (steps: readonly Step[], work: Work): Work =>
-  steps.length === 0 ? work : { steps: [...steps, ...work.steps], stdin: work.stdin };
-
-export const followedBy = (work: Work, steps: readonly Step[]): Work =>
-  steps.length === 0 ? work : { steps: [...work.steps, ...steps], stdin: work.stdin };

@@ -1,16 +1,16 @@
 import { sh } from '../../transport/script.ts';
-import type { Step } from '../plan.ts';
-import type { Snapshot } from './inspect.ts';
-import type { Installation } from './install.ts';
+import type { Command } from '../plan.ts';
+import type { Installation } from './effects.ts';
 import { setuid } from './mode.ts';
 import { inBatches, operand } from './names.ts';
+import type { Snapshot } from './path-state.ts';
 import { fullAdjustment } from './permissions.ts';
 import type { Stage } from './staging.ts';
 
 // What a new file takes over from the one that it replaces.
 
 /** GNU cp carries over access lists, extended attributes and labels too. Elsewhere there are only owner and mode. */
-export function keepingSteps(files: readonly Installation[], folder: string, { spell, inward }: Stage): Step[] {
+export function keepingCommands(files: readonly Installation[], folder: string, { spell, inward }: Stage): Command[] {
   const old = new Map(files.flatMap(({ path, replaces }) => (replaces ? [[path, replaces] as const] : [])));
   const filled = new Set(
     files.flatMap(({ path, source }) => (typeof source !== 'function' && source.length > 0 ? [path] : [])),
@@ -45,7 +45,7 @@ export const mayBeNarrowed = (file: Installation, snapshot: Snapshot): boolean =
   !snapshot.isRoot && !snapshot.at(file.path).owned && narrowedMode(file, snapshot) !== undefined;
 
 /** The old group's rights must not pass to another group, nor a set-user-id bit to another owner. */
-export function narrowingSteps(file: Installation, { spell }: Stage, snapshot: Snapshot): Step[] {
+export function narrowingCommands(file: Installation, { spell }: Stage, snapshot: Snapshot): Command[] {
   const { path, replaces, wanted } = file;
   const mode = narrowedMode(file, snapshot);
   if (!replaces || mode === undefined) return [];

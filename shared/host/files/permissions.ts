@@ -1,11 +1,13 @@
 import { type Script, sh } from '../../transport/script.ts';
+import { groupBy } from '../../utilities/groups.ts';
 import type { Plain } from '../../values/plain.ts';
-import type { Value } from '../../values/value.ts';
 import { ModuleFailure } from '../failure.ts';
-import { type Step, type StepFault, systemError, type Work } from '../plan.ts';
-import type { Inquiry, PathQuery, Snapshot } from './inspect.ts';
+import type { Command, CommandFault, Work } from '../plan.ts';
+import { systemError } from '../system-errors.ts';
+import type { Adjustment, Permissions } from './effects.ts';
 import { formatMode, resolveMode, setgid, setuid } from './mode.ts';
-import { groupBy, inBatches, operand } from './names.ts';
+import { inBatches, operand } from './names.ts';
+import type { Inquiry, PathQuery, Snapshot } from './path-state.ts';
 import { type FileStatus, hasSelinux } from './status.ts';
 
 /** The arguments that every module which writes a file takes. */
@@ -20,30 +22,6 @@ export const permissionOptions = {
   attributes: { aliases: ['attr'] },
   unsafe_writes: { type: 'bool', default: false },
 } as const;
-
-/** What is left out is left alone. */
-export interface Permissions {
-  readonly mode?: Value | undefined;
-  readonly owner?: string | undefined;
-  readonly group?: string | undefined;
-  readonly seuser?: string | undefined;
-  readonly serole?: string | undefined;
-  readonly setype?: string | undefined;
-  readonly selevel?: string | undefined;
-  readonly attributes?: string | undefined;
-}
-
-/** What has to be set on one path. */
-export interface Adjustment {
-  readonly path: string;
-  readonly uid?: number | undefined;
-  readonly gid?: number | undefined;
-  readonly mode?: number | undefined;
-  /** User, role, type and level of the SELinux label. */
-  readonly label?: readonly (string | undefined)[] | undefined;
-  /** An argument for `chattr`. */
-  readonly attributes?: string | undefined;
-}
 
 export interface Comparison {
   /** Undefined if all is as wanted. */
@@ -165,12 +143,12 @@ export function comparePermissions(
 type Spelling = (path: string) => Script | string;
 
 /** One process for all paths that get the same value. */
-function groupedSteps(
+function groupedCommands(
   adjustments: readonly Adjustment[],
   commandOf: (adjustment: Adjustment) => Script | undefined,
-  failure: (path: string, fault: StepFault, first: Adjustment) => ModuleFailure,
+  failure: (path: string, fault: CommandFault, first: Adjustment) => ModuleFailure,
   spell: Spelling,
-): Step[] {
+): Command[] {
   return [...groupBy(adjustments, (adjustment) => commandOf(adjustment)?.text).values()].flatMap(([first, ...rest]) => {
     const command = first && commandOf(first);
     if (!first || !command) return [];
@@ -181,43 +159,43 @@ function groupedSteps(
   });
 }
 
-/** Sets owners, then modes. `spell` redirects the steps to a staged copy of each path. */
-export function ownershipSteps(adjustments: readonly Adjustment[], spell: Spelling = operand): Step[] {
+/** Sets owners, then modes. `spell` redirects the commands to a staged copy of each path. */
+export function ownershipCommands(adjustments: readonly Adjustment[], spell: Spelling = operand): Command[] {
   const chown = ({ uid, gid }: Adjustment) =>
     (uid ?? gid) === undefined ? undefined : sh`chown -h ${`${uid ?? ''}${gid === undefined ? '' : `:${gid}`}`}`;
   // GNU chmod keeps a folder's set-id bits unless the mode has five digits.
   const chmod = ({ mode }: Adjustment) =>
     mode === undefined ? undefined : sh`chmod ${mode.toString(8).padStart(5, '0')}`;
-  const chownFailure = (path: string, { reason }: StepFault, { uid }: Adjustment) =>
+  const chownFailure = (path: string, { reason }: CommandFault, { uid }: Adjustment) =>
     new ModuleFailure(uid === undefined ? 'chgrp failed' : 'chown failed', { path, details: reason });
-  const chmodFailure = (path: string, { reason }: StepFault) =>
+  const chmodFailure = (path: string, { reason }: CommandFault) =>
     new ModuleFailure(`chmod failed: ${systemError(reason, path)}`, { path });
   return [
-    ...groupedSteps(adjustments, chown, chownFailure, spell),
+    ...groupedCommands(adjustments, chown, chownFailure, spell),
     // Innermost first, as a folder's new mode may lock us out of it.
-    ...groupedSteps(adjustments.toReversed(), chmod, chmodFailure, spell),
+    ...groupedCommands(adjustments.toReversed(), chmod, chmodFailure, spell),
   ];
 }
 
 /** Sets SELinux labels and attributes. A file must be in place first: an immutable one cannot be renamed. */
-export function markingSteps(adjustments: readonly Adjustment[]): Step[] {
+export function markingCommands(adjustments: readonly Adjustment[]): Command[] {
   const chcon = ({ label }: Adjustment) =>
     label && sh`chcon -h ${label.flatMap((part, index) => (part ? [`-${'urtl'[index]}`, part] : []))}`;
   const chattr = ({ attributes }: Adjustment) => (attributes === undefined ? undefined : sh`chattr ${attributes}`);
-  const failure = (message: string) => (path: string, fault: StepFault) =>
+  const failure = (message: string) => (path: string, fault: CommandFault) =>
     new ModuleFailure(message, { path, details: fault.stderr });
   return [
-    ...groupedSteps(adjustments, chcon, failure('invalid selinux context'), operand),
-    ...groupedSteps(adjustments, chattr, failure('chattr failed'), operand),
+    ...groupedCommands(adjustments, chcon, failure('invalid selinux context'), operand),
+    ...groupedCommands(adjustments, chattr, failure('chattr failed'), operand),
   ];
 }
 
-export function adjustmentSteps(adjustments: readonly (Adjustment | undefined)[]): Step[] {
+export function adjustmentCommands(adjustments: readonly (Adjustment | undefined)[]): Command[] {
   const needed = adjustments.filter((adjustment) => adjustment !== undefined);
-  return [...ownershipSteps(needed), ...markingSteps(needed)];
+  return [...ownershipCommands(needed), ...markingCommands(needed)];
 }
 
 export const adjustmentWork = (adjustment: Adjustment | undefined): Work => ({
-  steps: adjustmentSteps([adjustment]),
+  commands: adjustmentCommands([adjustment]),
   effect: adjustment && { kind: 'adjust', adjustment },
 });

@@ -1,14 +1,10 @@
-import type { Target } from '../../transport/api.ts';
+import type { Reader } from '../api.ts';
 import { ModuleFailure } from '../failure.ts';
-import { inspect, type Snapshot } from './inspect.ts';
+import type { Adjustment, Permissions } from './effects.ts';
+import { inspect } from './inspect.ts';
 import { listFolders } from './listing.ts';
-import {
-  type Adjustment,
-  comparePermissions,
-  needsProbes,
-  type Permissions,
-  permissionInquiry,
-} from './permissions.ts';
+import type { Snapshot } from './path-state.ts';
+import { comparePermissions, needsProbes, permissionInquiry } from './permissions.ts';
 import { type FileStatus, identityOf } from './status.ts';
 
 export interface Found {
@@ -17,7 +13,7 @@ export interface Found {
 }
 
 /** Everything under a folder. With `follow`, also what its links lead to, each once. */
-export async function everythingUnder(target: Target, root: Found, follow: boolean): Promise<Found[]> {
+export async function everythingUnder(target: Reader, root: Found, follow: boolean): Promise<Found[]> {
   const found: Found[] = [];
   const seen = new Set([identityOf(root.status)]);
   const isNew = ({ status }: Found) => !seen.has(identityOf(status)) && seen.add(identityOf(status)).size > 0;
@@ -42,7 +38,7 @@ export async function everythingUnder(target: Target, root: Found, follow: boole
 
 /** What must be set so that all these files are as wanted. */
 export async function adjustmentsFor(
-  target: Target,
+  target: Reader,
   files: readonly Found[],
   wanted: Permissions,
   snapshot: Snapshot,

@@ -1,4 +1,3 @@
-import { chunksOf } from '../../modules/files/support/content.ts';
 import type { ByteSource } from '../../transport/api.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 
@@ -7,6 +6,9 @@ export interface TarMember {
   readonly mode: number;
   readonly data: Buffer | ByteSource;
 }
+
+export const chunksOf = (data: Buffer | ByteSource): Iterable<Uint8Array> | AsyncIterable<Uint8Array> =>
+  Buffer.isBuffer(data) ? [data] : data.open();
 
 const blockSize = 512;
 const padding = (length: number) => Buffer.alloc((blockSize - (length % blockSize)) % blockSize);

@@ -1,12 +1,13 @@
-import type { Target } from '../../transport/api.ts';
 import type { Script } from '../../transport/script.ts';
 import { decodeText, encodeText } from '../../utilities/bytes.ts';
-import { withAdminPath } from '../commands.ts';
+import type { Reader } from '../api.ts';
 import { ModuleFailure } from '../failure.ts';
+import { sha1Of } from '../guard.ts';
 import type { Work } from '../plan.ts';
-import { followed, inspect, type PathState, type Snapshot } from './inspect.ts';
+import type { Basis, Permissions } from './effects.ts';
+import { inspect } from './inspect.ts';
 import { installWork } from './install.ts';
-import type { Permissions } from './permissions.ts';
+import { followed, type PathState, type Snapshot } from './path-state.ts';
 
 /** Empty if there is no such file. */
 export function textIn({ path, target, content }: PathState): string {
@@ -14,15 +15,27 @@ export function textIn({ path, target, content }: PathState): string {
   return content ? decodeText(content) : '';
 }
 
-/** Replaces the entry atomically. It keeps its owner and mode, unless `wanted` says otherwise. */
+/** For a file whose content was asked for. Undefined for what is no regular file, such as /dev/null. */
+export const basisOf = ({ target, content }: PathState): Basis | undefined =>
+  target ? content && { sha1: sha1Of(content) } : 'absent';
+
+/**
+ * Replaces the entry atomically, if it still holds what was read. It keeps its owner and mode, unless `wanted` says
+ * otherwise.
+ */
 export function replacement(file: PathState, text: string, snapshot: Snapshot, wanted: Permissions = {}): Work {
   const replaces = file.own?.kind === 'file' ? file.own : undefined;
-  return installWork([{ path: file.path, source: encodeText(text), replaces, wanted }], {}, snapshot);
+  const installation = { path: file.path, source: encodeText(text), replaces, wanted, basis: basisOf(file) };
+  return installWork([installation], {}, snapshot);
 }
 
+/** The text that an edit starts from: the one that was read, unless it is about to join earlier edits of it. */
+export const textToEdit = (target: Reader, subject: string | undefined, read: string): string =>
+  (subject === undefined ? undefined : target.sharing?.pendingText(subject)) ?? read;
+
 /** Reads a file through any link, and in the same round trip the output of each probe. */
-export async function readTextFile(target: Target, path: string, probes: Readonly<Record<string, Script>> = {}) {
-  const snapshot = await inspect(target, { paths: [{ path, content: true, probes: { withAdminPath, ...probes } }] });
+export async function readTextFile(target: Reader, path: string, probes: Readonly<Record<string, Script>> = {}) {
+  const snapshot = await inspect(target, { paths: [{ path, content: true, probes }] });
   const file = snapshot.at(path);
   return {
     exists: file.target !== undefined,

@@ -3,7 +3,7 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { Float, type Plain } from '../../values/plain.ts';
 import { strptime } from '../../values/strptime.ts';
 import { ModuleFailure } from '../failure.ts';
-import type { Step } from '../plan.ts';
+import type { Command } from '../plan.ts';
 import { inBatches, operand } from './names.ts';
 import type { FileStatus } from './status.ts';
 
@@ -53,7 +53,7 @@ export function timesDiff(status: FileStatus | undefined, wanted: WantedTimes, n
   return { before, after };
 }
 
-export function timeSteps(paths: readonly string[], { mtime, atime }: WantedTimes): Step[] {
+export function timeCommands(paths: readonly string[], { mtime, atime }: WantedTimes): Command[] {
   const when = (time: number | 'now') => (time === 'now' ? [] : ['-d', `@${time}`]);
   const only = (flag: string, time: WantedTime) => (time === undefined ? [] : [[flag, ...when(time)]]);
   // Setting both times to now needs only the right to write, where setting one needs ownership.

@@ -1,10 +1,12 @@
 import { sh } from '../../transport/script.ts';
-import type { Step, Work } from '../plan.ts';
+import { groupBy } from '../../utilities/groups.ts';
+import type { Command, Work } from '../plan.ts';
+import type { Installation } from './effects.ts';
 import { newFolder } from './folders.ts';
-import type { PathQuery, PathState, Snapshot } from './inspect.ts';
-import { type Installation, type InstallOptions, installWork, lengthOf } from './install.ts';
+import { type InstallOptions, installWork, lengthOf } from './install.ts';
 import { setgid } from './mode.ts';
-import { folderOf, groupBy, inBatches, lineage, operand } from './names.ts';
+import { folderOf, inBatches, lineage, operand } from './names.ts';
+import type { PathQuery, PathState, Snapshot } from './path-state.ts';
 
 const mostFilesAtOnce = 2000;
 const mostBytesAtOnce = 64 * 1024 * 1024;
@@ -49,9 +51,9 @@ function inLoads(files: readonly Installation[], mostFiles: number): Installatio
 
 export interface Transfer {
   readonly root: string;
-  readonly first: readonly Step[];
+  readonly first: readonly Command[];
   readonly files: readonly Installation[];
-  readonly last: readonly Step[];
+  readonly last: readonly Command[];
 }
 
 /** Installs many files in as few round trips as it can: usually one. */
@@ -72,9 +74,9 @@ export function transferWork(
       ),
     )
     .map((load) => installWork(load, options, snapshot));
-  if (stages.length === 0) return [{ steps: [...first, ...last] }];
-  return stages.map(({ steps, stdin }, index) => ({
-    steps: [...(index === 0 ? first : []), ...steps, ...(index === stages.length - 1 ? last : [])],
+  if (stages.length === 0) return [{ commands: [...first, ...last] }];
+  return stages.map(({ commands, stdin }, index) => ({
+    commands: [...(index === 0 ? first : []), ...commands, ...(index === stages.length - 1 ? last : [])],
     stdin,
   }));
 }

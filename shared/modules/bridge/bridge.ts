@@ -16,7 +16,7 @@ import { baseTree, importName, moduleTree, type PythonTree } from './imports.ts'
 import { isFolder } from './installation.ts';
 import { choosePython } from './interpreter.ts';
 import { type Launch, pack, programLaunch, pythonLaunch, unwrapReply } from './launch.ts';
-import { changeWith, type Piece, pathOf, piece, stagePieces } from './pieces.ts';
+import { type Piece, pathOf, piece, runWithPieces, stagePieces } from './pieces.ts';
 import { moduleResult } from './result.ts';
 import type { SourceCache, Sources } from './sources.ts';
 import { shebangOf, styleOf } from './style.ts';
@@ -128,7 +128,7 @@ async function execute(name: string, module: Prepared, args: Dict, context: Modu
     ...announce,
     context.settings.keepRemoteFiles ? keepingFiles(launch, context) : warm,
   ]);
-  const reply = await changeWith(pieces, script, stdin, context.target);
+  const reply = await runWithPieces(pieces, script, stdin, context);
   const { note, detail } = takeNote(reply);
   if (note === 'no-interpreter') {
     const remedy = 'Install it on the host, or name another in ansible_python_interpreter or its like.';

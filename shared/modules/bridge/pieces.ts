@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { requireSuccess } from '../../host/failure.ts';
 import type { Reply, Target } from '../../transport/api.ts';
 import { Script, sh } from '../../transport/script.ts';
+import type { ModuleContext } from '../api.ts';
 import { endWithNote, takeNote } from '../output.ts';
 
 /** Code that a host keeps in `$DROVER_TMP` for the run, under a name made from its content. */
@@ -41,11 +42,14 @@ export async function stagePieces(pieces: readonly Piece[], target: Target): Pro
 }
 
 /**
- * Runs a change that needs these pieces: one round trip if the host has them. Only the host's answers say what it
+ * Runs a script that needs these pieces: one round trip if the host has them. Only the host's answers say what it
  * has, never our memory, so that a replayed task makes the same requests.
  */
-export async function changeWith(pieces: readonly Piece[], script: Script, stdin: Buffer, target: Target) {
-  const attempt = () => target.change(Script.lines([requirePieces(pieces), script]), { stdin });
+export async function runWithPieces(pieces: readonly Piece[], script: Script, stdin: Buffer, context: ModuleContext) {
+  const { target, checkMode } = context;
+  const whole = Script.lines([requirePieces(pieces), script]);
+  // In check mode the module has been told to change nothing.
+  const attempt = () => (checkMode ? target.read(whole, { stdin, ownPipes: true }) : target.change(whole, { stdin }));
   const reply = await attempt();
   return (await supply(pieces, reply, target)) ? attempt() : reply;
 }

@@ -1,10 +1,10 @@
 import { type IniSection, interpolateIni, parseIni } from '../../formats/ini.ts';
 import { JsonError, parseJson } from '../../formats/json.ts';
+import { usersEnvironment } from '../../host/commands.ts';
 import { expandedWord } from '../../host/expansion.ts';
 import { sh } from '../../transport/script.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import { usersLocale } from '../files/support/sections.ts';
 import { type Collector, heading } from './survey.ts';
 
 function iniFacts(sections: Map<string, IniSection>): Dict {
@@ -41,7 +41,7 @@ if [ -L "$drover_file" ] && [ ! -e "$drover_file" ]; then ${heading(sh`"fact:$dr
 [ -f "$drover_file" ] || continue
 ${heading(sh`"fact:$drover_file"`)}
 if [ -x "$drover_file" ]; then
-(${usersLocale}; exec "$drover_file") 2>|"$DROVER_TMP/fact-error" || { drover_rc=$?; ${heading(sh`"failure:$drover_file"`)}; printf 'rc: %s, err: ' $drover_rc; cat "$DROVER_TMP/fact-error"; }
+(${usersEnvironment}; exec "$drover_file") 2>|"$DROVER_TMP/fact-error" || { drover_rc=$?; ${heading(sh`"failure:$drover_file"`)}; printf 'rc: %s, err: ' $drover_rc; cat "$DROVER_TMP/fact-error"; }
 else cat "$drover_file"; fi
 done`,
     },

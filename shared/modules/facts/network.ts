@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { groupBy } from '../../host/files/names.ts';
 import { Script, sh } from '../../transport/script.ts';
+import { groupBy } from '../../utilities/groups.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { type Collector, fieldsOf, type Survey, under } from './survey.ts';
 

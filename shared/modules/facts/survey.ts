@@ -1,8 +1,7 @@
-import { has, withAdminPath } from '../../host/commands.ts';
+import { has, plainEnvironment } from '../../host/commands.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { plainLocale } from '../files/support/sections.ts';
 
 /** What a collector needs from the host. Paths are our own shell patterns, never a user's text. */
 export interface Needs {
@@ -46,7 +45,7 @@ export function surveyScript(needs: readonly Needs[]): Script {
     sh`exec 2>/dev/null; set +f
 ${heading('uname')}; uname -sm
 ${heading('files')}; echo; head -v -n 1000000 /proc/self/environ /dev/null ${patterns('files')}
-${withAdminPath}; ${plainLocale}
+${plainEnvironment}
 ${heading('paths')}; for drover_path in / ${patterns('paths')}; do [ -e "$drover_path" ] && printf '%s\\n' "$drover_path"; done
 ${heading('links')}; QUOTING_STYLE=literal ls -ld / ${patterns('links')}`,
     ...commands.map(([name, command]) => sh`${heading(name)}; ${command}`),

@@ -1,13 +1,14 @@
+import { plainEnvironment } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
-import { inspect, type PathState } from '../../host/files/inspect.ts';
+import type { Permissions } from '../../host/files/effects.ts';
+import { inspect } from '../../host/files/inspect.ts';
 import { listFolder } from '../../host/files/listing.ts';
 import { joinPath, operand } from '../../host/files/names.ts';
-import type { Permissions } from '../../host/files/permissions.ts';
+import type { PathState } from '../../host/files/path-state.ts';
 import type { Reply, Target } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { pyCompare } from '../../values/compare.ts';
-import { plainLocale } from './support/sections.ts';
 
 export interface Unpacking extends Permissions {
   /** The archive, on the host. */
@@ -59,7 +60,7 @@ function unreadable(src: string, reason: string): ModuleFailure {
 }
 
 async function listing(target: Target, src: string, command: readonly string[]): Promise<Buffer> {
-  const { rc, stdout, stderr } = await target.read(sh`${plainLocale}; ${command}`);
+  const { rc, stdout, stderr } = await target.read(sh`${plainEnvironment}; ${command}`);
   if (rc === 0 && stdout.length > 0) return stdout;
   throw unreadable(
     src,
@@ -148,7 +149,7 @@ function gnuTarUnpacker(args: Unpacking, tools: Tools, handler: string, flags: r
     async examine(target) {
       const listed = linesOf(await listing(target, args.src, command('--list', args.dest, ['--quoting-style=escape'])));
       const files = listed.map((line) => unescapeName(line).replace(/^\/+/, '')).filter(Boolean);
-      const report = await target.read(sh`${plainLocale}; ${command('--diff', args.dest, keeping)} 2>&1`);
+      const report = await target.read(sh`${plainEnvironment}; ${command('--diff', args.dest, keeping)} 2>&1`);
       return { files, names: files, differences: linesOf(report.stdout).filter(matters) };
     },
   };

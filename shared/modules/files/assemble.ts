@@ -12,12 +12,13 @@ import { isFile } from '../../utilities/files.ts';
 import { decodeEscapes } from '../../utilities/words.ts';
 import { pyCompare } from '../../values/compare.ts';
 import { compilePattern } from '../../values/regex.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
+import { defineModule } from '../define.ts';
 import { bytesIn, contentOf, readContent } from './support/content.ts';
-import { defineFileModule } from './support/define.ts';
-import { contentDiff } from './support/diff.ts';
-import { placeContent } from './support/place.ts';
+import { contentDiff, diffLimit } from './support/diff.ts';
+import { contentPlan, placementInquiry } from './support/place.ts';
+import { planOnPaths } from './support/planning.ts';
 import { findSource } from './support/source.ts';
 
 const options = {
@@ -42,7 +43,7 @@ function chooseNames({ regexp, ignore_hidden }: Arguments, names: readonly strin
     .sort((a, b) => pyCompare(a, b));
 }
 
-async function hostFragments(args: Arguments, src: string, { target }: ModuleContext): Promise<Buffer[]> {
+async function hostFragments(args: Arguments, src: string, { target }: PlanContext): Promise<Buffer[]> {
   const { entries, complaints } = await listFolder(target, src, 1);
   const names = entries.map(({ name }) => name);
   const paths = chooseNames(args, names).map((name) => joinPath(src, name));
@@ -58,7 +59,7 @@ async function hostFragments(args: Arguments, src: string, { target }: ModuleCon
   });
 }
 
-async function controllerFragments(args: Arguments, context: ModuleContext): Promise<Buffer[]> {
+async function controllerFragments(args: Arguments, context: PlanContext): Promise<Buffer[]> {
   const { path: folder, status } = findSource(context, 'files', args.src);
   if (!status.isDirectory()) throw new ModuleFailure(`Source (${folder}) is not a directory`);
   const fragments: Buffer[] = [];
@@ -83,25 +84,22 @@ function joinFragments(fragments: readonly Buffer[], { delimiter, remote_src }: 
   );
 }
 
-export const assemble = defineFileModule({
+export const assemble = defineModule({
   name: 'ansible.legacy.assemble',
   options,
-  batches: false,
-  async prepare(args, context) {
-    const [src = args.src] = args.remote_src ? await expandPaths(context.target, [args.src]) : [];
-    const fragments = await (args.remote_src ? hostFragments(args, src, context) : controllerFragments(args, context));
-    const content = contentOf(joinFragments(fragments, args));
-    const task = placeContent({ ...args, force: true }, { content }, context);
-    const result = { src, dest: args.dest, checksum: content.sha1, md5sum: content.md5() };
-    return {
-      ...task,
-      async decide(snapshot) {
-        const { work } = await task.decide(snapshot);
-        if (args.remote_src)
-          return { work, result: { ...result, msg: 'OK' }, subject: args.dest, onFailure: validationInOneLine };
-        const [diff] = contentDiff(snapshot.at(args.dest), content, src, context);
-        return { work, result: { ...result, diff }, subject: args.dest };
-      },
-    };
+  async plan(args, context) {
+    const { dest, remote_src } = args;
+    const [src = args.src] = remote_src ? await expandPaths(context.target, [args.src]) : [];
+    const placement = { ...args, force: true, isDerived: remote_src };
+    // The fragments are read last, so that they are no older than the file that they replace.
+    return planOnPaths(context.target, placementInquiry(placement, undefined, diffLimit(context)), async (snapshot) => {
+      const fragments = await (remote_src ? hostFragments(args, src, context) : controllerFragments(args, context));
+      const content = contentOf(joinFragments(fragments, args));
+      const { work } = contentPlan(placement, { content }, snapshot, context);
+      const subject = snapshot.at(dest);
+      const result = { src, dest, checksum: content.sha1, md5sum: content.md5() };
+      if (remote_src) return { work, subject, result: { ...result, msg: 'OK' }, failed: validationInOneLine };
+      return { work, subject, result, diff: () => contentDiff(subject, content, src, context)[0] };
+    });
   },
 });

@@ -1,8 +1,8 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineFileModule } from './support/define.ts';
-import { type Edited, editFile, editOptions, linesIn, textAndPermissionDiff } from './support/edit.ts';
+import { defineModule } from '../define.ts';
+import { type Edited, editFile, editOptions, linesIn, withTextAndPermissionDiff } from './support/edit.ts';
 
 const options = {
   ...editOptions,
@@ -68,21 +68,22 @@ function edit(args: Arguments, text: string | undefined): Edited {
   return editBlock(args, text);
 }
 
-export const blockinfile = defineFileModule({
+export const blockinfile = defineModule({
   name: 'blockinfile',
   options,
   mutuallyExclusive: [['insertbefore', 'insertafter']],
-  prepare: (args, context) =>
+  ignoresAccounts: true,
+  plan: (args, { target }) =>
     editFile(
       args,
       {
         link: 'permissions stay on the link',
         edit: (text) => edit(args, text),
         report(outcome) {
-          const diff = outcome.edited.abandoned ? undefined : textAndPermissionDiff(args.path, outcome, context);
-          return { result: { msg: outcome.msg, diff } };
+          const result = { msg: outcome.msg };
+          return outcome.edited.abandoned ? { result } : withTextAndPermissionDiff(result, args.path, outcome);
         },
       },
-      context,
+      target,
     ),
 });

@@ -1,22 +1,21 @@
-import { folderSteps, lineageQueries, missingFolders } from '../../host/files/folders.ts';
-import { followed, type Snapshot } from '../../host/files/inspect.ts';
-import type { Installation } from '../../host/files/install.ts';
-import { linkStep } from '../../host/files/links.ts';
+import type { Adjustment, Installation, Permissions } from '../../host/files/effects.ts';
+import { folderCommands, lineageQueries, missingFolders } from '../../host/files/folders.ts';
+import { linkCommand } from '../../host/files/links.ts';
 import { baseName, folderOf, joinPath, lineage, withoutTrailingSlash } from '../../host/files/names.ts';
+import { followed, type Snapshot } from '../../host/files/path-state.ts';
 import {
-  type Adjustment,
-  adjustmentSteps,
+  adjustmentCommands,
   comparePermissions,
   fullAdjustment,
-  type Permissions,
   permissionInquiry,
 } from '../../host/files/permissions.ts';
 import { transferQuery, transferWork } from '../../host/files/transfer.ts';
 import type { Plan } from '../../host/plan.ts';
 import type { Value } from '../../values/value.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import { type Content, readContent } from './support/content.ts';
 import {
+  basisFor,
   folderPermissions,
   holds,
   type Placement,
@@ -24,8 +23,8 @@ import {
   refuseToOverwrite,
   replacedBy,
 } from './support/place.ts';
+import { planOnPaths } from './support/planning.ts';
 import { type Tree, walkSource } from './support/source-tree.ts';
-import type { FileTask } from './support/task.ts';
 
 export interface FolderCopy extends Placement {
   readonly decrypt: boolean;
@@ -53,7 +52,7 @@ function decide(args: FolderCopy, tree: Tree<{ content: Content }>, snapshot: Sn
       continue;
     }
     refuseToOverwrite(old);
-    files.push({ path: old.path, source: content.data, replaces: replacedBy(old), wanted });
+    files.push({ path: old.path, source: content.data, replaces: replacedBy(old), wanted, basis: basisFor(args, old) });
   }
 
   // As in Ansible, a folder that was there already is adjusted only if no file is copied into it.
@@ -79,15 +78,15 @@ function decide(args: FolderCopy, tree: Tree<{ content: Content }>, snapshot: Sn
     const states = links.map(({ name, text }) => ({ ...stateOf(name), text }));
     const owners = states.map(({ path }) => fullAdjustment(path, { kind: 'link', mode: 0o777 }, forLinks, snapshot));
     const last = [
-      ...states.map(({ text, path, own }) => linkStep('link', text, path, own)),
-      ...adjustmentSteps([...adjustments, ...owners]),
+      ...states.map(({ text, path, own }) => linkCommand('link', text, path, own)),
+      ...adjustmentCommands([...adjustments, ...owners]),
     ];
-    return transferWork({ root, first: folderSteps(missing, forFolders, snapshot), files, last }, args, snapshot);
+    return transferWork({ root, first: folderCommands(missing, forFolders, snapshot), files, last }, args, snapshot);
   };
 }
 
 /** Copies a folder of the controller. One round trip compares it all, and one more sends what differs. */
-export async function copyFolder(given: FolderCopy, source: string, context: ModuleContext): Promise<FileTask> {
+export async function copyFolder(given: FolderCopy, source: string, context: PlanContext): Promise<Plan> {
   const args = { ...given, dest: joinPath(given.dest, '') };
   const walked = walkSource(withoutTrailingSlash(source), baseName(source), args.local_follow ?? true);
   const tree: Tree<{ content: Content; path: string }> = { ...walked, files: [] };
@@ -107,8 +106,9 @@ export async function copyFolder(given: FolderCopy, source: string, context: Mod
     ...[...tree.folders, ...tree.links.map(({ name }) => name)].map((name) => ({ path: joinPath(root, name) })),
   ]);
   const entries = inquiry.paths.map(({ path }) => path);
-  return {
-    inquiry: { ...inquiry, paths: [...lineageQueries(root), transferQuery(root, entries), ...inquiry.paths] },
-    decide: (snapshot) => ({ work: decide(args, tree, snapshot), result: { dest: args.dest, src: source } }),
-  };
+  const paths = [...lineageQueries(root), transferQuery(root, entries), ...inquiry.paths];
+  return planOnPaths(context.target, { ...inquiry, paths }, (snapshot) => ({
+    work: decide(args, tree, snapshot),
+    result: { dest: args.dest, src: source },
+  }));
 }

@@ -1,22 +1,15 @@
 import { ModuleFailure } from '../../host/failure.ts';
-import { folderSteps, lineageQueries, missingFolders } from '../../host/files/folders.ts';
-import { inspect, mergeInquiries, type PathState, type Snapshot } from '../../host/files/inspect.ts';
-import type { Installation } from '../../host/files/install.ts';
-import { linkStep } from '../../host/files/links.ts';
+import type { Installation } from '../../host/files/effects.ts';
+import { folderCommands, lineageQueries, missingFolders } from '../../host/files/folders.ts';
+import { inspect, mergeInquiries } from '../../host/files/inspect.ts';
+import { linkCommand } from '../../host/files/links.ts';
 import { listFolders } from '../../host/files/listing.ts';
 import { setgid } from '../../host/files/mode.ts';
-import {
-  baseName,
-  folderOf,
-  groupBy,
-  inBatches,
-  joinPath,
-  operand,
-  withoutTrailingSlash,
-} from '../../host/files/names.ts';
+import { baseName, folderOf, inBatches, joinPath, operand, withoutTrailingSlash } from '../../host/files/names.ts';
+import type { PathState, Snapshot } from '../../host/files/path-state.ts';
 import {
   accountIds,
-  adjustmentSteps,
+  adjustmentCommands,
   comparePermissions,
   fullAdjustment,
   permissionInquiry,
@@ -24,11 +17,13 @@ import {
 import { adjustmentsFor } from '../../host/files/recursion.ts';
 import type { FileStatus } from '../../host/files/status.ts';
 import { transferQuery, transferWork } from '../../host/files/transfer.ts';
-import type { Plan, Step } from '../../host/plan.ts';
+import type { Command, Plan } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import type { ModuleContext } from '../api.ts';
+import { groupBy } from '../../utilities/groups.ts';
+import type { PlanContext } from '../api.ts';
 import { type FolderCopy, withSourceMode } from './copy-folder.ts';
 import {
+  basisFor,
   destinationOf,
   folderPermissions,
   holds,
@@ -38,7 +33,7 @@ import {
   refuseToOverwrite,
   replacedBy,
 } from './support/place.ts';
-import type { FileTask } from './support/task.ts';
+import { planOnPaths } from './support/planning.ts';
 
 const duplicate = (path: string, mode: number) => (staged: Script) =>
   sh`cat ${operand(path)} >${staged} && touch -r ${operand(path)} ${staged} && chmod ${mode.toString(8)} ${staged}`;
@@ -48,7 +43,7 @@ function planFile(given: FolderCopy, source: PathState, status: FileStatus, snap
   const old = destinationOf(args, baseName(source.path), snapshot);
   const { sha1, md5 } = source.checksums;
   const names = { src: source.path, dest: old.path };
-  if (old.own && !args.force) return { result: { ...names, msg: 'file already exists' }, subject: old.path };
+  if (old.own && !args.force) return { result: { ...names, msg: 'file already exists' }, subject: old };
   const result = { ...names, md5sum: md5, checksum: sha1 };
   if (holds(old, sha1)) return permissionsPlan(old, args, snapshot, result).plan;
   // As in Ansible, a file that is replaced from within the host takes the source's mode and loses its owner.
@@ -59,12 +54,13 @@ function planFile(given: FolderCopy, source: PathState, status: FileStatus, snap
     madeWithMode,
     replaces: undefined,
     wanted: args,
+    basis: basisFor(args, old),
   };
-  return { work: () => placementWork(args, old, file, sha1, snapshot), result, subject: old.path };
+  return { work: () => placementWork(args, old, file, sha1, snapshot), result, subject: old };
 }
 
 /** Copies whole entries, with their modes and times, into the folders that lack them. */
-function additionSteps(additions: readonly { from: string; to: string }[], followLinks: boolean): Step[] {
+function additionCommands(additions: readonly { from: string; to: string }[], followLinks: boolean): Command[] {
   return [...groupBy(additions, ({ to }) => folderOf(to))].flatMap(([folder, inside]) =>
     inBatches(inside.map(({ from }) => operand(from))).map((batch) => ({
       script: sh`cp -Rp ${followLinks ? '-L' : '-P'} ${batch} ${`${operand(folder)}/`}`,
@@ -76,7 +72,7 @@ async function planFolder(
   args: FolderCopy,
   source: PathState,
   status: FileStatus,
-  context: ModuleContext,
+  context: PlanContext,
 ): Promise<Plan> {
   const { target } = context;
   const followLinks = args.local_follow ?? false;
@@ -102,14 +98,14 @@ async function planFolder(
   const missing = missingFolders(root, snapshot);
   const additions: typeof pairs = [];
   const files: Installation[] = [];
-  const links: Step[] = [];
+  const links: Command[] = [];
   const owners = { owner: args.owner, group: args.group };
   for (const pair of pairs) {
     const [from, to] = [snapshot.at(pair.from), snapshot.at(pair.to)];
     if (!to.own) {
       if (folderOf(pair.to) === root || snapshot.at(folderOf(pair.to)).target) additions.push(pair);
     } else if (from.linkText !== undefined && !followLinks) {
-      if (to.linkText !== from.linkText) links.push(linkStep('link', from.linkText, to.path, to.own));
+      if (to.linkText !== from.linkText) links.push(linkCommand('link', from.linkText, to.path, to.own));
     } else if (from.target?.kind === 'file' && from.checksums.sha1 !== to.checksums.sha1) {
       refuseToOverwrite(to);
       const { mode } = from.target;
@@ -126,7 +122,7 @@ async function planFolder(
   const destStatus = snapshot.at(adjusted).target;
   const destAdjustment = destStatus && comparePermissions(`${adjusted}/`, destStatus, forDest, snapshot).adjustment;
   const count = missing.length + additions.length + files.length + links.length + adjustments.length;
-  if (count === 0 && !destAdjustment) return { result, subject: adjusted };
+  if (count === 0 && !destAdjustment) return { result, subject: snapshot.at(adjusted) };
 
   const work = () => {
     const { uid, gid } = accountIds(owners, snapshot, root);
@@ -142,33 +138,30 @@ async function planFolder(
     });
     const rootMode = missing.includes(root) && root === adjusted ? [{ path: root, mode: status.mode }] : [];
     const last = [
-      ...additionSteps(additions, followLinks),
+      ...additionCommands(additions, followLinks),
       ...handOver,
       ...links,
-      ...adjustmentSteps([...adjustments, ...setIds, ...rootMode]),
-      ...adjustmentSteps([destStatus ? destAdjustment : fullAdjustment(adjusted, status, forDest, snapshot)]),
+      ...adjustmentCommands([...adjustments, ...setIds, ...rootMode]),
+      ...adjustmentCommands([destStatus ? destAdjustment : fullAdjustment(adjusted, status, forDest, snapshot)]),
     ];
-    const first = folderSteps(missing, folderPermissions(args), snapshot);
+    const first = folderCommands(missing, folderPermissions(args), snapshot);
     return transferWork({ root, first, files, last }, {}, snapshot);
   };
-  return { work, result, subject: adjusted };
+  return { work, result, subject: snapshot.at(adjusted) };
 }
 
 /** Copies a file or a folder from one place on the host to another. */
-export function copyWithinHost(args: FolderCopy, src: string, context: ModuleContext): FileTask {
-  return {
-    inquiry: mergeInquiries([
-      placementInquiry(args, baseName(src)),
-      { paths: [{ path: src, checksums: ['sha1', 'md5'] }] },
-    ]),
-    decide(snapshot) {
-      const source = snapshot.at(src);
-      if (!source.target) throw new ModuleFailure(`Source ${src} not found`);
-      if (!source.readable) throw new ModuleFailure(`Source ${src} not readable`);
-      if (source.target.kind === 'file') return planFile(args, source, source.target, snapshot);
-      if (source.target.kind !== 'directory')
-        throw new ModuleFailure(`Cannot copy invalid source '${src}': not a file`);
-      return planFolder(args, source, source.target, context);
-    },
-  };
+export function copyWithinHost(args: FolderCopy, src: string, context: PlanContext): Promise<Plan> {
+  const inquiry = mergeInquiries([
+    placementInquiry(args, baseName(src)),
+    { paths: [{ path: src, checksums: ['sha1', 'md5'] }] },
+  ]);
+  return planOnPaths(context.target, inquiry, (snapshot) => {
+    const source = snapshot.at(src);
+    if (!source.target) throw new ModuleFailure(`Source ${src} not found`);
+    if (!source.readable) throw new ModuleFailure(`Source ${src} not readable`);
+    if (source.target.kind === 'file') return planFile(args, source, source.target, snapshot);
+    if (source.target.kind !== 'directory') throw new ModuleFailure(`Cannot copy invalid source '${src}': not a file`);
+    return planFolder(args, source, source.target, context);
+  });
 }

@@ -5,10 +5,10 @@ import { baseName, joinPath, withoutTrailingSlash } from '../../host/files/names
 import { encodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
+import { defineModule } from '../define.ts';
 import { copyFolder, withSourceMode } from './copy-folder.ts';
 import { copyWithinHost } from './copy-remote.ts';
 import { contentOf, readContent } from './support/content.ts';
-import { defineFileModule } from './support/define.ts';
 import { placeContent, placementOptions } from './support/place.ts';
 import { findSource } from './support/source.ts';
 
@@ -17,7 +17,7 @@ function bytesOf(content: Value): Buffer {
   return encodeText(isDict(content) || isList(content) ? dumpJson(content) : pyStr(content));
 }
 
-export const copy = defineFileModule({
+export const copy = defineModule({
   name: 'ansible.legacy.copy',
   unquoted: ['content'],
   options: {
@@ -28,7 +28,8 @@ export const copy = defineFileModule({
     local_follow: { type: 'bool' },
     decrypt: { type: 'bool', default: true },
   },
-  async prepare(given, context) {
+  ignoresAccounts: true,
+  async plan(given, context) {
     const { src, content, dest } = given;
     if (!src && content === undefined) throw new ModuleFailure('src (or content) is required');
     if (!dest) throw new ModuleFailure('dest is required');

@@ -3,9 +3,10 @@ import { createWriteStream, mkdirSync, openSync, renameSync, rmSync, statSync, t
 import { dirname, join, sep } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
-import { absenceProbe, inspect, type PathState } from '../../host/files/inspect.ts';
+import { absenceProbe, inspect } from '../../host/files/inspect.ts';
 import { baseName, operand } from '../../host/files/names.ts';
-import { reasonIn } from '../../host/plan.ts';
+import type { PathState } from '../../host/files/path-state.ts';
+import { reasonIn } from '../../host/system-errors.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';

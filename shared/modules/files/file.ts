@@ -1,12 +1,11 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import { folderWork, lineageQueries, missingFolders, newFolder } from '../../host/files/folders.ts';
-import { followed, type PathQuery, type PathState, type Snapshot } from '../../host/files/inspect.ts';
-import { followedBy, precededBy } from '../../host/files/install.ts';
-import { linkStep } from '../../host/files/links.ts';
+import { linkCommand } from '../../host/files/links.ts';
 import { listFolder } from '../../host/files/listing.ts';
 import { baseName, folderOf, joinPath, operand, withoutTrailingSlash } from '../../host/files/names.ts';
+import { describePath, followed, type PathQuery, type PathState, type Snapshot } from '../../host/files/path-state.ts';
 import {
-  adjustmentSteps,
+  adjustmentCommands,
   adjustmentWork,
   type Current,
   comparePermissions,
@@ -16,13 +15,30 @@ import {
 } from '../../host/files/permissions.ts';
 import { adjustmentsFor, everythingUnder } from '../../host/files/recursion.ts';
 import { type FileStatus, stateOf } from '../../host/files/status.ts';
-import { timeProbe, timeSteps, timesDiff, timesDiffer, type WantedTimes, wantedTime } from '../../host/files/times.ts';
-import { type Plan, type Step, type Work, workOf } from '../../host/plan.ts';
+import {
+  timeCommands,
+  timeProbe,
+  timesDiff,
+  timesDiffer,
+  type WantedTimes,
+  wantedTime,
+} from '../../host/files/times.ts';
+import {
+  type Command,
+  followedBy,
+  type Plan,
+  precededBy,
+  type Report,
+  type Work,
+  withPreview,
+  workOf,
+} from '../../host/plan.ts';
 import { sh } from '../../transport/script.ts';
 import type { Plain, PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineFileModule } from './support/define.ts';
+import { defineModule } from '../define.ts';
+import { planOnPaths } from './support/planning.ts';
 
 const options = {
   ...permissionOptions,
@@ -48,7 +64,7 @@ class Change {
   constructor(
     readonly args: Arguments,
     readonly snapshot: Snapshot,
-    readonly context: ModuleContext,
+    readonly context: PlanContext,
     readonly times: WantedTimes,
   ) {}
 
@@ -64,20 +80,25 @@ class Change {
     if (!timesDiffer(status, this.times)) return adjustmentWork(adjustment);
     const times = timesDiff(status, this.times, this.context.now() / 1000);
     this.note(times.before, times.after);
-    return followedBy(adjustmentWork(adjustment), timeSteps([path], this.times));
+    return followedBy(adjustmentWork(adjustment), timeCommands([path], this.times));
   }
 
-  plan(path: string, result: PlainObject, work: Work): Plan {
-    const diff = { before: { path, ...this.before }, after: { path, ...this.after } };
-    return {
-      work: workOf(work),
-      result: { ...result, diff: this.context.diffMode ? diff : undefined },
-      subject: path,
-    };
+  /** The diff is put together when it is asked for, and so holds what was noted while the work was made. */
+  plan(subject: PathState, result: PlainObject, work: Work): Plan {
+    const { path } = subject;
+    const diff = () => ({ before: { path, ...this.before }, after: { path, ...this.after } });
+    return { work: workOf(work), result, diff, subject };
+  }
+
+  /** What a dry run reports where there is no file yet to compare owner, mode and times with. */
+  previewSoFar(subject: PathState, result: PlainObject, changed: boolean): Report {
+    const diff = this.plan(subject, result, { commands: [] }).diff?.();
+    return { changed, result: { ...result, ...describePath(subject) }, diff: () => diff };
   }
 }
 
-async function planAbsent(change: Change, { path, own }: PathState): Promise<Plan> {
+async function planAbsent(change: Change, given: PathState): Promise<Plan> {
+  const { path, own } = given;
   const result = { path, state: 'absent' };
   if (!own) return { result };
   change.note({ state: stateOf(own) }, { state: 'absent' });
@@ -88,65 +109,70 @@ async function planAbsent(change: Change, { path, own }: PathState): Promise<Pla
       entries.filter(({ status }) => (status.kind === 'directory') === folders).map((entry) => entry.path);
     change.note({ path_content: { directories: pathsOf(true), files: pathsOf(false) } }, {});
   }
-  const removal: Step = {
+  const removal: Command = {
     script: sh`rm ${isFolder ? '-rf' : '-f'} ${operand(path)}`,
     failure: ({ reason }) => new ModuleFailure(isFolder ? `rmtree failed: ${reason}` : 'Unlinking failed.', { path }),
   };
-  return change.plan(path, result, { steps: [removal], effect: { kind: 'remove', path } });
+  return change.plan(given, result, { commands: [removal], effect: { kind: 'remove', path } });
 }
 
 function planFile(change: Change, given: PathState): Plan {
-  const { path, own } = change.args.follow ? followed(given) : given;
+  const subject = change.args.follow ? followed(given) : given;
+  const { path, own } = subject;
   const state = stateOf(own);
   if (!own || (state !== 'file' && state !== 'hard')) {
     throw new ModuleFailure(`file (${path}) is ${state}, cannot continue`, { path, state });
   }
-  return change.plan(path, { path }, change.align(path, own, own));
+  return change.plan(subject, { path }, change.align(path, own, own));
 }
 
 async function planDirectory(change: Change, given: PathState): Promise<Plan> {
   const { args, snapshot, context, times } = change;
-  const { path, own } = args.follow ? followed(given) : given;
+  const subject = args.follow ? followed(given) : given;
+  const { path, own } = subject;
   if (!own) {
     change.note({ state: 'absent' }, { state: 'directory' });
     const missing = path === args.path ? missingFolders(path, snapshot) : [path];
     if (missing.length === 0) throw new ModuleFailure(`There was an issue creating ${path} as requested`, { path });
-    if (!context.checkMode) change.align(path, newFolder(path, snapshot), undefined);
-    const work = () => followedBy(folderWork(missing, args, snapshot), timeSteps([path], times));
-    return { ...change.plan(path, { path }, { steps: [] }), work };
+    const work = () => {
+      change.align(path, newFolder(path, snapshot), undefined);
+      return followedBy(folderWork(missing, args, snapshot), timeCommands([path], times));
+    };
+    return { ...change.plan(subject, { path }, { commands: [] }), work };
   }
   if (own.kind !== 'directory') throw new ModuleFailure(`${path} already exists as a ${stateOf(own)}`, { path });
   const ownWork = change.align(path, own, own);
-  if (!args.recurse) return change.plan(path, { path }, ownWork);
+  if (!args.recurse) return change.plan(subject, { path }, ownWork);
   const inside = await everythingUnder(context.target, { path, status: own }, args.follow);
   const adjustments = await adjustmentsFor(context.target, inside, args, snapshot);
   const stale = inside
     .filter(({ status }) => status.kind !== 'link' && timesDiffer(status, times))
     .map((entry) => entry.path);
   return change.plan(
-    path,
+    subject,
     { path },
-    precededBy([...adjustmentSteps(adjustments), ...timeSteps(stale, times)], ownWork),
+    precededBy([...adjustmentCommands(adjustments), ...timeCommands(stale, times)], ownWork),
   );
 }
 
 function planTouch(change: Change, given: PathState): Plan {
-  const { args, snapshot, context } = change;
+  const { args, snapshot } = change;
   const { path } = given;
   if (given.own) {
     const { path: real, own = given.own } = args.follow && given.target ? followed(given) : given;
     change.note({ state: stateOf(given.own) }, { state: 'touch' });
-    return change.plan(path, { dest: path }, change.align(real, own, given.target));
+    return change.plan(given, { dest: path }, change.align(real, own, given.target));
   }
-  if (context.checkMode) return { work: () => [], result: { dest: path } };
-  change.note({ state: 'absent' }, { state: 'touch' });
-  const later = change.align(path, { kind: 'file', mode: 0o666 & ~snapshot.umask }, undefined);
-  // A file that cannot get its owner or mode is removed again.
-  const create: Step = {
-    script: sh`made=${operand(path)}; true >>"$made" && trap 'rm -f "$made"' EXIT`,
-    failure: () => new ModuleFailure('Error, could not touch target.', { path }),
-  };
-  return change.plan(path, { dest: path }, { steps: [create, ...later.steps, { script: sh`trap - EXIT` }] });
+  return withPreview({ result: { dest: path } }, () => {
+    change.note({ state: 'absent' }, { state: 'touch' });
+    const later = change.align(path, { kind: 'file', mode: 0o666 & ~snapshot.umask }, undefined);
+    // A file that cannot get its owner or mode is removed again.
+    const create: Command = {
+      script: sh`made=${operand(path)}; true >>"$made" && trap 'rm -f "$made"' EXIT`,
+      failure: () => new ModuleFailure('Error, could not touch target.', { path }),
+    };
+    return change.plan(given, { dest: path }, { commands: [create, ...later.commands, { script: sh`trap - EXIT` }] });
+  });
 }
 
 async function refuseToReplace({ args, context }: Change, { path, own }: PathState): Promise<void> {
@@ -161,8 +187,8 @@ const danglingWarning =
   'Cannot set fs attributes on a non-existent symlink target. follow should be set to False to avoid this.';
 
 async function planLink(change: Change, given: PathState): Promise<Plan> {
-  const { args, snapshot, context } = change;
-  const steps: Step[] = [];
+  const { args, snapshot } = change;
+  const commands: Command[] = [];
   const { path, own } = given;
   const src = args.src ?? (args.follow && given.target ? given.linkText : undefined);
   if (src === undefined && own?.kind !== 'link') throw new ModuleFailure('src is required for creating new symlinks');
@@ -177,30 +203,36 @@ async function planLink(change: Change, given: PathState): Promise<Plan> {
   if (relinks) {
     if (given.linkText === undefined) change.note({ state: stateOf(own) }, { state: 'link' });
     else change.note({ src: given.linkText }, { src });
-    steps.push(linkStep('link', src, path, own));
+    commands.push(linkCommand('link', src, path, own));
   }
-  if (context.checkMode && !given.target) return change.plan(path, result, { steps });
 
-  const leadsTo = relinks ? snapshot.at(joinPath(folderOf(path), src)) : given;
-  if (!args.follow) {
-    const current: Current = own && !relinks ? own : { kind: 'link', mode: 0o777 };
-    steps.push(...change.align(path, current, leadsTo.target).steps);
-  } else if (leadsTo.target) steps.push(...change.align(leadsTo.resolved, leadsTo.target, leadsTo.target).steps);
-  else return change.plan(path, { ...result, warnings: [danglingWarning] }, { steps });
-  const isOnlyNew = relinks && !own && leadsTo.target && steps.length === 1;
-  return change.plan(path, result, { steps, effect: isOnlyNew ? { kind: 'link', path, source: src } : undefined });
+  const aligned = (): Plan => {
+    const leadsTo = relinks ? snapshot.at(joinPath(folderOf(path), src)) : given;
+    if (!args.follow) {
+      const current: Current = own && !relinks ? own : { kind: 'link', mode: 0o777 };
+      commands.push(...change.align(path, current, leadsTo.target).commands);
+    } else if (leadsTo.target)
+      commands.push(...change.align(leadsTo.resolved, leadsTo.target, leadsTo.target).commands);
+    else return change.plan(given, { ...result, warnings: [danglingWarning] }, { commands });
+    const isOnlyNew = relinks && !own && leadsTo.target && commands.length === 1;
+    return change.plan(given, result, {
+      commands,
+      effect: isOnlyNew ? { kind: 'link', path, source: src } : undefined,
+    });
+  };
+  return given.target ? aligned() : withPreview(change.previewSoFar(given, result, relinks), aligned);
 }
 
 function planHard(change: Change, given: PathState): Plan {
-  const { args, snapshot, context } = change;
-  const steps: Step[] = [];
+  const { args, snapshot } = change;
+  const commands: Command[] = [];
   const { src, force } = args;
   const { path, own } = given;
   const state = stateOf(own);
   const result = { dest: path, src: src ?? null };
   if (src === undefined) {
     if (!own || state !== 'hard') throw new ModuleFailure('src is required for creating new hardlinks');
-    return change.plan(path, result, change.align(path, own, own));
+    return change.plan(given, result, change.align(path, own, own));
   }
   const source = snapshot.at(src);
   if (!source.target) throw new ModuleFailure('src does not exist', result);
@@ -210,10 +242,12 @@ function planHard(change: Change, given: PathState): Plan {
     if (own && !force && state !== 'link')
       throw new ModuleFailure(`Cannot link, ${obstacle} exists at destination`, result);
     if (state !== 'hard') change.note({ state }, { state: 'hard' });
-    steps.push(linkStep('hard', source.resolved, path, own));
+    commands.push(linkCommand('hard', source.resolved, path, own));
   }
-  if (!context.checkMode || own) steps.push(...change.align(path, source.target, source.target).steps);
-  return change.plan(path, result, { steps });
+  const { target: linked } = source;
+  const aligned = () =>
+    change.plan(given, result, precededBy(commands, { commands: change.align(path, linked, linked).commands }));
+  return own ? aligned() : withPreview(change.previewSoFar(given, result, true), aligned);
 }
 
 const planners = {
@@ -247,7 +281,7 @@ function queriesFor(args: Arguments): PathQuery[] {
   return [{ path, probes }, ...related.map((other) => ({ path: other })), ...above];
 }
 
-function decide(args: Arguments, snapshot: Snapshot, context: ModuleContext): Plan | Promise<Plan> {
+function decide(args: Arguments, snapshot: Snapshot, context: PlanContext): Plan | Promise<Plan> {
   const { probes, target } = snapshot.at(args.path);
   const goesInside = args.state !== 'link' && args.state !== 'absent' && target?.kind === 'directory';
   const given = snapshot.at(goesInside && args.src ? joinPath(args.path, baseName(args.src)) : args.path);
@@ -273,13 +307,15 @@ const isForeseeable = (args: Arguments) =>
   args.state !== 'touch' &&
   (args.modification_time ?? args.access_time) === undefined;
 
-export const file = defineFileModule({
+export const file = defineModule({
   name: 'file',
   options,
   bridged: ['_diff_peek', '_original_basename'],
-  prepare: (args, context) => ({
-    inquiry: permissionInquiry(args.state === 'absent' ? {} : args, queriesFor(args)),
-    isForeseeable: isForeseeable(args),
-    decide: (snapshot) => decide(args, snapshot, context),
-  }),
+  ignoresAccounts: true,
+  plan(args, context) {
+    const inquiry = permissionInquiry(args.state === 'absent' ? {} : args, queriesFor(args));
+    return planOnPaths(context.target, { ...inquiry, isForeseeable: isForeseeable(args) }, (snapshot) =>
+      decide(args, snapshot, context),
+    );
+  },
 });

@@ -1,8 +1,8 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import { permissionOptions } from '../../host/files/permissions.ts';
+import { defineModule } from '../define.ts';
 import { editIni } from './ini-text.ts';
-import { defineFileModule } from './support/define.ts';
-import { editFile, textDiff, withUnixNewlines } from './support/edit.ts';
+import { editFile, withTextDiff, withUnixNewlines } from './support/edit.ts';
 
 const valueOptions = { value: {}, values: { type: 'list', elements: 'str' } } as const;
 const mutuallyExclusive = [['value', 'values']];
@@ -10,7 +10,7 @@ const mutuallyExclusive = [['value', 'values']];
 const valuesOf = ({ value, values = [] }: { value: string | undefined; values: string[] | undefined }) =>
   value === undefined ? values : [value];
 
-export const iniFile = defineFileModule({
+export const iniFile = defineModule({
   name: 'community.general.ini_file',
   options: {
     ...permissionOptions,
@@ -35,7 +35,8 @@ export const iniFile = defineFileModule({
     follow: { type: 'bool', default: false },
   },
   mutuallyExclusive,
-  prepare(args, context) {
+  ignoresAccounts: true,
+  plan(args, { target }) {
     const { path } = args;
     const values = valuesOf(args);
     if (args.state === 'present' && !args.allow_no_value && values.length === 0) {
@@ -54,12 +55,10 @@ export const iniFile = defineFileModule({
             throw new ModuleFailure(`Destination ${path} does not exist!`, { rc: 257 });
           return editIni({ ...args, values, conditions }, withUnixNewlines(text ?? '').replace(/^\ufeff/, ''));
         },
-        report: (outcome) => ({
-          result: { path, msg: outcome.edited.msg, diff: textDiff(path, outcome, context) },
-          subject: path,
-        }),
+        describesFile: true,
+        report: (outcome) => withTextDiff({ path, msg: outcome.edited.msg }, path, outcome),
       },
-      context,
+      target,
     );
   },
 });

@@ -1,13 +1,13 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineFileModule } from './support/define.ts';
+import { defineModule } from '../define.ts';
 import {
   type Edited,
   editFile,
   editOptions,
   linesIn,
-  textAndPermissionDiff,
+  withTextAndPermissionDiff,
   withUnixNewlines,
 } from './support/edit.ts';
 
@@ -109,7 +109,7 @@ function emptySearchWarning({ regexp, search_string }: Arguments): string | unde
   return `${warning('regular expression')} If this is desired, use '^' to match every line in the file and avoid this warning.`;
 }
 
-export const lineinfile = defineFileModule({
+export const lineinfile = defineModule({
   name: 'lineinfile',
   options,
   mutuallyExclusive: [
@@ -117,22 +117,23 @@ export const lineinfile = defineFileModule({
     ['regexp', 'search_string'],
     ['backrefs', 'search_string'],
   ],
-  prepare(args, context) {
+  ignoresAccounts: true,
+  plan(args, { target }) {
     const warning = emptySearchWarning(args);
     const warnings = warning && [warning];
     return editFile(
       args,
       {
         link: 'permissions stay on the link',
+        backupField: 'backup',
         edit: (text) => edit(args, text),
         report(outcome) {
           const { msg, edited } = outcome;
           if (edited.abandoned) return { result: { msg, warnings } };
-          const diff = textAndPermissionDiff(args.path, outcome, context);
-          return { result: { msg, found: edited.found, backup: '', diff, warnings }, backupField: 'backup' };
+          return withTextAndPermissionDiff({ msg, found: edited.found, backup: '', warnings }, args.path, outcome);
         },
       },
-      context,
+      target,
     );
   },
 });

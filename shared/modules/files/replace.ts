@@ -1,7 +1,7 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineFileModule } from './support/define.ts';
+import { defineModule } from '../define.ts';
 import { attempt, type Edited, editFile, editOptions, withUnixNewlines } from './support/edit.ts';
 
 const options = {
@@ -50,10 +50,11 @@ function replaceIn(args: Arguments, text: string): Edited {
   };
 }
 
-export const replace = defineFileModule({
+export const replace = defineModule({
   name: 'replace',
   options,
-  prepare: (args, context) =>
+  ignoresAccounts: true,
+  plan: (args, { target }) =>
     editFile(
       args,
       {
@@ -63,11 +64,10 @@ export const replace = defineFileModule({
           return replaceIn(args, withUnixNewlines(text));
         },
         report({ msg, before, edited: { text } }) {
-          const shows = context.diffMode && text !== undefined;
-          const diff = shows ? { before_header: args.path, before, after_header: args.path, after: text } : undefined;
-          return { result: { msg, rc: 0, diff } };
+          const diff = { before_header: args.path, before, after_header: args.path, after: text };
+          return { result: { msg, rc: 0 }, diff: () => (text === undefined ? undefined : diff) };
         },
       },
-      context,
+      target,
     ),
 });

@@ -1,9 +1,9 @@
+import { plainEnvironment } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
-import { reasonIn } from '../../host/plan.ts';
+import { reasonIn } from '../../host/system-errors.ts';
 import { sh } from '../../transport/script.ts';
 import { defineAction } from '../define.ts';
-import { plainLocale } from './support/sections.ts';
 
 const complaints: Readonly<Record<string, string>> = {
   'No such file or directory': 'File not found',
@@ -16,7 +16,7 @@ export const slurp = defineAction({
   options: { src: { type: 'path', required: true, aliases: ['path'] } },
   supportsCheckMode: true,
   async run({ src }, { target }) {
-    const { rc, stdout, stderr } = await target.read(sh`${plainLocale}; cat ${operand(src)}`);
+    const { rc, stdout, stderr } = await target.read(sh`${plainEnvironment}; cat ${operand(src)}`);
     if (rc === 0) return { content: stdout.toString('base64'), source: src, encoding: 'base64' };
     const reason = reasonIn(stderr.toString());
     throw new ModuleFailure(

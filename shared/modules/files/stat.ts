@@ -1,12 +1,13 @@
 import { ModuleFailure } from '../../host/failure.ts';
-import { absenceProbe, checksumAlgorithms, type PathState } from '../../host/files/inspect.ts';
+import { absenceProbe, inspect } from '../../host/files/inspect.ts';
 import { formatMode } from '../../host/files/mode.ts';
+import { checksumAlgorithms, type PathState } from '../../host/files/path-state.ts';
 import { splitLabel } from '../../host/files/permissions.ts';
 import type { FileStatus } from '../../host/files/status.ts';
-import { reasonIn } from '../../host/plan.ts';
+import { reasonIn } from '../../host/system-errors.ts';
 import { sh } from '../../transport/script.ts';
 import { Float, type PlainObject } from '../../values/plain.ts';
-import { defineFileModule } from './support/define.ts';
+import { defineModule } from '../define.ts';
 
 export const checksumOption = {
   default: 'sha1',
@@ -104,7 +105,7 @@ function describe(state: PathState, status: FileStatus): PlainObject {
 const ifInstalled = (program: string, ...flags: string[]) =>
   sh`{ [ -e "$path" ] || [ -L "$path" ]; } && command -v ${program} >/dev/null && ${program} ${flags} "$path" 2>/dev/null`;
 
-export const stat = defineFileModule({
+export const stat = defineModule({
   name: 'stat',
   options: {
     path: { type: 'path', required: true, aliases: ['dest', 'name'] },
@@ -115,32 +116,30 @@ export const stat = defineFileModule({
     get_selinux_context: { type: 'bool', default: false },
     checksum_algorithm: checksumOption,
   },
-  prepare(args) {
+  ignoresAccounts: true,
+  async plan(args, { target }) {
     const { path, checksum_algorithm: algorithm } = args;
     const probes = {
       absence: absenceProbe,
       mime: args.get_mime ? ifInstalled('file', '-b', '--mime-type', '--mime-encoding') : undefined,
       attributes: args.get_attributes ? ifInstalled('lsattr', '-vd') : undefined,
     };
-    return {
-      inquiry: { paths: [{ path, checksums: args.get_checksum ? [algorithm] : [], probes }] },
-      decide(snapshot) {
-        const state = snapshot.at(path);
-        const status = args.follow ? state.target : state.own;
-        if (!status) {
-          const reason = reasonIn(state.probes.absence ?? '');
-          if (reason !== '' && reason !== 'No such file or directory') throw new ModuleFailure(reason);
-          return { result: { stat: { exists: false } } };
-        }
-        const label = status.label === undefined ? [null, null, null] : splitLabel(status.label);
-        const extras = {
-          ...(args.get_mime && mimeFields(state.probes.mime ?? '')),
-          ...(args.get_attributes && attributeFields(state.probes.attributes ?? '')),
-          checksum: args.get_checksum && status.kind === 'file' ? state.checksums[algorithm] : undefined,
-          selinux_context: args.get_selinux_context ? label : undefined,
-        };
-        return { result: { stat: { ...describe(state, status), ...extras } } };
-      },
+    const inquiry = { paths: [{ path, checksums: args.get_checksum ? [algorithm] : [], probes }] };
+    const snapshot = await inspect(target, inquiry);
+    const state = snapshot.at(path);
+    const status = args.follow ? state.target : state.own;
+    if (!status) {
+      const reason = reasonIn(state.probes.absence ?? '');
+      if (reason !== '' && reason !== 'No such file or directory') throw new ModuleFailure(reason);
+      return { result: { stat: { exists: false } } };
+    }
+    const label = status.label === undefined ? [null, null, null] : splitLabel(status.label);
+    const extras = {
+      ...(args.get_mime && mimeFields(state.probes.mime ?? '')),
+      ...(args.get_attributes && attributeFields(state.probes.attributes ?? '')),
+      checksum: args.get_checksum && status.kind === 'file' ? state.checksums[algorithm] : undefined,
+      selinux_context: args.get_selinux_context ? label : undefined,
     };
+    return { result: { stat: { ...describe(state, status), ...extras } } };
   },
 });

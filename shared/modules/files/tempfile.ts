@@ -1,6 +1,9 @@
 import { posix } from 'node:path';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
-import { describePath, perform, systemError } from '../../host/plan.ts';
+import { describePath } from '../../host/files/path-state.ts';
+import { perform } from '../../host/perform.ts';
+import type { Command } from '../../host/plan.ts';
+import { systemError } from '../../host/system-errors.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { defineAction } from '../define.ts';
@@ -30,15 +33,9 @@ export const tempfile = defineAction({
     // Neither command accepts a name that is taken. A default access list would overrule the umask.
     const script =
       state === 'file' ? sh`(umask 077; set -C; true >${path}) && chmod 600 ${path}` : sh`mkdir -m 700 ${path}`;
-    const { snapshot } = await perform(
-      target,
-      {
-        steps: [
-          { script, failure: ({ reason }) => new ModuleFailure(systemError(reason, path).replace(": b'", ": '")) },
-        ],
-      },
-      path,
-    );
-    return { changed: true, path, ...(snapshot && describePath(snapshot.at(path))) };
+    const failure: Command['failure'] = ({ reason }) =>
+      new ModuleFailure(systemError(reason, path).replace(": b'", ": '"));
+    const { snapshot } = await perform(target, { commands: [{ script, failure }] }, { subjects: [path] });
+    return { changed: true, path, ...describePath(snapshot?.at(path)) };
   },
 });

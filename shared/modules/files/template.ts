@@ -1,15 +1,15 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import { baseName } from '../../host/files/names.ts';
+import { defineModule } from '../define.ts';
 import { withSourceMode } from './copy-folder.ts';
 import { contentOf } from './support/content.ts';
-import { defineFileModule } from './support/define.ts';
 import { findCodec } from './support/encoding.ts';
 import { placeContent, placementOptions } from './support/place.ts';
 import { findSource } from './support/source.ts';
 
 const newlines = new Set(['\n', '\r', '\r\n']);
 
-export const template = defineFileModule({
+export const template = defineModule({
   name: 'ansible.legacy.copy',
   options: {
     ...placementOptions,
@@ -30,7 +30,8 @@ export const template = defineFileModule({
     comment_start_string: { default: '{#' },
     comment_end_string: { default: '#}' },
   },
-  async prepare(args, context) {
+  ignoresAccounts: true,
+  async plan(args, context) {
     const { src, dest } = args;
     if (args.state !== undefined) throw new ModuleFailure("'state' cannot be specified on a template");
     if (src === undefined || dest === undefined) throw new ModuleFailure('src and dest are required');

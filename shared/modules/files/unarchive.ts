@@ -1,16 +1,17 @@
 import { expandPaths } from '../../host/expansion.ts';
 import { ModuleFailure, NotNative, requireSuccess } from '../../host/failure.ts';
-import { inspect, type PathState } from '../../host/files/inspect.ts';
+import { inspect } from '../../host/files/inspect.ts';
 import { joinPath, withoutTrailingSlash } from '../../host/files/names.ts';
+import { describePath, type PathState } from '../../host/files/path-state.ts';
 import {
   accountIds,
-  adjustmentSteps,
+  adjustmentCommands,
   comparePermissions,
   isOwnershipOnly,
   permissionInquiry,
   permissionOptions,
 } from '../../host/files/permissions.ts';
-import { describePath, perform } from '../../host/plan.ts';
+import { perform } from '../../host/perform.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
@@ -89,14 +90,14 @@ async function adjustMembers(
       paths.map((path) => ({ path })),
     ),
   );
-  const steps = adjustmentSteps(
+  const commands = adjustmentCommands(
     paths.map((path) => {
       const { own } = snapshot.at(path);
       return own && comparePermissions(path, own, args, snapshot).adjustment;
     }),
   );
-  if (steps.length > 0) await perform(target, { steps });
-  return steps.length > 0;
+  if (commands.length > 0) await perform(target, { commands });
+  return commands.length > 0;
 }
 
 async function unpack(args: Arguments, tools: Tools, scratch: string, context: ModuleContext): Promise<PlainObject> {

@@ -1,8 +1,13 @@
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
-import { type ChecksumAlgorithm, checksumAlgorithms, inspect, type Snapshot } from '../../host/files/inspect.ts';
+import { inspect } from '../../host/files/inspect.ts';
 import { joinPath } from '../../host/files/names.ts';
+import {
+  type ChecksumAlgorithm,
+  checksumAlgorithms,
+  describePath,
+  type Snapshot,
+} from '../../host/files/path-state.ts';
 import { permissionOptions } from '../../host/files/permissions.ts';
-import { describePath } from '../../host/plan.ts';
 import type { Script } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';

@@ -1,5 +1,6 @@
-import { flag, linesOf, option } from '../../host/commands.ts';
+import { flag, option } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 
 const off = { type: 'bool', default: false } as const;

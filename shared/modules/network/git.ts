@@ -1,7 +1,12 @@
-import { act, ask, type Command, flag, has, linesOf, type Outcome, requireProgram } from '../../host/commands.ts';
+import { flag, has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
+import type { Outcome } from '../../host/outcome.ts';
+import { act } from '../../host/perform.ts';
+import type { Command } from '../../host/plan.ts';
+import { ask, requireProgram } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { quoteWord } from '../../utilities/words.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';

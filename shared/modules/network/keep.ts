@@ -1,9 +1,11 @@
+import { converge } from '../../host/converge.ts';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
-import { type ChecksumAlgorithm, followed, inspect, type Snapshot } from '../../host/files/inspect.ts';
+import type { Permissions } from '../../host/files/effects.ts';
+import { inspect } from '../../host/files/inspect.ts';
 import { type InstallOptions, installWork } from '../../host/files/install.ts';
 import { folderOf } from '../../host/files/names.ts';
-import { type Permissions, permissionInquiry } from '../../host/files/permissions.ts';
-import { carryOut } from '../../host/plan.ts';
+import { type ChecksumAlgorithm, followed, type Snapshot } from '../../host/files/path-state.ts';
+import { permissionInquiry } from '../../host/files/permissions.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
@@ -37,7 +39,7 @@ export function inspectDestination(
 }
 
 export function adjustPermissions(dest: string, wanted: Permissions, snapshot: Snapshot, context: ModuleContext) {
-  return carryOut(permissionsPlan(followed(snapshot.at(dest)), wanted, snapshot, {}).plan, snapshot, context);
+  return converge(() => permissionsPlan(followed(snapshot.at(dest)), wanted, snapshot, {}).plan, context);
 }
 
 /** Puts a download in place, unless the same bytes are there. Both must have been hashed with SHA-1. */
@@ -61,5 +63,5 @@ export function keepDownload(
     const source = (staged: Script) => sh`cat ${download.path} >${staged}`;
     return installWork([{ path: dest, source, replaces: replacedBy(old), wanted: args }], args, snapshot);
   };
-  return carryOut({ work, result: {}, subject: dest }, snapshot, context);
+  return converge(() => ({ work, subject: old, done: ({ backup }) => ({ result: { backup_file: backup } }) }), context);
 }

@@ -1,6 +1,7 @@
-import { ask, flag } from '../../host/commands.ts';
+import { flag } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
+import { ask } from '../../host/reading.ts';
 import { Script, sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';

@@ -1,5 +1,6 @@
-import { flag, type Outcome, option, withAdminPath } from '../../host/commands.ts';
+import { flag, option, withAdminPath } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import type { Outcome } from '../../host/outcome.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';

@@ -1,20 +1,28 @@
 import { posix } from 'node:path';
-import { ask, has, requireNative } from '../../host/commands.ts';
+import type { Reader } from '../../host/api.ts';
+import { has } from '../../host/commands.ts';
+import { converge } from '../../host/converge.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
-import { followed, inspect } from '../../host/files/inspect.ts';
-import { installWork, precededBy } from '../../host/files/install.ts';
+import type { Basis } from '../../host/files/effects.ts';
+import { inspect } from '../../host/files/inspect.ts';
+import { installWork } from '../../host/files/install.ts';
 import { folderOf } from '../../host/files/names.ts';
-import { perform } from '../../host/plan.ts';
+import { followed } from '../../host/files/path-state.ts';
+import { fileGuards, guarded, sha1Of } from '../../host/guard.ts';
+import type { Plan, Report, Work } from '../../host/plan.ts';
+import { precededBy } from '../../host/plan.ts';
+import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { Value } from '../../values/value.ts';
-import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { refreshLists } from './apt-get.ts';
 import { refreshOptions } from './apt-options.ts';
 import { editSources, parseSource, sourcesFolder, suggestedName } from './apt-sources.ts';
 
-async function readSources({ target }: ModuleContext): Promise<Map<string, string>> {
+type Sources = ReadonlyMap<string, string>;
+
+async function readSources(target: Reader): Promise<Map<string, string>> {
   const { apt, files } = await ask(target, {
     apt: has('apt-get'),
     files: sh`set --; for file in /etc/apt/sources.list ${sourcesFolder}/*.list; do [ ! -f "$file" ] || set -- "$@" "$file"; done
@@ -25,17 +33,19 @@ async function readSources({ target }: ModuleContext): Promise<Map<string, strin
   return new Map([...files.stdout.matchAll(/([^\0]*)\0([^\0]*)\0/g)].map(([, path = '', text = '']) => [path, text]));
 }
 
-/** `mode` is for new files. */
-async function writeSources(texts: ReadonlyMap<string, string>, mode: Value, { target }: ModuleContext) {
+/** Gives files these texts, if they still hold those of `before`. An empty text removes one. `mode` is for new files. */
+async function writingWork(texts: Sources, before: Sources, mode: Value, target: Reader): Promise<Plan['work']> {
+  if (texts.size === 0) return undefined;
   const snapshot = await inspect(target, { paths: [...texts.keys()].map((path) => ({ path })) });
-  for (const [named, text] of texts) {
+  const workFor = ([named, text]: [string, string]): Work => {
     const { path, own } = followed(snapshot.at(named));
-    const file = { path, source: Buffer.from(encodeText(text)), replaces: own, wanted: own ? {} : { mode } };
-    const work = text
-      ? precededBy([{ script: sh`mkdir -p ${folderOf(path)}` }], installWork([file], {}, snapshot))
-      : { steps: [{ script: sh`rm -f ${named}` }] };
-    await perform(target, work);
-  }
+    const old = before.get(named);
+    const basis: Basis = own && old !== undefined ? { sha1: sha1Of(encodeText(old)) } : 'absent';
+    if (!text) return { commands: guarded(fileGuards([{ path, basis }]), [{ script: sh`rm -f ${named}` }]) };
+    const file = { path, source: encodeText(text), replaces: own, wanted: own ? {} : { mode }, basis };
+    return precededBy([{ script: sh`mkdir -p ${folderOf(path)}` }], installWork([file], {}, snapshot));
+  };
+  return () => [...texts].map(workFor);
 }
 
 export const aptRepository = defineAction({
@@ -52,39 +62,55 @@ export const aptRepository = defineAction({
     codename: {},
   },
   supportsCheckMode: true,
+  readsAhead: true,
   async run(args, context) {
     const { repo, state } = args;
     if (!repo) throw new ModuleFailure("Please set argument 'repo' to a non-empty value");
     if (repo.startsWith('ppa:')) throw new NotNative('The native apt_repository module does not look up PPAs.');
     const source = parseSource(repo);
-    const before = await readSources(context);
+    const { target } = context;
     const home = posix.resolve(sourcesFolder, `${args.filename ?? suggestedName(source)}.list`);
-    const edits = editSources(before, source, state === 'present', home);
-    const paths = [...edits.keys()];
     const mode = args.mode ?? '0644';
-    if (paths.length > 0 && !context.checkMode) {
-      await writeSources(edits, mode, context);
+
+    /** Puts back the files that nobody else has edited since, and takes our line out of the others. */
+    async function planUndoing(before: Sources, edits: Sources, failure: ModuleFailure): Promise<Plan> {
+      const now = await readSources(target);
+      const reverted = editSources(now, source, state !== 'present', home);
+      const texts = [...edits].map(([path, written]): [string, string] => {
+        const text = now.get(path) ?? '';
+        return [path, text === written ? (before.get(path) ?? '') : (reverted.get(path) ?? text)];
+      });
+      return { work: await writingWork(new Map(texts), now, mode, target), next: () => Promise.reject(failure) };
+    }
+
+    async function refresh(before: Sources, edits: Sources): Promise<Report> {
       try {
-        if (args.update_cache) await refreshLists(args, context);
+        if (edits.size > 0 && args.update_cache) await refreshLists(args, context);
+        return {};
       } catch (error) {
-        const originals = new Map(paths.map((path) => [path, before.get(path) ?? '']));
-        if (error instanceof ModuleFailure) await writeSources(originals, mode, context);
+        if (error instanceof ModuleFailure) return { next: () => planUndoing(before, edits, error) };
         throw error;
       }
     }
-    const diff = [...edits].map(([path, after]) => ({
-      before: before.get(path) ?? '',
-      after,
-      before_header: before.has(path) ? path : '/dev/null',
-      after_header: after ? path : '/dev/null',
-    }));
-    return {
-      changed: paths.length > 0,
-      repo,
-      sources_added: paths.filter((path) => !before.get(path)),
-      sources_removed: paths.filter((path) => !edits.get(path)),
-      state,
-      diff: context.diffMode ? diff : [],
-    };
+
+    return converge(async () => {
+      const before = await readSources(target);
+      const edits = editSources(before, source, state === 'present', home);
+      const paths = [...edits.keys()];
+      const sources_added = paths.filter((path) => !before.get(path));
+      const sources_removed = paths.filter((path) => !edits.get(path));
+      return {
+        work: await writingWork(edits, before, mode, target),
+        result: { repo, sources_added, sources_removed, state, diff: [] },
+        diff: () =>
+          [...edits].map(([path, after]) => ({
+            before: before.get(path) ?? '',
+            after,
+            before_header: before.has(path) ? path : '/dev/null',
+            after_header: after ? path : '/dev/null',
+          })),
+        done: () => refresh(before, edits),
+      };
+    }, context);
   },
 });

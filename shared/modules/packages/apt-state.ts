@@ -1,7 +1,10 @@
-import { ask, has, linesOf, type Outcome, option, requireNative } from '../../host/commands.ts';
+import { has, option } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import type { Outcome } from '../../host/outcome.ts';
+import { ask, requireNative } from '../../host/reading.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
+import { linesOf } from '../../utilities/lines.ts';
 
 export interface DpkgEntry {
   readonly version: string;

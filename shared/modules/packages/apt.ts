@@ -1,5 +1,4 @@
-import { askEach } from '../../host/commands.ts';
-import { itemResult, ModuleFailure, NotNative } from '../../host/failure.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { sh } from '../../transport/script.ts';
 import { hasGlob } from '../../utilities/glob.ts';
 import type { PlainObject } from '../../values/plain.ts';
@@ -7,11 +6,10 @@ import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { outputFields } from '../output.ts';
 import { installDeb } from './apt-deb.ts';
-import { type AptVerb, aptGet, aptGetWords, diffOf, refreshLists, runUnattended } from './apt-get.ts';
+import { type AptVerb, aptGet, diffOf, refreshLists, runUnattended } from './apt-get.ts';
 import { type AptArguments, aptOptions } from './apt-options.ts';
-import { expandWish, NoCandidate, needsOffer, operandFor, parseWish, simulatedSteps, type Wish } from './apt-plan.ts';
+import { expandWish, NoCandidate, needsOffer, operandFor, parseWish, type Wish } from './apt-plan.ts';
 import { type Installed, type Offer, readAllNames, readInstalled, readOffers } from './apt-state.ts';
-import { increments, plainNames, prefixesOf, retrySingly } from './batch.ts';
 
 const nothingDone = '\n0 upgraded, 0 newly installed, 0 to remove';
 
@@ -119,57 +117,11 @@ async function run(args: AptArguments, context: ModuleContext): Promise<PlainObj
   }
 }
 
-/** For each operand, whether it still has work when its turn comes. Undefined if one transaction would differ. */
-async function predict(operands: readonly string[], args: AptArguments, { target }: ModuleContext) {
-  if (operands.length < 2) return operands.map(() => true);
-  const simulations = prefixesOf(operands).map((some) => sh`${aptGetWords(verbFor(args), some, args, true)}`);
-  const outcomes = await askEach(target, simulations);
-  const totals = outcomes.map(({ stdout }) => simulatedSteps(stdout));
-  const goesAstray = totals.flat().some((step) => step.startsWith('Inst') === (args.state === 'absent'));
-  if (goesAstray || outcomes.some(({ rc }) => rc !== 0)) return undefined;
-  return increments(totals)?.map((steps) => steps.length > 0);
-}
-
-async function runLoop(items: AptArguments[], context: ModuleContext): Promise<PlainObject[] | undefined> {
-  const [args] = items;
-  const wishes = plainNames(items.map((item) => ({ ...item, package: undefined, name: item.package })))?.map(parseWish);
-  if (!args || !wishes || !['present', 'latest', 'absent'].includes(args.state)) return undefined;
-  if (args.clean || args.autoremove || args.only_upgrade || (args.update_cache && !args.cache_valid_time))
-    return undefined;
-  const installed = await readInstalled(context.target, namesOf(wishes), args.cache_valid_time > 0);
-  if (isStale(args, installed)) return undefined;
-  const decide = await decider(wishes, installed, args, context);
-  const cache = args.state === 'absent' ? {} : { cache_updated: false, cache_update_time: installed.cacheTime };
-
-  const operandOf = new Map<Wish, string>();
-  const results: PlainObject[] = [];
-  for (const wish of wishes) {
-    const result = await itemResult(() => {
-      const operand = decide(wish);
-      if (operand !== undefined) operandOf.set(wish, operand);
-      return { changed: false, ...cache };
-    });
-    results.push(result);
-  }
-  const operands = [...operandOf.values()];
-  const areNeeded = context.checkMode && operands.length > 0 ? undefined : await predict(operands, args, context);
-  if (!areNeeded) return undefined;
-  const needed = new Set([...operandOf.keys()].filter((_, index) => areNeeded[index]));
-  const wasNeeded = wishes.map((wish) => needed.has(wish));
-  const shared = await itemResult(async () => {
-    const done = operands.length > 0 ? await aptGet(verbFor(args), operands, args, context) : undefined;
-    await markAsWanted(wishes, installed, args, context);
-    return { changed: true, ...done?.fields, ...cache };
-  });
-  if (shared.failed) return retrySingly(items, wasNeeded, (item) => run(item, context));
-  return results.map((result, index) => (wasNeeded[index] ? shared : result));
-}
-
 export const apt = defineAction({
   name: 'ansible.legacy.apt',
   options: aptOptions,
   mutuallyExclusive: [['deb', 'package', 'upgrade']],
   supportsCheckMode: true,
   run,
-  runLoop,
+  readsAhead: true,
 });

@@ -1,6 +1,9 @@
-import { act, ask, flag, has, linesOf, requireProgram } from '../../host/commands.ts';
+import { flag, has } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import { act } from '../../host/perform.ts';
+import { ask, requireProgram } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { pyStr } from '../../values/text.ts';
 import { isList, type Value } from '../../values/value.ts';
 import { defineAction } from '../define.ts';
@@ -35,6 +38,7 @@ export const debconf = defineAction({
   },
   requiredTogether: [['question', 'vtype', 'value']],
   supportsCheckMode: true,
+  readsAhead: true,
   async run({ name, question, vtype, value, unseen }, { target, checkMode, diffMode }) {
     if (/\s/.test(name + (question ?? '')))
       throw new ModuleFailure('A package or question name cannot hold white space.');

@@ -1,7 +1,8 @@
-import { flag, type Outcome } from '../../host/commands.ts';
+import { flag } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
-import { groupBy } from '../../host/files/names.ts';
+import type { Outcome } from '../../host/outcome.ts';
 import { hasGlob } from '../../utilities/glob.ts';
+import { groupBy } from '../../utilities/groups.ts';
 import { type DnfArguments, goalOf, splitEntries } from './dnf-options.ts';
 import { fullName, fullVersion, isNewerThan, matchesSpec, type Rpm } from './rpm.ts';
 import { compareRpmVersions } from './versions.ts';

@@ -1,12 +1,15 @@
-import { act, ask, askEach, has, linesOf, type Outcome, requireNative } from '../../host/commands.ts';
-import { failureFields, itemResult, ModuleFailure, NotNative } from '../../host/failure.ts';
+import { has } from '../../host/commands.ts';
+import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { operand as pathOperand } from '../../host/files/names.ts';
+import type { Outcome } from '../../host/outcome.ts';
+import { act } from '../../host/perform.ts';
+import { ask, askEach, requireNative } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
 import { withLocalCopies } from '../network/download.ts';
-import { increments, plainNames, prefixesOf, retrySingly } from './batch.ts';
 import { type DnfArguments, dnfOptions, goalOf, splitEntries } from './dnf-options.ts';
 import {
   actualChanges,
@@ -189,60 +192,6 @@ async function run(args: DnfArguments, context: ModuleContext): Promise<PlainObj
   });
 }
 
-/** What each name adds when its turn comes, and the names that do not exist. Undefined if one transaction would differ. */
-async function predict(
-  { verb, operands }: Transaction,
-  installed: readonly Rpm[],
-  args: DnfArguments,
-  context: ModuleContext,
-) {
-  const simulatePrefixes = (names: readonly string[]) =>
-    simulate(
-      prefixesOf(names).map((some) => ({ verb, operands: some })),
-      args,
-      context,
-    );
-  let outcomes = await simulatePrefixes(operands);
-  const unknown = unmatchedIn(`${outcomes.at(-1)?.stdout}\n${outcomes.at(-1)?.stderr}`);
-  const known = operands.filter((name) => !unknown.includes(name));
-  if (unknown.length > 0) outcomes = await simulatePrefixes(known);
-  const totals = outcomes.map(({ stdout }) => announcedChanges(stdout, installed));
-  const added = outcomes.some(isRefused) ? undefined : increments(totals);
-  return added && { unknown, changes: new Map(known.map((name, index) => [name, added[index] ?? []])) };
-}
-
-async function runLoop(items: DnfArguments[], context: ModuleContext): Promise<PlainObject[] | undefined> {
-  const [args] = items;
-  const names = plainNames(items);
-  if (!args || !names || names.some(isFileSpec) || new Set(names).size < names.length) return undefined;
-  if (goalOf(args) === 'latest' || args.autoremove || args.update_cache || args.download_only || args.skip_broken)
-    return undefined;
-  const installed = await readInstalled(args, context);
-  const wishes = await readWishes(names, names, installed, args, context);
-  const notesOf = (wish: Wish) => planDnf([wish], installed, args).notes;
-  const [whole] = planDnf(wishes, installed, args).transactions;
-  if (!whole) return wishes.map((wish) => report(notesOf(wish), [], context));
-  // A package such as epel-release brings a repository, which later items would draw on.
-  if (context.checkMode || whole.operands.length < 2 || whole.operands.some((name) => /release|repo/.test(name)))
-    return undefined;
-  const prediction = await predict(whole, installed, args, context);
-  if (!prediction) return undefined;
-
-  const changesOf = (name: string) => prediction.changes.get(name) ?? [];
-  const wasNeeded = names.map((name) => changesOf(name).length > 0);
-  const operands = names.filter((_, index) => wasNeeded[index]);
-  const shared = await itemResult(() =>
-    transact(operands.length > 0 ? [{ ...whole, operands }] : [], installed, args, context),
-  );
-  if (shared.failed) return retrySingly(items, wasNeeded, (item) => run(item, context));
-  return wishes.map((wish) => {
-    const { text } = wish;
-    if (prediction.unknown.includes(text)) return failureFields(unavailableFailure([text]));
-    const wentEarlier = whole.verb === 'remove' && changesOf(text).length === 0;
-    return report(wentEarlier ? [`No match for argument: ${text}`] : notesOf(wish), changesOf(text), context);
-  });
-}
-
 function defineDnf(name: string, settle: (args: DnfArguments) => DnfArguments) {
   return defineAction({
     name: `ansible.legacy.${name}`,
@@ -253,7 +202,7 @@ function defineDnf(name: string, settle: (args: DnfArguments) => DnfArguments) {
     ],
     supportsCheckMode: true,
     run: (args, context) => run(settle(args), context),
-    runLoop: (items, context) => runLoop(items.map(settle), context),
+    readsAhead: true,
   });
 }
 

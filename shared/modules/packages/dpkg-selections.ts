@@ -1,5 +1,7 @@
-import { ask, has, requireProgram, withAdminPath } from '../../host/commands.ts';
+import { has } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import { workOf } from '../../host/plan.ts';
+import { ask, requireProgram } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { defineModule } from '../define.ts';
 
@@ -9,12 +11,15 @@ export const dpkgSelections = defineModule({
     name: { required: true },
     selection: { required: true, choices: ['install', 'hold', 'deinstall', 'purge'] },
   },
-  read: ({ name }, { target }) => ask(target, { dpkg: has('dpkg'), listed: sh`dpkg --get-selections -- ${name}` }),
-  decide({ name, selection }, { dpkg, listed }) {
+  async plan({ name, selection }, { target }) {
+    const { dpkg, listed } = await ask(target, { dpkg: has('dpkg'), listed: sh`dpkg --get-selections -- ${name}` });
     requireProgram(dpkg, 'dpkg');
     const before = listed.stdout.split(/\s+/)[1];
     if (!before) throw new ModuleFailure(`Failed to find package '${name}' to perform selection '${selection}'.`);
-    const select = sh`${withAdminPath}; printf '%s %s\\n' ${name} ${selection} | dpkg --set-selections`;
-    return { changes: before === selection ? [] : [select], result: { before, after: selection } };
+    const select = sh`printf '%s %s\\n' ${name} ${selection} | dpkg --set-selections`;
+    return {
+      work: workOf({ commands: before === selection ? [] : [{ script: select }] }),
+      result: { before, after: selection },
+    };
   },
 });

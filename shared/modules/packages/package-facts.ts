@@ -1,7 +1,9 @@
-import { ask, has, linesOf } from '../../host/commands.ts';
+import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
-import { groupBy } from '../../host/files/names.ts';
+import { ask } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
+import { groupBy } from '../../utilities/groups.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { type PlainObject, toValue } from '../../values/plain.ts';
 import { defineAction } from '../define.ts';
 import { parseRpms, rpmQuery } from './rpm.ts';

@@ -23,16 +23,11 @@ const withoutUse = (args: Dict): Dict => new Map([...args].filter(([name]) => na
 
 /** Hands the task, with its `async` if it has one, to the module of the host's package manager. */
 export const anyPackage: Module = {
+  traits: { readsAhead: true },
   async run(args, context) {
     const manager = await managerFor(args, context);
     if (communityManagers.has(manager)) return context.runModule(`community.general.${manager}`, withoutUse(args));
     if (ownManagers.has(manager) || manager.includes('.')) return context.runModule(manager, withoutUse(args));
     return failedResult(new ModuleFailure(`Could not find a matching action for the "${manager}" package manager.`));
-  },
-  async runLoop(items, context) {
-    const [first] = items;
-    if (!first || items.some((args) => args.get('use') !== first.get('use'))) return undefined;
-    const manager = await managerFor(first, context);
-    return ownManagers.has(manager) ? context.runModuleLoop?.(manager, items.map(withoutUse)) : undefined;
   },
 };

@@ -1,6 +1,7 @@
-import { linesOf, type Outcome } from '../../host/commands.ts';
+import type { Outcome } from '../../host/outcome.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { hasGlob, matchesGlob } from '../../utilities/glob.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { compareRpmVersions } from './versions.ts';
 
 export interface Rpm {

@@ -1,6 +1,8 @@
-import { has, isLinux, linesOf, type Outcome } from '../../host/commands.ts';
+import { has, isLinux } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import type { Outcome } from '../../host/outcome.ts';
 import { type Script, sh } from '../../transport/script.ts';
+import { linesOf } from '../../utilities/lines.ts';
 
 export interface Account {
   readonly name: string;

@@ -1,19 +1,18 @@
-import { ask, has, isLinux, requireNative } from '../../host/commands.ts';
+import type { Reader } from '../../host/api.ts';
+import { has, isLinux } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
-import { followed, inspect, type PathState, type Snapshot } from '../../host/files/inspect.ts';
-import { precededBy } from '../../host/files/install.ts';
+import { inspect } from '../../host/files/inspect.ts';
 import { folderOf, joinPath, operand } from '../../host/files/names.ts';
-import { readTextFile, replacement, textIn } from '../../host/files/text-file.ts';
-import { describePath, perform, type Step, type Work } from '../../host/plan.ts';
+import { describePath, followed, type PathState, type Snapshot } from '../../host/files/path-state.ts';
+import { readTextFile, replacement, textIn, textToEdit } from '../../host/files/text-file.ts';
+import { type Command, failsOnlyInEarnest, type Plan, precededBy, type Work } from '../../host/plan.ts';
+import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
-import { encodeText } from '../../utilities/bytes.ts';
-import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 import { type Account, lookUp, parseAccount } from './accounts.ts';
 import { editAuthorizedKeys } from './authorized-keys-text.ts';
-import { withOneWrite } from './one-write.ts';
 
 const options = {
   user: { required: true },
@@ -31,7 +30,7 @@ const options = {
 type KeyArguments = ArgumentsOf<typeof options>;
 
 /** Keys may be given as the address of a list, which the host fetches. */
-async function keysFrom(key: string, validatesCertificates: boolean, { target }: ModuleContext): Promise<string> {
+async function keysFrom(key: string, validatesCertificates: boolean, target: Reader): Promise<string> {
   if (key.startsWith('file://')) {
     const path = key.slice('file://'.length);
     const file = await readTextFile(target, path);
@@ -50,11 +49,11 @@ async function keysFrom(key: string, validatesCertificates: boolean, { target }:
   return list.stdout.slice(0, -'200'.length);
 }
 
-function folderStep(folder: string, { uid, gid }: Account, isManaged: boolean): Step {
+function folderCommand(folder: string, { uid, gid }: Account, isManaged: boolean): Command {
   const path = operand(folder);
   if (!isManaged) return { script: sh`mkdir -p ${path}` };
   return {
-    script: sh`{ [ -e ${path} ] || { mkdir -m 700 ${path} && { restorecon ${path} 2>/dev/null || :; }; }; } &&
+    script: sh`{ [ -e ${path} ] || { { mkdir -m 700 ${path} || [ -d ${path} ]; } && { restorecon ${path} 2>/dev/null || :; }; }; } &&
 chown ${`${uid}:${gid}`} ${path} && chmod 700 ${path}`,
     failure: ({ reason }) => new ModuleFailure(`Failed to create directory ${folder} : ${reason}`),
   };
@@ -68,65 +67,43 @@ export function keyFileWork(
   snapshot: Snapshot,
 ): Work {
   const wanted = { owner: String(account.uid), group: String(account.gid), mode: '0600' };
-  return precededBy([folderStep(folderOf(path), account, managesFolder)], replacement(file, text, snapshot, wanted));
+  return precededBy([folderCommand(folderOf(path), account, managesFolder)], replacement(file, text, snapshot, wanted));
 }
 
-async function findAccount({ user, path: given }: KeyArguments, { target, checkMode }: ModuleContext) {
+async function plan(args: KeyArguments, { target }: PlanContext): Promise<Plan> {
+  const { user, key } = args;
   const found = await ask(target, { tools: sh`${isLinux} && ${has('getent')}`, account: lookUp('passwd', user) });
   requireNative(found.tools, 'authorized_key', 'Linux with getent');
   const account = parseAccount(found.account);
-  const path = given ?? (account && joinPath(account.home, '.ssh/authorized_keys'));
-  if (!account && !checkMode) {
-    throw new ModuleFailure(`Failed to lookup user ${user}: "getpwnam(): name not found: '${user}'"`);
-  }
+  const path = args.path ?? (account && joinPath(account.home, '.ssh/authorized_keys'));
+  const noAccount = new ModuleFailure(`Failed to lookup user ${user}: "getpwnam(): name not found: '${user}'"`);
   if (path === undefined) {
-    throw new ModuleFailure('Either user must exist or you must provide full path to key file in check mode');
-  }
-  return { account, path };
-}
-
-async function settle(items: readonly [KeyArguments, ...KeyArguments[]], context: ModuleContext) {
-  const [shared] = items;
-  const { account, path } = await findAccount(shared, context);
-  const snapshot = await inspect(context.target, { paths: [{ path, content: true }] });
-  const file = shared.follow ? followed(snapshot.at(path)) : snapshot.at(path);
-  const original = textIn(file);
-
-  let text: string | undefined;
-  const edits: { result: PlainObject; text: string | undefined }[] = [];
-  for (const args of items) {
-    const before = text ?? original;
-    const after = editAuthorizedKeys({ ...args, key: await keysFrom(args.key, args.validate_certs, context) }, before);
-    const changed = after !== undefined;
-    const diff =
-      changed && context.diffMode ? { before_header: path, after_header: file.path, before, after } : undefined;
-    const given = Object.fromEntries(Object.entries(args).map(([name, value]) => [name, value ?? null]));
-    text = after ?? text;
-    edits.push({ result: { changed, ...given, keyfile: path, diff }, text });
+    const message = 'Either user must exist or you must provide full path to key file in check mode';
+    return { ...failsOnlyInEarnest(noAccount, {}), preview: () => Promise.reject(new ModuleFailure(message)) };
   }
 
-  const work =
-    text !== undefined &&
-    account &&
-    !context.checkMode &&
-    keyFileWork({ path, account, managesFolder: shared.manage_dir }, file, text, snapshot);
-  const written = work ? (await perform(context.target, work, shared.path)).snapshot : undefined;
-  if (shared.path === undefined) return edits.map(({ result }) => result);
-  // Each item tells of the file as its own turn would have left it.
-  return edits.map(({ result, text }) => {
-    if (!written || text === undefined) return { ...result, ...describePath(snapshot.at(path)) };
-    const size = written.at(path).own?.kind === 'file' && { size: encodeText(text).length };
-    return { ...result, ...describePath(written.at(path)), ...size };
+  const snapshot = await inspect(target, { paths: [{ path, content: true }] });
+  const file = args.follow ? followed(snapshot.at(path)) : snapshot.at(path);
+  const keys = await keysFrom(key, args.validate_certs, target);
+  // A key file may be the very file that is edited.
+  const subject = key.startsWith('file://') ? undefined : JSON.stringify([user, path, args.manage_dir, args.follow]);
+  const before = textToEdit(target, subject, textIn(file));
+  const text = editAuthorizedKeys({ ...args, key: keys }, before);
+  const given = Object.fromEntries(Object.entries(args).map(([name, value]) => [name, value ?? null]));
+  const described = args.path === undefined ? undefined : snapshot.at(path);
+  const result = { ...given, keyfile: path };
+  const diff = () =>
+    text === undefined ? undefined : { before_header: path, after_header: file.path, before, after: text };
+  if (!account) {
+    const preview = { changed: text !== undefined, result: { ...result, ...describePath(described) }, diff };
+    return failsOnlyInEarnest(noAccount, preview);
+  }
+  if (text === undefined) return { result, subject: described };
+  const work = (): Work => ({
+    ...keyFileWork({ path, account, managesFolder: args.manage_dir }, file, text, snapshot),
+    effect: subject === undefined ? undefined : { kind: 'rewrite', subject, text },
   });
+  return { work, result, diff, subject: described };
 }
 
-/** A key file may be the very file that is edited. */
-const placeOf = ({ key, user, path, manage_dir, follow }: KeyArguments) =>
-  key.startsWith('file://') ? undefined : [user, path, manage_dir, follow];
-
-export const authorizedKey = defineAction({
-  name: 'ansible.posix.authorized_key',
-  options,
-  supportsCheckMode: true,
-  ...withOneWrite(settle, placeOf),
-});
+export const authorizedKey = defineModule({ name: 'ansible.posix.authorized_key', options, plan });

@@ -1,5 +1,5 @@
-import { joinLines, linesOf } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import { joinLines, linesOf } from '../../utilities/lines.ts';
 
 interface Key {
   readonly options: readonly string[];

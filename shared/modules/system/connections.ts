@@ -1,5 +1,5 @@
 import { BlockList, isIPv6 } from 'node:net';
-import { linesOf } from '../../host/commands.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { split } from '../../values/strings.ts';
 
 /** In the order of the kernel's numbers, which start at 1. */

@@ -1,18 +1,21 @@
-import { act, ask, type Command, has, isLinux, requireNative, requireProgram } from '../../host/commands.ts';
+import type { Reader } from '../../host/api.ts';
+import { has, isLinux } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { baseName, folderOf, joinPath } from '../../host/files/names.ts';
 import { realPathFunction } from '../../host/files/real-path.ts';
 import { isRoot } from '../../host/files/status.ts';
+import { textToEdit } from '../../host/files/text-file.ts';
+import { guarded, outputGuard } from '../../host/guard.ts';
+import type { Command, Plan, Work } from '../../host/plan.ts';
+import { ask, requireNative, requireProgram } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
-import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
-import { defineAction } from '../define.ts';
+import type { PlanContext } from '../api.ts';
+import { defineModule } from '../define.ts';
 import { type CronArguments, checkCronArguments, cronOptions, editCrontab, withoutInstallNotice } from './crontab.ts';
-import { withOneWrite } from './one-write.ts';
 
 /** Where a table is kept. `write` takes the new text from standard input. */
-interface Table {
+export interface Table {
   readonly title: string;
   readonly read: Script;
   readonly write: Script;
@@ -40,7 +43,7 @@ file=$(real_path ${path}) && new=$(mktemp "\${file%/*}/.drover-XXXXXX") && {
   { echo Could not write ${path} in ${folderOf(path)} >&2; false; }`,
 });
 
-function warnAboutArguments({ cron_file, job, env, state }: CronArguments, context: ModuleContext): void {
+function warnAboutArguments({ cron_file, job, env, state }: CronArguments, context: PlanContext): void {
   if (cron_file && !/^[\w-]+$/.test(baseName(cron_file))) {
     context.warn(
       `Filename portion of cron_file ("${baseName(cron_file)}") should consist solely of upper- and lower-case letters, digits, underscores, and hyphens`,
@@ -52,10 +55,10 @@ function warnAboutArguments({ cron_file, job, env, state }: CronArguments, conte
 }
 
 const backupCommand = ({ read }: Table): Command => ({
-  script: sh`backup=$(mktemp /tmp/crontabXXXXXXXX) && { { ${read}\n} >"$backup" 2>/dev/null; printf %s "$backup"; }`,
+  script: sh`backup=$(mktemp /tmp/crontabXXXXXXXX) && { { ${read}\n} >"$backup" 2>/dev/null; :; }`,
 });
 
-async function readTable(table: Table, { target }: ModuleContext): Promise<string> {
+async function readTable(table: Table, target: Reader): Promise<string> {
   const found = await ask(target, { linux: isLinux, program: has('crontab'), table: table.read });
   requireNative(found.linux, 'cron', 'Linux');
   requireProgram(found.program, 'crontab');
@@ -64,56 +67,46 @@ async function readTable(table: Table, { target }: ModuleContext): Promise<strin
   return found.table.stdout;
 }
 
-/** One item's result, and the new text if it changes any. */
-function planEdit(args: CronArguments, before: string, { title }: Table, { diffMode }: ModuleContext) {
-  const { cron_file, state } = args;
+/** Gives a table this text by these commands, if it still lists as it did. */
+export const tableWork = (table: Table, listing: string, commands: readonly Command[], text: string): Work => ({
+  commands: guarded([outputGuard(table.title, table.read, encodeText(listing))], commands),
+  stdin: encodeText(text),
+});
+
+async function plan(args: CronArguments, context: PlanContext): Promise<Plan> {
+  const { cron_file, state, backup } = args;
+  checkCronArguments(args);
+  warnAboutArguments(args, context);
+  const path = cron_file && joinPath('/etc/cron.d', cron_file);
+  const table = path ? fileTable(path) : accountTable(args.user);
+  const { title } = table;
+  const listing = await readTable(table, context.target);
+  // A file that one item removes and the next makes anew would lose its mode, so those do not share a write.
+  const subject = backup ? undefined : path ? `${state} in ${path}` : title;
+  const before = textToEdit(context.target, subject, path ? listing : withoutInstallNotice(listing));
   const { changed, after, jobs, envs } = editCrontab(args, before);
   if (!changed) return { result: { jobs, envs, cron_file } };
-  const removes = Boolean(cron_file) && state === 'absent' && !args.env && after.trim() === '';
-  const sides = removes ? { after: '', after_header: '/dev/null' } : { after, after_header: title };
-  const diff = diffMode ? { before, before_header: title, ...sides } : undefined;
-  const result = { changed, cron_file, ...(removes ? { state } : { jobs, envs }), diff };
-  return { result, change: { text: sides.after, removes } };
-}
 
-async function settle(items: readonly [CronArguments, ...CronArguments[]], context: ModuleContext) {
-  for (const args of items) checkCronArguments(args);
-  for (const args of items) warnAboutArguments(args, context);
-  const [{ cron_file, user, backup }] = items;
-  const path = cron_file && joinPath('/etc/cron.d', cron_file);
-  const table = path ? fileTable(path) : accountTable(user);
-  const listing = await readTable(table, context);
-  const original = path ? listing : withoutInstallNotice(listing);
-
-  let last: { text: string; removes: boolean } | undefined;
-  const results: PlainObject[] = [];
-  for (const args of items) {
-    const { result, change = last } = planEdit(args, last?.text ?? original, table, context);
-    results.push(result);
-    last = change;
-  }
-  if (!last || context.checkMode) return results;
-
+  const removes = path && state === 'absent' && !args.env && after.trim() === '';
+  const text = removes ? '' : after;
   const write: Command = {
-    script: path && last.removes ? sh`rm -f ${path}` : table.write,
-    failure: (outcome) => new ModuleFailure(`Failed to install new cronfile: ${outcome.stderr.trim()}`, { ...outcome }),
+    script: removes ? sh`rm -f ${path}` : table.write,
+    failure: ({ rc, stdout, stderr }) =>
+      new ModuleFailure(`Failed to install new cronfile: ${stderr.trim()}`, { rc, stdout, stderr }),
   };
-  const [first] = await act(context.target, backup ? [backupCommand(table), write] : [write], encodeText(last.text));
-  return backup ? results.map((result) => ({ ...result, backup_file: first?.stdout })) : results;
+  const work = tableWork(table, listing, backup ? [backupCommand(table), write] : [write], text);
+  const effect = subject && ({ kind: 'rewrite', subject, text, entry: path ? undefined : args.name } as const);
+  return {
+    work: () => ({ ...work, effect: effect || undefined }),
+    result: { cron_file, ...(removes ? { state } : { jobs, envs }) },
+    diff: () => ({ before, before_header: title, after: text, after_header: removes ? '/dev/null' : title }),
+    done: (applied) => ({ result: { backup_file: applied.backup } }),
+  };
 }
 
-/** A file that one item removes and the next makes anew would lose its mode, so those do not share a write. */
-const placeOf = ({ backup, cron_file, state, user }: CronArguments) =>
-  backup ? undefined : cron_file ? [cron_file, state] : [user];
-
-/** `crontab` must get to judge every entry, so no later item may replace or remove one before that. */
-const canJoin = (items: readonly CronArguments[]) =>
-  items.every(({ cron_file }) => cron_file) || new Set(items.map(({ name }) => name)).size === items.length;
-
-export const cron = defineAction({
+export const cron = defineModule({
   name: 'cron',
   options: cronOptions,
   mutuallyExclusive: [['insertafter', 'insertbefore']],
-  supportsCheckMode: true,
-  ...withOneWrite(settle, placeOf, canJoin),
+  plan,
 });

@@ -1,4 +1,4 @@
-import { linesOf } from '../../host/commands.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { split } from '../../values/strings.ts';
 import { linesIn } from '../files/support/edit.ts';
 

@@ -1,7 +1,9 @@
-import { ask, has, linesOf, option, requireProgram } from '../../host/commands.ts';
+import { has, option } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
-import { groupBy } from '../../host/files/names.ts';
+import { ask, requireProgram } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
+import { groupBy } from '../../utilities/groups.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { toValue } from '../../values/plain.ts';
 import { split } from '../../values/strings.ts';
 import type { Dict } from '../../values/value.ts';

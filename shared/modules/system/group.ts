@@ -1,5 +1,9 @@
-import { act, ask, flag, type Outcome, option, requireNative, spokenFields } from '../../host/commands.ts';
+import { flag, option } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import type { Outcome } from '../../host/outcome.ts';
+import { act } from '../../host/perform.ts';
+import { spokenFields } from '../../host/plan.ts';
+import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
@@ -31,6 +35,8 @@ export const group = defineAction({
   options: groupOptions,
   requiredIf: [['non_unique', true, ['gid']]],
   supportsCheckMode: true,
+  readsAhead: true,
+  ignoresAccounts: true,
   async run(args, { target, checkMode }) {
     const { name, state, system } = args;
     if (args.local) throw new NotNative('The native group module does not support "local: true".');

@@ -1,5 +1,8 @@
-import { act, ask, type Command, requireNative, runsSystemd } from '../../host/commands.ts';
+import { runsSystemd } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { act } from '../../host/perform.ts';
+import type { Command } from '../../host/plan.ts';
+import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { defineAction } from '../define.ts';
 import { gatherSubset } from './host-facts.ts';

@@ -1,12 +1,11 @@
 import type { Module } from '../api.ts';
-import { ignoringAccounts } from '../ignore-accounts.ts';
 
 const systemd = (name: string) => async () => (await import('./systemd.ts')).systemdModule(name);
 
 export const systemModules: Record<string, () => Promise<Module>> = {
   'ansible.builtin.cron': async () => (await import('./cron.ts')).cron,
   'ansible.builtin.getent': async () => (await import('./getent.ts')).getent,
-  'ansible.builtin.group': async () => ignoringAccounts((await import('./group.ts')).group),
+  'ansible.builtin.group': async () => (await import('./group.ts')).group,
   'ansible.builtin.hostname': async () => (await import('./hostname.ts')).hostname,
   'ansible.builtin.known_hosts': async () => (await import('./known-hosts.ts')).knownHosts,
   'ansible.builtin.reboot': async () => (await import('./reboot.ts')).reboot,
@@ -14,7 +13,7 @@ export const systemModules: Record<string, () => Promise<Module>> = {
   'ansible.builtin.service_facts': async () => (await import('./service-facts.ts')).serviceFacts,
   'ansible.builtin.systemd': systemd('systemd'),
   'ansible.builtin.systemd_service': systemd('systemd_service'),
-  'ansible.builtin.user': async () => ignoringAccounts((await import('./user.ts')).user),
+  'ansible.builtin.user': async () => (await import('./user.ts')).user,
   'ansible.builtin.wait_for': async () => (await import('./wait-for.ts')).waitFor,
   'ansible.builtin.wait_for_connection': async () => (await import('./wait-for-connection.ts')).waitForConnection,
   'ansible.posix.authorized_key': async () => (await import('./authorized-key.ts')).authorizedKey,

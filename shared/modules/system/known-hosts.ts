@@ -1,10 +1,11 @@
-import { joinLines, linesOf } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
-import { followed } from '../../host/files/inspect.ts';
+import { inspect } from '../../host/files/inspect.ts';
+import { followed } from '../../host/files/path-state.ts';
 import { replacement, textIn } from '../../host/files/text-file.ts';
 import { isFor, type KnownKey, knownHostsLine, parseKnownKey } from '../../transport/ssh/known-hosts.ts';
+import { joinLines, linesOf } from '../../utilities/lines.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineFileModule } from '../files/support/define.ts';
+import { defineModule } from '../define.ts';
 
 export const knownHostsOptions = {
   name: { required: true, aliases: ['host'] },
@@ -68,25 +69,26 @@ export function editKnownHosts(
   return joinLines([...others, args.hash_host ? hashed() : given]);
 }
 
-export const knownHosts = defineFileModule({
+export const knownHosts = defineModule({
   name: 'known_hosts',
   options: knownHostsOptions,
-  prepare: (args, context) => ({
-    inquiry: { paths: [{ path: args.path, content: true }] },
-    decide(snapshot) {
-      const { path } = args;
-      const file = snapshot.at(path);
-      const before = textIn(file);
-      const after = editKnownHosts(args, before, (length) => context.randomBytes(length));
-      const diff = {
-        before_header: file.target ? path : '/dev/null',
-        after_header: path,
-        before,
-        after: after ?? before,
-      };
-      const work = after === undefined ? undefined : () => replacement(followed(file), after, snapshot);
-      if (context.checkMode) return { work, result: { diff } };
-      return { work, result: { ...args, key: args.key ?? null, diff }, subject: path };
-    },
-  }),
+  async plan(args, { target, randomBytes }) {
+    const { path } = args;
+    const snapshot = await inspect(target, { paths: [{ path, content: true }] });
+    const file = snapshot.at(path);
+    const before = textIn(file);
+    const after = editKnownHosts(args, before, randomBytes);
+    const diff = {
+      before_header: file.target ? path : '/dev/null',
+      after_header: path,
+      before,
+      after: after ?? before,
+    };
+    return {
+      work: after === undefined ? undefined : () => replacement(followed(file), after, snapshot),
+      result: { ...args, key: args.key ?? null, diff },
+      subject: file,
+      preview: () => ({ result: { diff } }),
+    };
+  },
 });

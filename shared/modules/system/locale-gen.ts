@@ -1,10 +1,11 @@
-import { act, ask, linesOf } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { readTextFile } from '../../host/files/text-file.ts';
-import { perform } from '../../host/plan.ts';
+import { followedBy } from '../../host/plan.ts';
+import { ask } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { split } from '../../values/strings.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 
 const selectionFile = '/etc/locale.gen';
 const catalogFiles = ['/usr/share/i18n/SUPPORTED', '/usr/local/share/i18n/SUPPORTED'];
@@ -25,14 +26,13 @@ const localeIn = (line: string) => split(entryIn(line))[0] ?? '';
 export const selectLocales = (text: string, names: readonly string[], isWanted: boolean): string =>
   text.replace(/^.+$/gm, (line) => (names.includes(localeIn(line)) ? `${isWanted ? '' : '# '}${entryIn(line)}` : line));
 
-export const localeGen = defineAction({
+export const localeGen = defineModule({
   name: 'community.general.locale_gen',
   options: {
     name: { type: 'list', elements: 'str', required: true },
     state: { default: 'present', choices: ['absent', 'present'] },
   },
-  supportsCheckMode: true,
-  async run({ name: names, state }, { target, checkMode }) {
+  async plan({ name: names, state }, { target }) {
     const file = await readTextFile(target, selectionFile, { generated: listGenerated });
     if (!file.exists) throw new NotNative(`The native locale_gen module needs ${selectionFile}.`);
     const result = { name: names, mechanism: 'glibc', ubuntu_mode: false };
@@ -47,12 +47,16 @@ export const localeGen = defineAction({
     }
     const isWanted = state === 'present';
     const wereThere = lacking.length === 0;
-    // As in Ansible, only a locale that really came or went counts as a change.
-    if (wereThere === isWanted || checkMode) return result;
-
-    await perform(target, file.replaceWith(selectLocales(file.text, names, isWanted)));
-    const [, after] = await act(target, [{ script: sh`locale-gen` }, { script: listGenerated }]);
-    const areThere = notGenerated(names, after?.stdout ?? '').length === 0;
-    return { ...result, changed: areThere !== wereThere };
+    if (wereThere === isWanted) return { result };
+    const generation = [{ script: sh`locale-gen` }, { script: listGenerated }];
+    return {
+      work: () => followedBy(file.replaceWith(selectLocales(file.text, names, isWanted)), generation),
+      result,
+      // As in Ansible, only a locale that really came or went counts as a change.
+      changed: false,
+      done: ({ outcomes }) => ({
+        changed: (notGenerated(names, outcomes.at(-1)?.stdout ?? '').length === 0) !== wereThere,
+      }),
+    };
   },
 });

@@ -1,16 +1,18 @@
-import { act, type Command, linesOf, option } from '../../host/commands.ts';
+import type { Reader } from '../../host/api.ts';
+import { option, usersEnvironment, withAdminPath } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
-import { backupStep, precededBy } from '../../host/files/install.ts';
+import { backupCommand } from '../../host/files/install.ts';
 import { folderOf, lineage, operand } from '../../host/files/names.ts';
 import { realPathFunction } from '../../host/files/real-path.ts';
 import { readTextFile, type TextFile } from '../../host/files/text-file.ts';
-import { perform } from '../../host/plan.ts';
-import type { Target } from '../../transport/api.ts';
+import type { Plan } from '../../host/plan.ts';
+import { type Command, precededBy, workOf } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import type { ModuleContext } from '../api.ts';
+import { joinLines, linesOf } from '../../utilities/lines.ts';
+import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineAction } from '../define.ts';
-import { isMountOf, parseMounts, withEntry, withoutEntry } from './fstab.ts';
+import { defineModule } from '../define.ts';
+import { fieldsIfAbout, isMountOf, parseMounts, withEntry, withoutEntry } from './fstab.ts';
 
 export const mountOptions = {
   path: { type: 'path', required: true, aliases: ['name'] },
@@ -89,7 +91,8 @@ function commandFor(action: MountPlan['actions'][number], args: MountArguments):
   const { path: name, state, src = '' } = args;
   const point = operand(name);
   const command = (script: Script, complaint: string): Command => ({
-    script,
+    // A file system's daemon may take its character set from the locale.
+    script: sh`(${usersEnvironment}; ${withAdminPath}; ${script})`,
     failure: ({ stdout, stderr }) => new ModuleFailure(`${complaint} ${name}: ${stdout}${stderr}`),
   });
   const opts = optionsOf(args);
@@ -108,7 +111,7 @@ function commandFor(action: MountPlan['actions'][number], args: MountArguments):
   return command(anew, state === 'remounted' ? 'Error remounting' : 'Error mounting');
 }
 
-async function readState(args: MountArguments, target: Target): Promise<[TextFile, MountState]> {
+async function readState(args: MountArguments, target: Reader): Promise<[TextFile, MountState]> {
   const folders = lineage(args.path).map(operand);
   const file = await readTextFile(target, args.state === 'ephemeral' ? '' : (args.fstab ?? usualTable), {
     mounts: sh`cat /proc/self/mountinfo`,
@@ -123,59 +126,56 @@ async function readState(args: MountArguments, target: Target): Promise<[TextFil
   return [file, { table: file.text, isMounted: top !== undefined, hasSource, missingFolders }];
 }
 
-/** Gives the name of the backup. A mount that fails leaves neither its entry nor its folders behind. */
-async function carryOut(args: MountArguments, plan: MountPlan, file: TextFile, state: MountState, target: Target) {
-  const path = args.fstab ?? usualTable;
-  const preparations = file.exists
-    ? args.backup
-      ? [backupStep(path)]
-      : []
-    : [{ script: sh`mkdir -p ${operand(folderOf(path))}` }];
-  const written =
-    plan.table === undefined
-      ? undefined
-      : await perform(target, precededBy(preparations, file.replaceWith(plan.table)));
-  try {
-    await act(
-      target,
-      plan.actions.map((action) => commandFor(action, args)),
-    );
-  } catch (error) {
-    if (!(error instanceof ModuleFailure) || args.state === 'absent') throw error;
-    if (written) await perform(target, file.replaceWith(file.text));
-    if (plan.actions.includes('make folder')) await target.change(sh`rmdir ${state.missingFolders.toReversed()}`);
-    throw error;
-  }
-  return written?.backup;
+/** Takes our edit out of the table again, and keeps what others have added to it since. */
+async function planRestoring(args: MountArguments, before: string, written: string, target: Reader): Promise<Plan> {
+  const { text, replaceWith } = await readTextFile(target, args.fstab ?? usualTable);
+  const isOurs = (line: string) => fieldsIfAbout(line, args.path, args.src) !== undefined;
+  const lines = linesOf(text);
+  const place = lines.findIndex(isOurs);
+  const others = lines.filter((line) => !isOurs(line));
+  const restored = others.toSpliced(place < 0 ? others.length : place, 0, ...linesOf(before).filter(isOurs));
+  return { work: () => replaceWith(text === written ? before : joinLines(restored)) };
 }
 
-async function run(args: MountArguments, context: ModuleContext) {
-  if (args.opts_no_log) throw new NotNative('The native mount module does not support "opts_no_log: true".');
-  const isListed = args.state !== 'ephemeral';
-  const isManual = args.opts?.split(',').includes('noauto');
-  if (isListed && args.boot && isManual) context.warn("Ignore the 'boot' due to 'opts' contains 'noauto'.");
-  const [file, state] = await readState(args, context.target);
-  const plan = planMount(args, state);
-  const backup = context.checkMode ? undefined : await carryOut(args, plan, file, state, context.target);
-  const { path: name, src, fstype, dump, passno, fstab = usualTable } = args;
+/** A mount that fails leaves neither its entry nor its folders behind. */
+function planActions(args: MountArguments, { table, actions }: MountPlan, state: MountState, target: Reader): Plan {
+  const made = actions.includes('make folder') ? state.missingFolders.toReversed().map(operand) : [];
   return {
-    changed: plan.table !== undefined || plan.actions.length > 0,
-    name,
-    src,
-    fstype,
-    opts: optionsOf(args),
-    dump,
-    passno,
-    fstab,
-    boot: args.boot || isManual ? 'yes' : 'no',
-    backup_file: backup ?? '',
+    work: workOf({ commands: actions.map((action) => commandFor(action, args)) }),
+    async failed(failure) {
+      if (args.state === 'absent') throw failure;
+      const next = (): Plan => ({
+        work: workOf({ commands: made.length > 0 ? [{ script: sh`rmdir ${made} || :` }] : [] }),
+        next: () => Promise.reject(failure),
+      });
+      return table === undefined ? next() : { ...(await planRestoring(args, state.table, table, target)), next };
+    },
   };
 }
 
-export const mount = defineAction({
+async function plan(args: MountArguments, { target, warn }: PlanContext): Promise<Plan> {
+  if (args.opts_no_log) throw new NotNative('The native mount module does not support "opts_no_log: true".');
+  const { path: name, src, fstype, dump, passno, fstab = usualTable } = args;
+  const isListed = args.state !== 'ephemeral';
+  const isManual = args.opts?.split(',').includes('noauto');
+  if (isListed && args.boot && isManual) warn("Ignore the 'boot' due to 'opts' contains 'noauto'.");
+  const [file, state] = await readState(args, target);
+  const wanted = planMount(args, state);
+  const { table } = wanted;
+  const backups = args.backup ? [backupCommand(fstab)] : [];
+  const preparations = file.exists ? backups : [{ script: sh`mkdir -p ${operand(folderOf(fstab))}` }];
+  const boot = args.boot || isManual ? 'yes' : 'no';
+  return {
+    work: table === undefined ? undefined : () => precededBy(preparations, file.replaceWith(table)),
+    result: { name, src, fstype, opts: optionsOf(args), dump, passno, fstab, boot, backup_file: '' },
+    done: ({ backup = '' }) => ({ result: { backup_file: backup } }),
+    next: () => planActions(args, wanted, state, target),
+  };
+}
+
+export const mount = defineModule({
   name: 'ansible.posix.mount',
   options: mountOptions,
   requiredIf: ['mounted', 'present', 'ephemeral'].map((state) => ['state', state, ['src', 'fstype']] as const),
-  supportsCheckMode: true,
-  run,
+  plan,
 });

@@ -1,6 +1,7 @@
-import { ask, isLinux } from '../../host/commands.ts';
+import { isLinux } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { joinPath } from '../../host/files/names.ts';
+import { ask } from '../../host/reading.ts';
 import { TimeoutError } from '../../transport/api.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';

@@ -1,5 +1,7 @@
-import { ask, has, linesOf, requireNative, runsSystemd } from '../../host/commands.ts';
+import { has, runsSystemd } from '../../host/commands.ts';
+import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import { split } from '../../values/strings.ts';
 import { defineAction } from '../define.ts';
 

@@ -1,11 +1,12 @@
-import { flag, has, isLinux, joinLines, linesOf, withAdminPath } from '../../host/commands.ts';
+import { flag, has, isLinux } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { readTextFile } from '../../host/files/text-file.ts';
-import { perform, type Step } from '../../host/plan.ts';
+import { type Command, followedBy, precededBy } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
+import { joinLines, linesOf } from '../../utilities/lines.ts';
 import { split } from '../../values/strings.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 
 export const sysctlOptions = {
   name: { required: true, aliases: ['key'] },
@@ -56,19 +57,18 @@ export function planSysctl(args: ArgumentsOf<typeof sysctlOptions>, text: string
 }
 
 /** Some versions of sysctl end well after the kernel refused a value. */
-const sysctlStep = (words: Script, complaint: string): Step => ({
-  script: sh`${withAdminPath}; said=$(sysctl ${words} 2>&1) &&
+const sysctlCommand = (words: Script, complaint: string): Command => ({
+  script: sh`said=$(sysctl ${words} 2>&1) &&
 case $said in *'setting key "'*'": Invalid argument'* | *'setting key "'*'": Read-only file system'*) false;; esac ||
 { printf '%s\\n' "$said" >&2; false; }`,
   failure: ({ stderr }) => new ModuleFailure(`${complaint}: ${stderr}`),
 });
 
-export const sysctl = defineAction({
+export const sysctl = defineModule({
   name: 'ansible.posix.sysctl',
   options: sysctlOptions,
   requiredIf: [['state', 'present', ['value']]],
-  supportsCheckMode: true,
-  async run(args, { target, checkMode }) {
+  async plan(args, { target }) {
     const name = args.name.trim();
     if (name === '') throw new ModuleFailure('name cannot be blank');
     if (args.state === 'present' && !args.value) {
@@ -82,16 +82,11 @@ export const sysctl = defineAction({
     if (!file.probes.usable) throw new NotNative('The native sysctl module needs Linux with the sysctl program.');
     const live = file.probes.live ? file.probes.live.slice(1) : undefined;
     const { changed, assignment, text, reloads } = planSysctl(args, file.text, live);
-    if (!changed || checkMode) return { changed };
-
     const lenient = flag('-e', args.ignoreerrors);
-    const write = text === undefined ? undefined : file.replaceWith(text);
-    const steps = [
-      ...(assignment ? [sysctlStep(sh`${lenient} -w -- ${assignment}`, `setting ${name} failed`)] : []),
-      ...(write?.steps ?? []),
-      ...(reloads ? [sysctlStep(sh`${lenient} -p ${args.sysctl_file}`, 'Failed to reload sysctl')] : []),
-    ];
-    await perform(target, { steps, stdin: write?.stdin });
-    return { changed };
+    const set = assignment ? [sysctlCommand(sh`${lenient} -w -- ${assignment}`, `setting ${name} failed`)] : [];
+    const reload = reloads ? [sysctlCommand(sh`${lenient} -p ${args.sysctl_file}`, 'Failed to reload sysctl')] : [];
+    const work = () =>
+      followedBy(precededBy(set, text === undefined ? { commands: [] } : file.replaceWith(text)), reload);
+    return changed ? { work } : {};
   },
 });

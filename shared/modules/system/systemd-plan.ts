@@ -1,5 +1,6 @@
-import { linesOf, type Outcome } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import type { Outcome } from '../../host/outcome.ts';
+import { linesOf } from '../../utilities/lines.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 
 export const systemdOptions = {

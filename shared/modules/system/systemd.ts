@@ -1,5 +1,9 @@
-import { act, ask, type Command, flag, has, type Outcome, requireProgram, runsSystemd } from '../../host/commands.ts';
+import { flag, has, runsSystemd } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import type { Outcome } from '../../host/outcome.ts';
+import { act } from '../../host/perform.ts';
+import type { Command } from '../../host/plan.ts';
+import { ask, requireProgram } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import type { Module, ModuleContext } from '../api.ts';
@@ -100,6 +104,7 @@ export const systemdModule = (moduleName: string): Module =>
     options: systemdOptions,
     requiredBy: { state: ['name'], enabled: ['name'], masked: ['name'] },
     supportsCheckMode: true,
+    readsAhead: true,
     async run(args, context) {
       const { name } = args;
       const wildcard = ['*', '?', '['].find((character) => name?.includes(character));

@@ -1,6 +1,9 @@
-import { act, ask, type Command, flag, option } from '../../host/commands.ts';
+import { flag, option } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { folderOf, joinPath, operand } from '../../host/files/names.ts';
+import { act } from '../../host/perform.ts';
+import type { Command } from '../../host/plan.ts';
+import { ask } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';

@@ -1,6 +1,10 @@
-import { act, ask, type Command, has, type Outcome, requireNative, spokenFields } from '../../host/commands.ts';
+import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { folderOf, operand, withoutTrailingSlash } from '../../host/files/names.ts';
+import type { Outcome } from '../../host/outcome.ts';
+import { act } from '../../host/perform.ts';
+import { type Command, spokenFields } from '../../host/plan.ts';
+import { ask, requireNative } from '../../host/reading.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
@@ -108,6 +112,8 @@ export const user = defineAction({
   name: 'user',
   options: userOptions,
   supportsCheckMode: true,
+  readsAhead: true,
+  ignoresAccounts: true,
   async run(args, context) {
     const { name, state, append, move_home, system, create_home, force, remove } = args;
     const { target, checkMode } = context;

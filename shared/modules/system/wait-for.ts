@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
-import { ask, has, requireNative } from '../../host/commands.ts';
+import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { inspect } from '../../host/files/inspect.ts';
 import { operand } from '../../host/files/names.ts';
+import { describePath } from '../../host/files/path-state.ts';
 import { textIn } from '../../host/files/text-file.ts';
-import { describePath } from '../../host/plan.ts';
+import { ask, requireNative } from '../../host/reading.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';

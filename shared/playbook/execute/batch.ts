@@ -1,7 +1,7 @@
 import { encode } from '../../formats/codec.ts';
-import type { Module, ModuleContext, ResolvedModule } from '../../modules/api.ts';
-import { nativeModules } from '../../modules/native.ts';
-import type { Lookahead } from '../../modules/rehearsal.ts';
+import type { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
+import type { Turn } from '../../host/read-ahead/step.ts';
+import type { ModuleContext, ResolvedModule } from '../../modules/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Prepared } from '../actions/action.ts';
@@ -11,23 +11,13 @@ import type { LayeredScope } from '../variables/layers.ts';
 import { type Preparation, skipOrPrepare } from './attempts.ts';
 import { TaskContext } from './context.ts';
 import { loopControlOf } from './loop-items.ts';
-import { type Destination, findDestination, moduleContext } from './module-call.ts';
-import { isSet, resultOfError } from './result.ts';
+import { type Destination, findDestination, moduleContext, withWarnings } from './module-call.ts';
+import { resultOfError } from './result.ts';
 
-// A loop goes to its module in one piece, or is rehearsed, when no item can depend on an earlier one.
+// A loop's items start ahead of their turn when no item's arguments can depend on an earlier one's result.
 
 /** For each item: how it ended without running, or what the module gave. */
 export type BatchedItem = Exclude<Preparation, { prepared: Prepared }> | { prepared: Prepared; result: Dict };
-
-type Batched = Pick<Lookahead<BatchedItem>, 'outcomeOf' | 'ranInEarnest'>;
-
-/** Native modules that give no facts and touch nothing on the controller, and so can be rehearsed. */
-const rehearsed = new Set([
-  ...'apt_repository cron debconf dpkg_selections group known_hosts service systemd systemd_service user'
-    .split(' ')
-    .map((name) => `ansible.builtin.${name}`),
-  ...['authorized_key', 'mount', 'sysctl'].map((name) => `ansible.posix.${name}`),
-]);
 
 function loopedModule({ task, project }: TaskContext, count: number): ResolvedModule | undefined {
   if (count < 2 || controllerActions.has(builtinName(task.action))) return undefined;
@@ -38,9 +28,10 @@ function loopedModule({ task, project }: TaskContext, count: number): ResolvedMo
 const isPlain = ({ attempts, asyncSeconds, timeout }: Prepared) => attempts === 1 && asyncSeconds <= 0 && timeout <= 0;
 
 /** A context and a layer of variables that notice if an item reads the task's own result or asks the outside world. */
-function watchDependence(context: TaskContext) {
+function watchDependence(context: TaskContext, turn?: Turn) {
   let isFound = false;
-  const probe = new TaskContext(context.project, context.run, () => {
+  const probe = new TaskContext(context.project, context.run, (work) => {
+    if (turn?.hasCome) return context.surroundings.record(work);
     isFound = true;
     return Promise.reject(new DroverError('This lookup has to wait for its turn.'));
   });
@@ -79,69 +70,52 @@ async function prepareAll(context: TaskContext, scopes: readonly LayeredScope[])
   return shared && { preparations, ...shared };
 }
 
-type Batch = NonNullable<Awaited<ReturnType<typeof prepareAll>>>;
-
-/** Renders ahead of the item's turn, and rejects if the template depends on earlier items. */
-function earlyRenderer(context: TaskContext, scope: LayeredScope): ModuleContext['renderFile'] {
-  return async (...file) => {
-    const { probe, watcher, isDependent } = watchDependence(context);
-    const text = await probe.evaluate(scope.with(watcher), (evaluation) => evaluation.renderFile(...file));
-    if (isDependent()) throw new DroverError('This template has to wait for its turn.');
-    return text;
-  };
-}
-
-/** Undefined, before any change, if the module cannot take these items in one piece. */
-async function runWhole(
+/** Undefined, before any change, if its template depends on earlier items. */
+async function runAhead(
   context: TaskContext,
   { module }: ResolvedModule,
-  scopes: readonly LayeredScope[],
-  batch: Batch,
-) {
-  const { preparations, prepared, destination, scope } = batch;
-  const args = preparations.flatMap((item) => ('prepared' in item ? [item.prepared.args] : []));
-  const running = scopes.filter((_, index) => 'prepared' in (preparations[index] ?? {}));
-  const rendererOfItem = (index: number) => earlyRenderer(context, running[index] ?? scope);
-  context.hidden = prepared.handling.noLog;
-  const results = await module
-    .runLoop?.(args, { ...moduleContext(context, scope, prepared, destination), rendererOfItem })
-    .catch((error: unknown) => ({ error }));
-  if (!results) return undefined;
-  let next = 0;
-  return preparations.map((item): BatchedItem => {
-    if ('ending' in item) return item;
-    if ('error' in results) return { ending: { ...item.prepared.handling, result: resultOfError(results.error) } };
-    return { ...item, result: results[next++] ?? new Map() };
+  { prepared, scope }: Extract<Preparation, { prepared: Prepared }>,
+  destination: Destination,
+  turn: Turn,
+): Promise<BatchedItem | undefined> {
+  const { probe, watcher, isDependent } = watchDependence(context, turn);
+  probe.hidden = prepared.handling.noLog;
+  const running = withWarnings(probe, (warn) => {
+    const early = moduleContext(probe, scope.with(watcher), prepared, destination, { warn, turn });
+    const renderFile: ModuleContext['renderFile'] = async (...file) => {
+      const text = await early.renderFile(...file);
+      if (isDependent()) throw new DroverError('This template has to wait for its turn.');
+      return text;
+    };
+    return module.run(prepared.args, { ...early, renderFile });
   });
-}
-
-async function rehearseItems(context: TaskContext, module: Module, scopes: readonly LayeredScope[], batch: Batch) {
-  const { Lookahead } = await import('../../modules/rehearsal.ts');
-  const { preparations, destination } = batch;
-  const { target } = moduleContext(context, batch.scope, batch.prepared, destination);
-  return new Lookahead<BatchedItem>(target, scopes.length, async (index, confine) => {
-    const [item, scope] = [preparations[index], scopes[index]];
-    if (!item || !scope || 'ending' in item) return item && 'ending' in item ? item : undefined;
-    const { probe, watcher, isDependent } = watchDependence(context);
-    const confined = confine(moduleContext(probe, scope.with(watcher), item.prepared, destination));
-    // A module that stands for another needs that one's `module_defaults`, which only a run in earnest has.
-    const runModule = () => Promise.reject(new DroverError('This module has to wait for its turn.'));
-    const result = await module.run(item.prepared.args, { ...confined, runModule });
-    return isDependent() || isSet(result, 'failed') ? undefined : { ...item, result };
-  });
+  const item = await running.then(
+    (result): BatchedItem => ({ prepared, result }),
+    (error: unknown) => ({ ending: { ...prepared.handling, result: resultOfError(error) } }),
+  );
+  return isDependent() && !turn.hasCome ? undefined : item;
 }
 
 /** Undefined if the items must simply run one by one. */
-export async function batchItems(context: TaskContext, scopes: readonly LayeredScope[]): Promise<Batched | undefined> {
+export async function batchItems(
+  context: TaskContext,
+  scopes: readonly LayeredScope[],
+): Promise<ReadAhead<BatchedItem> | undefined> {
   const found = loopedModule(context, scopes.length);
-  if (!found?.module.runLoop) return undefined;
+  if (!found || !(await found.traits()).readsAhead) return undefined;
   const batch = await prepareAll(context, scopes).catch((error: unknown) => {
     if (error instanceof DroverError) return undefined;
     throw error;
   });
   if (!batch) return undefined;
-  const items = await runWhole(context, found, scopes, batch);
-  if (items) return { outcomeOf: async (index) => items[index], ranInEarnest() {} };
-  const load = found.how === 'native' && rehearsed.has(found.name) && nativeModules.get(found.name);
-  return load ? rehearseItems(context, await load(), scopes, batch) : undefined;
+  const { ReadAhead } = await import('../../host/read-ahead/read-ahead.ts');
+  const { preparations, prepared, destination, scope } = batch;
+  context.hidden = prepared.handling.noLog;
+  return new ReadAhead(moduleContext(context, scope, prepared, destination).target, {
+    length: scopes.length,
+    async run(index, turn) {
+      const item = preparations[index];
+      return item && 'prepared' in item ? runAhead(context, found, item, destination, turn) : item;
+    },
+  });
 }

@@ -128,9 +128,9 @@ export async function runLoop(context: TaskContext, base: LayeredScope): Promise
   for (const [index, variables] of turns.entries()) {
     if (index > 0 && control.pause > 0) await context.surroundings.sleep(control.pause);
     const scope = scopeAfter(endings.at(-1), variables);
-    const ready = await batched?.outcomeOf(index);
+    const ready = await batched?.run(index);
     const ran = await (ready ? finishBatched(context, scope, ready) : runOnce(context, scope));
-    if (!ready) batched?.ranInEarnest(isSet(ran.result, 'changed') || isSet(ran.result, 'failed'));
+    if (!ready) batched?.outdate(isSet(ran.result, 'changed') || isSet(ran.result, 'failed'));
     if (ran.factsHost === undefined) absorb(learnt, ran.learnt);
     const { ending: closed, stops } = await closeItem(
       context,

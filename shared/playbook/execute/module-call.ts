@@ -1,10 +1,14 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { isVaulted } from '../../formats/vault.ts';
+import type { Turn } from '../../host/read-ahead/step.ts';
+import { readOnly } from '../../host/targets.ts';
 import type { ControllerFiles, ModuleContext } from '../../modules/api.ts';
 import type { Scope } from '../../template/api.ts';
 import { findInSearchPath, searchCandidates } from '../../template/search.ts';
 import { type TargetOptions, TimeoutError } from '../../transport/api.ts';
 import { resolveConnection } from '../../transport/resolve.ts';
+import { cached, memoized } from '../../utilities/cache.ts';
+import { Semaphore } from '../../utilities/concurrency.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
@@ -68,18 +72,30 @@ export async function findDestination(
   return { scope: machine, options: { ...resolved, environment: work.environment } };
 }
 
+export interface ContextChoices {
+  readonly warn?: Warn;
+  /** For a step of a loop or a catalog that starts ahead of its turn. */
+  readonly turn?: Turn | undefined;
+}
+
+/** By machine and subject. A project lives as long as its executor works on the run. */
+const editQueues = memoized((_project: object) => new Map<string, Semaphore>());
+
 export function moduleContext(
   context: TaskContext,
   scope: Scope,
   prepared: Pick<Prepared, 'handling' | 'checkMode' | 'diffMode' | 'timeout' | 'asyncSeconds'>,
   destination: Destination,
-  warn: Warn = context.surroundings.warn,
+  { warn = context.surroundings.warn, turn }: ContextChoices = {},
 ): ModuleContext {
   const { project, task, run, surroundings } = context;
   const deadline = prepared.timeout > 0 ? surroundings.now() + prepared.timeout * 1000 : undefined;
+  const { kind, host, port } = destination.options.connection;
+  const own = run.session.target({ ...destination.options, deadline });
+  const shared = turn?.share(own) ?? own;
   const self: ModuleContext = {
     host: run.host,
-    target: run.session.target({ ...destination.options, deadline }),
+    target: prepared.checkMode ? readOnly(shared) : shared,
     checkMode: prepared.checkMode,
     diffMode: prepared.diffMode,
     noLog: prepared.handling.noLog,
@@ -100,21 +116,17 @@ export function moduleContext(
         : [];
       return found.module.run(new Map([...defaults, ...args]), self);
     },
-    async runModuleLoop(name, items) {
-      // Defaults may differ from item to item.
-      const defaults = await context.evaluate(scope, (evaluation) => defaultArguments(project, task, name, evaluation));
-      return [...defaults].length > 0
-        ? undefined
-        : project.findModule(name, task.search)?.module.runLoop?.(items, self);
-    },
+    queueEdit: (subject, edit) =>
+      cached(editQueues(project), JSON.stringify([kind, host, port, subject]), () => new Semaphore(1)).run(edit),
     now: surroundings.now,
     async sleep(seconds) {
+      await turn?.wait();
       const left = deadline === undefined ? seconds : Math.max(0, deadline - surroundings.now()) / 1000;
       await surroundings.sleep(Math.min(seconds, left));
       if (left < seconds) throw new TimeoutError('The task ran past its timeout.');
     },
     randomBytes: surroundings.randomBytes,
-    record: surroundings.record,
+    record: turn ? (look) => turn.wait().then(() => surroundings.record(look)) : surroundings.record,
     warn,
   };
   return self;
@@ -147,17 +159,17 @@ async function runOnTarget(
   warn: Warn,
 ) {
   const destination = await findDestination(context, scope, prepared, work);
-  const contextFor = (settled: Prepared) => moduleContext(context, scope, settled, destination, warn);
+  const contextFor = (settled: Prepared) => moduleContext(context, scope, settled, destination, { warn });
   const result = await work.module.module.run(prepared.args, contextFor(prepared));
   if (prepared.asyncSeconds <= 0 || prepared.pollSeconds <= 0) return result;
   return awaitJob(result, prepared, contextFor({ ...prepared, asyncSeconds: 0, timeout: 0 }));
 }
 
-/** The module's warnings go into its result. */
-export async function callModule(context: TaskContext, scope: LayeredScope, prepared: Prepared, work: ModuleWork) {
+/** Puts the warnings that a module gives into its result. */
+export async function withWarnings(context: TaskContext, run: (warn: Warn) => Promise<Dict>): Promise<Dict> {
   const warnings = new Set<string>();
   try {
-    const result = await runOnTarget(context, scope, prepared, work, (message) => warnings.add(message));
+    const result = await run((message) => warnings.add(message));
     return warnings.size > 0
       ? new Map(result).set('warnings', [...listOf(result.get('warnings')), ...warnings])
       : result;
@@ -166,3 +178,6 @@ export async function callModule(context: TaskContext, scope: LayeredScope, prep
     throw error;
   }
 }
+
+export const callModule = (context: TaskContext, scope: LayeredScope, prepared: Prepared, work: ModuleWork) =>
+  withWarnings(context, (warn) => runOnTarget(context, scope, prepared, work, warn));

@@ -5,9 +5,8 @@ import { join } from 'node:path';
 import { after } from 'node:test';
 import { fileModules } from '../../../shared/modules/files/index.ts';
 import { sh } from '../../../shared/transport/script.ts';
-import { toDict } from '../../../shared/values/plain.ts';
 import { localTarget } from '../../support/local-target.ts';
-import { moduleContext, runModule, toLiteral } from '../../support/module-context.ts';
+import { runLoop, runModule } from '../../support/module-context.ts';
 
 export const scratch = mkdtempSync(join(tmpdir(), 'drover-files-'));
 after(() => rmSync(scratch, { recursive: true, force: true }));
@@ -55,9 +54,7 @@ export async function openHost(userland = 'GNU') {
     const run = (name, args, options = {}) => runModule(name, fill(args), { target, folder, ...options });
     const loop = async (name, items, options = {}) => {
       const module = await (fileModules[name] ?? fileModules[`ansible.builtin.${name}`])();
-      return toLiteral(
-        await module.runLoop(items.map(fill).map(toDict), moduleContext({ target, folder, ...options })),
-      );
+      return runLoop(module, items.map(fill), { target, folder, ...options });
     };
     const state = () => shell("find . -mindepth 1 -printf '%p %y %m %s %T@ %l\\n' | sort");
     calls.length = 0;

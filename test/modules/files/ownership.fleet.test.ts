@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { nativeModules } from '../../../shared/modules/native.ts';
-import { toDict } from '../../../shared/values/plain.ts';
 import { fleetTarget, startFleet } from '../../support/fleet.ts';
-import { moduleContext, runModule } from '../../support/module-context.ts';
+import { runLoop, runModule } from '../../support/module-context.ts';
 
 const fleet = await startFleet('fileowners', { python: false });
 await fleet.shell('h1', 'usermod -aG staff ops');
@@ -39,8 +38,8 @@ for (const [owner, mode, args, expected] of [
 test("a loop's later item sees the mode that a lost group left", async () => {
   await prepare('ops:adm', '640');
   const lineinfile = await nativeModules.get('ansible.builtin.lineinfile')();
-  const items = [{ line: 'a' }, { line: 'b', mode: '0640' }].map((item) => toDict({ path, ...item }));
-  await lineinfile.runLoop(items, moduleContext({ target }));
+  const items = [{ line: 'a' }, { line: 'b', mode: '0640' }].map((item) => ({ path, ...item }));
+  await runLoop(lineinfile, items, { target });
   assert.equal(await outcome(), 'ops:ops 640');
 });
 

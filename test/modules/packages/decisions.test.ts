@@ -6,7 +6,6 @@ import { parseArguments } from '../../../shared/modules/arguments.ts';
 import { operandFor, parseWish } from '../../../shared/modules/packages/apt-plan.ts';
 import { editSources, suggestedName } from '../../../shared/modules/packages/apt-sources.ts';
 import { parseEntries } from '../../../shared/modules/packages/apt-state.ts';
-import { increments, plainNames } from '../../../shared/modules/packages/batch.ts';
 import { dnfOptions } from '../../../shared/modules/packages/dnf-options.ts';
 import { announcedChanges, planDnf } from '../../../shared/modules/packages/dnf-plan.ts';
 import { parseRpms } from '../../../shared/modules/packages/rpm.ts';
@@ -113,31 +112,6 @@ test("dnf's table is read also where a row is wrapped", () => {
     'Installed: alpha-3.0-1.noarch',
     'Removed: alpha-2.0-1.noarch',
   ]);
-});
-
-test('only loops of single plain names with the same settings are joined', () => {
-  assert.deepEqual(plainNames([{ name: ['a'] }, { name: ['g++'] }]), ['a', 'g++']);
-  for (const other of [{ name: ['b=1'] }, { name: ['b', 'c'] }, { name: ['-b'] }, { name: ['b'], state: 'absent' }]) {
-    assert.equal(plainNames([{ name: ['a'] }, other]), undefined);
-  }
-});
-
-test('a loop is not joined if a later item takes back an earlier choice', () => {
-  assert.deepEqual(
-    increments([
-      ['a', 'b'],
-      ['a', 'b'],
-      ['a', 'b', 'c'],
-    ]),
-    [['a', 'b'], [], ['c']],
-  );
-  assert.equal(
-    increments([
-      ['a', 'left'],
-      ['a', 'right'],
-    ]),
-    undefined,
-  );
 });
 
 for (const [title, before, isWanted, after] of [

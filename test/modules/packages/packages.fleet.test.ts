@@ -5,7 +5,7 @@ import { after, before, test } from 'node:test';
 import { nativeModules } from '../../../shared/modules/native.ts';
 import { toDict } from '../../../shared/values/plain.ts';
 import { asRoot, fleetTarget, fleetTool, startFleet } from '../../support/fleet.ts';
-import { moduleContext, toLiteral } from '../../support/module-context.ts';
+import { moduleContext, runLoop, toLiteral } from '../../support/module-context.ts';
 
 let fleet;
 let host;
@@ -39,11 +39,10 @@ function contextWith(options) {
 const load = (name) => nativeModules.get(`ansible.builtin.${name}`)();
 const run = async (name, args, options) => toLiteral(await (await load(name)).run(toDict(args), contextWith(options)));
 const loop = async (name, names, args) =>
-  toLiteral(
-    await (await load(name)).runLoop(
-      names.map((item) => toDict({ name: item, ...args })),
-      contextWith(),
-    ),
+  runLoop(
+    await load(name),
+    names.map((item) => ({ name: item, ...args })),
+    { target: contextWith().target },
   );
 const endings = (results) => results.map(({ failed, changed }) => (failed ? 'failed' : changed ? 'changed' : 'ok'));
 const transactions = () =>
@@ -71,21 +70,16 @@ test('apt installs a version, upgrades it, and then needs one read', async () =>
   await converges('apt', { name: 'alph?', state: 'absent' });
 });
 
-test('an apt loop is one transaction, with a result for each item', async () => {
+test('an apt loop installs one item after the other', async () => {
   const results = await loop('apt', ['curl', 'app', 'core', 'unknown', 'alpha']);
   assert.deepEqual(endings(results), ['ok', 'changed', 'ok', 'failed', 'changed']);
-  assert.equal(transactions(), 1);
+  assert.equal(transactions(), 2);
   assert.equal(await shell('apt-mark showmanual core'), 'core');
   assert.deepEqual(endings(await loop('apt', ['core', 'app', 'alpha'], { state: 'absent' })), [
     'changed',
     'ok',
     'changed',
   ]);
-});
-
-test('an apt loop is not joined where that would install other packages', async () => {
-  assert.equal(await loop('apt', ['chooser', 'right']), undefined);
-  assert.equal(transactions(), 0);
 });
 
 test('apt installs a file with its dependencies, and refuses an older one', async () => {
@@ -140,11 +134,10 @@ test('dnf refuses an unsigned file', async () => {
   assert.match(result.msg, /^Failed to validate GPG signature/);
 });
 
-test('a dnf loop is one transaction, with a result for each item', async () => {
+test('a dnf loop installs one item after the other', async () => {
   const results = await loop('dnf', ['rare', 'app', 'base', 'unknown', 'alpha']);
   assert.deepEqual(endings(results), ['ok', 'changed', 'ok', 'failed', 'changed']);
   assert.deepEqual(results[1].results, ['Installed: app-1.0-1.noarch', 'Installed: base-1.0-1.noarch']);
-  assert.equal(transactions(), 1);
 });
 
 test('dnf needs no transaction for capabilities and paths that the host has', async () => {

@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { nativeModules } from '../../../shared/modules/native.ts';
 import { toDict } from '../../../shared/values/plain.ts';
 import { asRoot, fleetTarget, startFleet } from '../../support/fleet.ts';
-import { moduleContext, runModule, toLiteral } from '../../support/module-context.ts';
+import { moduleContext, runLoop, runModule, toLiteral } from '../../support/module-context.ts';
 
 let fleet;
 let host;
@@ -84,6 +84,7 @@ for (const [title, name, items, writes] of [
   ['one job of a file', 'builtin.cron', [jobIn('a'), jobIn('a'), jobIn('b'), jobIn('a', { job: 'false' })], 1],
   ['a file that becomes empty', 'builtin.cron', [jobIn('x', gone), jobIn('old', gone), jobIn('old', gone)], 1],
   ['a job that cron refuses', 'builtin.cron', [job('a'), { name: 'b', job: 'true', hour: 'x' }, job('c')], 4],
+  ['a refused job that a later item replaces', 'builtin.cron', [{ name: 'a', job: 'true', hour: 'x' }, job('a')], 2],
   ['keys', 'posix.authorized_key', [keyOf('A', gone), keyOf('A'), keyOf('A'), keyOf('BB'), keyOf('A', gone)], 1],
   ['a bad key', 'posix.authorized_key', [keyOf('A'), keyOf(''), keyOf('B')], 2],
 ]) {
@@ -100,7 +101,7 @@ for (const [title, name, items, writes] of [
       const results = toLiteral(await work());
       return [results, await fleet.shell('h1', 'crontab -l; tail -v /opt/keys/all /etc/cron.d/loop; true')];
     };
-    const together = await outcome(() => module.runLoop(items.map(toDict), context));
+    const together = await outcome(() => runLoop(module, items, { target: context.target, diffMode: true }));
     assert.equal(changes, writes);
     const singly = await outcome(async () => {
       const results = [];
@@ -110,12 +111,6 @@ for (const [title, name, items, writes] of [
     assert.deepEqual(together, singly);
   });
 }
-
-test('a loop over a job that cron refuses, and that a later item replaces, is left to run singly', async () => {
-  const cron = await nativeModules.get('ansible.builtin.cron')();
-  const items = [{ name: 'a', job: 'true', hour: 'x' }, job('a')];
-  assert.equal(await cron.runLoop(items.map(toDict), moduleContext({ target: host.target })), undefined);
-});
 
 test('a password that holds a second entry changes nobody', async () => {
   const before = await fleet.shell('h1', 'cat /etc/shadow');

@@ -1,5 +1,6 @@
-import { act, ask } from '../../../host/commands.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
+import { act } from '../../../host/perform.ts';
+import { ask } from '../../../host/reading.ts';
 import { lookUp, parseShadow } from '../../../modules/system/accounts.ts';
 import { sh } from '../../../transport/script.ts';
 import { encodeText } from '../../../utilities/bytes.ts';

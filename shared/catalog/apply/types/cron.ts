@@ -1,10 +1,12 @@
-import { act, ask, has, joinLines, linesOf, requireProgram } from '../../../host/commands.ts';
+import { has } from '../../../host/commands.ts';
+import { converge } from '../../../host/converge.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
-import { accountTable } from '../../../modules/system/cron.ts';
+import { ask, requireProgram } from '../../../host/reading.ts';
+import { accountTable, tableWork } from '../../../modules/system/cron.ts';
 import { withoutInstallNotice } from '../../../modules/system/crontab.ts';
-import { encodeText } from '../../../utilities/bytes.ts';
+import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { Parameters } from '../parameters.ts';
-import type { ResourceType } from '../resource.ts';
+import type { Change, ResourceType } from '../resource.ts';
 import { type Edit, textChange } from './text.ts';
 
 /** What is undefined stays as it is. */
@@ -130,16 +132,20 @@ export const cron: ResourceType = {
     return {
       autorequires: [user && `User[${user}]`],
       async sync(host) {
-        const found = await ask(host.target, { program: has('crontab'), table: table.read });
-        if (!host.checkMode) requireProgram(found.program, 'crontab');
-        // Status 1 means that the account has no table yet.
-        if (found.program.rc === 0 && found.table.rc > 1) {
-          throw new ModuleFailure(`Could not read the ${table.title}: ${found.table.stderr.trim()}`);
-        }
-        const before = withoutInstallNotice(found.table.stdout);
-        const edit = editJobs(before, job);
-        if (edit && !host.checkMode) await act(host.target, [{ script: table.write }], encodeText(edit.text));
-        return edit ? [textChange(table.title, before, edit)] : [];
+        let changes: Change[] = [];
+        await converge(async () => {
+          const found = await ask(host.target, { program: has('crontab'), table: table.read });
+          if (!host.checkMode) requireProgram(found.program, 'crontab');
+          // Status 1 means that the account has no table yet.
+          if (found.program.rc === 0 && found.table.rc > 1) {
+            throw new ModuleFailure(`Could not read the ${table.title}: ${found.table.stderr.trim()}`);
+          }
+          const before = withoutInstallNotice(found.table.stdout);
+          const edit = editJobs(before, job);
+          changes = edit ? [textChange(table.title, before, edit)] : [];
+          return { work: edit && (() => tableWork(table, found.table.stdout, [{ script: table.write }], edit.text)) };
+        }, host);
+        return changes;
       },
     };
   },

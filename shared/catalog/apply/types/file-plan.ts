@@ -1,19 +1,13 @@
 import { ModuleFailure } from '../../../host/failure.ts';
-import { folderSteps } from '../../../host/files/folders.ts';
-import { followed, type PathState, type Snapshot } from '../../../host/files/inspect.ts';
-import type { Installation } from '../../../host/files/install.ts';
-import { linkStep } from '../../../host/files/links.ts';
+import type { Adjustment, Installation, Permissions } from '../../../host/files/effects.ts';
+import { folderCommands } from '../../../host/files/folders.ts';
+import { linkCommand } from '../../../host/files/links.ts';
 import { folderOf, lineage } from '../../../host/files/names.ts';
-import {
-  type Adjustment,
-  adjustmentSteps,
-  comparePermissions,
-  fullAdjustment,
-  type Permissions,
-} from '../../../host/files/permissions.ts';
+import { followed, type PathState, type Snapshot } from '../../../host/files/path-state.ts';
+import { adjustmentCommands, comparePermissions, fullAdjustment } from '../../../host/files/permissions.ts';
 import type { FileKind } from '../../../host/files/status.ts';
 import { transferWork } from '../../../host/files/transfer.ts';
-import type { Step, Work } from '../../../host/plan.ts';
+import type { Command, Work } from '../../../host/plan.ts';
 import type { Content } from '../../../modules/files/support/content.ts';
 import { contentDiff } from '../../../modules/files/support/diff.ts';
 import { Script, sh } from '../../../transport/script.ts';
@@ -52,7 +46,7 @@ function permissionsFor(kind: FileKind, { permissions }: FileRules): Permissions
   return { ...permissions, mode: BigInt(bits | ((bits & 0o444) >> 2)) };
 }
 
-function backupSteps({ path, own }: PathState, { backup }: FileRules): Step[] {
+function backupCommands({ path, own }: PathState, { backup }: FileRules): Command[] {
   if (backup === undefined || !own || own.kind === 'link') return [];
   if (backup.startsWith('.')) return [{ script: sh`rm -rf -- ${path + backup} && cp -pR -- ${path} ${path + backup}` }];
   const keep = 'for file do sum=$(sha256sum <"$file") && cp -p -- "$file" "$0/${sum%% *}" || exit; done';
@@ -61,7 +55,7 @@ find ${path} -type f -exec sh -c ${keep} "$bucket" {} +`;
   return [{ script }];
 }
 
-function validationStep(pieces: readonly string[], staged: Script): Step {
+function validationCommand(pieces: readonly string[], staged: Script): Command {
   const [first = '', ...rest] = pieces;
   const command = Script.verbatim(
     [sh`${first}`, ...rest.map((piece) => sh`"$checked"${piece}`)].map(({ text }) => text).join(''),
@@ -75,7 +69,7 @@ function validationStep(pieces: readonly string[], staged: Script): Step {
 }
 
 /** Puppet makes a new link as its owner, so it gets that account's group. */
-const loginGroupSteps = ({ path, linkText }: PathState, { owner, group }: Permissions): Step[] =>
+const loginGroupCommands = ({ path, linkText }: PathState, { owner, group }: Permissions): Command[] =>
   linkText === undefined && owner !== undefined && group === undefined
     ? [{ script: sh`! gid=$(id -g -- ${owner} 2>/dev/null) || chgrp -h "$gid" ${path}` }]
     : [];
@@ -83,7 +77,7 @@ const loginGroupSteps = ({ path, linkText }: PathState, { owner, group }: Permis
 /** Decides on the entries of one resource, given in an order where each folder comes before what it holds. */
 class Planner {
   readonly changes: Change[] = [];
-  private readonly removals: Step[] = [];
+  private readonly removals: Command[] = [];
   private readonly folders: string[] = [];
   private readonly files: Installation[] = [];
   private readonly links: Entry[] = [];
@@ -110,14 +104,14 @@ class Planner {
     const owners = this.links.map(({ path }) =>
       fullAdjustment(path, { kind: 'link', mode: 0o777 }, forLinks, snapshot),
     );
-    const first = [...this.removals, ...folderSteps(this.folders, permissionsFor('directory', rules), snapshot)];
+    const first = [...this.removals, ...folderCommands(this.folders, permissionsFor('directory', rules), snapshot)];
     const last = [
-      ...this.links.map(({ path, target = '' }) => linkStep('link', target, path, this.stateOf(path).own)),
-      ...adjustmentSteps([...this.adjustments, ...owners]),
-      ...this.links.flatMap(({ path }) => loginGroupSteps(this.stateOf(path), forLinks)),
+      ...this.links.map(({ path, target = '' }) => linkCommand('link', target, path, this.stateOf(path).own)),
+      ...adjustmentCommands([...this.adjustments, ...owners]),
+      ...this.links.flatMap(({ path }) => loginGroupCommands(this.stateOf(path), forLinks)),
     ];
     const { validation } = rules;
-    const validate = validation && ((staged: Script) => validationStep(validation, staged));
+    const validate = validation && ((staged: Script) => validationCommand(validation, staged));
     return transferWork({ root, first, files, last }, { validate }, snapshot);
   }
 
@@ -150,7 +144,7 @@ class Planner {
       if (!this.host.checkMode) throw new ModuleFailure(needsForce(state.path));
       this.host.warn(needsForce(state.path));
     }
-    this.removals.push(...backupSteps(state, this.rules));
+    this.removals.push(...backupCommands(state, this.rules));
     if (found && (found === 'directory' || kind === 'directory')) this.clear(state);
     this.create(entry, kind, state, found);
   }
@@ -191,7 +185,7 @@ class Planner {
       if (!entry.isStray) this.host.warn(needsForce(state.path));
       return;
     }
-    this.removals.push(...backupSteps(state, this.rules));
+    this.removals.push(...backupCommands(state, this.rules));
     this.clear(state);
     this.tell(entry, 'removed');
   }

@@ -1,8 +1,9 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs';
 import { ModuleFailure } from '../../../host/failure.ts';
-import { followed, inspect, type PathState } from '../../../host/files/inspect.ts';
+import { inspect } from '../../../host/files/inspect.ts';
 import { type Listing, listFolder } from '../../../host/files/listing.ts';
 import { folderOf, joinPath, lineage } from '../../../host/files/names.ts';
+import { followed, type PathState } from '../../../host/files/path-state.ts';
 import { readContent } from '../../../modules/files/support/content.ts';
 import { walkSource } from '../../../modules/files/support/source-tree.ts';
 import type { Target } from '../../../transport/api.ts';

@@ -1,3 +1,4 @@
+import { converge } from '../../../host/converge.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { lineageQueries } from '../../../host/files/folders.ts';
 import { inspect } from '../../../host/files/inspect.ts';
@@ -5,19 +6,11 @@ import { resolveMode } from '../../../host/files/mode.ts';
 import { folderOf, lineage } from '../../../host/files/names.ts';
 import { permissionInquiry } from '../../../host/files/permissions.ts';
 import { transferQuery } from '../../../host/files/transfer.ts';
-import { perform } from '../../../host/plan.ts';
 import type { ModuleContext } from '../../../modules/api.ts';
 import { contentOf } from '../../../modules/files/support/content.ts';
 import { diffLimit } from '../../../modules/files/support/diff.ts';
 import { cleanPath, type Parameters } from '../parameters.ts';
-import {
-  accountReference,
-  type Change,
-  type Host,
-  type Neighbours,
-  type Relay,
-  type ResourceType,
-} from '../resource.ts';
+import { accountReference, type Change, type Host, type Neighbours, type ResourceType } from '../resource.ts';
 import { type Entry, type FileRules, planEntries } from './file-plan.ts';
 import { linkTreeEntries, type Recursion, sourceEntries, strayEntries, TooManyEntries } from './file-tree.ts';
 
@@ -115,13 +108,11 @@ function inquiryAbout(paths: readonly { path: string; hasContent: boolean }[], r
   return permissionInquiry(rules.permissions, [...queries, ...around]);
 }
 
-async function converge(host: Host, entries: readonly Entry[], rules: FileRules, relay?: Relay): Promise<Change[]> {
+async function settle(host: Host, entries: readonly Entry[], rules: FileRules): Promise<Change[]> {
   const paths = entries.map(({ path, content, copies }) => ({ path, hasContent: (content ?? copies) !== undefined }));
-  const snapshot = relay?.brought ?? (await inspect(host.target, inquiryAbout(paths, rules, host)));
+  const snapshot = await inspect(host.target, inquiryAbout(paths, rules, host));
   const { changes, work } = planEntries(entries, rules, snapshot, host);
-  const stages = changes.length > 0 && !host.checkMode ? work() : [];
-  for (const stage of stages)
-    await perform(host.target, stage, undefined, stage === stages.at(-1) ? relay?.sequel : undefined);
+  await converge(() => ({ work: changes.length > 0 ? work : undefined }), host);
   return changes;
 }
 
@@ -142,11 +133,6 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
 
   const hasSource = sources.length > 0 && own.kind !== 'absent';
 
-  function inquiry(host: ModuleContext) {
-    if (recursion || sources.some((source) => source.startsWith('/'))) return undefined;
-    return inquiryAbout([{ path: own.path, hasContent: hasSource || own.content !== undefined }], rules, host);
-  }
-
   async function entriesOn(host: Host, recursion: Recursion | undefined): Promise<Entry[]> {
     const { followsLinks } = rules;
     const request = { path: own.path, sources, recursion, followsLinks, findFile: neighbours.findFile };
@@ -158,13 +144,13 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
     return [...wanted.filter(isOwn), ...strays];
   }
 
-  async function sync(host: Host, relay?: Relay): Promise<Change[]> {
+  async function sync(host: Host): Promise<Change[]> {
     const entries = await entriesOn(host, recursion).catch((error: unknown) => {
       if (!(error instanceof TooManyEntries)) throw error;
       host.warn(`${error.message} As in Puppet, nothing inside ${own.path} is managed.`);
       return entriesOn(host, undefined);
     });
-    return converge(host, entries, rules, relay);
+    return settle(host, entries, rules);
   }
 
   const autorequires = [
@@ -176,7 +162,7 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
     accountReference('User', rules.permissions.owner, neighbours),
     accountReference('Group', rules.permissions.group, neighbours),
   ];
-  return { autorequires, inquiry, sync };
+  return { autorequires, sync };
 }
 
 export const file: ResourceType = { namevar: 'path', prepare };

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
-import { joinLines, linesOf } from '../../../host/commands.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
+import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { ResourceType } from '../resource.ts';
 import { type Edit, editText } from './text.ts';
 

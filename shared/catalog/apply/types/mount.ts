@@ -1,9 +1,10 @@
-import { act, linesOf } from '../../../host/commands.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { lineage } from '../../../host/files/names.ts';
 import { readTextFile } from '../../../host/files/text-file.ts';
+import { act } from '../../../host/perform.ts';
 import { fieldsIfAbout, unescapeField } from '../../../modules/system/fstab.ts';
 import { sh } from '../../../transport/script.ts';
+import { linesOf } from '../../../utilities/lines.ts';
 import { cleanPath } from '../parameters.ts';
 import { type Host, type ResourceType, useModule } from '../resource.ts';
 

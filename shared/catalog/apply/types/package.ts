@@ -1,5 +1,5 @@
-import { act } from '../../../host/commands.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
+import { act } from '../../../host/perform.ts';
 import { readInstalled } from '../../../modules/packages/apt-state.ts';
 import { sh } from '../../../transport/script.ts';
 import type { PlainObject } from '../../../values/plain.ts';

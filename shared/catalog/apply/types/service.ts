@@ -1,7 +1,9 @@
-import { act, ask, linesOf } from '../../../host/commands.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
+import { act } from '../../../host/perform.ts';
+import { ask } from '../../../host/reading.ts';
 import { parseProperties } from '../../../modules/system/systemd-plan.ts';
 import { sh } from '../../../transport/script.ts';
+import { linesOf } from '../../../utilities/lines.ts';
 import { type Change, gatheredFact, type Host, type ResourceType, useModule } from '../resource.ts';
 import { runCheck, runCommand } from './command.ts';
 

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ask, joinLines, linesOf } from '../../../host/commands.ts';
+import { converge } from '../../../host/converge.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { inspect } from '../../../host/files/inspect.ts';
 import { folderOf, joinPath } from '../../../host/files/names.ts';
 import { textIn } from '../../../host/files/text-file.ts';
-import { perform } from '../../../host/plan.ts';
+import { ask } from '../../../host/reading.ts';
 import { lookUp, parseAccount } from '../../../modules/system/accounts.ts';
 import { keyFileWork } from '../../../modules/system/authorized-key.ts';
 import { parseKey } from '../../../modules/system/authorized-keys-text.ts';
-import type { ResourceType } from '../resource.ts';
+import { joinLines, linesOf } from '../../../utilities/lines.ts';
+import type { Change, ResourceType } from '../resource.ts';
 import { type Edit, textChange } from './text.ts';
 
 const fullTypes = new Map<string | undefined, string>([
@@ -59,16 +60,18 @@ export const sshAuthorizedKey: ResourceType = {
           return isPresent ? [{ message: 'created' }] : [];
         }
         const path = target ?? joinPath(account.home, '.ssh/authorized_keys');
-        const snapshot = await inspect(host.target, { paths: [{ path, content: true }, { path: folderOf(path) }] });
-        const file = snapshot.at(path);
-        const before = textIn(file);
-        const edit = editKeys(before, comment, line);
-        if (edit && !host.checkMode) {
+        let changes: Change[] = [];
+        await converge(async () => {
+          const snapshot = await inspect(host.target, { paths: [{ path, content: true }, { path: folderOf(path) }] });
+          const file = snapshot.at(path);
+          const before = textIn(file);
+          const edit = editKeys(before, comment, line);
+          changes = edit ? [textChange(path, before, edit)] : [];
           // A folder that exists stays as it is. A new one outside the home may serve other accounts too.
           const managesFolder = !snapshot.at(folderOf(path)).own && path.startsWith(joinPath(account.home, ''));
-          await perform(host.target, keyFileWork({ path, account, managesFolder }, file, edit.text, snapshot));
-        }
-        return edit ? [textChange(path, before, edit)] : [];
+          return { work: edit && (() => keyFileWork({ path, account, managesFolder }, file, edit.text, snapshot)) };
+        }, host);
+        return changes;
       },
     };
   },

@@ -1,5 +1,5 @@
+import { converge } from '../../../host/converge.ts';
 import { editFile } from '../../../modules/files/support/edit.ts';
-import { runFileTask } from '../../../modules/files/support/task.ts';
 import type { Change, Host } from '../resource.ts';
 
 /** A file's new text, and what to call the change. */
@@ -15,16 +15,16 @@ export const textChange = (title: string, before: string, { text, message }: Edi
 
 /** Edits a text file atomically. `edit` gets undefined if there is none, and gives undefined to leave it alone. */
 export async function editText(host: Host, path: string, edit: (text: string | undefined) => Edit | undefined) {
-  const changes: Change[] = [];
+  let changes: Change[] = [];
   const editor = {
     edit(before: string | undefined) {
       const edited = edit(before);
-      if (edited) changes.push(textChange(path, before ?? '', edited));
+      changes = edited ? [textChange(path, before ?? '', edited)] : [];
       return { text: edited?.text };
     },
     report: () => ({ result: {} }),
   };
   // In a container /etc/hosts is a bind mount, which can only be written into.
-  await runFileTask(editFile({ path, unsafe_writes: path === '/etc/hosts' }, editor, host), host);
+  await converge(() => editFile({ path, unsafe_writes: path === '/etc/hosts' }, editor, host.target), host);
   return changes;
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { ModuleFailure } from '../../../host/failure.ts';
+import { chunksOf } from '../../../host/files/tar.ts';
 import type { ByteSource } from '../../../transport/api.ts';
 import type { ControllerFiles } from '../../api.ts';
 
@@ -18,9 +19,6 @@ export const contentOf = (data: Buffer): Content => ({
   sha1: hashOf('sha1', data),
   md5: () => hashOf('md5', data),
 });
-
-export const chunksOf = (data: Buffer | ByteSource): Iterable<Uint8Array> | AsyncIterable<Uint8Array> =>
-  Buffer.isBuffer(data) ? [data] : data.open();
 
 export async function checksumsOfFile(path: string): Promise<{ sha1: string; md5: string }> {
   const [sha1, md5] = [createHash('sha1'), createHash('md5')];

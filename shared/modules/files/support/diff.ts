@@ -1,14 +1,14 @@
-import type { PathState } from '../../../host/files/inspect.ts';
+import type { PathState } from '../../../host/files/path-state.ts';
 import { decodeText } from '../../../utilities/bytes.ts';
 import type { PlainObject } from '../../../values/plain.ts';
-import type { ModuleContext } from '../../api.ts';
+import type { PlanContext } from '../../api.ts';
 import type { Content } from './content.ts';
 
 const largestDiff = 104_448;
 const isBinary = (bytes: Buffer) => bytes.includes(0);
 
 /** How much of the old file `contentDiff` needs, as a query's `content`. */
-export const diffLimit = (context: ModuleContext): number | false => context.diffMode && !context.noLog && largestDiff;
+export const diffLimit = (context: PlanContext): number | false => context.diffMode && !context.noLog && largestDiff;
 
 function oldSide({ path, target, content }: PathState): PlainObject {
   if (!target || !content) return { before: '' };
@@ -22,7 +22,7 @@ function newSide({ data }: Content, header: string): PlainObject {
 }
 
 /** The `diff` of a module that replaces a whole file. */
-export function contentDiff(old: PathState, content: Content, header: string, context: ModuleContext): PlainObject[] {
+export function contentDiff(old: PathState, content: Content, header: string, context: PlanContext): PlainObject[] {
   if (!context.diffMode) return [];
   if (!context.noLog) return [{ ...oldSide(old), ...newSide(content, header) }];
   return [

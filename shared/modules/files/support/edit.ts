@@ -1,31 +1,26 @@
+import type { Reader } from '../../../host/api.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
-import { folderSteps, lineageQueries, missingFolders } from '../../../host/files/folders.ts';
-import { followed, type PathState, type Snapshot } from '../../../host/files/inspect.ts';
-import {
-  followedBy,
-  type InstallOptions,
-  installOptions,
-  installWork,
-  precededBy,
-  validationInOneLine,
-} from '../../../host/files/install.ts';
+import type { Permissions } from '../../../host/files/effects.ts';
+import { folderCommands, lineageQueries, missingFolders } from '../../../host/files/folders.ts';
+import { type InstallOptions, installOptions, installWork, validationInOneLine } from '../../../host/files/install.ts';
 import { folderOf } from '../../../host/files/names.ts';
+import { followed, type PathState, type Snapshot } from '../../../host/files/path-state.ts';
+import type { Current } from '../../../host/files/permissions.ts';
 import {
-  adjustmentSteps,
+  adjustmentCommands,
   adjustmentWork,
   type Comparison,
   comparePermissions,
   isOwnershipOnly,
-  type Permissions,
   permissionInquiry,
   permissionOptions,
 } from '../../../host/files/permissions.ts';
-import { type Plan, type Work, workOf } from '../../../host/plan.ts';
+import { basisOf } from '../../../host/files/text-file.ts';
+import { followedBy, type Plan, precededBy, type Report, type Work, withPreview, workOf } from '../../../host/plan.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
-import type { PlainObject } from '../../../values/plain.ts';
-import type { ModuleContext } from '../../api.ts';
+import type { Plain, PlainObject } from '../../../values/plain.ts';
 import { type Codec, requireCodec } from './encoding.ts';
-import type { FileTask } from './task.ts';
+import { planOnPaths } from './planning.ts';
 
 /** The arguments that lineinfile, blockinfile and replace share. */
 export const editOptions = {
@@ -63,7 +58,11 @@ export interface EditOutcome<E extends Edited> {
 export interface Editor<E extends Edited> {
   /** Gets undefined if there is no file. */
   edit(text: string | undefined): E;
-  report(outcome: EditOutcome<E>): Omit<Plan, 'work'>;
+  report(outcome: EditOutcome<E>): Report;
+  /** The result's field for the name of a backup. */
+  readonly backupField?: string;
+  /** Whether the result tells the file's owner, mode and size. */
+  readonly describesFile?: boolean;
   /** What a link at the path means. By default the content and the permissions of its target are changed. */
   readonly link?: 'permissions stay on the link' | 'is replaced' | undefined;
 }
@@ -93,73 +92,84 @@ export function attempt<T>(work: () => T, prefix = ''): T {
   }
 }
 
-function planEdit<E extends Edited>(
-  args: EditArguments & { readonly codec: Codec },
-  editor: Editor<E>,
-  snapshot: Snapshot,
-  isDryRun: boolean,
-): Plan {
-  const { codec } = args;
+function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: Editor<E>, snapshot: Snapshot): Plan {
   const given = snapshot.at(args.path);
   const before = textOf(given, codec);
   const edited = attempt(() => editor.edit(before));
   const { text } = edited;
+  const subject = editor.describesFile ? given : undefined;
 
   const written = editor.link === 'is replaced' ? given : followed(given);
   const adjusted =
     editor.link === undefined || (editor.link === 'is replaced' && text !== undefined) ? followed(given) : given;
-  const fresh = text === undefined || isDryRun ? undefined : ({ kind: 'file', mode: 0o666 & ~snapshot.umask } as const);
-  const current = edited.abandoned ? undefined : (adjusted.own ?? fresh);
-  const permissions = current && comparePermissions(adjusted.path, current, args, snapshot);
-  const addition = permissions?.adjustment ? 'ownership, perms or SE linux context changed' : '';
-  const msg = [edited.msg, addition].filter(Boolean).join(' and ');
-  const report = editor.report({ edited, before, permissions, msg });
-  if (text === undefined) return { ...report, work: workOf(adjustmentWork(permissions?.adjustment)) };
 
-  const work = (): Work => {
-    if (given.target && given.target.kind !== 'file') throw new ModuleFailure(`Not a regular file: '${given.path}'`);
-    const onLink = adjusted.own?.kind === 'link';
-    const file = {
-      path: written.path,
-      link: given.path,
-      source: codec.encode(text),
-      replaces: given.target,
-      wanted: onLink ? {} : args,
+  function compared(current: Current | undefined) {
+    const permissions = current && comparePermissions(adjusted.path, current, args, snapshot);
+    const addition = permissions?.adjustment ? 'ownership, perms or SE linux context changed' : '';
+    const msg = [edited.msg, addition].filter(Boolean).join(' and ');
+    return { adjustment: permissions?.adjustment, report: editor.report({ edited, before, permissions, msg }) };
+  }
+
+  function writing(content: string, current: Current): Plan {
+    const { adjustment, report } = compared(current);
+    const work = (): Work => {
+      if (given.target && given.target.kind !== 'file') throw new ModuleFailure(`Not a regular file: '${given.path}'`);
+      const onLink = adjusted.own?.kind === 'link';
+      const file = {
+        path: written.path,
+        link: given.path,
+        source: codec.encode(content),
+        replaces: given.target,
+        wanted: onLink ? {} : args,
+        basis: basisOf(given),
+      };
+      const missing = args.create && !given.own ? missingFolders(folderOf(args.path), snapshot) : [];
+      const install = precededBy(folderCommands(missing, {}, snapshot), installWork([file], args, snapshot));
+      return followedBy(install, adjustmentCommands(onLink ? [adjustment] : []));
     };
-    const missing = args.create && !given.own ? missingFolders(folderOf(args.path), snapshot) : [];
-    const install = precededBy(folderSteps(missing, {}, snapshot), installWork([file], args, snapshot));
-    return followedBy(install, adjustmentSteps(onLink ? [permissions?.adjustment] : []));
-  };
-  return { ...report, work, onFailure: validationInOneLine };
+    const done: Plan['done'] = ({ backup }) =>
+      backup ? { result: { [editor.backupField ?? 'backup_file']: backup } } : {};
+    return { ...report, subject, work, done, failed: validationInOneLine };
+  }
+
+  if (text === undefined) {
+    const { adjustment, report } = compared(edited.abandoned ? undefined : adjusted.own);
+    return { ...report, subject, work: workOf(adjustmentWork(adjustment)) };
+  }
+  if (adjusted.own) return writing(text, adjusted.own);
+  return withPreview(compared(undefined).report, () => writing(text, { kind: 'file', mode: 0o666 & ~snapshot.umask }));
 }
 
-/** Reads a text file, has `editor` decide on its new text, and replaces it atomically. */
-export function editFile<E extends Edited>(args: EditArguments, editor: Editor<E>, context: ModuleContext): FileTask {
+/** Reads a text file, has `editor` decide on its new text, and replaces it atomically if it is still what was read. */
+export function editFile<E extends Edited>(args: EditArguments, editor: Editor<E>, target: Reader): Promise<Plan> {
   const codec = requireCodec(args.encoding ?? 'utf-8');
-  const inquiry = permissionInquiry(args, [{ path: args.path, content: true }]);
+  const own = permissionInquiry(args, [{ path: args.path, content: true }]);
   const above = args.create ? lineageQueries(folderOf(args.path)) : [{ path: folderOf(args.path) }];
-  return {
-    inquiry: { ...inquiry, paths: [...inquiry.paths, ...above] },
-    isForeseeable: isOwnershipOnly(args),
-    decide: (snapshot) => planEdit({ ...args, codec }, editor, snapshot, context.checkMode),
-  };
+  const inquiry = { ...own, paths: [...own.paths, ...above], isForeseeable: isOwnershipOnly(args) };
+  return planOnPaths(target, inquiry, (snapshot) => planEdit(args, codec, editor, snapshot));
 }
 
 const headers = (title: string) => ({ before_header: title, after_header: title });
 
-export function textDiff(
-  path: string,
-  { before = '', edited }: EditOutcome<Edited>,
-  context: ModuleContext,
-): PlainObject {
-  const sides = context.diffMode ? { before, after: edited.text ?? before } : { before: '', after: '' };
-  return { ...sides, ...headers(`${path} (content)`) };
+/** Ansible's editing modules give a `diff` in any case, but with the texts only in diff mode. */
+function reportWith(result: PlainObject, outcome: EditOutcome<Edited>, diffOf: (sides: PlainObject) => Plain): Report {
+  const { before = '', edited } = outcome;
+  return {
+    result: { ...result, diff: diffOf({ before: '', after: '' }) },
+    diff: () => diffOf({ before, after: edited.text ?? before }),
+  };
 }
 
+export const withTextDiff = (result: PlainObject, path: string, outcome: EditOutcome<Edited>): Report =>
+  reportWith(result, outcome, (sides) => ({ ...sides, ...headers(`${path} (content)`) }));
+
 /** The diff of lineinfile and blockinfile: the text, then owner and mode. */
-export function textAndPermissionDiff(path: string, outcome: EditOutcome<Edited>, context: ModuleContext) {
+export function withTextAndPermissionDiff(result: PlainObject, path: string, outcome: EditOutcome<Edited>): Report {
   const { permissions } = outcome;
-  if (!permissions) return textDiff(path, outcome, context);
-  const sides = permissions.adjustment && { before: permissions.before, after: permissions.after };
-  return [textDiff(path, outcome, context), { ...sides, ...headers(`${path} (file attributes)`) }];
+  if (!permissions) return withTextDiff(result, path, outcome);
+  const attributes = permissions.adjustment && { before: permissions.before, after: permissions.after };
+  return reportWith(result, outcome, (sides) => [
+    { ...sides, ...headers(`${path} (content)`) },
+    { ...attributes, ...headers(`${path} (file attributes)`) },
+  ]);
 }

@@ -1,29 +1,25 @@
 import { ModuleFailure } from '../../../host/failure.ts';
-import { folderSteps, lineageQueries, missingFolders } from '../../../host/files/folders.ts';
-import { absenceProbe, followed, type Inquiry, type PathState, type Snapshot } from '../../../host/files/inspect.ts';
-import {
-  type Installation,
-  type InstallOptions,
-  installOptions,
-  installWork,
-  precededBy,
-} from '../../../host/files/install.ts';
+import type { Basis, Installation, Permissions } from '../../../host/files/effects.ts';
+import { folderCommands, lineageQueries, missingFolders } from '../../../host/files/folders.ts';
+import { absenceProbe } from '../../../host/files/inspect.ts';
+import { type InstallOptions, installOptions, installWork } from '../../../host/files/install.ts';
 import { folderOf, joinPath } from '../../../host/files/names.ts';
+import { followed, type Inquiry, type PathState, type Snapshot } from '../../../host/files/path-state.ts';
 import {
   adjustmentWork,
   comparePermissions,
   isOwnershipOnly,
-  type Permissions,
   permissionInquiry,
   permissionOptions,
 } from '../../../host/files/permissions.ts';
-import { type Plan, reasonIn, type Work, workOf } from '../../../host/plan.ts';
+import { type Plan, precededBy, type Work, workOf } from '../../../host/plan.ts';
+import { reasonIn } from '../../../host/system-errors.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import type { Value } from '../../../values/value.ts';
-import type { ModuleContext } from '../../api.ts';
+import type { PlanContext } from '../../api.ts';
 import type { Content } from './content.ts';
 import { contentDiff, diffLimit } from './diff.ts';
-import type { FileTask } from './task.ts';
+import { planOnPaths } from './planning.ts';
 
 /** The arguments of the modules that put a whole file in place. */
 export const placementOptions = {
@@ -44,6 +40,8 @@ export interface Placement extends Permissions, InstallOptions {
   readonly directory_mode?: Value | undefined;
   /** The SHA-1 that the content must have. */
   readonly checksum?: string | undefined;
+  /** The content was made from files on the host, so it must not replace what another writer made from newer ones. */
+  readonly isDerived?: boolean | undefined;
 }
 
 export const folderPermissions = (args: Placement): Permissions => ({ ...args, mode: args.directory_mode });
@@ -100,7 +98,16 @@ export function placementWork(
   const folder = folderOf(old.path);
   const missing = args.dest.endsWith('/') && !old.own ? missingFolders(folder, snapshot) : [];
   if (old.path === args.dest) requireWritableFolder(snapshot.at(folder), args);
-  return precededBy(folderSteps(missing, folderPermissions(args), snapshot), installWork([file], args, snapshot));
+  return precededBy(folderCommands(missing, folderPermissions(args), snapshot), installWork([file], args, snapshot));
+}
+
+/** Most whole files are written whatever was there, so that the last writer wins and nothing needs a guard. */
+export function basisFor(
+  { force, isDerived }: Placement,
+  { target, checksums: { sha1 } }: PathState,
+): Basis | undefined {
+  if (force && !isDerived) return undefined;
+  return target ? (sha1 === undefined ? undefined : { sha1 }) : 'absent';
 }
 
 export const replacedBy = ({ own }: PathState) => (own?.kind === 'file' ? own : undefined);
@@ -111,7 +118,7 @@ export function permissionsPlan(state: PathState, wanted: Permissions, snapshot:
   const { adjustment, before, after } = own
     ? comparePermissions(path, own, wanted, snapshot)
     : { before: {}, after: {}, adjustment: undefined };
-  const plan: Plan = { work: workOf(adjustmentWork(adjustment)), result, subject: path };
+  const plan: Plan = { work: workOf(adjustmentWork(adjustment)), result, subject: state };
   return { plan, diff: { before: { path, ...before }, after: { path, ...after } } };
 }
 
@@ -122,31 +129,40 @@ export interface ControllerSource {
   readonly path?: string | undefined;
 }
 
-/** Puts bytes from the controller into one file, as `copy` and `template` do. */
-export function placeContent(args: Placement, source: ControllerSource, context: ModuleContext): FileTask {
+export function contentPlan(args: Placement, source: ControllerSource, snapshot: Snapshot, context: PlanContext): Plan {
   const { content, name } = source;
   const checksum = content.sha1;
+  const old = destinationOf(args, name, snapshot);
+  const dest = old.path;
+  const src = source.path ?? dest;
+  if (old.own && !args.force) return { result: { dest: args.dest, src } };
+  if (holds(old, checksum)) {
+    const { plan, diff } = permissionsPlan(old, args, snapshot, { checksum, dest, path: dest, diff: [] });
+    return { ...plan, diff: () => diff };
+  }
+  const shown = snapshot.at(args.dest).resolved === dest ? args.dest : dest;
+  const diff = contentDiff({ ...old, path: shown }, content, source.path ?? shown, context);
+  const file = {
+    path: dest,
+    source: content.data,
+    replaces: replacedBy(old),
+    wanted: args,
+    basis: basisFor(args, old),
+  };
   return {
-    inquiry: placementInquiry(args, name, diffLimit(context)),
-    isForeseeable: isOwnershipOnly(args),
-    decide(snapshot) {
-      const old = destinationOf(args, name, snapshot);
-      const dest = old.path;
-      if (old.own && !args.force) return { result: { dest: args.dest, src: source.path ?? dest } };
-      if (holds(old, checksum)) {
-        const { plan, diff } = permissionsPlan(old, args, snapshot, { checksum, dest, path: dest });
-        return { ...plan, result: { ...plan.result, diff: context.diffMode ? diff : [] } };
-      }
-      const shown = snapshot.at(args.dest).resolved === dest ? args.dest : dest;
-      const diff = contentDiff({ ...old, path: shown }, content, source.path ?? shown, context);
-      const file = { path: dest, source: content.data, replaces: replacedBy(old), wanted: args };
-      return {
-        work: () => placementWork(args, old, file, checksum, snapshot),
-        result: { diff },
-        subject: context.checkMode ? undefined : dest,
-        applied: () => ({ dest, src: source.path ?? dest, md5sum: content.md5(), checksum }),
-        onFailure: ({ message, fields }) => new ModuleFailure(message, { checksum, diff, ...fields }),
-      };
+    work: () => placementWork(args, old, file, checksum, snapshot),
+    result: { diff },
+    subject: old,
+    done: () => ({ result: { dest, src, md5sum: content.md5(), checksum } }),
+    preview: () => ({ result: { diff } }),
+    failed({ message, fields }) {
+      throw new ModuleFailure(message, { checksum, diff, ...fields });
     },
   };
+}
+
+/** Puts bytes from the controller into one file, as `copy` and `template` do. */
+export function placeContent(args: Placement, source: ControllerSource, context: PlanContext): Promise<Plan> {
+  const inquiry = { ...placementInquiry(args, source.name, diffLimit(context)), isForeseeable: isOwnershipOnly(args) };
+  return planOnPaths(context.target, inquiry, (snapshot) => contentPlan(args, source, snapshot, context));
 }

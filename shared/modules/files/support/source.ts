@@ -1,10 +1,10 @@
 import { type Stats, statSync } from 'node:fs';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
-import type { ModuleContext } from '../../api.ts';
+import type { PlanContext } from '../../api.ts';
 
 /** Looks for a `src` on the controller, in `files` or `templates`. */
-export function findSource(context: ModuleContext, folder: string, name: string): { path: string; status: Stats } {
+export function findSource(context: PlanContext, folder: string, name: string): { path: string; status: Stats } {
   try {
     const path = context.files.find(folder, name);
     return { path, status: statSync(path) };

@@ -4,29 +4,29 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { inspect } from '../../shared/host/files/inspect.ts';
-import { Lookahead } from '../../shared/modules/rehearsal.ts';
+import { ReadAhead } from '../../shared/host/read-ahead/read-ahead.ts';
 import { sh } from '../../shared/transport/script.ts';
 import { localTarget } from '../support/local-target.ts';
-import { moduleContext } from '../support/module-context.ts';
 
 async function start(t) {
-  const folder = mkdtempSync(join(tmpdir(), 'drover-rehearsal-'));
+  const folder = mkdtempSync(join(tmpdir(), 'drover-read-ahead-'));
   const { target, close } = await localTarget();
   t.after(() => close().then(() => rmSync(folder, { recursive: true })));
   const reads = t.mock.method(target, 'read').mock;
-  const context = moduleContext({ target });
-  /** Gives each step's outcome, and the steps that ran in earnest. */
-  async function runSteps(count, step) {
-    const ahead = new Lookahead(target, count, (index, confine) => step(index, confine(context)));
-    const [outcomes, earnest] = [[], []];
-    for (let index = 0; index < count; index++) {
-      const rehearsed = await ahead.outcomeOf(index);
-      outcomes.push(rehearsed ?? (await step(index, context)));
-      if (rehearsed !== undefined) continue;
-      earnest.push(index);
-      ahead.ranInEarnest(false);
-    }
-    return { outcomes, earnest };
+  /** Gives each step's outcome, and the steps that had to wait for their turn. */
+  async function runSteps(length, step) {
+    const waited = [];
+    const ahead = new ReadAhead(target, {
+      length,
+      async run(index, turn) {
+        const outcome = await step(index, { target: turn.share(target), turn });
+        if (turn.hasCome) waited.push(index);
+        return outcome;
+      },
+    });
+    const outcomes = [];
+    for (let index = 0; index < length; index++) outcomes.push(await ahead.run(index));
+    return { outcomes, waited };
   }
   return { folder, target, reads, runSteps };
 }
@@ -51,27 +51,25 @@ test('steps that only read share round trips, and each gets its own reply', asyn
 test('a step sees the change of the one before it, which is made once', async (t) => {
   const { folder, runSteps } = await start(t);
   const log = join(folder, 'log');
-  const { outcomes, earnest } = await runSteps(6, async (index, { target }) => {
+  const { outcomes, waited } = await runSteps(6, async (index, { target }) => {
     const { stdout } = await target.read(sh`cat ${log}`);
     if (index === 2) await target.change(sh`printf x >>${log}`);
     return String(stdout);
   });
   assert.deepEqual(outcomes, ['', '', '', 'x', 'x', 'x']);
-  assert.deepEqual(earnest, [2]);
+  assert.deepEqual(waited, [2]);
 });
 
 for (const [name, ask] of Object.entries({
   "runs a user's command": ({ target }) => target.read(sh`true`, { ownPipes: true }),
   'uses a scratch file': ({ target }) => target.read(sh`ls "$DROVER_TMP"`),
   'reads twice at once': ({ target }) => Promise.all([target.read(sh`true`), target.read(sh`false`)]),
-  warns: ({ warn }) => warn('Look out'),
-  'draws random bytes': ({ randomBytes }) => randomBytes(1),
-  'reads the clock': ({ now }) => now(),
+  pauses: ({ turn }) => turn.wait(),
 })) {
-  test(`a step that ${name} runs in earnest`, async (t) => {
+  test(`a step that ${name} waits for its turn`, async (t) => {
     const { runSteps } = await start(t);
     const step = async (index, context) => [index === 1 && (await ask(context))];
-    assert.deepEqual((await runSteps(4, step)).earnest, [1]);
+    assert.deepEqual((await runSteps(4, step)).waited, [1]);
   });
 }
 

@@ -1,12 +1,11 @@
-import type { Effect } from '../plan.ts';
-import { newFolder } from './folders.ts';
-import type { PathState, Snapshot } from './inspect.ts';
-import type { Installation } from './install.ts';
-import { mayBeNarrowed } from './keeping.ts';
-import { setgid } from './mode.ts';
-import { baseName, folderOf, withoutTrailingSlash } from './names.ts';
-import { type Adjustment, comparePermissions, fullAdjustment } from './permissions.ts';
-import { type FileStatus, identityOf } from './status.ts';
+import type { Adjustment, FileEffect, Installation } from '../files/effects.ts';
+import { newFolder } from '../files/folders.ts';
+import { mayBeNarrowed } from '../files/keeping.ts';
+import { setgid } from '../files/mode.ts';
+import { baseName, folderOf, withoutTrailingSlash } from '../files/names.ts';
+import type { PathState, Snapshot } from '../files/path-state.ts';
+import { comparePermissions, fullAdjustment } from '../files/permissions.ts';
+import { type FileStatus, identityOf } from '../files/status.ts';
 
 /** Only the host could tell, once it has been changed. */
 export class Unforeseeable extends Error {}
@@ -44,17 +43,20 @@ export class Forecast {
     this.snapshot = { ...before, at: (path) => this.at(path) };
   }
 
-  get files(): Installation[] {
-    return [...this.rewritten.values()].map(({ file }) => file);
+  /** What the effects leave in the file that a path leads to, if one writes it. */
+  fileAt(path: string): Installation | undefined {
+    return this.rewritten.get(this.before.at(path).resolved)?.file;
   }
 
-  /** What an effect leaves in the file that a path leads to, if one does. */
-  contentAt(path: string): Installation['source'] | undefined {
-    return this.rewritten.get(this.before.at(path).resolved)?.file.source;
+  /** Gives the files to write, by path. A plan that looks at `snapshot` again then sees what was really read. */
+  close(): Map<string, Installation> {
+    const files = new Map([...this.rewritten].map(([path, { file }]) => [path, file]));
+    for (const foreseen of [this.touched, this.created, this.rewritten]) foreseen.clear();
+    return files;
   }
 
-  /** Throws `Unforeseeable`, and then leaves `files` as it was, if the effect might bear on others in unknown ways. */
-  record(effect: Effect): void {
+  /** Throws `Unforeseeable`, and then leaves the files to write as they were, if the effect might bear on others in unknown ways. */
+  record(effect: FileEffect): void {
     if (effect.kind === 'install') this.install(effect.file);
     else if (effect.kind === 'remove') this.remove(effect.path);
     else if (effect.kind === 'link') this.create(effect.path);

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { act, askEach } from '../../../shared/host/commands.ts';
-import { sh } from '../../../shared/transport/script.ts';
-import { localTarget } from '../../support/local-target.ts';
+import { perform } from '../../shared/host/perform.ts';
+import { askEach } from '../../shared/host/reading.ts';
+import { sh } from '../../shared/transport/script.ts';
+import { localTarget } from '../support/local-target.ts';
 
 const scripts = [sh`printf one`, sh`echo two; echo warning >&2`, sh`:`, sh`printf fault >&2; (exit 3)`];
 const outcomes = [
@@ -18,6 +19,7 @@ test('each script of a request has its own status, output and complaints', async
   assert.deepEqual(await askEach(target, scripts), outcomes);
   assert.deepEqual(await askEach(target, scripts.toReversed()), outcomes.toReversed());
   const commands = scripts.map((script) => ({ script }));
-  assert.deepEqual(await act(target, commands.slice(0, 3)), outcomes.slice(0, 3));
-  await assert.rejects(act(target, commands.toReversed()), { message: 'fault' });
+  assert.deepEqual((await perform(target, { commands: commands.slice(0, 3) })).outcomes, outcomes.slice(0, 3));
+  await assert.rejects(perform(target, { commands: commands.toReversed() }), { message: 'fault' });
+  await assert.rejects(perform(target, { commands }), { message: 'fault' });
 });

@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import type { Reply } from '../transport/api.ts';
+import { Script, sh } from '../transport/script.ts';
+import { ModuleFailure } from './failure.ts';
+
+// The one way to put several scripts into a request.
+
+/** It holds no NUL, as output that does costs the host a process. */
+export const dividerOf = (mark: string): string => `\x1e${mark}\x1f`;
+export const printDivider = (mark: string): Script => sh`printf '\\036%s\\037' ${mark}`;
+
+/** The pieces before, between and after the dividers. */
+export function splitAt(output: Buffer, divider: string): Buffer[] {
+  const pieces: Buffer[] = [];
+  let start = 0;
+  for (let end = output.indexOf(divider); end >= 0; end = output.indexOf(divider, start)) {
+    pieces.push(output.subarray(start, end));
+    start = end + divider.length;
+  }
+  return [...pieces, output.subarray(start)];
+}
+
+/** Keeps a script's variables, functions and `exit` from the scripts around it. */
+export const isolated = (script: Script): Script => sh`(:\n${script}\n)`;
+
+export interface Frames {
+  readonly script: Script;
+  /** The reply of each script that ran. One that exits with a failure is the last. */
+  split(reply: Reply): Reply[];
+}
+
+/** Runs scripts in turn in one shell, and tells their output, complaints and exit status apart. */
+export function framed(scripts: readonly Script[]): Frames {
+  const body = Script.lines(scripts.map((script) => sh`{ ${script}\n}; ended`));
+  // A mark of its own lets frames hold frames, and no file's content holds it.
+  const mark = createHash('sha1').update(body.text).digest('base64url').slice(0, 8);
+  const divider = dividerOf(mark);
+  // Complaints are divided only from the first on, as any byte on a read's standard error costs the host a process.
+  const script = sh`ended() { printf '\\036%s\\037%3s' ${mark} $?
+[ -f /proc/self/fd/2 -a ! -s /proc/self/fd/2 ] || ${printDivider(mark)} >&2; }
+ended
+${body}`;
+
+  function split(reply: Reply): Reply[] {
+    const [, ...pieces] = splitAt(reply.stdout, divider);
+    const complaints = splitAt(reply.stderr, divider);
+    // Each piece starts with the status of the script before it.
+    const replies = pieces.map((piece, index) => {
+      const status = pieces[index + 1]?.toString('latin1', 0, 3) ?? reply.rc;
+      const stderr = complaints.at(index - pieces.length) ?? Buffer.alloc(0);
+      return { rc: Number(status), stdout: piece.subarray(3), stderr };
+    });
+    if (replies.length === scripts.length + 1) return replies.slice(0, -1);
+    if (reply.rc === 0) throw new ModuleFailure('The host gave an answer that cannot be read.');
+    return replies.length > 0 ? replies : [reply];
+  }
+
+  return { script, split };
+}

@@ -1,0 +1,74 @@
+import { createHash } from 'node:crypto';
+import { type Script, sh } from '../transport/script.ts';
+import { ModuleFailure } from './failure.ts';
+import type { Basis } from './files/effects.ts';
+import { inBatches, operand } from './files/names.ts';
+import type { Command } from './plan.ts';
+
+// Other hosts of the run, other executors and other runs may edit a text between our read and our write.
+// So a write goes ahead only if the text is still what was read. Otherwise the harness plans again.
+
+/** Nothing was written, because the text had changed since it was read. */
+export class Conflict extends ModuleFailure {
+  constructor(readonly subject: string) {
+    super(`Could not edit ${subject}: something else keeps changing it.`);
+  }
+}
+
+export const sha1Of = (bytes: Uint8Array): string => createHash('sha1').update(bytes).digest('hex');
+
+/**
+ * Keeps other edits out between the comparison and the write. The lock is on `/`, which leaves no file behind, is
+ * open to every account, and ends with its holder. Since any account could hold it for ever, the wait ends after
+ * half a minute, and the comparison alone then has to do. macOS has no `flock`, but it has Perl.
+ */
+const takeLock = sh`command -v flock >/dev/null || flock() { perl -e 'open LOCK, "<&=9"; exit !flock LOCK, 6'; }
+{ tries=0; command exec 9</ &&
+until flock -n 9; do [ $? = 1 -a $((tries += 1)) -le 600 ] || break; sleep 0.05 || sleep 1; done; } 2>/dev/null; :`;
+
+/** The backup of an edit that is not made would only mislead. */
+const conflictStatus = 75;
+const giveUp = sh`{ [ -z "$backup" ] || rm -f -- "$backup"; exit ${conflictStatus}; }`;
+
+export interface Guard {
+  /** What the text is called in messages. Edits with one subject queue behind each other. */
+  readonly subject: string;
+  readonly script: Script;
+}
+
+/** Runs the commands, which should be quick and leave no process behind, only if all guards hold. */
+export function guarded(guards: readonly Guard[], commands: readonly Command[]): readonly Command[] {
+  if (guards.length === 0) return commands;
+  const comparisons = guards.map(
+    ({ subject, script }): Command => ({
+      script,
+      failure: ({ rc, stderr }) =>
+        rc === conflictStatus
+          ? new Conflict(subject)
+          : new ModuleFailure(`Could not check ${subject}: ${stderr.trim()}`),
+    }),
+  );
+  return [{ script: takeLock }, ...comparisons, ...commands, { script: sh`exec 9<&-` }];
+}
+
+/** Holds if a script still prints the same. */
+export const outputGuard = (subject: string, print: Script, printed: Uint8Array): Guard => ({
+  subject,
+  script: sh`sum=$({ ${print}\n} 2>/dev/null | sha1sum) && case $sum in ${sha1Of(printed)}*) ;; *) ${giveUp};; esac`,
+});
+
+/** One process hashes many files. */
+export function fileGuards(files: readonly { readonly path: string; readonly basis?: Basis | undefined }[]): Guard[] {
+  const absent = files.filter(({ basis }) => basis === 'absent');
+  const sums = new Map(files.flatMap(({ path, basis }) => (typeof basis === 'object' ? [[path, basis.sha1]] : [])));
+  const unchanged = (paths: readonly string[]): Guard => ({
+    subject: paths[0] ?? '',
+    script: sh`for path in ${paths.map(operand)}; do [ -f "$path" ] || ${giveUp}; done
+sums=$(sha1sum ${paths.map(operand)}) && for sum in ${paths.map((path) => sums.get(path) ?? '')}; do
+case $sums in *$sum*) sums=\${sums#*$sum};; *) ${giveUp};; esac; done`,
+  });
+  return [
+    ...absent.map(({ path }) => ({ subject: path, script: sh`[ ! -e ${operand(path)} ] || ${giveUp}` })),
+    ...inBatches([...sums.keys()]).map(unchanged),
+  ];
+}

@@ -1,0 +1,38 @@
+import type { Reply } from '../../transport/api.ts';
+import { groupBy } from '../../utilities/groups.ts';
+import { framed, isolated } from '../frames.ts';
+import { type Reading, surveyReading } from '../reading.ts';
+import type { Question } from './step.ts';
+
+export type Answers = ReadonlyMap<Question, unknown>;
+
+/** Questions with one key cost the host little more than one of them. */
+export const keyOf = (question: Question): unknown => ('script' in question ? question.script.text : question.survey);
+
+function groupReading(first: Question, group: readonly Question[]): Reading<unknown> {
+  if ('script' in first) return { script: first.script, read: (reply) => reply };
+  const questions = group.flatMap((question) => ('about' in question ? [question.about] : []));
+  return surveyReading(first.survey, questions);
+}
+
+/** One script for many steps' questions. Equal scripts run once, and the questions of one survey are merged. */
+export function sharedReading(questions: readonly Question[]): Reading<Answers> {
+  const groups = [...groupBy(questions, keyOf).values()].map((group) => ({ group, ...groupReading(group[0], group) }));
+  const [only] = groups;
+  const { script, split } =
+    only && groups.length === 1
+      ? { script: only.script, split: (reply: Reply) => [reply] }
+      : framed(groups.map((group) => isolated(group.script)));
+  return {
+    script,
+    read(reply) {
+      const replies = split(reply);
+      return new Map(
+        groups.flatMap(({ group, read }, index) => {
+          const answer = read(replies[index] ?? reply);
+          return group.map((question) => [question, answer]);
+        }),
+      );
+    },
+  };
+}

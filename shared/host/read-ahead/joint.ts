@@ -1,0 +1,41 @@
+import { DroverError } from '../../utilities/diagnostic.ts';
+import type { HostTarget, Rider, Verdict } from '../api.ts';
+import type { Snapshot } from '../files/path-state.ts';
+import type { Plan, Work } from '../plan.ts';
+import type { Answers } from './answers.ts';
+import type { Step } from './step.ts';
+
+/** Consecutive steps whose outcomes can be foreseen from one reading, and whose work goes in one request. */
+export interface Joint {
+  /** Lets the step decide as if the members' work were done. False if it cannot join; no later one may then. */
+  admit(step: Step<unknown>, answers: Answers): Promise<boolean>;
+  pendingText?(subject: string): string | undefined;
+  /** Gives each member's verdict. After a failure, one whose work was not begun has none, and starts again. */
+  apply(rider: Rider | undefined): Promise<(Verdict | undefined)[]>;
+}
+
+export interface Offer {
+  readonly plan: Plan;
+  readonly target: HostTarget;
+  readonly work: Work | undefined;
+}
+
+/** The plan at which a step has paused, if all that it does is one effect, or nothing. */
+export function joinableOffer({ pause }: Step<unknown>): Offer | undefined {
+  if (pause?.kind !== 'offer' || pause.plan.next || pause.plan.action) return undefined;
+  const { plan, target } = pause;
+  try {
+    const [work, ...more] = [plan.work?.() ?? []].flat();
+    return plan.work && (!work?.effect || more.length > 0) ? undefined : { plan, target, work };
+  } catch (error) {
+    if (error instanceof DroverError) return undefined;
+    throw error;
+  }
+}
+
+/** A member's subject as its own turn would have left it, though later members have written the file again. */
+export function appliedWith({ subject }: Plan, after: Snapshot | undefined, size: number | undefined): Verdict {
+  const state = subject && (after?.at(subject.path) ?? subject);
+  const own = state?.own?.kind === 'file' && size !== undefined ? { ...state.own, size } : state?.own;
+  return { applied: { outcomes: [], subject: state && { ...state, own } } };
+}

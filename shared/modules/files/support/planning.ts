@@ -1,0 +1,26 @@
+import type { Reader } from '../../../host/api.ts';
+import { ModuleFailure } from '../../../host/failure.ts';
+import { inspect } from '../../../host/files/inspect.ts';
+import { describePath, type Inquiry, type Snapshot } from '../../../host/files/path-state.ts';
+import type { Awaitable, Plan } from '../../../host/plan.ts';
+
+/** Reads in one round trip, and decides. As in Ansible, a failure that names a path describes it. */
+export async function planOnPaths(
+  target: Reader,
+  inquiry: Inquiry,
+  decide: (snapshot: Snapshot) => Awaitable<Plan>,
+): Promise<Plan> {
+  const snapshot = await inspect(target, inquiry);
+  async function describingFailure(planner: () => Awaitable<Plan>): Promise<Plan> {
+    try {
+      return await planner();
+    } catch (error) {
+      if (!(error instanceof ModuleFailure)) throw error;
+      const named = error.fields.path ?? error.fields.dest;
+      const description = typeof named === 'string' ? describePath(snapshot.at(named)) : {};
+      throw new ModuleFailure(error.message, { ...error.fields, ...description });
+    }
+  }
+  const plan = await describingFailure(() => decide(snapshot));
+  return { ...plan, failed: (failure) => describingFailure(() => plan.failed?.(failure) ?? Promise.reject(failure)) };
+}
