@@ -4,7 +4,8 @@ import { toDict } from '../values/plain.ts';
 import type { Dict } from '../values/value.ts';
 import type { Module, ModuleContext, ModuleResolver, ModuleSearch, ResolvedModule } from './api.ts';
 import { needsController } from './bridge/known-names.ts';
-import { type Location, Locator, splitName } from './bridge/locate.ts';
+import { type Location, Locator } from './bridge/locate.ts';
+import { splitName } from './bridge/names.ts';
 import { type ResolverOptions, SourceCache, Sources } from './bridge/sources.ts';
 
 const refusal = (msg: string): Dict => toDict({ changed: false, failed: true, msg });

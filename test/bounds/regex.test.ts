@@ -26,7 +26,7 @@ describe('a runaway regular expression', { concurrency: true }, () => {
         [
           { ...runaway, ...failing, register: 'template' },
           { replace: { path: '{{ playbook_dir }}/text', regexp: '(a+)+$' }, ...failing, register: 'module' },
-          { assert: { that: ['template.timedout.period == 1', "module.msg is search('takes too long|Timed out')"] } },
+          { assert: { that: ['template.timedout.period == 1', 'module.timedout.period == 1'] } },
         ],
         { files: { text } },
       );

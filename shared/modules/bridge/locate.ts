@@ -6,8 +6,6 @@ import { actionPluginRemedies, builtinNames, commonRedirects } from './known-nam
 import { splitName } from './names.ts';
 import type { Sources } from './sources.ts';
 
-export { splitName };
-
 export type Location =
   | { readonly how: 'native'; readonly name: string; readonly load: () => Promise<Module> }
   | { readonly how: 'bridge'; readonly name: string; readonly file: string }

@@ -9,6 +9,7 @@ import type { PathState } from '../../host/files/path-state.ts';
 import { reasonIn } from '../../host/system-errors.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
+import { downloadPlaces } from '../../utilities/descriptors.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
@@ -85,7 +86,9 @@ async function fetchFile(args: Arguments, source: PathState, context: ModuleCont
   mkdirSync(dirname(dest), { recursive: true });
   const partial = join(dirname(dest), `.drover-${randomUUID()}`);
   try {
-    await download(context.target, args.src, partial, (old?.mode ?? (source.target?.mode ?? 0) | 0o600) & 0o777);
+    await downloadPlaces().run(() =>
+      download(context.target, args.src, partial, (old?.mode ?? (source.target?.mode ?? 0) | 0o600) & 0o777),
+    );
     const { sha1, md5 } = await checksumsOfFile(partial);
     const result = { ...names, md5sum: md5, remote_md5sum: null, checksum: sha1, remote_checksum: remote };
     if (args.validate_checksum && sha1 !== remote) throw new ModuleFailure('checksum mismatch', result);

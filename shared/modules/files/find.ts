@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { Codec } from '../../formats/encodings.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { inspect } from '../../host/files/inspect.ts';
 import { type Entry, listFolders } from '../../host/files/listing.ts';
@@ -92,6 +93,15 @@ const mostBytesPerRead = 16 * 1024 * 1024;
 /** What a codec makes of a byte that stands for no character. */
 const undecodable = /\p{Surrogate}/u;
 
+function decodeLeniently(content: Buffer, codec: Codec): string {
+  try {
+    return codec.decode(content);
+  } catch {
+    // UTF-16 of an odd length is as undecodable as a stray byte.
+    return '\udc80';
+  }
+}
+
 async function withContent(
   args: Arguments,
   target: Target,
@@ -100,7 +110,7 @@ async function withContent(
 ): Promise<readonly Entry[]> {
   const { contains } = args;
   if (contains === undefined || args.file_type !== 'file') return entries;
-  const codec = requireCodec(args.encoding ?? 'utf-8');
+  const codec = await requireCodec(args.encoding ?? 'utf-8');
   const kept: Entry[] = [];
   let bytes = 0;
   const loadOf = ({ status }: Entry) => {
@@ -111,7 +121,7 @@ async function withContent(
     const snapshot = await inspect(target, { paths: load.map(({ path }) => ({ path, content: true })) });
     for (const entry of load) {
       const { content } = snapshot.at(entry.path);
-      const text = content && codec.decode(content);
+      const text = content && decodeLeniently(content, codec);
       if (text === undefined) continue;
       if (args.encoding !== undefined && undecodable.test(text)) {
         const root = args.paths.find((path) => entry.path.startsWith(path)) ?? entry.path;

@@ -1,9 +1,10 @@
+import { encodingRemedy, findCodec } from '../../formats/encodings.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { baseName } from '../../host/files/names.ts';
+import { settle } from '../../utilities/suspend.ts';
 import { defineModule } from '../define.ts';
 import { withSourceMode } from './copy-folder.ts';
 import { contentOf } from './support/content.ts';
-import { findCodec } from './support/encoding.ts';
 import { placeContent, placementOptions } from './support/place.ts';
 import { findSource } from './support/source.ts';
 
@@ -37,11 +38,9 @@ export const template = defineModule({
     if (src === undefined || dest === undefined) throw new ModuleFailure('src and dest are required');
     const newline = args.newline_sequence.replace('\\r', '\r').replace('\\n', '\n');
     if (!newlines.has(newline)) throw new ModuleFailure('newline_sequence needs to be one of: \n, \r or \r\n');
-    const codec = findCodec(args.output_encoding || 'utf-8');
+    const codec = await settle(() => findCodec(args.output_encoding || 'utf-8'));
     if (!codec)
-      throw new ModuleFailure(
-        `output_encoding "${args.output_encoding}" is not supported. Use UTF-8, UTF-16 or a single-byte encoding.`,
-      );
+      throw new ModuleFailure(`output_encoding "${args.output_encoding}" is not supported. ${encodingRemedy}`);
     const { path, status } = findSource(context, 'templates', src);
     const options = {
       newline_sequence: newline,

@@ -3,6 +3,7 @@ import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { chunksOf } from '../../../host/files/tar.ts';
 import type { ByteSource } from '../../../transport/api.ts';
+import { fileReadPlaces } from '../../../utilities/descriptors.ts';
 import type { ControllerFiles } from '../../api.ts';
 
 /** Bytes on the controller, with their checksums. */
@@ -20,9 +21,18 @@ export const contentOf = (data: Buffer): Content => ({
   md5: () => hashOf('md5', data),
 });
 
+async function* readFile(path: string, end?: number): AsyncGenerator<Buffer> {
+  const leave = await fileReadPlaces().enter();
+  try {
+    yield* createReadStream(path, { end });
+  } finally {
+    leave();
+  }
+}
+
 export async function checksumsOfFile(path: string): Promise<{ sha1: string; md5: string }> {
   const [sha1, md5] = [createHash('sha1'), createHash('md5')];
-  for await (const chunk of createReadStream(path)) {
+  for await (const chunk of readFile(path)) {
     sha1.update(chunk);
     md5.update(chunk);
   }
@@ -44,7 +54,7 @@ async function load(path: string, length: number): Promise<Content> {
     return contentOf(readFileSync(path));
   }
   const { sha1, md5 } = await checksumsOfFile(path);
-  return { data: { length, open: () => createReadStream(path, { end: length - 1 }) }, sha1, md5: () => md5 };
+  return { data: { length, open: () => readFile(path, length - 1) }, sha1, md5: () => md5 };
 }
 
 function plainContent(path: string): Promise<Content> {

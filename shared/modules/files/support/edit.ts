@@ -1,3 +1,4 @@
+import type { Codec } from '../../../formats/encodings.ts';
 import type { Reader } from '../../../host/api.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import type { Permissions } from '../../../host/files/effects.ts';
@@ -18,8 +19,9 @@ import {
 import { basisOf } from '../../../host/files/text-file.ts';
 import { followedBy, type Plan, precededBy, type Report, type Work, withPreview, workOf } from '../../../host/plan.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
+import { Overrun } from '../../../utilities/watchdog.ts';
 import type { Plain, PlainObject } from '../../../values/plain.ts';
-import { type Codec, requireCodec } from './encoding.ts';
+import { requireCodec } from './encoding.ts';
 import { planOnPaths } from './planning.ts';
 
 /** The arguments that lineinfile, blockinfile and replace share. */
@@ -87,7 +89,7 @@ export function attempt<T>(work: () => T, prefix = ''): T {
   try {
     return work();
   } catch (error) {
-    if (!(error instanceof DroverError) || error instanceof ModuleFailure) throw error;
+    if (!(error instanceof DroverError) || error instanceof ModuleFailure || error instanceof Overrun) throw error;
     throw new ModuleFailure(prefix + error.describe());
   }
 }
@@ -141,8 +143,12 @@ function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: E
 }
 
 /** Reads a text file, has `editor` decide on its new text, and replaces it atomically if it is still what was read. */
-export function editFile<E extends Edited>(args: EditArguments, editor: Editor<E>, target: Reader): Promise<Plan> {
-  const codec = requireCodec(args.encoding ?? 'utf-8');
+export async function editFile<E extends Edited>(
+  args: EditArguments,
+  editor: Editor<E>,
+  target: Reader,
+): Promise<Plan> {
+  const codec = await requireCodec(args.encoding ?? 'utf-8');
   const own = permissionInquiry(args, [{ path: args.path, content: true }]);
   const above = args.create ? lineageQueries(folderOf(args.path)) : [{ path: folderOf(args.path) }];
   const inquiry = { ...own, paths: [...own.paths, ...above], isForeseeable: isOwnershipOnly(args) };
