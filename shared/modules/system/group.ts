@@ -1,12 +1,12 @@
 import { flag, option } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import type { Outcome } from '../../host/outcome.ts';
-import { act } from '../../host/perform.ts';
-import { spokenFields } from '../../host/plan.ts';
+import { type Plan, spokenFields } from '../../host/plan.ts';
 import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
+import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 import { type Group, hasShadowTools, loginDefault, lookUp, parseGroups, shadowTools } from './accounts.ts';
 
 export const groupOptions = {
@@ -21,8 +21,10 @@ export const groupOptions = {
   gid_max: { type: 'int' },
 } as const;
 
+export type GroupArguments = ArgumentsOf<typeof groupOptions>;
+
 /** The command that brings the group to the wanted state, without its name. Undefined if it is there already. */
-export function groupCommand(args: ArgumentsOf<typeof groupOptions>, current: Group | undefined): string[] | undefined {
+export function groupCommand(args: GroupArguments, current: Group | undefined): string[] | undefined {
   if (args.state === 'absent') return current && ['groupdel', ...flag('-f', args.force)];
   const id = [...option('-g', args.gid), ...flag('-o', args.non_unique)];
   if (current) return args.gid === undefined || args.gid === current.gid ? undefined : ['groupmod', ...id];
@@ -30,28 +32,32 @@ export function groupCommand(args: ArgumentsOf<typeof groupOptions>, current: Gr
   return ['groupadd', ...id, ...flag('-r', args.system), ...range];
 }
 
-export const group = defineAction({
+export async function planGroup(args: GroupArguments, { target }: PlanContext): Promise<Plan> {
+  const { name, state, system } = args;
+  if (args.local) throw new NotNative('The native group module does not support "local: true".');
+  const entry = lookUp('group', name);
+  const found = await ask(target, { tools: hasShadowTools, entry });
+  requireNative(found.tools, 'group', shadowTools);
+  const [current] = parseGroups(found.entry);
+  const command = groupCommand(args, current);
+  const describe = (now: Group | undefined) => ({ name, state, ...(now && { system, gid: now.gid }) });
+  if (!command) return { result: describe(current) };
+
+  const failure = ({ stderr }: Outcome) => new ModuleFailure(stderr, { name });
+  return {
+    work: () => ({ commands: [{ script: sh`${command} -- ${name}`, failure }, { script: sh`${entry} || :` }] }),
+    done({ outcomes }) {
+      const [after] = outcomes.slice(-1).flatMap(parseGroups);
+      return { result: { ...describe(after), ...spokenFields(outcomes.slice(0, -1)) } };
+    },
+    preview: () => (current && state === 'present' ? { result: describe(current) } : {}),
+  };
+}
+
+export const group = defineModule({
   name: 'group',
   options: groupOptions,
   requiredIf: [['non_unique', true, ['gid']]],
-  supportsCheckMode: true,
-  readsAhead: true,
   ignoresAccounts: true,
-  async run(args, { target, checkMode }) {
-    const { name, state, system } = args;
-    if (args.local) throw new NotNative('The native group module does not support "local: true".');
-    const entry = lookUp('group', name);
-    const found = await ask(target, { tools: hasShadowTools, entry });
-    requireNative(found.tools, 'group', shadowTools);
-    const [current] = parseGroups(found.entry);
-    const command = groupCommand(args, current);
-    const report = (now: Group | undefined) => ({ name, state, ...(now && { system, gid: now.gid }) });
-    if (!command) return report(current);
-    if (checkMode) return { changed: true, ...(current && state === 'present' && report(current)) };
-
-    const failure = ({ stderr }: Outcome) => new ModuleFailure(stderr, { name });
-    const outcomes = await act(target, [{ script: sh`${command} -- ${name}`, failure }, { script: sh`${entry} || :` }]);
-    const [after] = outcomes.splice(-1).flatMap(parseGroups);
-    return { changed: true, ...report(after), ...spokenFields(outcomes) };
-  },
+  plan: planGroup,
 });

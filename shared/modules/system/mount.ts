@@ -31,7 +31,7 @@ export const mountOptions = {
   backup: { type: 'bool', default: false },
 } as const;
 
-type MountArguments = ArgumentsOf<typeof mountOptions>;
+export type MountArguments = ArgumentsOf<typeof mountOptions>;
 
 const usualTable = '/etc/fstab';
 
@@ -44,7 +44,7 @@ export interface MountState {
   readonly missingFolders: readonly string[];
 }
 
-export interface MountPlan {
+export interface MountDecision {
   /** The new text of the table. */
   readonly table?: string | undefined;
   readonly actions: readonly ('make folder' | 'mount' | 'remount' | 'unmount' | 'remove folder')[];
@@ -54,10 +54,10 @@ function optionsOf({ opts = 'defaults', boot }: MountArguments): string {
   return boot || opts.split(',').includes('noauto') ? opts : `${opts},noauto`;
 }
 
-export function planMount(
+export function decideMount(
   args: MountArguments,
   { table, isMounted, hasSource, missingFolders }: MountState,
-): MountPlan {
+): MountDecision {
   const { path: name, state, src = '', fstype = '', dump, passno } = args;
   const listed = () => withEntry(table, { src, name, fstype, opts: optionsOf(args), dump, passno });
   const unmount = isMounted ? (['unmount'] as const) : [];
@@ -87,7 +87,7 @@ export function planMount(
   }
 }
 
-function commandFor(action: MountPlan['actions'][number], args: MountArguments): Command {
+function commandFor(action: MountDecision['actions'][number], args: MountArguments): Command {
   const { path: name, state, src = '' } = args;
   const point = operand(name);
   const command = (script: Script, complaint: string): Command => ({
@@ -138,7 +138,7 @@ async function planRestoring(args: MountArguments, before: string, written: stri
 }
 
 /** A mount that fails leaves neither its entry nor its folders behind. */
-function planActions(args: MountArguments, { table, actions }: MountPlan, state: MountState, target: Reader): Plan {
+function planActions(args: MountArguments, { table, actions }: MountDecision, state: MountState, target: Reader): Plan {
   const made = actions.includes('make folder') ? state.missingFolders.toReversed().map(operand) : [];
   return {
     work: workOf({ commands: actions.map((action) => commandFor(action, args)) }),
@@ -153,14 +153,14 @@ function planActions(args: MountArguments, { table, actions }: MountPlan, state:
   };
 }
 
-async function plan(args: MountArguments, { target, warn }: PlanContext): Promise<Plan> {
+export async function planMount(args: MountArguments, { target, warn }: PlanContext): Promise<Plan> {
   if (args.opts_no_log) throw new NotNative('The native mount module does not support "opts_no_log: true".');
   const { path: name, src, fstype, dump, passno, fstab = usualTable } = args;
   const isListed = args.state !== 'ephemeral';
   const isManual = args.opts?.split(',').includes('noauto');
   if (isListed && args.boot && isManual) warn("Ignore the 'boot' due to 'opts' contains 'noauto'.");
   const [file, state] = await readState(args, target);
-  const wanted = planMount(args, state);
+  const wanted = decideMount(args, state);
   const { table } = wanted;
   const backups = args.backup ? [backupCommand(fstab)] : [];
   const preparations = file.exists ? backups : [{ script: sh`mkdir -p ${operand(folderOf(fstab))}` }];
@@ -177,5 +177,5 @@ export const mount = defineModule({
   name: 'ansible.posix.mount',
   options: mountOptions,
   requiredIf: ['mounted', 'present', 'ephemeral'].map((state) => ['state', state, ['src', 'fstype']] as const),
-  plan,
+  plan: planMount,
 });

@@ -1,13 +1,11 @@
 import { flag, has, runsSystemd } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import type { Outcome } from '../../host/outcome.ts';
-import { act } from '../../host/perform.ts';
-import type { Command } from '../../host/plan.ts';
+import { type Command, type Plan, workOf } from '../../host/plan.ts';
 import { ask, requireProgram } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import type { PlainObject } from '../../values/plain.ts';
-import type { Module, ModuleContext } from '../api.ts';
-import { defineAction } from '../define.ts';
+import type { Module, PlanContext } from '../api.ts';
+import { defineModule } from '../define.ts';
 import {
   maskVerb,
   missingUnit,
@@ -28,19 +26,7 @@ function systemctl({ scope, no_block, force }: SystemdArguments, ...words: strin
 
 const enablementOf = (args: SystemdArguments, name: string) => systemctl(args, 'is-enabled', '-l', '--', name);
 
-async function reloadManager(args: SystemdArguments, context: ModuleContext): Promise<void> {
-  const verbs = [...flag('daemon-reload', args.daemon_reload), ...flag('daemon-reexec', args.daemon_reexec)];
-  if (context.checkMode || verbs.length === 0) return;
-  const reloads = verbs.map(
-    (verb): Command => ({
-      script: systemctl(args, verb),
-      failure: ({ rc, stderr }) => new ModuleFailure(`failure ${rc} during ${verb}: ${stderr}`),
-    }),
-  );
-  await act(context.target, [{ script: runsSystemd, failure: withoutSystemd }, ...reloads]);
-}
-
-async function readUnit(args: SystemdArguments, name: string, context: ModuleContext): Promise<Unit> {
+async function readUnit(args: SystemdArguments, name: string, context: PlanContext): Promise<Unit> {
   const asksEnablement = args.enabled !== undefined || args.masked !== undefined;
   const found = await ask(context.target, {
     booted: runsSystemd,
@@ -69,51 +55,61 @@ async function readUnit(args: SystemdArguments, name: string, context: ModuleCon
   return { status, enablement, exists: isKnown || hasScript, hasStartLink: hasScript && found.link.rc === 0 };
 }
 
-async function convergeUnit(args: SystemdArguments, name: string, context: ModuleContext): Promise<PlainObject> {
-  const { target, checkMode } = context;
-  let unit = await readUnit(args, name, context);
-  const mask = maskVerb(args, unit);
-  if (mask && !checkMode) {
-    const { exists } = unit;
-    const failure = ({ stderr }: Outcome) =>
-      exists ? new ModuleFailure(`Failed to ${mask} the service (${name}): ${stderr.trim()}`) : missingUnit(name);
-    await act(target, [{ script: systemctl(args, mask, '--', name), failure }]);
-    if (args.enabled !== undefined)
-      unit = { ...unit, ...(await ask(target, { enablement: enablementOf(args, name) })) };
-  }
-  const verbs = unitVerbs(args, unit);
-  const commands = verbs.map(
+function planVerbs(args: SystemdArguments, name: string, unit: Unit): Plan {
+  const commands = unitVerbs(args, unit).map(
     (verb): Command => ({
       script: systemctl(args, verb, '--', name),
       failure: ({ stdout, stderr }) => new ModuleFailure(`Unable to ${verb} service ${name}: ${stdout}${stderr}`),
     }),
   );
-  if (!checkMode) await act(target, commands);
+  const state = args.state && (args.state === 'stopped' ? 'stopped' : 'started');
+  return { work: workOf({ commands }), result: { name, status: unit.status, enabled: args.enabled, state } };
+}
+
+async function planUnit(args: SystemdArguments, context: PlanContext): Promise<Plan> {
+  const { name } = args;
+  if (!name) return { result: { name: name ?? null, status: {} } };
+  const unit = await readUnit(args, name, context);
+  const mask = maskVerb(args, unit);
+  if (!mask) return planVerbs(args, name, unit);
+  const failure = ({ stderr }: Outcome) =>
+    unit.exists ? new ModuleFailure(`Failed to ${mask} the service (${name}): ${stderr.trim()}`) : missingUnit(name);
   return {
-    changed: mask !== undefined || verbs.length > 0,
-    name,
-    status: unit.status,
-    enabled: args.enabled,
-    state: args.state && (args.state === 'stopped' ? 'stopped' : 'started'),
+    work: () => ({ commands: [{ script: systemctl(args, mask, '--', name), failure }] }),
+    async done() {
+      // A mask hides whether the unit is enabled.
+      const fresh = args.enabled !== undefined && (await ask(context.target, { enablement: enablementOf(args, name) }));
+      return { next: () => planVerbs(args, name, { ...unit, ...fresh }) };
+    },
+    preview: () => ({ next: () => planVerbs(args, name, unit) }),
+  };
+}
+
+export async function planSystemd(args: SystemdArguments, context: PlanContext): Promise<Plan> {
+  const wildcard = ['*', '?', '['].find((character) => args.name?.includes(character));
+  if (wildcard) {
+    throw new ModuleFailure(
+      `This module does not currently support using glob patterns, found '${wildcard}' in service name: ${args.name}`,
+    );
+  }
+  const reloads = [...flag('daemon-reload', args.daemon_reload), ...flag('daemon-reexec', args.daemon_reexec)].map(
+    (verb): Command => ({
+      script: systemctl(args, verb),
+      failure: ({ rc, stderr }) => new ModuleFailure(`failure ${rc} during ${verb}: ${stderr}`),
+    }),
+  );
+  if (reloads.length === 0) return planUnit(args, context);
+  return {
+    work: () => ({ commands: [{ script: runsSystemd, failure: withoutSystemd }, ...reloads] }),
+    changed: false,
+    next: () => planUnit(args, context),
   };
 }
 
 export const systemdModule = (moduleName: string): Module =>
-  defineAction({
+  defineModule({
     name: moduleName,
     options: systemdOptions,
     requiredBy: { state: ['name'], enabled: ['name'], masked: ['name'] },
-    supportsCheckMode: true,
-    readsAhead: true,
-    async run(args, context) {
-      const { name } = args;
-      const wildcard = ['*', '?', '['].find((character) => name?.includes(character));
-      if (wildcard) {
-        throw new ModuleFailure(
-          `This module does not currently support using glob patterns, found '${wildcard}' in service name: ${name}`,
-        );
-      }
-      await reloadManager(args, context);
-      return name ? convergeUnit(args, name, context) : { name: name ?? null, status: {} };
-    },
+    plan: planSystemd,
   });

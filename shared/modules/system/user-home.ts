@@ -1,13 +1,12 @@
 import { flag, option } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { folderOf, joinPath, operand } from '../../host/files/names.ts';
-import { act } from '../../host/perform.ts';
-import type { Command } from '../../host/plan.ts';
+import type { Command, Plan } from '../../host/plan.ts';
 import { ask } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import type { Account } from './accounts.ts';
 import type { UserArguments } from './user-plan.ts';
 
@@ -38,42 +37,43 @@ rm -f ${flag(file, args.force)} ${flag(`${file}.pub`, args.force)} && ${generate
 }
 
 /** Gives the account a key pair unless it has one, and describes the pair. */
-export async function ensureSshKey(
-  args: UserArguments,
-  account: Account,
-  context: ModuleContext,
-): Promise<PlainObject> {
+export async function planSshKey(args: UserArguments, account: Account, { target, warn }: PlanContext): Promise<Plan> {
   const { name, ssh_key_passphrase: passphrase } = args;
   const given = args.ssh_key_file ?? `.ssh/id_${args.ssh_key_type}`;
   const file = operand(joinPath(account.home, given));
-  const survey = () =>
-    ask(context.target, {
+  const look = () =>
+    ask(target, {
       home: sh`[ -e ${account.home} ]`,
       secret: sh`[ -e ${file} ]`,
       public: sh`cat ${`${file}.pub`}`,
       fingerprint: sh`ssh-keygen -l -f ${file}`,
     });
-  let found = await survey();
-  if (found.home.rc !== 0 && !given.startsWith('/') && !context.checkMode) {
-    throw new ModuleFailure(`User ${name} home directory does not exist`, { name, rc: 1 });
-  }
+  const found = await look();
+  const describe = ({ fingerprint, secret, public: publicKey }: typeof found): PlainObject => ({
+    ssh_fingerprint: (fingerprint.rc === 0 ? fingerprint.stdout : secret.rc === 0 ? fingerprint.stderr : '').trim(),
+    ssh_key_file: file,
+    ssh_public_key: publicKey.rc === 0 ? publicKey.stdout.trim() : null,
+  });
+  const result = describe(found);
   const existing =
     found.secret.rc === 0 ? `private file "${file}"` : found.public.rc === 0 && `public file "${file}.pub"`;
-  const changed = !existing || args.force;
-  if (!changed) context.warn(`Found existing ssh key ${existing}, no force, so skipping ssh-keygen generation`);
-  if (changed && !context.checkMode) {
-    const command: Command = {
-      script: generation(args, account, file),
-      failure: ({ rc, stderr }) => new ModuleFailure(stderr, { name, rc }),
-    };
-    await act(context.target, [command], passphrase ? encodeText(`${passphrase}\n${passphrase}\n`) : undefined);
-    found = await survey();
+  if (existing && !args.force) {
+    warn(`Found existing ssh key ${existing}, no force, so skipping ssh-keygen generation`);
+    return { result };
   }
-  const { rc, stdout, stderr } = found.fingerprint;
   return {
-    ...(changed && { changed }),
-    ssh_fingerprint: (rc === 0 ? stdout : found.secret.rc === 0 ? stderr : '').trim(),
-    ssh_key_file: file,
-    ssh_public_key: found.public.rc === 0 ? found.public.stdout.trim() : null,
+    work() {
+      const needsHome = !given.startsWith('/');
+      if (needsHome && found.home.rc !== 0) {
+        throw new ModuleFailure(`User ${name} home directory does not exist`, { name, rc: 1 });
+      }
+      const command: Command = {
+        script: generation(args, account, file),
+        failure: ({ rc, stderr }) => new ModuleFailure(stderr, { name, rc }),
+      };
+      return { commands: [command], stdin: passphrase ? encodeText(`${passphrase}\n${passphrase}\n`) : undefined };
+    },
+    result,
+    done: async () => ({ result: describe(await look()) }),
   };
 }

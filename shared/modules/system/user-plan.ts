@@ -56,7 +56,7 @@ export interface UserState {
   readonly groups: readonly Group[];
 }
 
-export interface UserPlan {
+export interface UserDecision {
   /** Without the account's name. */
   readonly command: string[] | undefined;
   /** The hash to store. It is kept out of the command, which other users of the host can see. */
@@ -66,11 +66,17 @@ export interface UserPlan {
 export const supplementaryNames = ({ groups = [] }: UserArguments): string[] =>
   groups.flatMap((entry) => entry.split(',').map((name) => name.trim())).filter(Boolean);
 
+export class MissingGroup extends ModuleFailure {
+  constructor(readonly group: string) {
+    super(`Group ${group} does not exist`);
+  }
+}
+
 function requireGroup(name: string, { groups }: UserState): Group {
   const found =
     groups.find((group) => (isNumeric(name) ? group.gid === Number(name) : group.name === name)) ??
     groups.find((group) => group.name.toLowerCase() === name.toLowerCase());
-  if (!found) throw new ModuleFailure(`Group ${name} does not exist`);
+  if (!found) throw new MissingGroup(name);
   return found;
 }
 
@@ -91,7 +97,7 @@ function expiryOption(seconds: number | undefined): string[] {
 const storedPassword = ({ password, password_lock }: UserArguments) =>
   password !== undefined && password_lock ? `!${password}` : password;
 
-function creation(args: UserArguments, state: UserState): UserPlan {
+function creation(args: UserArguments, state: UserState): UserDecision {
   if (args.group !== undefined) requireGroup(args.group, state);
   const hasNamesake = state.groups.some(({ name }) => name === args.name);
   const home = ['-m', ...option('-k', args.skeleton), ...loginDefault('UMASK', args.umask)];
@@ -126,7 +132,7 @@ function membershipOptions(args: UserArguments, state: UserState, { name }: Acco
 
 const ifOther = <T>(wanted: T | undefined, current: T | undefined) => (wanted === current ? undefined : wanted);
 
-function modification(args: UserArguments, state: UserState, account: Account): UserPlan {
+function modification(args: UserArguments, state: UserState, account: Account): UserDecision {
   const { shadow } = state;
   const hash = shadow?.password ?? account.password;
   const unlocked = (text: string) => text.replace(/^!+/, '');
@@ -154,7 +160,7 @@ function modification(args: UserArguments, state: UserState, account: Account): 
   return { command, password: setsPassword ? storedPassword(args) : undefined };
 }
 
-export function planUser(args: UserArguments, state: UserState): UserPlan {
+export function decideUser(args: UserArguments, state: UserState): UserDecision {
   const { account } = state;
   if (args.state === 'present') return account ? modification(args, state, account) : creation(args, state);
   return {

@@ -1,16 +1,15 @@
+import type { Reader } from '../../host/api.ts';
 import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { folderOf, operand, withoutTrailingSlash } from '../../host/files/names.ts';
 import type { Outcome } from '../../host/outcome.ts';
-import { act } from '../../host/perform.ts';
-import { type Command, spokenFields } from '../../host/plan.ts';
+import { type Command, type Plan, type Report, spokenFields, withPreview } from '../../host/plan.ts';
 import { ask, requireNative } from '../../host/reading.ts';
-import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
-import { defineAction } from '../define.ts';
+import type { PlanContext } from '../api.ts';
+import { defineModule } from '../define.ts';
 import {
   type Account,
   hasShadowTools,
@@ -20,18 +19,19 @@ import {
   parseShadow,
   shadowTools,
 } from './accounts.ts';
-import { ensureSshKey, homeCommand } from './user-home.ts';
+import { homeCommand, planSshKey } from './user-home.ts';
 import {
   agingOptions,
+  decideUser,
   looksHashed,
-  planUser,
   supplementaryNames,
   type UserArguments,
-  type UserPlan,
+  type UserDecision,
+  type UserState,
   userOptions,
 } from './user-plan.ts';
 
-function checkArguments(args: UserArguments, context: ModuleContext): void {
+function checkArguments(args: UserArguments, context: PlanContext): void {
   const { local, password, ssh_key_passphrase } = args;
   if (local) throw new NotNative('The native user module does not support "local: true".');
   // These travel as lines, where a line break would begin another account's entry.
@@ -56,7 +56,7 @@ const shadowArguments = [
   'password_expire_account_disable',
 ] as const;
 
-async function readUser(args: UserArguments, target: Target) {
+async function readUser(args: UserArguments, target: Reader): Promise<UserState & { hasHome: boolean }> {
   const { name, group, home } = args;
   const named = [...(group === undefined ? [] : [group]), ...supplementaryNames(args)];
   const homeInEntry = sh`{ entry=\${entry%:*}; [ -e "\${entry##*:}" ]; }`;
@@ -78,7 +78,7 @@ async function readUser(args: UserArguments, target: Target) {
   };
 }
 
-function accountCommands(args: UserArguments, { command, password }: UserPlan, aging: string[]): Command[] {
+function accountCommands(args: UserArguments, { command, password }: UserDecision, aging: string[]): Command[] {
   const { name, home } = args;
   const needsParent = command?.[0] === 'useradd' && args.create_home && home;
   const scripts = [
@@ -91,13 +91,6 @@ function accountCommands(args: UserArguments, { command, password }: UserPlan, a
   return scripts.flatMap((script) => (script ? [{ script, failure }] : []));
 }
 
-async function applyCommands(args: UserArguments, commands: Command[], { password }: UserPlan, target: Target) {
-  const stdin = password === undefined ? undefined : encodeText(`${args.name}:${password}\n`);
-  const outcomes = await act(target, [...commands, { script: sh`${lookUp('passwd', args.name)} || :` }], stdin);
-  const [account] = outcomes.splice(-1).map(parseAccount);
-  return { account, spoken: spokenFields(outcomes) };
-}
-
 const describeAccount = (args: UserArguments, { uid, gid, comment, home, shell }: Account): PlainObject => ({
   uid,
   group: gid,
@@ -108,38 +101,45 @@ const describeAccount = (args: UserArguments, { uid, gid, comment, home, shell }
   password: args.password === undefined ? undefined : 'NOT_LOGGING_PASSWORD',
 });
 
-export const user = defineAction({
-  name: 'user',
-  options: userOptions,
-  supportsCheckMode: true,
-  readsAhead: true,
-  ignoresAccounts: true,
-  async run(args, context) {
-    const { name, state, append, move_home, system, create_home, force, remove } = args;
-    const { target, checkMode } = context;
-    checkArguments(args, context);
-    const before = await readUser(args, target);
-    const comesOrGoes = (state === 'present') !== (before.account !== undefined);
-    // An earlier task of a real run may make the groups of a new account, so they are not looked for.
-    if (checkMode && comesOrGoes) return { changed: true };
+export interface UserPlan extends Plan {
+  readonly before: UserState;
+}
 
-    const plan = planUser(args, before);
-    const commands = accountCommands(args, plan, state === 'present' ? agingOptions(args, before.shadow) : []);
-    const changed = commands.length > 0;
-    const { account, spoken } =
-      changed && !checkMode ? await applyCommands(args, commands, plan, target) : { ...before, spoken: {} };
-    const result = { changed, name, state, ...spoken };
-    if (state === 'absent') return { ...result, ...(changed && { force, remove }) };
+/** Throws `MissingGroup`, except that a preview of a new account does not look for its groups. */
+export async function planUser(args: UserArguments, context: PlanContext): Promise<UserPlan> {
+  const { name, state, append, move_home, system, create_home, force, remove } = args;
+  checkArguments(args, context);
+  const before = await readUser(args, context.target);
+  const comesOrGoes = (state === 'present') !== (before.account !== undefined);
+
+  /** Describes the account, and goes on to its home and its key. */
+  function reportOn(account: Account | undefined, spoken: PlainObject = {}): Report {
+    const result = { name, state, ...spoken };
+    if (state === 'absent') return { result: { ...result, ...(comesOrGoes && { force, remove }) } };
     if (!account) throw new ModuleFailure(`failed to look up user name: ${name}`, { name });
-
     const lacksHome = create_home && !comesOrGoes && !before.hasHome;
-    if (lacksHome && !checkMode) await act(target, [homeCommand(args, account)]);
+    const settings = comesOrGoes ? { system, create_home } : { append, move_home };
+    const key = args.generate_ssh_key ? () => planSshKey(args, account, context) : undefined;
     return {
-      ...result,
-      changed: changed || lacksHome,
-      ...(comesOrGoes ? { system, create_home } : { append, move_home }),
-      ...describeAccount(args, account),
-      ...(args.generate_ssh_key && (await ensureSshKey(args, account, context))),
+      result: { ...result, ...settings, ...describeAccount(args, account) },
+      next: lacksHome ? () => ({ work: () => ({ commands: [homeCommand(args, account)] }), next: key }) : key,
     };
-  },
-});
+  }
+
+  function planAccount(): Plan {
+    const decision = decideUser(args, before);
+    const commands = accountCommands(args, decision, state === 'present' ? agingOptions(args, before.shadow) : []);
+    if (commands.length === 0) return reportOn(before.account);
+    const stdin = decision.password === undefined ? undefined : encodeText(`${name}:${decision.password}\n`);
+    return {
+      work: () => ({ commands: [...commands, { script: sh`${lookUp('passwd', name)} || :` }], stdin }),
+      done: ({ outcomes }) => reportOn(outcomes.slice(-1).map(parseAccount)[0], spokenFields(outcomes.slice(0, -1))),
+      preview: () => reportOn(before.account),
+    };
+  }
+
+  // An earlier task of a real run may make the groups of a new account.
+  return { ...(comesOrGoes ? withPreview({ changed: true }, planAccount) : planAccount()), before };
+}
+
+export const user = defineModule({ name: 'user', options: userOptions, ignoresAccounts: true, plan: planUser });

@@ -5,12 +5,12 @@ import { parseArguments } from '../../../shared/modules/arguments.ts';
 import { countConnections, tcpStates } from '../../../shared/modules/system/connections.ts';
 import { withEntry, withoutEntry } from '../../../shared/modules/system/fstab.ts';
 import { groupCommand, groupOptions } from '../../../shared/modules/system/group.ts';
-import { mountOptions, planMount } from '../../../shared/modules/system/mount.ts';
+import { decideMount, mountOptions } from '../../../shared/modules/system/mount.ts';
 import { rebootOptions, rebootWords } from '../../../shared/modules/system/reboot.ts';
 import { unitServices } from '../../../shared/modules/system/service-facts.ts';
 import { planSysctl, sysctlOptions } from '../../../shared/modules/system/sysctl.ts';
 import { parseProperties, systemdOptions, unitVerbs } from '../../../shared/modules/system/systemd-plan.ts';
-import { looksHashed, planUser, userOptions } from '../../../shared/modules/system/user-plan.ts';
+import { decideUser, looksHashed, userOptions } from '../../../shared/modules/system/user-plan.ts';
 import { toDict } from '../../../shared/values/plain.ts';
 
 const parse = (options, args) => parseArguments('module', { options }, toDict(args));
@@ -38,13 +38,13 @@ for (const [title, args, command, password] of [
   ['removes', { state: 'absent', remove: true, force: true }, 'userdel -f -r'],
 ]) {
   test(`user ${title}`, () => {
-    const plan = planUser(parse(userOptions, { name: 'ann', ...args }), { account, shadow, groups });
+    const plan = decideUser(parse(userOptions, { name: 'ann', ...args }), { account, shadow, groups });
     assert.deepEqual([plan.command?.join(' '), plan.password], [command, password]);
   });
 }
 
 test('user makes no second group of its name, and refuses an unknown one', () => {
-  const plan = (args) => planUser(parse(userOptions, { name: 'ann', ...args }), { groups });
+  const plan = (args) => decideUser(parse(userOptions, { name: 'ann', ...args }), { groups });
   assert.equal(plan({ system: true, create_home: false }).command.join(' '), 'useradd -N -M -r');
   assert.throws(() => plan({ groups: 'adm,wheel' }), /Group wheel does not exist/);
 });
@@ -118,7 +118,7 @@ for (const [args, isMounted, expected] of [
 ]) {
   test(`mount ${JSON.stringify(args)} when ${isMounted ? '' : 'not '}mounted`, () => {
     const given = parse(mountOptions, { path: '/a', src: '/dev/a', fstype: 'ext4', ...args });
-    const plan = planMount(given, { table, isMounted, hasSource: true, missingFolders: [] });
+    const plan = decideMount(given, { table, isMounted, hasSource: true, missingFolders: [] });
     assert.deepEqual([plan.table, plan.actions], expected);
   });
 }
