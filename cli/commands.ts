@@ -25,5 +25,6 @@ export const commands: Readonly<Record<string, CommandEntry>> = {
   retry: { summary: 'repeat a run on its failed hosts', load: () => import('./commands/retry.ts') },
   resume: { summary: 'go on with an interrupted run', load: () => import('./commands/resume.ts') },
   cancel: { summary: 'stop a run at its next task', load: () => import('./commands/cancel.ts') },
+  unlock: { summary: "remove a run's lock from hosts", load: () => import('./commands/unlock.ts') },
   completion: { summary: 'print a script for shell completion', load: () => import('./commands/completion.ts') },
 };

@@ -28,6 +28,8 @@ export interface RunFlags extends InventoryFlags, StackFlags {
   readonly privateKey?: string;
   readonly timeout?: number;
   readonly wait?: number;
+  readonly lock?: boolean;
+  readonly lockTimeout?: number;
   readonly sshCommonArgs?: string;
   readonly sshExtraArgs?: string;
   readonly askPass?: boolean;
@@ -58,6 +60,12 @@ export function addRunOptions(command: Command): Command {
     .option('--private-key <file>', 'log in with this key')
     .option('-T, --timeout <seconds>', 'how long to wait for a connection', wholeNumber(1))
     .option('--wait <duration>', 'keep trying hosts that are still booting, such as for 5m', durationInSeconds)
+    .option('--no-lock', 'neither take nor heed the locks that keep two runs off one host')
+    .option(
+      '--lock-timeout <duration>',
+      'fail a host that another run holds for this long (default: 5m)',
+      durationInSeconds,
+    )
     .option('--ssh-common-args <arguments>', "ssh's arguments, such as -J or -F")
     .option('--ssh-extra-args <arguments>', 'further arguments of ssh')
     .option('-k, --ask-pass', 'ask for the login password')
@@ -119,5 +127,12 @@ export async function readRunOptions(
 ): Promise<RunOptions> {
   const { loader: _, ...options } = await readInventoryOptions(flags, caller.warn, caller);
   const settings = settingsOf(flags, options.settings, options);
-  return { ...options, settings, waitSeconds: flags.wait, ...(connects ? await readPasswords(settings, caller) : {}) };
+  const locking = { lock: flags.lock, lockTimeoutSeconds: flags.lockTimeout };
+  return {
+    ...options,
+    ...locking,
+    settings,
+    waitSeconds: flags.wait,
+    ...(connects ? await readPasswords(settings, caller) : {}),
+  };
 }

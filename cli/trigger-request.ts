@@ -46,10 +46,24 @@ function withAbsolutePaths(flags: RunFlags, { cwd, env }: Surroundings): RunFlag
 
 /** The job's settings as flags. The caller's own win. */
 function flagsOf({ job, waitSeconds }: TriggerDefinition, callers: RunFlags): RunFlags {
-  const { limit, become, check, diff, forks } = job;
+  const { limit, become, check, diff, forks, lockTimeout } = job;
   const inventory = job.inventory === undefined ? undefined : [job.inventory].flat();
+  // The flag can only turn the lock off.
+  const lock = callers.lock !== false && job.lock !== false;
   const extraVars = [JSON.stringify(job.vars ?? {}), ...(callers.extraVars ?? [])];
-  return { inventory, limit, become, check, diff, forks, wait: waitSeconds, ...given(callers), extraVars };
+  return {
+    inventory,
+    limit,
+    become,
+    check,
+    diff,
+    forks,
+    lockTimeout,
+    wait: waitSeconds,
+    ...given(callers),
+    lock,
+    extraVars,
+  };
 }
 
 /** Reads a trigger's project as its command would, from the project's folder. */

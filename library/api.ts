@@ -33,6 +33,10 @@ export interface CommonOptions {
   readonly timeout?: number;
   /** Seconds for which to keep trying hosts that are still booting. */
   readonly wait?: number;
+  /** False: neither take nor heed the locks that keep two runs off one host. */
+  readonly lock?: boolean;
+  /** Seconds to wait for a host that another run holds. Default: 300. */
+  readonly lockTimeout?: number;
   readonly sshCommonArgs?: string;
   readonly sshExtraArgs?: string;
   readonly become?: boolean;

@@ -43,6 +43,8 @@ const common = {
   password: text,
   timeout: z.int().min(1),
   wait: z.number().min(0),
+  lock: flag,
+  lockTimeout: z.number().min(0),
   sshCommonArgs: text,
   sshExtraArgs: text,
   become: flag,

@@ -62,7 +62,7 @@ async function whoAmI({ transport }: Clinic, host: string, access: ResolvedConne
     const target = session.target({ ...access, environment: new Map() });
     return (await target.read(sh`id -un`, { timeoutSeconds: answerSeconds })).stdout.toString().trim();
   } finally {
-    await transport.removeJournals(host, [...records.values()]);
+    await transport.removeJournals([...records.values()]);
   }
 }
 

@@ -249,6 +249,9 @@ export interface ProgramOptions {
     | { readonly upload: UploadSource };
   /** For so long after the run's start, a host that is still booting is tried again. */
   readonly waitSeconds?: number | undefined;
+  /** False: take no locks on the hosts, and heed none. */
+  readonly lock?: boolean | undefined;
+  readonly lockTimeoutSeconds?: number | undefined;
   readonly cwd: string;
   readonly settings: Settings;
   readonly env: Readonly<Record<string, string>>;

@@ -16,6 +16,7 @@ import type { RunStore } from './storage/run-store.ts';
 import type { RunKey } from './storage/seal.ts';
 import { readSubmission, type Submission } from './storage/submission.ts';
 import { failedOutcome } from './work/host-task.ts';
+import { identityOf } from './work/locks.ts';
 
 async function readRoster(run: RunStore, key: RunKey, decision: Decision): Promise<Roster> {
   const roster = new Roster();
@@ -55,24 +56,46 @@ async function readUnfinished(
   return verdict === 'error' ? joined : [...joined, ...(await readLaterHosts(platform, run, submission, decision))];
 }
 
+async function loadLedger(run: RunStore, key: RunKey, slice: number): Promise<Ledger> {
+  const ignore = (): void => {};
+  const hooks = {
+    onChange: ignore,
+    onEvent: (event: RunEvent) => event,
+    onFailure: ignore,
+    collectWrites: async () => [],
+    wholeState: undefined,
+  };
+  const ledger = new Ledger(run, key, slice, hooks);
+  await ledger.load();
+  return ledger;
+}
+
+/** Removes the journals and locks of a slice that no executor will come back to. It needs the run's key. */
+export async function clearHosts(platform: Platform, run: RunStore, slice: number): Promise<void> {
+  const [submission, record] = await Promise.all([readSubmission(run), readRun(platform, run.id)]);
+  if (!submission || !record) return;
+  const { journals } = await loadLedger(run, submission.key, slice);
+  const workspace = await platform.openWorkspace(run.id, submission.request);
+  const transport = workspace.openTransport(() => {}, record.startedAt);
+  try {
+    await Promise.all(
+      [...journals.values()].map((own) => transport.removeJournals([...own.values()], identityOf(record))),
+    );
+  } finally {
+    await transport.close();
+    await workspace.close();
+  }
+}
+
 /** Gives each host that was in mid-task a result, which also fences off any executor that is still alive. */
 async function failUnfinishedHosts(run: RunStore, key: RunKey, decision: Decision, cause: string): Promise<void> {
   const roster = await readRoster(run, key, decision);
   const preparation = await (await run.get(run.key('preparation')))?.read<Preparation>(0, key);
   const task = decision.work.kind === 'task' ? decision.work.info.id : '';
   const { status, result } = failedOutcome(`Outcome unknown: ${cause}`);
-  const ignore = (): void => {};
   const hosts = fromRanges(decision.hosts);
   await forEachLimited(fromRanges(decision.slices), slicesAtOnce, async (slice) => {
-    const hooks = {
-      onChange: ignore,
-      onEvent: (event: RunEvent) => event,
-      onFailure: ignore,
-      collectWrites: async () => [],
-      wholeState: undefined,
-    };
-    const ledger = new Ledger(run, key, slice, hooks);
-    await ledger.load();
+    const ledger = await loadLedger(run, key, slice);
     ledger.begin(decision.step);
     const time = run.ports.clock.now();
     for (const host of hosts) {
@@ -84,7 +107,7 @@ async function failUnfinishedHosts(run: RunStore, key: RunKey, decision: Decisio
   });
 }
 
-/** Ends a run that cannot reach its own end. Its journals stay on the hosts until a later run clears them. */
+/** Ends a run that cannot reach its own end. It does not reach the hosts: see `clearHosts`. */
 export async function abortRun(
   platform: Platform,
   run: RunStore,

@@ -10,7 +10,8 @@ import { defaultLeaseSeconds, isHeld, readLeases } from './storage/lease.ts';
 import { lastEntry } from './storage/log.ts';
 import { packPart } from './storage/records.ts';
 import { RunStore } from './storage/run-store.ts';
-import { enqueue } from './wake.ts';
+import { enqueue, wake } from './wake.ts';
+import { wakeParkedEverySeconds } from './work/locks.ts';
 
 // While a run lasts, one delayed message comes round again and again. Between runs nothing is running.
 
@@ -93,7 +94,12 @@ export async function sweep(platform: Platform, { run: id, round }: SweepMessage
   if (overdue > 0) await run.signal('deadline');
   if (!decision && age > graceMilliseconds) return abortRun(platform, run, 'the orchestrator did not finish.');
   const hopeless = decision && (await revive(platform, run, decision, stalled));
-  if (hopeless) await abortRun(platform, run, hopeless);
+  if (hopeless) return abortRun(platform, run, hopeless);
+  const renewsLocks =
+    !record.checkMode && (round + 1) % Math.ceil(wakeParkedEverySeconds / roundSeconds(platform)) === 0;
+  const sliceCount = renewsLocks ? ((await decision?.head())?.sliceCount ?? 0) : 0;
+  // A parked slice has no executor to keep its hosts' locks alive.
+  if (sliceCount > 1) await wake(platform, run, [...Array(sliceCount).keys()]);
 }
 
 async function noExecutorStarted(run: RunStore): Promise<boolean> {

@@ -1,4 +1,5 @@
 import { DroverError } from '../utilities/diagnostic.ts';
+import type { RunIdentity } from './lock/marks.ts';
 import type { Script } from './script.ts';
 
 /** The host cannot be reached, or refused the login. */
@@ -107,6 +108,8 @@ export interface JournalRecord {
   readonly bootId: string;
   /** What one task occurrence was told before its host rebooted or lost the previous journal, sealed. */
   readonly carried?: { readonly occurrence: string; readonly transcript: string } | undefined;
+  /** Set on the record of the host's lock, which has no folder. */
+  readonly lock?: { readonly isChanged: boolean } | undefined;
 }
 
 /** The executor's side of the journal, for one inventory host. */
@@ -140,6 +143,12 @@ export interface TargetOptions {
   readonly environment: ReadonlyMap<string, string>;
   /** The task's `timeout`, as a time in milliseconds since 1970. It bounds every request. */
   readonly deadline?: number | undefined;
+  /** Requests add the time that they wait for a shell or the lock. The deadline is later by that much. */
+  readonly queued?: { milliseconds: number } | undefined;
+  /** The task works on another host than its own, and takes no lock there. */
+  readonly isDelegated?: boolean | undefined;
+  /** Under `no_log`: what commands print leaves the host as soon as the result is stored. */
+  readonly isSecret?: boolean | undefined;
 }
 
 /** One task on one inventory host, with all its loop items and attempts. Connects at the first request. */
@@ -147,11 +156,54 @@ export interface TaskSession {
   target(options: TargetOptions): Target;
 }
 
+export interface OwnedSession extends TaskSession {
+  /** The task's result has been entered, and is durable after the journal book's next `flush`. */
+  end(): Promise<void>;
+}
+
+/** How a run locks its hosts. */
+export interface LockPolicy {
+  readonly run: RunIdentity;
+  readonly slice: number;
+  /** How long a lock lasts unless it is renewed. */
+  readonly lastsSeconds: number;
+  readonly waitSeconds: number;
+  /** Whether hosts wait for each other after the current task. */
+  isInStep(): boolean;
+  /** Whether the host is in the midst of a play, so that no other run may come between its tasks. */
+  isInPlay(inventoryHost: string): boolean;
+  /** When this task first waited for its host, under any executor. */
+  waitBegan(task: TaskAccess): number;
+  warn(message: string): void;
+}
+
+/** Since when, and for which runs, a run has been waiting. */
+export interface RunWait {
+  readonly since: number;
+  readonly rivals: readonly string[];
+}
+
+export interface LockKeeper {
+  /** The runs that this executor's tasks wait for. */
+  readonly rivals: readonly string[];
+  readonly holdsAny: boolean;
+  /** Takes over a lock from an earlier executor. */
+  inherit(inventoryHost: string, record: JournalRecord): void;
+  /** Renews all locks. A run that waits also yields those that it should. True if it must give way instead. */
+  renew(wait: RunWait | undefined, signal: AbortSignal): Promise<boolean>;
+  /** Fails the tasks that wait. */
+  giveWay(): void;
+  /** Ends the renewals. */
+  stop(): Promise<void>;
+}
+
 /** The connections of one executor. */
 export interface Transport {
-  session(access: TaskAccess): TaskSession;
-  /** Best effort: a host that cannot be reached keeps its folder until a later run clears it. */
-  removeJournals(inventoryHost: string, records: readonly JournalRecord[]): Promise<void>;
+  session(access: TaskAccess): OwnedSession;
+  /** From now on, sessions work on their own hosts only under those hosts' locks. */
+  takeLocks(policy: LockPolicy): LockKeeper;
+  /** With `run`, its lock goes too. Best effort: a host that cannot be reached keeps its folder until a later run clears it. */
+  removeJournals(records: readonly JournalRecord[], run?: RunIdentity): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -1,16 +1,15 @@
 import { Interruption } from '../utilities/diagnostic.ts';
 import { sleep } from '../utilities/waiting.ts';
-import type { BecomeSettings, ConnectionSettings, JournalRecord, Transport, TransportOptions } from './api.ts';
+import type { BecomeSettings, ConnectionSettings, Transport, TransportOptions } from './api.ts';
 import type { Connection } from './connection.ts';
+import { hostsOver } from './journal/hosts.ts';
 import type { HostLink, LinkClock } from './journal/link.ts';
-import { createSession } from './journal/session.ts';
 import { localConnection, localUser } from './local.ts';
 import { Login } from './shell/login.ts';
 import { ShellLink } from './shell/shell-link.ts';
 import type { SshNetwork } from './ssh/network.ts';
 
 const clock: LinkClock = { now: Date.now, sleep };
-const removalSeconds = 30;
 
 /** As in Ansible, becoming the account that logged in runs neither sudo nor su. */
 function isLoginAccount({ kind, user }: ConnectionSettings, become: BecomeSettings): boolean {
@@ -36,17 +35,8 @@ export function createTransport(options: TransportOptions): Transport {
     return new ShellLink(login, become && !isLoginAccount(settings, become) ? become : undefined, settings.remoteTmp);
   }
 
-  async function removeJournal(record: JournalRecord): Promise<void> {
-    const call = { epoch: 0, signal: closing.signal, patienceSeconds: 0, deadline: Date.now() + removalSeconds * 1000 };
-    await linkTo(record.connection, record.become).removeJournal(record, call);
-  }
-
   return {
-    session: (access) => createSession(access, linkTo, clock),
-    async removeJournals(_inventoryHost, records) {
-      const byFolder = new Map(records.map((record) => [record.folder, record]));
-      await Promise.allSettled([...byFolder.values()].map(removeJournal));
-    },
+    ...hostsOver(linkTo, clock, closing.signal),
     async close() {
       closing.abort(new Interruption('The transport is closed.'));
       for (const login of logins.values()) login.close();

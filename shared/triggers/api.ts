@@ -24,6 +24,10 @@ export interface Job {
   /** Whether the run sees and renews the facts of earlier runs. @default as `fact_caching` in `ansible.cfg` says */
   readonly factCaching?: boolean | undefined;
   readonly forks?: number | undefined;
+  /** False: neither take nor heed the hosts' locks. */
+  readonly lock?: boolean | undefined;
+  /** Seconds to wait for a host that another run holds. */
+  readonly lockTimeout?: number | undefined;
   /** For a manifest: where its modules are. */
   readonly modulepath?: readonly string[] | undefined;
   readonly hieraConfig?: string | undefined;

@@ -51,6 +51,8 @@ const jobFields = {
   enc: text.optional(),
   environment: text.optional(),
   project: text.optional(),
+  lock: z.boolean().optional(),
+  lockTimeout: duration(1).optional(),
   wait: duration(1).optional(),
 };
 

@@ -1,6 +1,6 @@
 import { nativeModules } from '../../shared/modules/native.ts';
+import { hostsOver } from '../../shared/transport/journal/hosts.ts';
 import { ConnectionLost } from '../../shared/transport/journal/link.ts';
-import { createSession } from '../../shared/transport/journal/session.ts';
 import { Script } from '../../shared/transport/script.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { MemoryHost, replyOf } from '../support/memory-host.ts';
@@ -76,23 +76,19 @@ export class Fleet {
     // As on Lambda, no two executors share a disk.
     const executor = this.newHost(this.localLines);
     const linkTo = ({ kind, host }) => (kind === 'local' ? executor : this.host(host)).link(networkOf(process));
-    return {
-      session: (access) => createSession(access, linkTo, process.clock),
-      removeJournals: async (_host, records) => {
-        const remove = ({ connection, folder }) =>
-          process.call(() => this.host(connection.host).journals.delete(folder));
-        await Promise.allSettled(records.map(remove));
-      },
-      async close() {},
-    };
+    const closing = new AbortController();
+    return { ...hostsOver(linkTo, process.clock, closing.signal), close: async () => closing.abort() };
   }
 
   private newHost(lines) {
-    const host = new MemoryHost((script, claim) => {
-      const command = JSON.parse(script);
-      if (claim) return this.runCommand(lines, claim.occurrence, command);
-      return replyOf(String(lines.filter((line) => line === command.line).length));
-    });
+    const host = new MemoryHost(
+      (script, claim) => {
+        const command = JSON.parse(script);
+        if (claim) return this.runCommand(lines, claim.occurrence, command);
+        return replyOf(String(lines.filter((line) => line === command.line).length));
+      },
+      () => this.scheduler.now,
+    );
     return Object.assign(host, { lines });
   }
 

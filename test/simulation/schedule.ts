@@ -14,11 +14,12 @@ import { Cloud, portsThrough } from './cloud.ts';
 import { Fleet } from './hosts.ts';
 import { Process, Scheduler } from './scheduler.ts';
 
-const runId = 'simulated';
+const usualRunId = 'simulated';
 const longestRun = 6 * 3_600_000;
 const weights = { lockstep: 5, free: 3, inventory: 3, replay: 3, ahead: 3, forks: 2, long: 1, bases: 1 };
 const playbooks = Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name));
 const faultKinds = ['killBefore', 'killAfter', 'freeze', 'throttle', 'loseResponse'];
+const calm = { hostsPerExecutor: 4, concurrency: 8, timeout: 900_000, hasSweeper: true };
 const noFaults = { slowness: 0, duplicates: 0, next() {} };
 
 function faultsFor(scheduler, setup) {
@@ -60,7 +61,7 @@ function setupFor(scheduler, playbook) {
 }
 
 /** The list fills with what someone sees who watches the run from its start. */
-function followLive(scheduler, storage, slowness, key) {
+function followLive(scheduler, storage, slowness, runId, key) {
   const watcher = new Process(scheduler, { ...noFaults, slowness }, () => {});
   const ports = { ...portsThrough(storage, (effect) => watcher.call(effect)), clock: watcher.clock };
   const seen = [];
@@ -93,9 +94,16 @@ export class Simulator {
   }
 
   /** Runs the real orchestrator, executors, sweeper and journal logic. `sabotage` may spoil a process's transport. */
-  async play(scheduler, setup, faults = noFaults, sabotage = (transport) => transport) {
+  async play(scheduler, setup, faults = noFaults, sabotage?) {
+    const outcome = await this.begin(scheduler, new Fleet(scheduler), setup, faults, sabotage);
+    await scheduler.run(longestRun);
+    return outcome();
+  }
+
+  /** Gives a function that reads the outcome, once the scheduler has run. */
+  private async begin(scheduler, fleet, setup, faults, sabotage = (transport) => transport) {
+    const { runId = usualRunId } = setup;
     const workspace = this.project(setup);
-    const fleet = new Fleet(scheduler);
     const workspaceFor = (process) => ({
       ...workspace,
       // The project is loaded once for all schedules, which must not learn of each other's lookups.
@@ -109,7 +117,7 @@ export class Simulator {
       clock: { now: () => scheduler.now, async sleep() {} },
     };
     const request = {
-      program: workspace.options,
+      program: { ...workspace.options, ...setup.program },
       title: setup.playbook,
       startedBy: { kind: 'user', name: 'test' },
       ...setup.request,
@@ -120,19 +128,45 @@ export class Simulator {
     }
     const key = new RunKey();
     await submitRun(ports, runId, request, 1, key);
-    cloud.deliver({ kind: 'start', run: runId });
+    cloud.deliver({ kind: 'start', run: runId }, setup.startsAt);
     if (scheduler.chance(faults.duplicates)) cloud.deliver({ kind: 'start', run: runId }, scheduler.between(0, 200));
     if (setup.rebootAt !== undefined) scheduler.after(setup.rebootAt, () => fleet.host('h2').reboot());
     if (setup.cancelAt !== undefined) scheduler.after(setup.cancelAt, () => cancelRun(ports, runId, 1));
-    const followed = setup.isFollowed && followLive(scheduler, cloud.storage, setup.slowness, key);
+    const followed = setup.isFollowed && followLive(scheduler, cloud.storage, setup.slowness, runId, key);
+    return async () => {
+      const events = [];
+      for await (const event of followRun(ports, runId, { wait: false, key })) events.push(event);
+      return { fleet, cloud, ports, events, followed, record: await readRun(ports, runId) };
+    };
+  }
+
+  /** Runs that share nothing but their hosts. Each is told its number as `who`, and begins at its `startsAt`. */
+  async overlap(seed, setups) {
+    const scheduler = new Scheduler(seed);
+    const fleet = new Fleet(scheduler);
+    const outcomes = [];
+    for (const [who, own] of setups.entries()) {
+      const setup = {
+        ...calm,
+        slowness: 0.05,
+        ...own,
+        runId: `run-${who}`,
+        variables: { ...own.variables, who: String(who) },
+      };
+      outcomes.push(
+        await this.begin(scheduler, fleet, setup, faultsFor(scheduler, { faultCount: 0, duplicates: 0, ...setup })),
+      );
+    }
     await scheduler.run(longestRun);
-    const events = [];
-    for await (const event of followRun(ports, runId, { wait: false, key })) events.push(event);
-    return { fleet, cloud, ports, events, followed, record: await readRun(ports, runId) };
+    const runs = await Promise.all(outcomes.map((outcome) => outcome()));
+    assert.deepEqual(
+      runs.flatMap(({ cloud }) => cloud.errors),
+      [],
+    );
+    return { fleet, runs };
   }
 
   playCalmly(setup, sabotage) {
-    const calm = { hostsPerExecutor: 4, concurrency: 8, timeout: 900_000, hasSweeper: true };
     return this.play(new Scheduler(0), { ...calm, ...setup }, noFaults, sabotage);
   }
 

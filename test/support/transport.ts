@@ -69,7 +69,7 @@ export function openTarget(connection: ConnectionSettings, choices: TargetChoice
   const journals = memoryBook();
   const session = transport.session(taskAccess({ journals }));
   async function close() {
-    await transport.removeJournals('h', [...journals.records.values()]);
+    await transport.removeJournals([...journals.records.values()]);
     await transport.close();
   }
   return { target: session.target({ connection, become, environment }), session, close };

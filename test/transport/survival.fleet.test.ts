@@ -180,7 +180,7 @@ test('journals hold no script, stale ones are cleared, and ours is removed', asy
   await target.read(sh`echo secret-answer; cat >/dev/null`, { stdin: Buffer.from('secret-input') });
   await target.change(sh`: secret-script`);
   assert.equal(await fleet.shell('h1', 'grep -r secret /var/lib/.drover-*; true'), '');
-  await transport.removeJournals('h', [...journals.records.values()]);
+  await transport.removeJournals([...journals.records.values()]);
   assert.equal(await fleet.shell('h1', 'cd /var/lib; echo .drover-*'), '.drover-0000000000000007\n');
 });
 

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import type { ProgramOptions } from '../../playbook/api.ts';
-import { abortRun } from '../../run/abort.ts';
+import { abortRun, clearHosts } from '../../run/abort.ts';
 import type { Platform, Workspace } from '../../run/api.ts';
 import { runSlice } from '../../run/executor.ts';
 import { followRun, liveKey } from '../../run/follow.ts';
@@ -138,12 +138,9 @@ export async function openEmbeddedBackend(home: string, env: BackendChoice['env'
       // With no process to see the signal, nothing may be started just to end the run.
       if (await isRunning(id)) return;
       const run = new RunStore(ports, id, retentionDays);
-      await abortRun(
-        embeddedPlatform(ports, { onEvent() {} }),
-        run,
-        'it was cancelled while it was not running.',
-        'cancelled',
-      );
+      const platform = embeddedPlatform(ports, { onEvent() {} });
+      await clearHosts(platform, run, onlySlice);
+      await abortRun(platform, run, 'it was cancelled while it was not running.', 'cancelled');
     },
     close: () => ports.close(),
   };

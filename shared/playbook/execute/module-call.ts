@@ -69,7 +69,8 @@ export async function findDestination(
     const variable = (name: string) => (machine.defines(name) ? evaluation.variable(name) : undefined);
     return resolveConnection(delegate ?? context.run.host, variable, work.connection, options.settings, options);
   });
-  return { scope: machine, options: { ...resolved, environment: work.environment } };
+  const isDelegated = delegate !== undefined && delegate !== context.run.host;
+  return { scope: machine, options: { ...resolved, environment: work.environment, isDelegated } };
 }
 
 export interface ContextChoices {
@@ -91,7 +92,8 @@ export function moduleContext(
   const { project, task, run, surroundings } = context;
   const deadline = prepared.timeout > 0 ? surroundings.now() + prepared.timeout * 1000 : undefined;
   const { kind, host, port } = destination.options.connection;
-  const own = run.session.target({ ...destination.options, deadline });
+  const queued = { milliseconds: 0 };
+  const own = run.session.target({ ...destination.options, deadline, queued, isSecret: prepared.handling.noLog });
   const shared = turn?.share(own) ?? own;
   const self: ModuleContext = {
     host: run.host,
@@ -116,12 +118,19 @@ export function moduleContext(
         : [];
       return found.module.run(new Map([...defaults, ...args]), self);
     },
-    queueEdit: (subject, edit) =>
-      cached(editQueues(project), JSON.stringify([kind, host, port, subject]), () => new Semaphore(1)).run(edit),
+    queueEdit(subject, edit) {
+      const queue = cached(editQueues(project), JSON.stringify([kind, host, port, subject]), () => new Semaphore(1));
+      // Not the task's recorded clock: how long it waits is no part of what a replay must repeat.
+      const began = Date.now();
+      return queue.run(() => {
+        queued.milliseconds += Date.now() - began;
+        return edit();
+      });
+    },
     now: surroundings.now,
     async sleep(seconds) {
       await turn?.wait();
-      const left = deadline === undefined ? seconds : Math.max(0, deadline - surroundings.now()) / 1000;
+      const left = deadline === undefined ? seconds : Math.max(0, deadline + queued.milliseconds - surroundings.now()) / 1000;
       await surroundings.sleep(Math.min(seconds, left));
       if (left < seconds) throw new TimeoutError('The task ran past its timeout.');
     },

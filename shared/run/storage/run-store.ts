@@ -58,6 +58,10 @@ export class RunStore {
     return { partition: `${this.id}#slots#${name}`, sort: sortKey(number) };
   }
 
+  lockNotice(name: string): Key {
+    return { partition: `${this.id}#locks`, sort: name };
+  }
+
   open(item: Item): StoredRecord {
     return new StoredRecord(this.ports.blobs, item.data);
   }

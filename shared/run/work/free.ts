@@ -147,6 +147,7 @@ class FreeBatch {
     for (const event of includedEvents(world, moved.included)) ledger.emit(event);
     // A failed write reaches the shift through its signal.
     ledger.flush(host).catch(() => {});
+    await finished.tidy();
     return progress;
   }
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { encode } from '../../formats/codec.ts';
 import type { Inclusion, TaskOutcome } from '../../playbook/api.ts';
 import { hiddenLabel } from '../../playbook/execute/result.ts';
-import type { ConnectionSettings, TaskAccess, TaskSession } from '../../transport/api.ts';
+import type { ConnectionSettings, OwnedSession, TaskAccess } from '../../transport/api.ts';
 import { describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { RunEvent } from '../api.ts';
@@ -22,6 +22,8 @@ export interface FinishedTask {
   readonly abort: Abort | undefined;
   /** Enters the result and the host's new state in the ledger. */
   commit(progress: HostProgress): void;
+  /** After `commit`: lets the host drop what the task printed. */
+  tidy(): Promise<void>;
 }
 
 export const failedOutcome = (msg: string): TaskOutcome => ({
@@ -36,7 +38,7 @@ function openSession(
   host: number,
   notebook: Notebook,
   connections: ConnectionSettings[],
-): TaskSession {
+): OwnedSession {
   const { world, ledger, lease, signal } = shift;
   const { key, request } = world.open;
   const access: TaskAccess = {
@@ -69,6 +71,9 @@ function openSession(
       }
       return localSession.target(options);
     },
+    async end() {
+      await Promise.all([...new Set([session, localSession])].map((each) => each?.end()));
+    },
   };
 }
 
@@ -78,6 +83,7 @@ async function execute(
   host: number,
   touchFiles: () => void,
   connections: ConnectionSettings[],
+  sessions: OwnedSession[],
 ): Promise<TaskOutcome> {
   const { world, ledger, lease, signal } = shift;
   const { info, plan, tree, frames, view } = occurrence;
@@ -99,6 +105,8 @@ async function execute(
   const alreadyShown = (ledger.notes.get(label) as number | undefined) ?? 0;
   let shown = 0;
   try {
+    const session = openSession(shift, occurrence, host, notebook, connections);
+    sessions.push(session);
     return await world.open.program.execute({
       play: tree.play,
       task: tree.taskAt(frames),
@@ -106,7 +114,7 @@ async function execute(
       view,
       plan,
       surroundings: createSurroundings(world.open, label, notebook, signal),
-      session: openSession(shift, occurrence, host, notebook, connections),
+      session,
       progress(progress) {
         shown += 1;
         if (shown <= alreadyShown || signal.aborted) return;
@@ -212,13 +220,14 @@ export async function runHostTask(
   const { clock } = world.open.platform;
   const name = world.roster.name(host);
   const startedAt = clock.now();
+  const sessions: OwnedSession[] = [];
   let filesTouched = false;
   const touchFiles = (): void => {
     filesTouched = true;
   };
   signal.throwIfAborted();
   const connections: ConnectionSettings[] = [];
-  const outcome = given ?? (await execute(shift, occurrence, host, touchFiles, connections));
+  const outcome = given ?? (await execute(shift, occurrence, host, touchFiles, connections, sessions));
   // What a task says after it was interrupted is not its result.
   signal.throwIfAborted();
   const events = resultEvents(occurrence, name, outcome, [startedAt, clock.now()]);
@@ -235,5 +244,6 @@ export async function runHostTask(
       for (const event of events) ledger.emit(event, occurrence.info.action);
       ledger.finishTask(host, progress, changes.filter(isOwn), filesTouched);
     },
+    tidy: async () => sessions[0]?.end(),
   };
 }

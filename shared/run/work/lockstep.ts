@@ -24,8 +24,9 @@ export async function runInLockstep(
   const view = world.view(play, tree);
   const occurrence: Occurrence = { info, plan, frames, tree, view, turn: decision.turn, order: 0, recovering };
   const runOn = async (host: number, given?: TaskOutcome): Promise<void> => {
-    const { report, effects, abort, commit } = await runHostTask(shift, occurrence, host, given);
+    const { report, effects, abort, commit, tidy } = await runHostTask(shift, occurrence, host, given);
     commit({ report, effects, abort });
+    await tidy();
   };
   const waiting = hosts.filter((host) => !ledger.progress.has(host));
   if (lease.state.crashes < crashesBeforeIsolation && !ledger.notes.has('isolated')) {

@@ -2,6 +2,7 @@ import type { Transport } from '../../transport/api.ts';
 import type { Ledger } from '../state/ledger.ts';
 import type { World } from '../state/world.ts';
 import type { Lease } from '../storage/lease.ts';
+import type { SliceLocks } from './locks.ts';
 
 /** One executor's hold on one slice, from taking the lease to giving it up. */
 export interface Shift {
@@ -18,5 +19,7 @@ export interface Shift {
   readonly busyLocally: Set<number>;
   /** A task may have begun whose result is not stored. Only then need a successor look for it in the journals. */
   isMidStep: boolean;
+  /** Undefined in a run that takes none. */
+  locks?: SliceLocks | undefined;
   handOver(): void;
 }

@@ -9,6 +9,7 @@ import { latestDecision, publishDecision } from '../storage/decisions.ts';
 import { lastEntry } from '../storage/log.ts';
 import { wake } from '../wake.ts';
 import { runFreely } from './free.ts';
+import { identityOf, SliceLocks } from './locks.ts';
 import { runInLockstep } from './lockstep.ts';
 import type { Shift } from './shift.ts';
 import { awaitDecision, takeTurns } from './waiting.ts';
@@ -24,9 +25,9 @@ async function doWork(shift: Shift, decision: Decision, recovering: boolean): Pr
   const { work } = decision;
   if (work.kind === 'close') {
     const journals = [...ledger.journals];
-    await ledger.flush();
-    return forEachLimited(journals, journals.length, ([host, records]) =>
-      transport.removeJournals(world.roster.name(host), [...records.values()]),
+    await Promise.all([ledger.flush(), shift.locks?.stop()]);
+    return forEachLimited(journals, journals.length, ([, records]) =>
+      transport.removeJournals([...records.values()], identityOf(world.open.record)),
     );
   }
   const hosts = fromRanges(decision.hosts).filter((host) => world.sliceOf(host) === slice);
@@ -112,10 +113,23 @@ async function takeStep(shift: Shift, decision: Decision, recovering: boolean): 
 
 /** Takes steps from `first` on, until there is nothing to do for now. Gives the last decision it saw. */
 export async function takeSteps(shift: Shift, first: Decision): Promise<Decision> {
-  const { world, lease, signal } = shift;
+  await shift.world.catchUp(first);
+  shift.locks = SliceLocks.of(shift, first);
+  await shift.locks?.inherit();
+  const over = new AbortController();
+  shift.locks?.keep(over.signal).catch(() => {});
+  try {
+    return await stepOn(shift, first);
+  } finally {
+    over.abort(null);
+  }
+}
+
+async function stepOn(shift: Shift, first: Decision): Promise<Decision> {
+  const { world, lease, signal, locks } = shift;
   let decision = first;
-  await world.catchUp(decision);
   for (let recovering = lease.recovering; ; recovering = false) {
+    if (locks) locks.decision = decision;
     if (decision !== first && world.open.platform.clock.now() > shift.restAt) shift.handOver();
     signal.throwIfAborted();
     const made = takesPart(shift, decision) ? await takeStep(shift, decision, recovering) : undefined;
@@ -125,7 +139,10 @@ export async function takeSteps(shift: Shift, first: Decision): Promise<Decision
       continue;
     }
     const later = decision.work.kind === 'close' ? undefined : await awaitDecision(shift, decision);
-    if (!later) return decision;
+    if (!later) {
+      await locks?.beforeParking();
+      return decision;
+    }
     decision = await later.whole(world.open.key);
     await world.catchUp(decision);
   }

@@ -1,10 +1,39 @@
-import type { Reply, RequestOptions } from '../api.ts';
+import type { BecomeSettings, ConnectionSettings, Reply, RequestOptions } from '../api.ts';
 
 /** The connection or the shell ended before the reply. The request may have run, or may still be running. */
 export class ConnectionLost extends Error {}
 
 /** The journal is missing, cannot be written or belongs to an earlier boot. The request did not run. */
 export class JournalGone extends Error {}
+
+/** The request was to take the host's lock on its way, and could not. It did not run. */
+export class LockedOut extends Error {}
+
+/** Which marks to remove: those of one holder, of one run, or of all runs. */
+export interface LockOwner {
+  readonly run?: string | undefined;
+  readonly holder?: string | undefined;
+}
+
+export interface LockOrder extends LockOwner {
+  readonly run: string;
+  readonly holder: string;
+  readonly seconds: number;
+  /** The boot in which it was taken. Within that boot it is only renewed, not taken anew. */
+  readonly renewsBoot?: string | undefined;
+  /** It is not taken in another boot than this. */
+  readonly awaitsBoot?: string | undefined;
+  /** If it is not to be had, tell its holder that this run waits. */
+  readonly waits?: boolean | undefined;
+}
+
+export interface LockState {
+  readonly isHeld: boolean;
+  readonly bootId: string;
+  /** The other runs that hold it, and that wait for it. */
+  readonly holders: readonly string[];
+  readonly waiters: readonly string[];
+}
 
 export interface JournalPlace {
   readonly folder: string;
@@ -14,6 +43,7 @@ export interface JournalPlace {
 export interface Request extends RequestOptions {
   /** Shell source, with the task's environment. */
   readonly script: string;
+  readonly isSecret?: boolean | undefined;
 }
 
 /** Who asks, and how long they wait. */
@@ -24,6 +54,22 @@ export interface Call {
   readonly deadline?: number | undefined;
   /** How long to try a host that does not answer. The link chooses if this is not given. */
   readonly patienceSeconds?: number | undefined;
+  /** See `TargetOptions`. */
+  readonly queued?: { milliseconds: number } | undefined;
+  /** For `openJournal`, `read` and `change`: take this first, or throw `LockedOut`. */
+  readonly lock?: LockOrder | undefined;
+  /** It is quick and goes on beside the tasks, so it does not queue behind them. */
+  readonly isErrand?: boolean | undefined;
+  /** It is not worth a login or a new shell: without an idle one it throws `ConnectionLost`. */
+  readonly needsIdleShell?: boolean | undefined;
+  /** It clears up after the run, which may have taken away the right to start a shell. An outdated one will do. */
+  readonly isLast?: boolean | undefined;
+}
+
+export interface Removal extends Call {
+  readonly unlocks?: LockOwner | undefined;
+  /** Root removes the journal of another account. */
+  readonly isForeign?: boolean | undefined;
 }
 
 export interface Claim {
@@ -50,12 +96,23 @@ export interface HostLink {
   claims(journal: JournalPlace, occurrence: string, call: Call): Promise<Map<number, Buffer>>;
   /** Waits for a claim's reply. It is abandoned if the shell that made it died first. */
   collect(journal: JournalPlace, claim: Claim, call: Call): Promise<Reply | 'absent' | 'abandoned'>;
-  removeJournal(journal: JournalPlace, call: Call): Promise<void>;
+  /** Drops what commands have printed, unless a later occurrence has made a change. That does so by itself. */
+  dropOutput(journal: JournalPlace, occurrence: string, call: Call): Promise<void>;
+  removeJournal(journal: JournalPlace, call: Removal): Promise<void>;
+  lock(order: LockOrder, call: Call): Promise<LockState>;
+  unlock(owner: LockOwner, call: Call): Promise<void>;
   /** The next call logs in again. */
   disconnect(): void;
 }
+
+/** What a task needs of a link. */
+export type TaskLink = Omit<HostLink, 'dropOutput' | 'removeJournal' | 'lock' | 'unlock'>;
+
+export type LinkFactory = (connection: ConnectionSettings, become: BecomeSettings | undefined) => HostLink;
 
 export interface LinkClock {
   now(): number;
   sleep(milliseconds: number, signal: AbortSignal): Promise<void>;
 }
+
+export const deadlineOf = ({ deadline = Infinity, queued }: Call): number => deadline + (queued?.milliseconds ?? 0);

@@ -1,21 +1,19 @@
 import { finished } from 'node:stream/promises';
 import { Semaphore } from '../../utilities/concurrency.ts';
 import { DroverError, describeError } from '../../utilities/diagnostic.ts';
-import type {
-  BecomeSettings,
-  ConnectionSettings,
-  Reply,
-  RequestOptions,
-  Target,
-  TargetOptions,
-  TaskAccess,
-  TaskSession,
-} from '../api.ts';
+import type { OwnedSession, Reply, RequestOptions, Target, TargetOptions, TaskAccess } from '../api.ts';
+import type { LockedLink } from '../lock/locked-link.ts';
+import type { RunLocks } from '../lock/run-locks.ts';
 import { quote, type Script } from '../script.ts';
-import type { HostLink, LinkClock } from './link.ts';
+import type { LinkClock, LinkFactory, Request } from './link.ts';
+import type { Output, OutputSweeper } from './outputs.ts';
 import { type Route, TaskJournal } from './task-journal.ts';
 
-export type LinkFactory = (connection: ConnectionSettings, become: BecomeSettings | undefined) => HostLink;
+/** What the sessions of one executor share. */
+export interface Commons {
+  readonly outputs?: OutputSweeper | undefined;
+  readonly locks?: RunLocks | undefined;
+}
 
 /** Holds no secret, and stays the same when a password or key changes. */
 const journalId = ({ connection: { kind, host, port, user, sshArguments }, become }: TargetOptions): string =>
@@ -47,11 +45,21 @@ async function fill(sink: NodeJS.WritableStream, write: () => Promise<Reply>): P
 }
 
 /** The replay logic over any kind of link: real shells, or hosts in memory. */
-export function createSession(access: TaskAccess, linkTo: LinkFactory, clock: LinkClock): TaskSession {
+export function createSession(
+  access: TaskAccess,
+  linkTo: LinkFactory,
+  clock: LinkClock,
+  { outputs, locks }: Commons = {},
+): OwnedSession {
   const journals = new Map<string, { journal: TaskJournal; gate: Semaphore }>();
+  const lockedLinks = new Set<LockedLink>();
+  /** By folder. */
+  const printed = new Map<string, Output>();
 
   function target(options: TargetOptions): Target {
-    const { connection, become, environment, deadline } = options;
+    const { connection, become, environment, deadline, queued, isSecret = false } = options;
+    const takesLock = connection.kind !== 'local' && !options.isDelegated;
+    let locked: LockedLink | undefined;
 
     /** Requests are numbered, so those to one journal go one at a time. */
     async function inTurn<T>(work: (journal: TaskJournal, route: Route) => Promise<T>): Promise<T> {
@@ -59,19 +67,46 @@ export function createSession(access: TaskAccess, linkTo: LinkFactory, clock: Li
       const id = journalId(options);
       const entry = journals.get(id) ?? { journal: new TaskJournal(id, access, clock), gate: new Semaphore(1) };
       journals.set(id, entry);
-      const call = { epoch: access.epoch, signal: access.signal, deadline };
-      return entry.gate.run(() => work(entry.journal, { connection, become, link: linkTo(connection, become), call }));
+      const call = { epoch: access.epoch, signal: access.signal, deadline, queued };
+      const link = linkTo(connection, become);
+      if (takesLock) locked ??= locks?.guard(link, options, access);
+      if (locked) lockedLinks.add(locked);
+      return entry.gate.run(async () => {
+        await outputs?.settled(entry.journal.record?.folder ?? '');
+        return work(entry.journal, { connection, become, link: locked ?? link, call });
+      });
+    }
+
+    async function change(journal: TaskJournal, route: Route, changing: Request): Promise<Reply> {
+      outputs?.forget(journal.record?.folder ?? '');
+      locked?.noteChange();
+      let reply: Reply | undefined;
+      try {
+        reply = await journal.change(route, changing);
+        return reply;
+      } finally {
+        const { record } = journal;
+        if (record && (!reply || reply.stdout.length + reply.stderr.length > 0)) {
+          const holdsSecret = isSecret || printed.get(record.folder)?.isSecret === true;
+          printed.set(record.folder, {
+            link: linkTo(connection, become),
+            journal: record,
+            access,
+            isSecret: holdsSecret,
+          });
+        }
+      }
     }
 
     function request(script: Script, requestOptions?: RequestOptions) {
       if (script.text.includes('\0')) throw new DroverError('A command or path cannot hold a NUL character.');
-      return { ...requestOptions, script: exportLines(environment) + script.text };
+      return { ...requestOptions, isSecret, script: exportLines(environment) + script.text };
     }
 
     return {
       isLocal: connection.kind === 'local',
       read: (script, more) => inTurn((journal, route) => journal.read(route, request(script, more))),
-      change: (script, more) => inTurn((journal, route) => journal.change(route, request(script, more))),
+      change: (script, more) => inTurn((journal, route) => change(journal, route, request(script, more))),
       download: (script, openSink) =>
         inTurn(async (journal, route) => {
           const { rc, stderr } = await journal.download(route, (place) => {
@@ -87,5 +122,10 @@ export function createSession(access: TaskAccess, linkTo: LinkFactory, clock: Li
     };
   }
 
-  return { target };
+  async function end(): Promise<void> {
+    for (const link of lockedLinks) link.end();
+    await Promise.all([...printed.values()].map((output) => outputs?.release(output)));
+  }
+
+  return { target, end };
 }

@@ -7,7 +7,15 @@ import {
   TimeoutError,
   UnreachableError,
 } from '../api.ts';
-import { type Call, ConnectionLost, type HostLink, JournalGone, type LinkClock, type Request } from './link.ts';
+import {
+  type Call,
+  ConnectionLost,
+  deadlineOf,
+  JournalGone,
+  type LinkClock,
+  type Request,
+  type TaskLink,
+} from './link.ts';
 import {
   hashRequest,
   outcomeUnknown,
@@ -30,7 +38,7 @@ const endOfBoot = (bootId: string) => `ended ${bootId}`;
 
 /** The way to a journal's account for one request. */
 export interface Route extends Pick<JournalRecord, 'connection' | 'become'> {
-  readonly link: HostLink;
+  readonly link: TaskLink;
   readonly call: Call;
 }
 
@@ -93,7 +101,7 @@ export class TaskJournal {
 
   async reboot(hurried: Route, request: Request, timeoutSeconds: number): Promise<Reply> {
     const route = { ...hurried, call: { ...hurried.call, patienceSeconds: timeoutSeconds } };
-    const deadline = Math.min(this.clock.now() + timeoutSeconds * 1000, route.call.deadline ?? Infinity);
+    const deadline = Math.min(this.clock.now() + timeoutSeconds * 1000, deadlineOf(route.call));
     let rebooted = false;
     const restart = async (hash: string): Promise<Reply> => {
       if (!this.mustRecover) await this.inJournal(hurried, async () => {});
@@ -110,7 +118,7 @@ export class TaskJournal {
     return reply;
   }
 
-  private get record(): JournalRecord | undefined {
+  get record(): JournalRecord | undefined {
     return this.access.journals.find(this.id);
   }
 
@@ -307,7 +315,7 @@ export class TaskJournal {
       await this.clock.sleep(pause, call.signal);
       link.disconnect();
       try {
-        if ((await link.bootId({ ...call, deadline, patienceSeconds: 0 })) !== before) return;
+        if ((await link.bootId({ ...call, deadline, queued: undefined, patienceSeconds: 0 })) !== before) return;
         state = 'it has not restarted';
       } catch (error) {
         // A host that is stopping or starting refuses logins in many ways.

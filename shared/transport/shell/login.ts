@@ -21,6 +21,7 @@ export class Login {
   private connecting: Promise<ShellPool> | undefined;
   private readonly retired = new Set<ShellPool>();
   private hasAnswered = false;
+  private refusal: Error | undefined;
 
   constructor(
     private readonly connect: () => Promise<Connection>,
@@ -56,6 +57,15 @@ export class Login {
     }
   }
 
+  /** One try, which leaves the tasks' patience as it is. A refused login is not repeated: sshd counts those. */
+  async poolForErrand(): Promise<ShellPool> {
+    if (this.refusal) throw this.refusal;
+    return this.connectOnce().catch((error: unknown) => {
+      if (error instanceof LoginRefusedError) this.refusal = error;
+      throw error;
+    });
+  }
+
   disconnect(): void {
     for (const pool of this.retired) if (!pool.isOpen) this.retired.delete(pool);
     if (this.current) this.retired.add(this.current);
@@ -85,6 +95,7 @@ export class Login {
       throw new Interruption('The transport is closed.');
     }
     this.hasAnswered = true;
+    this.refusal = undefined;
     this.waitUntil = 0;
     this.current = new ShellPool(connection, this.timeoutSeconds + shellStartSeconds);
     return this.current;

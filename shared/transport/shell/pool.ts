@@ -17,6 +17,8 @@ const sameAccount = (a: BecomeSettings | undefined, b: BecomeSettings | undefine
 export class ShellPool {
   private idle: RemoteShell[] = [];
   private readonly busy = new Set<RemoteShell>();
+  /** Shells that predate a change to accounts or profiles. Each stays until a new one for its account has answered. */
+  private outdated: RemoteShell[] = [];
   private starting = 0;
   private capacity: number;
   private readonly waiting: (() => void)[] = [];
@@ -34,20 +36,47 @@ export class ShellPool {
     return !this.isClosed && this.connection.isOpen;
   }
 
-  async acquire(become: BecomeSettings | undefined): Promise<RemoteShell> {
+  hasIdle(become: BecomeSettings | undefined): boolean {
+    return this.idle.some((shell) => shell.isAlive && sameAccount(shell.become, become));
+  }
+
+  /** Lends the account's outdated shell, if it has one. */
+  takeOutdated(become: BecomeSettings | undefined): RemoteShell | undefined {
+    const shell = this.outdated.find((other) => other.isAlive && sameAccount(other.become, become));
+    this.outdated = this.outdated.filter((other) => other !== shell);
+    return shell && this.lend(shell);
+  }
+
+  /** Takes back a shell that has answered. If it said that it is outdated, it serves no further task. */
+  releaseAnswered(shell: RemoteShell, isOutdated: boolean): void {
+    const isReplaced = (other: RemoteShell): boolean => sameAccount(other.become, shell.become);
+    for (const other of this.outdated.filter(isReplaced)) other.abandon();
+    this.outdated = this.outdated.filter((other) => other.isAlive);
+    if (isOutdated) this.outdated.push(shell);
+    this.release(shell);
+  }
+
+  /** An errand may have one channel more than the tasks, and goes first. */
+  async acquire(become: BecomeSettings | undefined, isErrand = false): Promise<RemoteShell> {
     try {
-      for (let refusals = 0; refusals < maxRefusals; ) {
+      for (let refusals = 0, isRefused = false; refusals < maxRefusals; ) {
         if (!this.isOpen) throw new ConnectionLost();
         this.idle = this.idle.filter((shell) => shell.isAlive);
         const ready = this.idle.find((shell) => sameAccount(shell.become, become));
-        if (ready) return this.lend(ready);
+        if (ready && (isErrand || this.busy.size + this.starting < this.capacity)) return this.lend(ready);
         const inUse = this.busy.size + this.starting;
-        if (inUse >= this.capacity) {
-          await new Promise<void>((resolve) => this.waiting.push(resolve));
+        const spare = isErrand && this.capacity === this.connection.maxChannels && !isRefused ? 1 : 0;
+        if (inUse >= this.capacity + spare) {
+          await new Promise<void>((resolve) => (isErrand ? this.waiting.unshift(resolve) : this.waiting.push(resolve)));
           continue;
         }
         const shell = await this.start(become);
         if (shell) return shell;
+        if (this.outdated.length > 0) {
+          await Promise.all(this.outdated.splice(0).map((outdated) => outdated.stop()));
+          continue;
+        }
+        isRefused = true;
         // The server's MaxSessions is lower than ours, or it still counts a channel that is closing.
         const others = this.busy.size + this.starting + this.idle.length;
         if (others > 0) this.capacity = others;
@@ -62,15 +91,18 @@ export class ShellPool {
 
   release(shell: RemoteShell): void {
     this.busy.delete(shell);
-    if (shell.isAlive) this.idle.push(shell);
+    if (shell.isAlive && !this.outdated.includes(shell)) this.idle.push(shell);
     this.wakeNext();
   }
 
   /** `userdel` and `usermod` refuse an account that has processes, so a change by one account ends the others' shells. */
   async makeWayFor(become: BecomeSettings | undefined): Promise<void> {
-    const inTheWay = this.idle.filter((shell) => isUnprivileged(shell.become) && shell.become?.user !== become?.user);
+    const inTheWay = [...this.idle, ...this.outdated].filter(
+      (shell) => isUnprivileged(shell.become) && shell.become?.user !== become?.user,
+    );
     if (inTheWay.length === 0) return;
     this.idle = this.idle.filter((shell) => !inTheWay.includes(shell));
+    this.outdated = this.outdated.filter((shell) => !inTheWay.includes(shell));
     await Promise.all(inTheWay.map((shell) => shell.stop()));
   }
 
@@ -82,7 +114,7 @@ export class ShellPool {
 
   close(): void {
     this.isClosed = true;
-    for (const shell of [...this.idle, ...this.busy]) shell.abandon();
+    for (const shell of [...this.idle, ...this.busy, ...this.outdated]) shell.abandon();
     this.connection.close();
     for (const wake of this.waiting.splice(0)) wake();
   }

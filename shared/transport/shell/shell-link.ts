@@ -7,13 +7,20 @@ import {
   type Call,
   type Claim,
   ConnectionLost,
+  deadlineOf,
   type HostLink,
   JournalGone,
   type JournalPlace,
+  LockedOut,
+  type LockOrder,
+  type LockOwner,
+  type LockState,
+  type Removal,
   type Request,
 } from '../journal/link.ts';
 import { outcomeUnknown } from '../journal/transcript.ts';
 import { lineWord, printfFormat } from './frames.ts';
+import { lockCall, lockRequest, lockState, marksOf } from './lock-requests.ts';
 import type { Login } from './login.ts';
 import type { PhraseBook } from './phrase-book.ts';
 import type { ShellPool } from './pool.ts';
@@ -30,8 +37,10 @@ const maxShellsTried = 70;
 const timedOut = () => new TimeoutError('The command ran past its time limit and was stopped.');
 const entryName = ({ occurrence, index }: Claim): string => lineWord(`${occurrence}.${index}`);
 
-const enter = ({ folder, bootId }: JournalPlace, { epoch }: Call): string =>
-  `_d_enter ${lineWord(folder)} ${lineWord(bootId)} ${epoch}; `;
+const takeLock = ({ lock }: Call): string => (lock ? `${lockCall(lock)} || _d_quit locked; ` : '');
+
+const enter = ({ folder, bootId }: JournalPlace, call: Call): string =>
+  `_d_enter ${lineWord(folder)} ${lineWord(bootId)} ${call.epoch}; ${takeLock(call)}`;
 
 /** One word in which the host expands `$NAME` and `${NAME}`, and nothing else. */
 const withVariables = (path: string): string =>
@@ -40,14 +49,16 @@ const withVariables = (path: string): string =>
     .map((part, index) => (index % 2 === 0 ? lineWord(part) : `"$${part}"`))
     .join('');
 
-function removal({ folder }: JournalPlace): string {
+/** One `rm` removes the journal and the marks of the lock. */
+function removal({ folder }: JournalPlace, { unlocks, isForeign }: Partial<Removal> = {}): string {
   // The name came from the host, and is about to be given to `rm -rf`.
   if (!folder.slice(folder.lastIndexOf('/') + 1).startsWith(journalPrefix)) return '';
-  return `[ ! -O ${lineWord(folder)} ] || rm -rf ${lineWord(folder)}; `;
+  const choose = `set -- ${lineWord(folder)}; [ ${isForeign ? '-e' : '-O'} "$1" ] || shift; `;
+  return unlocks ? `${choose}_d_marks; rm -rf "$@" ${marksOf(unlocks)}; ` : `${choose}[ $# = 0 ] || rm -rf "$1"; `;
 }
 
 function endOf(call: Call, timeoutSeconds?: number): number {
-  return Math.min(call.deadline ?? Infinity, timeoutSeconds ? Date.now() + timeoutSeconds * 1000 : Infinity);
+  return Math.min(deadlineOf(call), timeoutSeconds ? Date.now() + timeoutSeconds * 1000 : Infinity);
 }
 
 function bounds({ signal }: Call, end: number): Bounds {
@@ -56,12 +67,13 @@ function bounds({ signal }: Call, end: number): Bounds {
 
 /** Sets the request's options, enters the journal, takes in the input, starts the timer and gives `verb` the script. */
 function scriptRequest(entry: string, verb: string, request: Request, end: number, phrases: PhraseBook): ShellRequest {
-  const { stdin, script, tellsSignals, ignoresAccounts } = request;
+  const { stdin, script, tellsSignals, ignoresAccounts, isSecret } = request;
   const { definitions, word } = phrases.spell(script);
   const inline = stdin instanceof Uint8Array && stdin.length <= largestInlineInput;
   const input = stdin?.length && !inline ? stdin : undefined;
   const needs: Library[] = verb === '_d_read' ? [] : ['capture'];
   let source = `${definitions}${tellsSignals ? '_d_signals=1; ' : ''}${ignoresAccounts ? '_d_lax=1; ' : ''}${entry}`;
+  if (isSecret) source += '_d_secret=1; ';
   if (input) source += `_d_spool ${input.length}; `;
   else if (inline && stdin.length > 0) source += `_d_inline '${printfFormat(stdin)}'; `;
   if (end !== Infinity) {
@@ -76,6 +88,8 @@ function toReply({ status, stdout, stderr }: ShellReply): Reply {
   switch (status) {
     case 'gone':
       throw new JournalGone();
+    case 'locked':
+      throw new LockedOut();
     case 'fenced':
       throw new Interruption('Another executor has taken over this host.');
     case 'timeout':
@@ -98,10 +112,11 @@ function toReply({ status, stdout, stderr }: ShellReply): Reply {
   }
 }
 
-type Builder = (phrases: PhraseBook) => ShellRequest;
+/** `end` is when the request's time is up. */
+type Builder = (phrases: PhraseBook, end: number) => ShellRequest;
 
 /** After these the shell exits. */
-const refusals = new Set(['gone', 'fenced', 'stale', 'short', 'full']);
+const refusals = new Set(['gone', 'fenced', 'locked', 'short', 'full']);
 
 /** A link over framed shells. */
 export class ShellLink implements HostLink {
@@ -124,16 +139,20 @@ export class ShellLink implements HostLink {
     const name = journalPrefix + randomBytes(8).toString('hex');
     // If another account made the folder, Ansible could no longer write there as the login account.
     const open = `_d_open ${name} ${call.epoch} ${withVariables(this.remoteTmp ?? '')} ${this.become ? '' : 'create'}`;
-    const text = decodeText(toReply(await this.ask((replaces ? removal(replaces) : '') + open, ['open'], call)).stdout);
+    const text = decodeText(
+      toReply(await this.ask(takeLock(call) + (replaces ? removal(replaces) : '') + open, ['open'], call)).stdout,
+    );
     const newline = text.indexOf('\n');
     return { bootId: text.slice(0, newline), folder: text.slice(newline + 1) };
   }
 
   async read(journal: JournalPlace, request: Request, call: Call, sink?: NodeJS.WritableStream): Promise<Reply> {
-    const end = endOf(call, request.timeoutSeconds);
     const verb = request.ownPipes ? '_d_piped' : '_d_read';
-    const build: Builder = (phrases) => ({ ...scriptRequest(enter(journal, call), verb, request, end, phrases), sink });
-    return toReply(await this.exchange(build, call, end, false));
+    const build: Builder = (phrases, end) => ({
+      ...scriptRequest(enter(journal, call), verb, request, end, phrases),
+      sink,
+    });
+    return toReply(await this.exchange(build, call, request.timeoutSeconds, false));
   }
 
   async change(
@@ -143,10 +162,9 @@ export class ShellLink implements HostLink {
     request: Request,
     call: Call,
   ): Promise<Reply | 'taken'> {
-    const end = endOf(call, request.timeoutSeconds);
     const verb = `_d_change ${entryName(claim)} '${content.toString('base64')}'`;
-    const build: Builder = (phrases) => scriptRequest(enter(journal, call), verb, request, end, phrases);
-    const reply = await this.exchange(build, call, end, true);
+    const build: Builder = (phrases, end) => scriptRequest(enter(journal, call), verb, request, end, phrases);
+    const reply = await this.exchange(build, call, request.timeoutSeconds, true);
     return reply.status === 'taken' ? 'taken' : toReply(reply);
   }
 
@@ -167,8 +185,20 @@ export class ShellLink implements HostLink {
     return reply.status === 'absent' || reply.status === 'abandoned' ? reply.status : toReply(reply);
   }
 
-  async removeJournal(journal: JournalPlace, call: Call): Promise<void> {
-    toReply(await this.ask(`${removal(journal)}_d_end 'done 0'`, [], call));
+  async dropOutput(journal: JournalPlace, occurrence: string, call: Call): Promise<void> {
+    toReply(await this.ask(`${enter(journal, call)}_d_forget ${lineWord(occurrence)}`, ['capture'], call));
+  }
+
+  async removeJournal(journal: JournalPlace, call: Removal): Promise<void> {
+    toReply(await this.ask(`${removal(journal, call)}_d_end 'done 0'`, call.unlocks ? ['lock'] : [], call));
+  }
+
+  async lock(order: LockOrder, call: Call): Promise<LockState> {
+    return lockState(toReply(await this.ask(`_d_unstamped=1; ${lockRequest(order)}`, ['lock'], call)));
+  }
+
+  async unlock(owner: LockOwner, call: Call): Promise<void> {
+    toReply(await this.ask(`_d_unstamped=1; _d_marks; rm -f ${marksOf(owner)}; _d_end 'done 0'`, ['lock'], call));
   }
 
   disconnect(): void {
@@ -176,52 +206,66 @@ export class ShellLink implements HostLink {
   }
 
   private ask(source: string, needs: Library[], call: Call): Promise<ShellReply> {
-    return this.exchange(() => ({ source, needs }), call, endOf(call), false);
+    return this.exchange(() => ({ source, needs }), call, undefined, false);
   }
 
-  private async exchange(build: Builder, call: Call, end: number, isChange: boolean): Promise<ShellReply> {
+  /** `seconds` count from when a shell has the request. */
+  private async exchange(
+    build: Builder,
+    call: Call,
+    seconds: number | undefined,
+    isChange: boolean,
+  ): Promise<ShellReply> {
     for (let tried = 0; tried < maxShellsTried; tried += 1) {
       call.signal.throwIfAborted();
-      if (end <= Date.now()) throw timedOut();
-      const pool =
-        this.login.openPool ??
-        (await bounded(this.login.pool(call.patienceSeconds, end, call.signal), bounds(call, end)));
-      const shell = await this.prepareShell(pool, call, end, isChange);
+      if (endOf(call) <= Date.now()) throw timedOut();
+      if (call.needsIdleShell && !this.login.openPool?.hasIdle(this.become)) break;
+      const pool = this.login.openPool ?? (await this.logIn(call, endOf(call, seconds)));
+      const shell = (call.isLast && pool.takeOutdated(this.become)) || (await this.prepareShell(pool, call, isChange));
       if (!shell) continue;
+      let reply: ShellReply;
+      let request: ShellRequest;
       try {
-        const reply = await bounded(shell.request(build(shell.phrases)), bounds(call, end + killGraceMilliseconds));
-        if (refusals.has(reply.status)) shell.abandon();
-        if (reply.status !== 'stale') return reply;
+        const end = endOf(call, seconds);
+        request = build(shell.phrases, end);
+        if (call.lock) request = { ...request, needs: ['lock', ...(request.needs ?? [])] };
+        reply = await bounded(shell.request(request), bounds(call, end + killGraceMilliseconds));
       } catch (error) {
         shell.abandon();
-        throw error;
-      } finally {
         pool.release(shell);
+        throw error;
       }
+      const isOutdated = reply.status === 'stale';
+      if (refusals.has(reply.status) || (isOutdated && request.input)) shell.abandon();
+      pool.releaseAnswered(shell, isOutdated);
+      if (!isOutdated) return reply;
     }
     throw new ConnectionLost();
   }
 
+  private logIn(call: Call, end: number): Promise<ShellPool> {
+    const { login } = this;
+    const connecting = call.isErrand ? login.poolForErrand() : login.pool(call.patienceSeconds, end, call.signal);
+    return bounded(connecting, bounds(call, end));
+  }
+
   /** Undefined if the connection turns out to be dead, before anything that matters was sent. */
-  private async prepareShell(
-    pool: ShellPool,
-    call: Call,
-    end: number,
-    isChange: boolean,
-  ): Promise<RemoteShell | undefined> {
+  private async prepareShell(pool: ShellPool, call: Call, isChange: boolean): Promise<RemoteShell | undefined> {
+    const began = Date.now();
     if (isChange) await pool.makeWayFor(this.become);
-    const acquiring = pool.acquire(this.become).then(async (shell) => {
-      if (!isChange || Date.now() - shell.lastUsed < suspectAfterMilliseconds) return shell;
-      await shell.request({ source: "_d_end 'done 0'" }).catch((error: unknown) => {
-        pool.release(shell);
-        throw error;
-      });
-      return shell;
-    });
+    const acquiring = pool.acquire(this.become, call.isErrand);
+    let shell: RemoteShell | undefined;
     try {
-      return await bounded(acquiring, bounds(call, end));
+      // The wait for a shell is not the task's own time.
+      shell = await bounded(acquiring, bounds(call, call.queued ? Infinity : endOf(call)));
+      if (call.queued) call.queued.milliseconds += Date.now() - began;
+      if (isChange && Date.now() - shell.lastUsed >= suspectAfterMilliseconds) {
+        await bounded(shell.request({ source: "_d_end 'done 0'" }), bounds(call, endOf(call)));
+      }
+      return shell;
     } catch (error) {
-      acquiring.then((shell) => pool.release(shell)).catch(() => {});
+      shell?.abandon();
+      acquiring.then((late) => pool.release(late)).catch(() => {});
       if (error instanceof ConnectionLost) return undefined;
       throw error;
     }

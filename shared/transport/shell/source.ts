@@ -4,9 +4,11 @@ import { embed } from '../../utilities/embed.ts';
 export const journalPrefix = '.drover-';
 
 const serve = embed(new URL('./host/serve.sh', import.meta.url));
+const unlock = embed(new URL('./host/unlock.sh', import.meta.url));
 const libraries = {
   open: embed(new URL('./host/open.sh', import.meta.url)),
   capture: embed(new URL('./host/capture.sh', import.meta.url)),
+  lock: embed(new URL('./host/lock.sh', import.meta.url)),
   timeout: embed(new URL('./host/timeout.sh', import.meta.url)),
   recovery: embed(new URL('./host/recovery.sh', import.meta.url)),
 };
@@ -20,3 +22,5 @@ const compact = (source: string): string => source.replace(/^ *(#.*)?\n/gm, '').
 export const serveProgram = (loginFiles: string): string => compact(serve).replace('$LOGIN_FILES', () => loginFiles);
 
 export const librarySource = (name: Library): string => compact(libraries[name]);
+
+export const unlockScript = (): string => compact(`exec 2>/dev/null\n${libraries.lock}${unlock}`);

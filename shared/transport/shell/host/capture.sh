@@ -43,7 +43,22 @@ _d_send() {
   # "read" drops NUL bytes, which shows in the length.
   [ ${#_d_text} = $(($2 - $1)) ] || { _d_text=; tail -c +$(($1 + 1)) /proc/self/fd/0; }
 }
+_d_blank() { for _d_x in "$1.out" "$1.err"; do [ ! -s "$_d_x" ] || true >"$_d_x"; done; }
+# Empties the logs of all shells. The file "logs" lists those that were written to, and "task" says for which occurrence.
+_d_drop() {
+  while read -r _d_l; do _d_blank "$_d_j/$_d_l"; done <"$_d_j/logs"
+  true >"$_d_j/logs"
+  [ ! -s "$_d_j/secret" ] || true >"$_d_j/secret"
+}
+_d_is_task() { read -r _d_x <"$_d_j/task" && [ "$_d_x" = "$1" ]; }
+_d_forget() { ! _d_is_task "$1" || { echo - 1<>"$_d_j/task"; _d_drop; }; _d_end 'done 0'; }
+# Starts over in a log that has been emptied.
+_d_rewind() {
+  [ $_d_to1 = 0 -o -s /proc/self/fd/8 ] || { _d_to1=0; exec 5</proc/self/fd/8; }
+  [ $_d_to2 = 0 -o -s /proc/self/fd/9 ] || { _d_to2=0; exec 6</proc/self/fd/9; }
+}
 _d_capture() {
+  echo $_d_log >>"$_d_j/logs"
   echo >&7
   # The shell tells a signal from an exit status above 128 only by a remark on its own standard error.
   set -- "$_d_j/$_d_log"
@@ -53,9 +68,14 @@ _d_capture() {
   echo "${_d_e##*/}" >&7
   _d_drained <&3
   _d_drained <&4
+  [ -z "$_d_secret" ] || [ ! -s "$1.out" -a ! -s "$1.err" ] || echo >>"$_d_j/secret"
   set -- $_d_to1 $_d_to2
   _d_to1= _d_to2=
-  [ "$_d_rounds" = . ] || { read -r _d_x _d_to1 </proc/self/fdinfo/8; read -r _d_x _d_to2 </proc/self/fdinfo/9; }
+  if [ "$_d_rounds" != . ]; then
+    # The position in an emptied log is out of date until something is written.
+    [ -s /proc/self/fd/8 ] && read -r _d_x _d_to1 </proc/self/fdinfo/8 || _d_to1=0
+    [ -s /proc/self/fd/9 ] && read -r _d_x _d_to2 </proc/self/fdinfo/9 || _d_to2=0
+  fi
   echo "$_d_status$_d_nl$_d_log $1 $2 $_d_to1 $_d_to2" >"$_d_e.end" && [ -e "$_d_j/$_d_log.3" ] || _d_left=1
   # A child that still holds these pipes must not write into the next command's output.
   [ $((_d_left -= 1)) != 0 ] || _d_retire
@@ -66,7 +86,11 @@ _d_capture() {
 _d_piped() {
   _d_e=$_d_w.$((_d_reads += 1)) _d_script=$1
   _d_collectors
+  _d_rewind
+  set -- "$_d_j/$_d_log" $_d_to1$_d_to2
   _d_capture
+  # Nobody collects a read. Behind a change's output, it is dropped with that.
+  [ $2 != 00 ] || _d_blank "$1"
 }
 # Arguments: entry, content, script. The claim comes before the second look at the epochs, and a successor records
 # its epoch before it lists the claims, so one of the two sees the other.
@@ -78,5 +102,8 @@ _d_change() {
   [ -n "$_d_x" ] || { [ -e "$_d_e.claim" ] || _d_quit gone; _d_end taken; return; }
   [ $_d_x = 0 ] || { rm -f "$_d_e.claim"; _d_quit gone; }
   _d_current || { rm -f "$_d_e.claim"; _d_quit fenced; }
+  # A task changes nothing until the results of all earlier ones are stored.
+  _d_is_task "${1%.*}" || { echo "${1%.*}" 1<>"$_d_j/task" && _d_drop; } || { rm -f "$_d_e.claim"; _d_quit gone; }
+  _d_rewind
   _d_capture
 }

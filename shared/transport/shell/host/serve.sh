@@ -74,7 +74,13 @@ _d_enter() {
   [ "$2" = "$_d_boot" -a -O "$1" -a ! -L "$1" -a -d "$1/tmp" -a -s "$1/epochs" ] || _d_quit gone
   _d_current || _d_quit fenced
   [ $_d_top = $3 ] || echo $3 >>"$1/epochs" || _d_quit gone
-  _d_fresh || _d_quit stale
+  _d_fresh || _d_outdated
+}
+# It stays to clear up, as its account may no longer be let in. But input that is on its way must not be read as requests.
+_d_outdated() {
+  case $_d_l in *'_d_spool '*) _d_quit stale; esac
+  _d_end stale
+  _d_serve
 }
 
 _d_body() {
@@ -89,7 +95,7 @@ _d_read() {
   true >"$_d_w.err" || _d_quit gone
   (_d_body) <"$_d_in" 2>>"$_d_w.err" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-
   _d_ended $?
-  [ ! -s "$_d_w.err" ] || { _d_end stderr; cat "$_d_w.err"; }
+  [ ! -s "$_d_w.err" ] || { _d_end stderr; cat "$_d_w.err"; true >"$_d_w.err"; }
   _d_end "$_d_status"
 }
 
@@ -122,13 +128,20 @@ _d_watch() {
     done
   done
   for _d_p in $_d_live; do [ ! /proc/$_d_p/cwd -ef "$_d_j" ] || kill $_d_p; done
+  # Secret output that nobody has collected waits ten minutes for a successor.
+  _d_n=0
+  [ -n "$_d_j" -a -s "$_d_j/secret" ] || return
+  {
+    while [ -s "$_d_j/secret" -a $((_d_n += 1)) -le 600 ]; do sleep 1; done
+    [ $_d_n -le 600 ] || rm -f "$_d_j/_$_d_id"-*.out "$_d_j/_$_d_id"-*.err
+  } &
 }
 
 _d_serve() {
   read -r _d_p _d_x </proc/self/stat || _d_p=$$
   _d_process $_d_p
   _d_owner="$_d_p $_d_born"
-  while _d_in=/dev/null _d_limit= _d_signals= _d_lax=; read -r _d_l; do eval "$_d_l"; _d_tidy; done
+  while _d_in=/dev/null _d_limit= _d_signals= _d_lax= _d_secret=; read -r _d_l; do eval "$_d_l"; _d_tidy; done
   _d_exit
 }
 
