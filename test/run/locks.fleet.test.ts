@@ -108,7 +108,7 @@ test('cancel removes the journal and the lock of an interrupted run', async () =
   await hasBegun();
   run.child.kill('SIGINT');
   await run.ended;
-  assert.match(await leftOnHost(), /drover-lock[^]*\.drover-/);
+  assert.match(await leftOnHost(), /drover-lock.*\.drover-/s);
   await drover(['cancel']);
   assert.equal(await leftOnHost(), '');
   await onHost('touch /tmp/go');
