@@ -95,11 +95,13 @@ test('what takes no lock goes ahead, the rest fails in time, and unlock frees th
 });
 
 test('expired marks and planted links neither hold a run up nor lead root astray', async () => {
-  const mark = '/run/lock/drover-lock,$(cut -d- -f1 /proc/sys/kernel/random/boot_id),1+old+x,a';
-  await onHost(`echo kept >/tmp/victim; ln -s /tmp/victim ${mark},b,hold,0; ln -s /tmp/victim '/run/lock/drover-lock, *'
-    touch /run/lock/drover-lock,otherboot,1+old+x,a,b,hold,99999999999`);
+  // These hosts have no /run/lock.
+  const mark = '/dev/shm/drover-lock,$(cut -d- -f1 /proc/sys/kernel/random/boot_id),1+old+x,a';
+  await onHost(`echo kept >/tmp/victim; ln -s /tmp/victim ${mark},b,hold,0; ln -s /tmp/victim '/dev/shm/drover-lock, *'
+    touch /dev/shm/drover-lock,otherboot,1+old+x,a,b,hold,99999999999`);
   const { status } = await project(files, { fleet }).drover(playbook('quick.yml', '-b', '--lock-timeout=0'));
   assert.deepEqual([status, await onHost('cat /tmp/victim')], [0, 'kept\n']);
+  assert.equal(await leftOnHost(), '/dev/shm/drover-lock, *\n');
 });
 
 test('cancel removes the journal and the lock of an interrupted run', async () => {

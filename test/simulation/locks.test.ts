@@ -11,6 +11,13 @@ const failuresOf = ({ events }) =>
   events.flatMap(({ status, result }) => (status === 'failed' ? [result.get('msg')] : []));
 const patient = { program: { lockTimeoutSeconds: 3600 } };
 
+/** From then on none of the executor's timers fire, so it renews nothing. */
+function hangAfter(platform, milliseconds) {
+  const { now, sleep } = platform.clock;
+  const end = now() + milliseconds;
+  platform.clock = { now, sleep: (...wait) => (now() > end ? new Promise(() => {}) : sleep(...wait)) };
+}
+
 function assertNoneInterleaved({ hosts }) {
   for (const [name, { lines }] of hosts) {
     if (name === 'elsewhere') continue;
@@ -115,6 +122,13 @@ async function checkReboot(chosen) {
 }
 
 test('a run regains a rebooted host before the one that waits', () => checkReboot(simulator));
+
+test("a dead run's lock expires", async () => {
+  const dies = { hasSweeper: false, spoil: (platform, { kind }) => kind === 'slice' && hangAfter(platform, 10_000) };
+  const { runs } = await simulator.overlap(1, [run({ rest: 100 }, dies), run({}, { startsAt: 9000 })]);
+  assert.match(messagesOf(runs[1], 'warning')[0], /is locked by run run-0/);
+  assert.equal(runs[1].record.end.verdict, 'ok');
+});
 
 test('--no-lock and --check neither wait nor hold', async () => {
   for (const setup of [{ program: { lock: false } }, { settings: { checkMode: true } }]) {
