@@ -4,7 +4,7 @@ import { adHocDraft } from '../drafts.ts';
 import { examples, misuse } from '../flags.ts';
 import type { Retry } from '../invocation.ts';
 import { launch } from '../launch.ts';
-import { chooseRenderer } from '../output/renderer.ts';
+import { chooseRenderer } from '../output/callbacks.ts';
 import { addRunOptions, type RunFlags, readRunOptions } from '../run-options.ts';
 
 const notes = `

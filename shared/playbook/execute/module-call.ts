@@ -130,7 +130,8 @@ export function moduleContext(
     now: surroundings.now,
     async sleep(seconds) {
       await turn?.wait();
-      const left = deadline === undefined ? seconds : Math.max(0, deadline + queued.milliseconds - surroundings.now()) / 1000;
+      const left =
+        deadline === undefined ? seconds : Math.max(0, deadline + queued.milliseconds - surroundings.now()) / 1000;
       await surroundings.sleep(Math.min(seconds, left));
       if (left < seconds) throw new TimeoutError('The task ran past its timeout.');
     },
