@@ -13,8 +13,7 @@ const layers = [
   ['shared/triggers'],
   ['shared/backend'],
   ['shared/requests'],
-  ['cli', 'infra', 'functions'],
-  ['library'],
+  ['cli', 'library', 'infra', 'functions'],
 ];
 
 /** The one folder that may import each library. */

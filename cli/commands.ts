@@ -1,9 +1,7 @@
-import type { Retry } from './invocation.ts';
-
 interface CommandEntry {
   readonly summary: string;
   /** Only the command that is run gets loaded. */
-  load(): Promise<{ main(argv: string[], retry?: Retry): Promise<number> }>;
+  load(): Promise<{ main(argv: string[]): Promise<number> }>;
 }
 
 export const commands: Readonly<Record<string, CommandEntry>> = {

@@ -1,24 +1,24 @@
 // What every command's flags are made with.
 import type { EventEmitter } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
+import {
+  longFlag,
+  type OptionSpec,
+  type OptionTable,
+  type OptionValues,
+  stackOptions,
+} from '../shared/config/run-options.ts';
+import { misuse } from '../shared/utilities/diagnostic.ts';
 import { parseDuration } from '../shared/utilities/duration.ts';
+import { splitAtCommas } from '../shared/utilities/words.ts';
 
-export interface StackFlags {
-  readonly stack?: string;
-}
-
-export const misuse = (cause: string, remedy?: string): DroverError =>
-  new DroverError(cause, { remedy, exitCode: ExitCode.usage });
+export type StackFlags = OptionValues<typeof stackOptions>;
 
 /** The end of a command's help. */
 export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
 
 /** For an option that may be given several times. */
 export const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
-
-export const splitAtCommas = (lists: readonly string[] = []): string[] =>
-  lists.flatMap((list) => list.split(',')).map((entry) => entry.trim());
 
 /** Ansible's flags take lists with commas, and may be repeated. */
 export const collectList = (written: string, earlier: readonly string[] = []): string[] =>
@@ -38,20 +38,41 @@ export function durationInSeconds(written: string): number {
   return seconds;
 }
 
-/** Leaves out what is undefined, so that a flag that was not given keeps the configured value. */
-export const given = <Flags extends object>(flags: Flags): Partial<Flags> =>
-  Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined)) as Partial<Flags>;
-
 /** Another spelling of an option, left out of the help. */
-export function addAlias(command: Command, flags: string, original: string): Command {
+function addAlias(command: Command, flags: string, original: string): void {
   const alias = new Option(flags).hideHelp();
-  return command
+  command
     .addOption(alias)
     .on(`option:${alias.name()}`, (value) => (command as unknown as EventEmitter).emit(`option:${original}`, value));
 }
 
-export const addStackOption = (command: Command): Command =>
-  command.option('--stack <name>', 'use this deployed stack (default: $DROVER_STACK, else this machine)');
+function optionOf(spec: OptionSpec): Option {
+  const { kind, flag, help, least = 0 } = spec;
+  const option = new Option(flag, help);
+  if (kind === 'names') return option.argParser(collect);
+  if (kind === 'commaList') return option.argParser(collectList);
+  if (kind === 'count') return option.argParser(wholeNumber(least));
+  if (kind === 'seconds') return option.argParser(durationInSeconds);
+  if (kind === 'level') return option.argParser((_, level: number = 0) => level + 1);
+  if (!spec.isSingle) return option;
+  return option.argParser((value, earlier) => {
+    if (earlier === undefined) return value;
+    throw misuse(`${longFlag(spec)} can be given only once.`, 'Upload a folder, or run the command again.');
+  });
+}
+
+export function addOptions(command: Command, table: OptionTable): Command {
+  for (const spec of Object.values(table)) {
+    const option = optionOf(spec);
+    command.addOption(option);
+    // A flag that was not given must not override a trigger's own setting.
+    if (option.negate) command.setOptionValue(option.attributeName(), undefined);
+    if (spec.alias) addAlias(command, spec.alias, option.name());
+  }
+  return command;
+}
+
+export const addStackOption = (command: Command): Command => addOptions(command, stackOptions);
 
 /** A mistake in the flags exits with 2. Subcommands that are added later inherit this. */
 export const exitAsAnsibleDoes = (command: Command): Command =>

@@ -1,16 +1,14 @@
 // What the commands that look at stored runs share.
 import { Command } from 'commander';
-import type { Backend } from '../shared/backend/backend.ts';
 import { loadSettings } from '../shared/config/load.ts';
-import type { RunRecord, Verdict } from '../shared/run/api.ts';
+import type { RunStatus } from '../shared/requests/history.ts';
+import type { RunRecord } from '../shared/run/api.ts';
 import { addStackOption, type StackFlags } from './flags.ts';
-import { currentSurroundings } from './options.ts';
+import { terminalCaller } from './options.ts';
 import { chooseRenderer } from './output/callbacks.ts';
 import { isoTime } from './output/format.ts';
 import type { Renderer } from './output/renderer.ts';
 import { type Colour, warn } from './output/terminal.ts';
-
-export type RunStatus = Verdict | 'running' | 'interrupted';
 
 export const runColours: Readonly<Record<RunStatus, Colour>> = {
   ok: 'green',
@@ -39,16 +37,9 @@ export const eventsAsJson = 'print each event as a line of JSON';
 
 export async function runRenderer({ json }: HistoryFlags): Promise<Renderer> {
   if (json) return (await import('./output/events.ts')).eventRenderer;
-  const settings = loadSettings(currentSurroundings(), warn);
+  const settings = loadSettings(terminalCaller(), warn);
   return chooseRenderer(settings.stdoutCallback, settings);
 }
-
-export async function statusOf(backend: Backend, record: RunRecord): Promise<RunStatus> {
-  return record.end?.verdict ?? ((await backend.isInterrupted(record)) ? 'interrupted' : 'running');
-}
-
-export const starterOf = ({ startedBy: { kind, name } }: RunRecord): string =>
-  kind === 'user' ? name : `${kind} ${name}`;
 
 /** A run as `--json` gives it. */
 export function runAsJson({ id, title, startedBy, startedAt, checkMode, end }: RunRecord, status: RunStatus) {

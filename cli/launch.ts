@@ -1,45 +1,24 @@
 import type { Backend, RunDraft, Watcher } from '../shared/backend/backend.ts';
-import { openBackend } from '../shared/backend/open.ts';
-import { realPath } from '../shared/backend/stack/paths.ts';
-import type { RunEnd, RunRecord } from '../shared/run/api.ts';
-import { listRuns, readRun } from '../shared/run/history.ts';
+import { DetailedExitCode } from '../shared/catalog/apply/exit-code.ts';
+import type { Settings } from '../shared/config/settings.ts';
+import type { Call } from '../shared/requests/api.ts';
+import { withBackend as withChosenBackend } from '../shared/requests/history.ts';
+import { requestOf } from '../shared/requests/invocation.ts';
+import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
+import type { RunEnd } from '../shared/run/api.ts';
 import { newRunId } from '../shared/run/ids.ts';
 import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { StackFlags } from './flags.ts';
-import { invocationOf, type Origin, refuseOtherSettings } from './invocation.ts';
-import { currentSurroundings } from './options.ts';
+import { terminalCaller } from './options.ts';
+import { chooseRenderer } from './output/callbacks.ts';
 import { LiveProgress } from './output/progress.ts';
 import type { Renderer } from './output/renderer.ts';
 import { harmless, showError, warn } from './output/terminal.ts';
 import { prompt } from './prompt.ts';
-import { askVariables } from './vars-prompt.ts';
+import { askAtTerminal } from './vars-prompt.ts';
 
-export async function withBackend<T>({ stack }: StackFlags, work: (backend: Backend) => Promise<T>): Promise<T> {
-  const backend = await openBackend({ stack, env: currentSurroundings().env });
-  try {
-    return await work(backend);
-  } finally {
-    await backend.close();
-  }
-}
-
-/** The run with this id, or else the latest of the project in the current folder. */
-export async function chooseRun({ ports, stack }: Backend, id: string | undefined): Promise<RunRecord> {
-  const elsewhere = stack ? '' : ' For the runs of a stack, add --stack.';
-  if (id !== undefined) {
-    const record = await readRun(ports, id);
-    if (record) return record;
-    throw new DroverError(`There is no run ${id}.`, { remedy: `"drover runs" lists them.${elsewhere}` });
-  }
-  const here = realPath(process.cwd());
-  for await (const record of listRuns(ports)) {
-    const { invocation, folders = invocation ? [invocation.cwd] : [] } = record;
-    if (folders.some((folder) => realPath(folder) === here)) return record;
-  }
-  throw new DroverError(`There are no runs yet of the project in ${here}.`, {
-    remedy: `Go to the folder that the run was started in, or give an id from "drover runs".${elsewhere}`,
-  });
-}
+export const withBackend = <T>({ stack }: StackFlags, work: (backend: Backend) => Promise<T>): Promise<T> =>
+  withChosenBackend({ stack, env: terminalCaller().env }, work);
 
 /** Shows a run until it ends or the user interrupts it, and gives the exit code. */
 export async function showRun(
@@ -84,18 +63,28 @@ export async function showRun(
   return ExitCode.interrupted;
 }
 
-/** Starts a run and shows it. `origin` is kept, so that the run can be retried. */
-export function launch(flags: StackFlags, given: RunDraft, renderer: Renderer, origin: Origin): Promise<number> {
-  const { command, retry } = origin;
-  const invocation = invocationOf(command, given.program);
-  if (retry) refuseOtherSettings(retry.of, invocation);
-  const repeated = retry && { onlyHosts: retry.hosts, title: `${given.title} (retry)` };
-  const draft = { ...given, invocation, ...repeated };
-  return withBackend(flags, async (backend) => {
-    const loaded = await backend.load(draft.program, warn);
-    const promptAnswers = 'playbooks' in draft.program.source ? await askVariables(loaded) : undefined;
-    const program = promptAnswers?.size ? { ...draft.program, promptAnswers } : draft.program;
+function rendererOf({ command, options }: Call, settings: Settings): Promise<Renderer> {
+  if (command === 'unlock') return chooseRenderer('minimal', settings);
+  if (command !== 'run') return chooseRenderer(settings.stdoutCallback, settings);
+  const callback = settings.loadCallbackPlugins ? settings.stdoutCallback : 'minimal';
+  return chooseRenderer(options.oneLine ? 'oneline' : callback, settings);
+}
+
+/** Starts a run and shows it. A retry brings its own draft, and maybe its own output. */
+export async function launch(call: Call, ready?: RunDraft, output?: Renderer): Promise<number> {
+  const draft = ready ?? (await requestOf(call, terminalCaller()));
+  const { settings } = draft.program;
+  const render = output ?? (await rendererOf(call, settings));
+  const detailed = call.options.detailedExitcodes ? new DetailedExitCode(settings.checkMode) : undefined;
+  const renderer: Renderer = (event) => {
+    if (event.kind === 'result') detailed?.add(event);
+    render(event);
+  };
+  renderer.flush = render.flush;
+  const exitCode = await withBackend(call.options, async (backend) => {
+    const answered = await withPromptAnswers(backend, draft, warn, askAtTerminal);
     const id = newRunId(Date.now());
-    return showRun(backend, id, renderer, (watcher) => backend.run(id, { ...draft, program }, watcher));
+    return showRun(backend, id, renderer, (watcher) => backend.run(id, answered, watcher));
   });
+  return detailed ? detailed.instead(exitCode) : exitCode;
 }

@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { openBackend } from '../shared/backend/open.ts';
 import { checkPlaybooks, pinTrigger } from '../shared/backend/stack/pinning.ts';
+import { readTrigger } from '../shared/requests/trigger.ts';
 import type { PinRequest } from '../shared/triggers/api.ts';
 import { firstFault, triggerName, triggerSchemas } from '../shared/triggers/schema.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { warn } from './output/terminal.ts';
-import { readTrigger } from './trigger-request.ts';
 
 async function refusePrompt(question: string): Promise<never> {
   throw new DroverError(`The project asks "${question.trim()}", which nobody can answer for a trigger`, {

@@ -1,71 +1,64 @@
-// The library's public types. They refer to nothing else, so a caller needs no other declarations.
+// The library's public types. They refer only to the table of options, so a caller needs no other declarations.
+import type { commandOptions, LibraryValues, runOptions } from '../shared/config/run-options.ts';
 
 export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
 export type JsonObject = { readonly [name: string]: Json | undefined };
 
-/** The flags that `drover playbook` and `drover run` share. What is left out comes from `ansible.cfg` and `env`. */
-export interface CommonOptions {
+type Own<Command extends keyof typeof commandOptions> = LibraryValues<(typeof commandOptions)[Command]>;
+
+export interface Place {
   /** Where relative paths start and `ansible.cfg` is found. Default: the current folder. */
   readonly cwd?: string;
   /** Replaces `process.env` for settings, lookups and local commands. */
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** The name of a deployed stack. Default: `DROVER_STACK`; without that, the run happens in this process. */
   readonly stack?: string;
+}
+
+/** The CLI's flags, in camel case. What is left out comes from `ansible.cfg` and `env`. Durations are seconds. */
+export interface CommonOptions extends Place, Omit<LibraryValues<typeof runOptions>, 'stack' | 'inventory'> {
   /** Files, folders, scripts, or hosts with commas. */
   readonly inventory?: string | readonly string[];
-  readonly limit?: string;
   /** Values, never templates: `{{ }}` in them stays text. They override `extraVarsFiles`. */
   readonly extraVars?: JsonObject;
   readonly extraVarsFiles?: readonly string[];
-  readonly check?: boolean;
-  readonly diff?: boolean;
-  /** Default: all hosts at once. */
-  readonly forks?: number;
-  readonly flushCache?: boolean;
   readonly verbosity?: number;
-  readonly modulePath?: readonly string[];
-  readonly connection?: string;
-  readonly user?: string;
-  /** The path of a key file. */
-  readonly privateKey?: string;
   readonly password?: string;
-  /** Seconds to wait for a connection. */
-  readonly timeout?: number;
-  /** Seconds for which to keep trying hosts that are still booting. */
-  readonly wait?: number;
-  /** False: neither take nor heed the locks that keep two runs off one host. */
-  readonly lock?: boolean;
-  /** Seconds to wait for a host that another run holds. Default: 300. */
-  readonly lockTimeout?: number;
-  readonly sshCommonArgs?: string;
-  readonly sshExtraArgs?: string;
-  readonly become?: boolean;
-  readonly becomeUser?: string;
-  readonly becomeMethod?: string;
   readonly becomePassword?: string;
-  /** Files or scripts that give vault passwords, each as `[ID@]PATH`. */
-  readonly vaultId?: readonly string[];
   /** Vault passwords, by vault id. Ansible's default id is `default`. */
   readonly vaultPasswords?: Readonly<Record<string, string>>;
 }
 
-export interface PlaybookOptions extends CommonOptions {
-  readonly tags?: readonly string[];
-  readonly skipTags?: readonly string[];
-  readonly startAtTask?: string;
-  readonly forceHandlers?: boolean;
-}
+export interface PlaybookOptions extends CommonOptions, Own<'playbook'> {}
 
-export interface ModuleOptions extends CommonOptions {
+export interface ModuleOptions extends CommonOptions, Omit<Own<'run'>, 'args'> {
   /** Default: `command`. */
   readonly module?: string;
   /** An object holds values. A string is read as `-a` reads it, templates included. */
   readonly args?: string | JsonObject;
-  /** Seconds after which the task fails. */
-  readonly taskTimeout?: number;
-  /** Where to find `library/` and `group_vars`. */
-  readonly playbookDir?: string;
 }
+
+export interface ManifestOptions extends CommonOptions, Own<'apply'> {}
+
+/** Exactly one of `source` and `content` is needed. */
+export interface UploadOptions extends CommonOptions, Own<'upload'> {
+  readonly destination: string;
+}
+
+/** What the history does not keep, since it may be a secret. Give again what the run had. */
+export type RetryOptions = Place &
+  Pick<
+    ModuleOptions,
+    | 'extraVars'
+    | 'extraVarsFiles'
+    | 'args'
+    | 'sshCommonArgs'
+    | 'sshExtraArgs'
+    | 'password'
+    | 'becomePassword'
+    | 'vaultPasswords'
+  > &
+  Pick<UploadOptions, 'content'>;
 
 export interface Position {
   readonly file: string;
@@ -125,6 +118,8 @@ export interface RunResult {
   /** By inventory name, including the hosts on which a task failed. */
   readonly contacted: Readonly<Record<string, HostResult>>;
   readonly unreachable: Readonly<Record<string, HostResult>>;
+  /** Hosts that did not fail, but that the run stopped short of. */
+  readonly notReached: readonly string[];
   /** From `set_stats`, by host; `_run` for the whole run. */
   readonly customStats: Readonly<Record<string, JsonObject>>;
 }
@@ -137,4 +132,35 @@ export interface Run extends AsyncIterable<RunEvent> {
   readonly result: Promise<RunResult>;
   /** Stops the run at its next task, and resolves when it has ended. */
   cancel(): Promise<RunResult>;
+}
+
+export type RunStatus = RunResult['verdict'] | 'running' | 'interrupted';
+
+export interface ListOptions extends Place {
+  /** Only runs in which this host took part. */
+  readonly host?: string;
+  readonly status?: RunStatus;
+  /** Only runs started by `user`, `schedule` or `event`, or by the one of this name. */
+  readonly trigger?: string;
+  /** At most this many; 0 for all. Default: 20. */
+  readonly count?: number;
+}
+
+export interface RunSummary {
+  readonly id: string;
+  readonly title: string;
+  readonly status: RunStatus;
+  readonly startedBy: { readonly kind: 'user' | 'schedule' | 'event'; readonly name: string };
+  readonly startedAt: number;
+  readonly checkMode: boolean;
+  /** These two are undefined until the run is over. */
+  readonly endedAt: number | undefined;
+  readonly hosts: Readonly<Record<'total' | 'changed' | 'failed' | 'unreachable', number>> | undefined;
+}
+
+export interface StoredRun extends RunSummary {
+  /** So far. Their results hold only what the run's verbosity showed. */
+  readonly events: readonly RunEvent[];
+  /** Undefined until the run is over. */
+  readonly result: RunResult | undefined;
 }

@@ -1,6 +1,6 @@
-import { askVariables } from '../cli/vars-prompt.ts';
 import type { Backend, RunDraft } from '../shared/backend/backend.ts';
-import { openBackend } from '../shared/backend/open.ts';
+import { withBackend } from '../shared/requests/history.ts';
+import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
 import { cancelRun } from '../shared/run/orchestrator.ts';
 import { DroverError, describeError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { RunEvent, RunResult } from './api.ts';
@@ -12,22 +12,14 @@ interface Listener {
   warn(message: string): void;
 }
 
-/** As with no terminal, each `vars_prompt` takes its default. */
-async function withPromptDefaults(backend: Backend, draft: RunDraft, { warn }: Listener): Promise<RunDraft> {
-  const promptAnswers = await askVariables(await backend.load(draft.program, warn), async ({ name }) => {
-    warn(`Not prompting for "${name}". Give it in extraVars.`);
-    return undefined;
-  });
-  return promptAnswers.size > 0 ? { ...draft, program: { ...draft.program, promptAnswers } } : draft;
-}
-
-const neverStarted = (id: string): RunResult => ({
+const neverStarted = (id: string, verdict: 'ok' | 'cancelled'): RunResult => ({
   id,
-  verdict: 'cancelled',
-  exitCode: ExitCode.interrupted,
+  verdict,
+  exitCode: verdict === 'ok' ? ExitCode.ok : ExitCode.interrupted,
   error: undefined,
   contacted: {},
   unreachable: {},
+  notReached: [],
   customStats: {},
 });
 
@@ -64,19 +56,30 @@ async function runToEnd(
   throw new DroverError(`Run ${id} has stopped.`, { remedy: `Go on with "drover resume ${id}".` });
 }
 
-export async function drive(
+function runRequest(
   id: string,
   { stack, draft }: Request,
   listener: Listener,
   cancelling: AbortSignal,
 ): Promise<RunResult> {
-  const backend = await openBackend({ stack, env: draft.program.env });
-  try {
-    const answered = await withPromptDefaults(backend, draft, listener);
-    const result = cancelling.aborted ? neverStarted(id) : await runToEnd(backend, id, answered, listener, cancelling);
-    listener.emit({ kind: 'end', result });
-    return result;
-  } finally {
-    await backend.close();
-  }
+  return withBackend({ stack, env: draft.program.env }, async (backend) => {
+    // As with no terminal, each `vars_prompt` takes its default.
+    const answered = await withPromptAnswers(backend, draft, listener.warn, async ({ name }) => {
+      listener.warn(`Not prompting for "${name}". Give it in extraVars.`);
+      return undefined;
+    });
+    return cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(backend, id, answered, listener, cancelling);
+  });
+}
+
+/** Without a request there is nothing to do, which is a success. */
+export async function drive(
+  id: string,
+  request: Request | undefined,
+  listener: Listener,
+  cancelling: AbortSignal,
+): Promise<RunResult> {
+  const result = request ? await runRequest(id, request, listener, cancelling) : neverStarted(id, 'ok');
+  listener.emit({ kind: 'end', result });
+  return result;
 }

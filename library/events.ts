@@ -28,7 +28,7 @@ export function eventTranslator(id: string): (event: EngineEvent) => RunEvent | 
     result: toJson(result) as JsonObject,
   });
 
-  function resultOf({ end, stats, customStats }: Extract<EngineEvent, { kind: 'end' }>): RunResult {
+  function resultOf({ end, stats, customStats, notReached = [] }: Extract<EngineEvent, { kind: 'end' }>): RunResult {
     const contacted: [string, HostResult][] = [];
     const unreachable: [string, HostResult][] = [];
     for (const [host, counts] of stats) {
@@ -44,6 +44,7 @@ export function eventTranslator(id: string): (event: EngineEvent) => RunEvent | 
       error: end.error,
       contacted: Object.fromEntries(contacted),
       unreachable: Object.fromEntries(unreachable),
+      notReached,
       customStats: toJson(new Map(customStats)) as RunResult['customStats'],
     };
   }

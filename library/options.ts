@@ -1,6 +1,18 @@
+import { resolve } from 'node:path';
 import { z } from 'zod';
-import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
-import type { Json, JsonObject, ModuleOptions, PlaybookOptions } from './api.ts';
+import { fieldsOf, text, texts } from '../shared/config/option-schemas.ts';
+import {
+  allOptions,
+  commandOptions,
+  type OptionTable,
+  optionsWhere,
+  type RunCommand,
+  runOptions,
+} from '../shared/config/run-options.ts';
+import type { Call, Caller, Options } from '../shared/requests/api.ts';
+import { misuse } from '../shared/utilities/diagnostic.ts';
+import { isFolder } from '../shared/utilities/files.ts';
+import type { Json, JsonObject, ListOptions, ModuleOptions, Place } from './api.ts';
 
 const maxDepth = 100;
 
@@ -16,68 +28,88 @@ function isJsonObject(value: unknown, depth = 0): value is JsonObject {
 }
 
 const notJson = `Expected an object of JSON values, at most ${maxDepth} levels deep`;
-const text = z.string();
-// An empty `limit` or `tags` would select everything, and an empty `stack` this machine.
-const name = text.min(1);
-const names = z.array(name);
-const flag = z.boolean();
-const someNames = z.union([name, names.min(1)], 'Expected a name or a list of names');
 
-const common = {
-  cwd: name,
-  env: z.custom<NodeJS.ProcessEnv>((env) => typeof env === 'object' && env !== null),
-  stack: name,
-  inventory: someNames,
-  limit: name,
-  extraVars: z.custom<JsonObject>(isJsonObject, notJson),
-  extraVarsFiles: names,
-  check: flag,
-  diff: flag,
-  forks: z.int().min(1),
-  flushCache: flag,
-  verbosity: z.int().min(0),
-  modulePath: names,
-  connection: name,
-  user: name,
-  privateKey: name,
-  password: text,
-  timeout: z.int().min(1),
-  wait: z.number().min(0),
-  lock: flag,
-  lockTimeout: z.number().min(0),
-  sshCommonArgs: text,
-  sshExtraArgs: text,
-  become: flag,
-  becomeUser: name,
-  becomeMethod: name,
-  becomePassword: text,
-  vaultId: names,
-  vaultPasswords: z.record(name, name),
+const fieldsIn = (table: OptionTable) => fieldsOf<object>(optionsWhere(table, (spec) => spec.for !== 'cliOnly'));
+
+const placeFields = { cwd: text, env: z.custom((env) => typeof env === 'object' && env !== null), stack: text };
+const heldFields = {
+  extraVars: z.custom(isJsonObject, notJson),
+  extraVarsFiles: z.array(text),
+  password: z.string(),
+  becomePassword: z.string(),
+  vaultPasswords: z.record(text, text),
 };
-
-const playbookFields = {
-  ...common,
-  tags: names.min(1),
-  skipTags: names,
-  startAtTask: name,
-  forceHandlers: flag,
-} satisfies Record<keyof PlaybookOptions, z.ZodType>;
-
-const moduleFields = {
-  ...common,
-  module: name,
-  args: z.custom<string | JsonObject>((args) => typeof args === 'string' || isJsonObject(args), notJson),
-  taskTimeout: z.int().min(0),
-  playbookDir: name,
-} satisfies Record<keyof ModuleOptions, z.ZodType>;
-
-export const playbookCall = z.object({ playbooks: someNames, options: z.strictObject(playbookFields).partial() });
-export const moduleCall = z.object({ pattern: name, options: z.strictObject(moduleFields).partial() });
+const args = z.custom((given) => typeof given === 'string' || isJsonObject(given), notJson);
 
 /** JavaScript callers have no compiler, and a misspelt `check` must not start a real run. */
-export function checkCall<Call>(schema: z.ZodType<Call>, call: unknown): Call {
-  const parsed = schema.safeParse(call);
-  if (parsed.success) return parsed.data;
+function checked<Given>(operand: z.ZodRawShape, fields: z.ZodRawShape, call: object): Given {
+  const options = z.strictObject({ ...fields, ...placeFields }).partial();
+  const parsed = z.object({ ...operand, options }).safeParse(call);
+  if (parsed.success) return parsed.data as Given;
   const faults = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
-  throw new DroverError(faults.join('; '), { remedy: 'See docs/library.md.', exitCode: ExitCode.usage });
+  throw misuse(faults.join('; '), 'See docs/library.md.');
+}
+
+/** Where a program's names differ from the flags'. */
+function asOptions({ extraVars, extraVarsFiles, verbosity, module, args, inventory, ...same }: ModuleOptions): Options {
+  return {
+    ...same,
+    ...(typeof args === 'object' ? { moduleArguments: args } : { args }),
+    inventory: inventory === undefined ? undefined : [inventory].flat(),
+    extraVars: extraVarsFiles?.map((file) => `@${file}`),
+    variables: extraVars,
+    verbose: verbosity,
+    moduleName: module,
+  };
+}
+
+export function checkCall(command: RunCommand, operand: unknown, given: unknown): { call: Call; place: Place } {
+  const name = (command === 'playbook' && 'playbooks') || (command === 'apply' && 'manifest') || 'pattern';
+  const fields = {
+    ...fieldsIn({ ...runOptions, ...commandOptions[command] }),
+    ...heldFields,
+    verbosity: z.int().min(0),
+    ...(command === 'run' && { module: text, args }),
+  };
+  const shape = { [name]: command === 'playbook' ? texts : text };
+  const { options } = checked<{ options: ModuleOptions }>(shape, fields, { [name]: operand, options: given });
+  return { call: { command, operands: [operand as string].flat(), options: asOptions(options) }, place: options };
+}
+
+export function checkRetry(run: unknown, given: unknown): { id: string; again: Options; place: Place } {
+  const fields = {
+    ...fieldsIn(optionsWhere(allOptions, ({ history }) => history === 'withheld')),
+    ...heldFields,
+    args,
+  };
+  const { id, options } = checked<{ id: string; options: ModuleOptions }>({ id: text }, fields, {
+    id: run,
+    options: given,
+  });
+  return { id, again: asOptions(options), place: options };
+}
+
+export function checkListing(options: unknown): ListOptions {
+  const status = z.enum(['ok', 'failed', 'unreachable', 'cancelled', 'error', 'running', 'interrupted']);
+  return checked<{ options: ListOptions }>(
+    {},
+    { host: text, status, trigger: text, count: z.int().min(0) },
+    { options },
+  ).options;
+}
+
+export const checkReading = (id: unknown, options: unknown) =>
+  checked<{ id: string | undefined; options: Place }>({ id: text.optional() }, {}, { id, options });
+
+async function refusePrompt(question: string): Promise<never> {
+  throw misuse(
+    `The configuration asks for "${question.replace(/: $/, '')}", but a library cannot prompt.`,
+    'Turn ask_pass, become_ask_pass and ask_vault_pass off, and give the password as an option.',
+  );
+}
+
+export function callerOf({ cwd = '.', env = process.env }: Place, warn: Caller['warn']): Caller {
+  if (!isFolder(cwd)) throw misuse(`options.cwd: There is no folder ${cwd}`);
+  const defined = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  return { cwd: resolve(cwd), env: Object.fromEntries(defined), warn, prompt: refusePrompt };
 }

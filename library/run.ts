@@ -3,7 +3,7 @@ import type { Run, RunEvent } from './api.ts';
 import type { Request } from './requests.ts';
 
 /** Starts at once. The engine is loaded only now, so importing the library costs little. */
-export function startRun(prepare: (warn: (message: string) => void) => Promise<Request>): Run {
+export function startRun(prepare: (warn: (message: string) => void) => Promise<Request | undefined>): Run {
   const id = newRunId(Date.now());
   const cancelling = new AbortController();
   const events: RunEvent[] = [];

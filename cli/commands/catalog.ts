@@ -4,16 +4,18 @@ import { relationshipGraph } from '../../shared/catalog/apply/plan.ts';
 import { catalogJson } from '../../shared/catalog/catalog-json.ts';
 import { createCompiler } from '../../shared/catalog/compiler.ts';
 import { parseRubyYaml } from '../../shared/catalog/values/yaml.ts';
+import { compilerOptions } from '../../shared/config/run-options.ts';
 import { parseJson } from '../../shared/formats/json.ts';
+import type { Options } from '../../shared/requests/api.ts';
+import { manifestOptions } from '../../shared/requests/drafts.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { readSourceFile, sourceFileText } from '../../shared/utilities/files.ts';
 import { type Dict, isDict } from '../../shared/values/value.ts';
-import { addStackOption, examples } from '../flags.ts';
-import { addManifestOptions, type ManifestFlags, manifestOptions } from '../manifest-options.ts';
+import { addOptions, addStackOption, examples } from '../flags.ts';
 import { warn } from '../output/terminal.ts';
 import { forgetNode, type StoredFlags, showStored } from '../stored-catalogs.ts';
 
-interface Flags extends StoredFlags, ManifestFlags {
+interface Flags extends StoredFlags, Options {
   readonly node?: string;
   readonly graph?: boolean;
   readonly forget?: string;
@@ -40,7 +42,7 @@ export async function main(argv: string[]): Promise<number> {
     .option('--stored <node>', 'print the catalog that was last applied to this node')
     .option('--forget <node>', "delete this node's stored catalog, and retire its exports")
     .option('--scope <name>', 'for --stored and --forget, if several inventories have the node');
-  const flags = addStackOption(addManifestOptions(command)).parse(argv, { from: 'user' }).opts<Flags>();
+  const flags = addStackOption(addOptions(command, compilerOptions)).parse(argv, { from: 'user' }).opts<Flags>();
   if (flags.forget !== undefined) return forgetNode(flags.forget, flags);
   if (flags.stored !== undefined) return showStored(flags.stored, flags);
   const [manifest] = command.args;

@@ -1,17 +1,19 @@
 import { Command } from 'commander';
+import { inventoryOptions } from '../../shared/config/run-options.ts';
+import type { Options } from '../../shared/requests/api.ts';
+import { readRunOptions } from '../../shared/requests/read-options.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { listBundle, showBundle } from '../check/bundle.ts';
 import { everywhere, type Finding, type Support } from '../check/finding.ts';
 import { checkProject } from '../check/project.ts';
 import { noteOf } from '../check/tasks.ts';
-import { collect, examples } from '../flags.ts';
+import { addOptions, collect, examples } from '../flags.ts';
 import type { HistoryFlags } from '../history.ts';
-import { addInventoryOptions, type InventoryFlags } from '../options.ts';
+import { terminalCaller } from '../options.ts';
 import { indented, placeOf, table } from '../output/format.ts';
 import { type Colour, print, printJson, printPainted } from '../output/terminal.ts';
-import { readRunOptions } from '../run-options.ts';
 
-type Flags = InventoryFlags & HistoryFlags;
+type Flags = Options & HistoryFlags;
 
 const either = (support: Support) => (found: Finding) => found.embedded === support || found.stack === support;
 
@@ -76,8 +78,8 @@ export async function main(argv: string[]): Promise<number> {
     )
     .option('--json', 'print JSON')
     .addHelpText('after', examples('drover check site.yml', 'drover check site.yml -i hosts --stack Drover --json'));
-  const flags = addInventoryOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
-  const options = await readRunOptions(flags, false);
+  const flags = addOptions(command, inventoryOptions).parse(argv, { from: 'user' }).opts<Flags>();
+  const options = await readRunOptions(flags, terminalCaller(), false);
   try {
     const program = { ...options, source: { playbooks: command.args } };
     const findings = await checkProject(program);

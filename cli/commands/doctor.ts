@@ -3,6 +3,8 @@ import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { openBackend } from '../../shared/backend/open.ts';
 import type { ProgramOptions } from '../../shared/playbook/api.ts';
+import type { Options } from '../../shared/requests/api.ts';
+import { readRunOptions } from '../../shared/requests/read-options.ts';
 import { forEachLimited } from '../../shared/utilities/concurrency.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { statIfPresent, withFile } from '../../shared/utilities/files.ts';
@@ -12,13 +14,13 @@ import { attempt, type Step } from '../doctor/steps.ts';
 import { examples } from '../flags.ts';
 import type { HistoryFlags } from '../history.ts';
 import { openProject } from '../listing.ts';
+import { addRunOptions, terminalCaller } from '../options.ts';
 import { counted, indented, type TableCell, table } from '../output/format.ts';
 import { hostRange, shortRange } from '../output/host-range.ts';
 import { print, printJson, printPainted, warn } from '../output/terminal.ts';
 import { generalCause } from '../report/cause.ts';
-import { addRunOptions, type RunFlags, readRunOptions } from '../run-options.ts';
 
-type Flags = RunFlags & HistoryFlags;
+type Flags = Options & HistoryFlags;
 type HostSteps = ReadonlyMap<string, readonly Step[]>;
 
 const hostsAtOnce = 64;
@@ -58,7 +60,7 @@ async function examine(flags: Flags, given: string | undefined, steps: Step[]): 
   const options = await attempt(
     steps,
     'settings',
-    () => readRunOptions(flags),
+    () => readRunOptions(flags, terminalCaller()),
     ({ settings }) => settings.configFile ?? 'no ansible.cfg',
   );
   if (!options) return new Map();

@@ -1,5 +1,8 @@
 import { Command } from 'commander';
+import { inventoryOptions } from '../../shared/config/run-options.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
+import type { Options } from '../../shared/requests/api.ts';
+import { readRunOptions } from '../../shared/requests/read-options.ts';
 import { printable, textField } from '../../shared/run/shown/fields.ts';
 import { factKey, isFresh } from '../../shared/run/state/fact-cache.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
@@ -7,16 +10,15 @@ import { matchesGlob } from '../../shared/utilities/glob.ts';
 import { toValue } from '../../shared/values/plain.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Dict, isDict } from '../../shared/values/value.ts';
-import { addStackOption, collectList, examples } from '../flags.ts';
+import { addOptions, addStackOption, collectList, examples } from '../flags.ts';
 import type { HistoryFlags } from '../history.ts';
 import { withBackend } from '../launch.ts';
 import { openProject } from '../listing.ts';
-import { addInventoryOptions, type InventoryFlags } from '../options.ts';
+import { terminalCaller } from '../options.ts';
 import { counted, duration, isoTime, type TableCell, table } from '../output/format.ts';
 import { print, printPainted } from '../output/terminal.ts';
-import { readRunOptions } from '../run-options.ts';
 
-interface Flags extends InventoryFlags, HistoryFlags {
+interface Flags extends Options, HistoryFlags {
   readonly filter?: string[];
 }
 
@@ -77,9 +79,9 @@ export async function main(argv: string[]): Promise<number> {
     .option('--filter <names>', 'show these facts; * is a wildcard, and "ansible_" may be left out', collectList)
     .option('--json', 'print JSON, with all facts unless there is a filter')
     .addHelpText('after', examples('drover facts all -i hosts', "drover facts web -i hosts --filter 'distribution*'"));
-  const flags = addStackOption(addInventoryOptions(command)).parse(argv, { from: 'user' }).opts<Flags>();
+  const flags = addStackOption(addOptions(command, inventoryOptions)).parse(argv, { from: 'user' }).opts<Flags>();
   const [pattern = ''] = command.args;
-  const options = await readRunOptions(flags, false);
+  const options = await readRunOptions(flags, terminalCaller(), false);
   const { inventory, hostsOf } = await openProject({
     ...options,
     source: { adHoc: { pattern, module: 'setup', args: '' } },

@@ -1,20 +1,23 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { ec2Service } from '../../shared/backend/aws/ec2.ts';
+import { inventoryOptions } from '../../shared/config/run-options.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
 import { LiveInventory } from '../../shared/inventory/inventory.ts';
 import { limitHosts } from '../../shared/inventory/limit.ts';
 import { InventoryListing, markUnsafe } from '../../shared/inventory/listing.ts';
 import { resolveInventory } from '../../shared/inventory/sources.ts';
-import { ExitCode } from '../../shared/utilities/diagnostic.ts';
+import type { Options } from '../../shared/requests/api.ts';
+import { readInventoryOptions } from '../../shared/requests/read-options.ts';
+import { ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Value, Vaulted } from '../../shared/values/value.ts';
-import { examples, exitAsAnsibleDoes, misuse } from '../flags.ts';
-import { addInventoryOptions, type InventoryFlags, readInventoryOptions } from '../options.ts';
+import { addOptions, examples, exitAsAnsibleDoes } from '../flags.ts';
+import { terminalCaller } from '../options.ts';
 import { warn } from '../output/terminal.ts';
 import { replaceFile } from '../write-file.ts';
 
-interface Flags extends InventoryFlags {
+interface Flags extends Options {
   readonly list?: boolean;
   readonly host?: string;
   readonly graph?: boolean;
@@ -32,7 +35,7 @@ async function serialize(value: Value, { yaml }: Flags): Promise<string> {
 }
 
 async function describe(flags: Flags, group: string): Promise<string> {
-  const options = await readInventoryOptions(flags, warn);
+  const options = await readInventoryOptions(flags, terminalCaller());
   const { cwd, env, settings, extraVars, limit } = options;
   const data = await resolveInventory({ ...options, sources: settings.inventory, warn, ec2: ec2Service(env) });
   const inventory = new LiveInventory(data, options);
@@ -68,7 +71,7 @@ export async function main(argv: string[]): Promise<number> {
     .option('--export', 'show variables where they are set, not merged into the hosts')
     .option('--playbook-dir <folder>', 'also read group_vars and host_vars from here (default: the current folder)')
     .option('--output <file>', 'write to this file');
-  const flags = addInventoryOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
+  const flags = addOptions(command, inventoryOptions).parse(argv, { from: 'user' }).opts<Flags>();
   if ([flags.list, flags.graph, flags.host].filter(Boolean).length !== 1) {
     throw misuse('Give exactly one of --list, --host and --graph');
   }

@@ -1,7 +1,8 @@
-import { ExitCode } from '../../shared/utilities/diagnostic.ts';
-import { examples, misuse } from '../flags.ts';
+import { chooseRun } from '../../shared/requests/history.ts';
+import { ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
+import { examples } from '../flags.ts';
 import { type HistoryFlags, runCommand } from '../history.ts';
-import { chooseRun, withBackend } from '../launch.ts';
+import { withBackend } from '../launch.ts';
 import { print, printJson } from '../output/terminal.ts';
 import { digestRun } from '../report/digest.ts';
 import { htmlReport } from '../report/html.ts';

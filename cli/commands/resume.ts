@@ -1,6 +1,7 @@
+import { chooseRun } from '../../shared/requests/history.ts';
 import { examples } from '../flags.ts';
 import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
-import { chooseRun, showRun, withBackend } from '../launch.ts';
+import { showRun, withBackend } from '../launch.ts';
 import { warn } from '../output/terminal.ts';
 
 export async function main(argv: string[]): Promise<number> {

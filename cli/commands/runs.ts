@@ -1,57 +1,14 @@
 import { Command, Option } from 'commander';
-import type { Backend } from '../../shared/backend/backend.ts';
-import type { HostStats, RunRecord } from '../../shared/run/api.ts';
-import { listRuns, readRecap } from '../../shared/run/history.ts';
+import { findRuns, type Listed, type RunFilter, starterOf, usualCount } from '../../shared/requests/history.ts';
 import { hostVerdict } from '../../shared/run/stats.ts';
 import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { addStackOption, examples, wholeNumber } from '../flags.ts';
-import { type HistoryFlags, type RunStatus, runAsJson, runColours, starterOf, statusOf } from '../history.ts';
+import { type HistoryFlags, runAsJson, runColours } from '../history.ts';
 import { withBackend } from '../launch.ts';
 import { duration, localTime, type TableCell, table } from '../output/format.ts';
 import { print, printJson, printPainted } from '../output/terminal.ts';
 
-interface Flags extends HistoryFlags {
-  readonly host?: string;
-  readonly status?: RunStatus;
-  readonly trigger?: string;
-  readonly count: number;
-}
-
-interface Listed {
-  readonly record: RunRecord;
-  readonly status: RunStatus;
-  /** Of the host that was asked for. */
-  readonly recap?: HostStats | undefined;
-}
-
-/** How many runs are looked at side by side, as each may cost a request. */
-const groupSize = 25;
-
-async function admit(backend: Backend, record: RunRecord, flags: Flags): Promise<Listed | undefined> {
-  const { kind, name } = record.startedBy;
-  if (flags.trigger !== undefined && flags.trigger !== kind && flags.trigger !== name) return undefined;
-  const status = await statusOf(backend, record);
-  if (flags.status !== undefined && flags.status !== status) return undefined;
-  if (flags.host === undefined) return { record, status };
-  const recap = (await readRecap(backend.ports, record.id, flags.host)).get(flags.host);
-  return recap && { record, status, recap };
-}
-
-async function findRuns(backend: Backend, flags: Flags): Promise<Listed[]> {
-  const wanted = flags.count || Number.POSITIVE_INFINITY;
-  const found: Listed[] = [];
-  const group: RunRecord[] = [];
-  async function takeGroup(): Promise<void> {
-    const admitted = await Promise.all(group.splice(0).map((record) => admit(backend, record, flags)));
-    found.push(...admitted.filter((listed) => listed !== undefined));
-  }
-  for await (const record of listRuns(backend.ports)) {
-    if (group.push(record) === groupSize) await takeGroup();
-    if (found.length >= wanted) break;
-  }
-  await takeGroup();
-  return found.slice(0, wanted);
-}
+type Flags = HistoryFlags & RunFilter;
 
 function row({ record, status, recap }: Listed): TableCell[] {
   const { id, startedAt, end, title, checkMode } = record;
@@ -78,7 +35,7 @@ export function main(argv: string[]): Promise<number> {
     .option('--host <name>', 'only runs in which this host took part')
     .addOption(new Option('--status <status>', 'only runs with this status').choices(Object.keys(runColours)))
     .option('--trigger <name>', 'only runs started by "user", "schedule" or "event", or by the one of this name')
-    .option('-n, --count <count>', 'at most this many; 0 for all', wholeNumber(0), 20)
+    .option('-n, --count <count>', 'at most this many; 0 for all', wholeNumber(0), usualCount)
     .option('--json', 'print JSON')
     .addHelpText('after', examples('drover runs --status failed', 'drover runs --host web1 -n 5 --json'));
   const flags = addStackOption(command).parse(argv, { from: 'user' }).opts<Flags>();

@@ -1,7 +1,8 @@
+import { chooseRun } from '../../shared/requests/history.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
 import { type HistoryFlags, runCommand } from '../history.ts';
-import { chooseRun, withBackend } from '../launch.ts';
+import { withBackend } from '../launch.ts';
 import { printJson, printPainted } from '../output/terminal.ts';
 import { type Digest, digestRun, type Group } from '../report/digest.ts';
 import { digestAsJson, digestAsText } from '../report/text.ts';

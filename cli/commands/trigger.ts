@@ -1,22 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { Command, Option } from 'commander';
 import type { Backend } from '../../shared/backend/backend.ts';
+import type { Options } from '../../shared/requests/api.ts';
+import { readTrigger } from '../../shared/requests/trigger.ts';
 import type { TriggerDefinition } from '../../shared/triggers/api.ts';
 import { definitionsIn, readStackConfig } from '../../shared/triggers/config.ts';
 import { checkEvent } from '../../shared/triggers/event.ts';
 import { type Firing, FiringStore } from '../../shared/triggers/firings.ts';
-import { describeError, ExitCode } from '../../shared/utilities/diagnostic.ts';
+import { describeError, ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
 import { readSourceFile, sourceFileText } from '../../shared/utilities/files.ts';
-import { examples, misuse, wholeNumber } from '../flags.ts';
+import { examples, wholeNumber } from '../flags.ts';
 import { showRun, withBackend } from '../launch.ts';
-import { currentSurroundings } from '../options.ts';
+import { addRunOptions, terminalCaller } from '../options.ts';
 import { chooseRenderer } from '../output/callbacks.ts';
 import { print, printJson, warn } from '../output/terminal.ts';
-import { prompt } from '../prompt.ts';
-import { addRunOptions, type RunFlags } from '../run-options.ts';
-import { readTrigger } from '../trigger-request.ts';
 
-interface Flags extends RunFlags {
+interface Flags extends Options {
   readonly config: string;
   readonly event?: string;
   readonly history?: boolean;
@@ -83,7 +82,7 @@ async function tryTrigger(name: string | undefined, flags: Flags): Promise<numbe
   const event = readEvent(flags.event, definition);
   // Templates read the process's clock.
   if (definition.job.env?.TZ) process.env.TZ = definition.job.env.TZ;
-  const trigger = await readTrigger(definition, flags, { ...currentSurroundings(), warn, prompt }, true);
+  const trigger = await readTrigger(definition, flags, terminalCaller(), true);
   const { program } = trigger.request;
   const renderer = await chooseRenderer(program.settings.stdoutCallback, program.settings);
   // A rehearsal must not use up the event, or the hosts' cooldown.

@@ -5,17 +5,18 @@ import { Command } from 'commander';
 import { loadSettings } from '../../shared/config/load.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import { encryptVault, isVaulted, type Opened, Vault, type VaultSecret } from '../../shared/formats/vault.ts';
-import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
+import type { Options } from '../../shared/requests/api.ts';
+import { readVaultSecrets, vaultSources } from '../../shared/requests/passwords.ts';
+import { DroverError, ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
 import { readSourceFile, statIfPresent, withFile } from '../../shared/utilities/files.ts';
 import { editText } from '../editor.ts';
-import { collect, examples, exitAsAnsibleDoes, misuse } from '../flags.ts';
-import { addVaultOptions, currentSurroundings } from '../options.ts';
+import { collect, examples, exitAsAnsibleDoes } from '../flags.ts';
+import { addVaultOptions, terminalCaller } from '../options.ts';
 import { warn } from '../output/terminal.ts';
 import { prompt } from '../prompt.ts';
-import { readVaultSecrets, type VaultFlags, vaultSources } from '../secrets.ts';
 import { replaceFile } from '../write-file.ts';
 
-interface Flags extends VaultFlags {
+interface Flags extends Options {
   readonly output?: string;
   readonly encryptVaultId?: string;
   readonly newVaultId?: string;
@@ -45,7 +46,7 @@ function requireWritableFolder(file: string): void {
 }
 
 class VaultActions {
-  private readonly surroundings = currentSurroundings();
+  private readonly surroundings = terminalCaller();
   private readonly settings: Settings = loadSettings(this.surroundings, warn);
 
   constructor(private readonly flags: Flags) {}

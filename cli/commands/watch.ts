@@ -1,10 +1,11 @@
 import type { Backend, Watcher } from '../../shared/backend/backend.ts';
+import { chooseRun } from '../../shared/requests/history.ts';
 import type { RunRecord } from '../../shared/run/api.ts';
 import { followRun, liveKey } from '../../shared/run/follow.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
 import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
-import { chooseRun, showRun, withBackend } from '../launch.ts';
+import { showRun, withBackend } from '../launch.ts';
 
 const checkMilliseconds = 1000;
 

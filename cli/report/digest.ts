@@ -1,12 +1,12 @@
 import type { Backend } from '../../shared/backend/backend.ts';
 import type { Status } from '../../shared/playbook/api.ts';
+import { type RunStatus, statusOf } from '../../shared/requests/history.ts';
 import type { HostStats, RunEvent, RunRecord, TaskInfo } from '../../shared/run/api.ts';
 import { followRunInGroups } from '../../shared/run/follow.ts';
 import { diffOf } from '../../shared/run/shown/diff.ts';
 import { isLost, textField } from '../../shared/run/shown/fields.ts';
 import { addTally, countsOf } from '../../shared/run/stats.ts';
 import type { Dict } from '../../shared/values/value.ts';
-import { type RunStatus, statusOf } from '../history.ts';
 import { withoutHost } from '../output/host-range.ts';
 import type { ResultEvent } from '../output/renderer.ts';
 import { dumpResult, warningsOf } from '../output/results.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { starterOf } from '../../shared/requests/history.ts';
 import { countHostVerdicts } from '../../shared/run/stats.ts';
-import { starterOf } from '../history.ts';
 import { duration, placeOf } from '../output/format.ts';
 import { hostRange, sortHosts } from '../output/host-range.ts';
 import { harmless } from '../output/terminal.ts';

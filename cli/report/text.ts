@@ -1,9 +1,10 @@
+import { starterOf } from '../../shared/requests/history.ts';
+import { commandLine } from '../../shared/requests/invocation.ts';
 import type { RunRecord } from '../../shared/run/api.ts';
 import { isLost } from '../../shared/run/shown/fields.ts';
 import { countHostVerdicts } from '../../shared/run/stats.ts';
 import { formatPosition } from '../../shared/utilities/diagnostic.ts';
-import { runAsJson, runColours, starterOf } from '../history.ts';
-import { commandLine } from '../invocation.ts';
+import { runAsJson, runColours } from '../history.ts';
 import { paintDiff } from '../output/diff.ts';
 import { counted, duration, indented, localTime, placeOf, table } from '../output/format.ts';
 import { hostRange, shortRange } from '../output/host-range.ts';

@@ -11,7 +11,9 @@ import type { RunKey } from './storage/seal.ts';
 /** The command that started a run, without anything that may be a secret. `retry` repeats it. */
 export interface Invocation {
   readonly command: string;
-  readonly options: readonly string[];
+  /** By the names in `config/run-options.ts`. Release 0.1.0 stored flags in `options` instead. */
+  readonly values?: Readonly<Record<string, unknown>> | undefined;
+  readonly options?: readonly string[] | undefined;
   readonly operands: readonly string[];
   /** The options whose values were left out, and how many values each had. */
   readonly withheld: Readonly<Record<string, number>>;

@@ -1,7 +1,10 @@
-// What a trigger is. It imports nothing, so that the construct can share it.
+// What a trigger is. It imports only the table of options, so that the construct can share it.
+import type { allOptions, TriggerValues } from '../config/run-options.ts';
+
+export type JobOptions = TriggerValues<typeof allOptions>;
 
 /** What a trigger runs: one of `playbook`, `manifest` and `upload`. The rest are the flags of those commands. */
-export interface Job {
+export interface Job extends Omit<JobOptions, 'inventory'> {
   /** A playbook, or several to run in order. */
   readonly playbook?: string | readonly string[] | undefined;
   /** A Puppet manifest: a `.pp` file or a folder of them. */
@@ -9,30 +12,12 @@ export interface Job {
   readonly upload?: Upload | undefined;
   /** @default that of the project's `ansible.cfg` */
   readonly inventory?: string | readonly string[] | undefined;
-  /** A pattern. No host outside it is ever touched. */
-  readonly limit?: string | undefined;
-  readonly tags?: readonly string[] | undefined;
-  readonly skipTags?: readonly string[] | undefined;
+  /** Whether the run sees and renews the facts of earlier runs. @default as `fact_caching` in `ansible.cfg` says */
+  readonly factCaching?: boolean | undefined;
   /** Extra variables. They are stored with the project, so keep secrets in the vault. */
   readonly vars?: Readonly<Record<string, unknown>> | undefined;
   /** The run's environment, such as `ANSIBLE_CONFIG`. It is stored with the project too. */
   readonly env?: Readonly<Record<string, string>> | undefined;
-  readonly become?: boolean | undefined;
-  /** Changes nothing, and reports the hosts that would change as drift. */
-  readonly check?: boolean | undefined;
-  readonly diff?: boolean | undefined;
-  /** Whether the run sees and renews the facts of earlier runs. @default as `fact_caching` in `ansible.cfg` says */
-  readonly factCaching?: boolean | undefined;
-  readonly forks?: number | undefined;
-  /** False: neither take nor heed the hosts' locks. */
-  readonly lock?: boolean | undefined;
-  /** Seconds to wait for a host that another run holds. */
-  readonly lockTimeout?: number | undefined;
-  /** For a manifest: where its modules are. */
-  readonly modulepath?: readonly string[] | undefined;
-  readonly hieraConfig?: string | undefined;
-  readonly enc?: string | undefined;
-  readonly environment?: string | undefined;
 }
 
 /** A file or folder (`source`), or text (`content`). */

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { text, texts } from '../config/option-schemas.ts';
 import { parseData } from '../formats/loader.ts';
 import { DroverError, ExitCode, type Position } from '../utilities/diagnostic.ts';
 import { readSourceFile, sourceFileText } from '../utilities/files.ts';
@@ -15,8 +16,6 @@ import {
   scheduleFields,
   splitRemediation,
   splitSchedule,
-  text,
-  texts,
   triggerName,
 } from './schema.ts';
 import { isScheduleExpression, isSplay, isTimeZone, scheduleFault, splayFault, timeZoneFault } from './timetable.ts';

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { fieldsOf, text, texts } from '../config/option-schemas.ts';
+import { allOptions, optionsWhere } from '../config/run-options.ts';
 import { parseDuration } from '../utilities/duration.ts';
-import type { RemediationGuards, ScheduleGuards } from './api.ts';
+import type { JobOptions, RemediationGuards, ScheduleGuards } from './api.ts';
 import { defaultHostPaths, isEventPath } from './event.ts';
 
 const durationFault = 'must be a duration in whole seconds, such as 30s, 15m, 2h or 1d';
@@ -17,11 +19,6 @@ export const duration = (mostDays: number) =>
         .max(mostDays * 86_400, `must be at most ${mostDays}d`),
     );
 
-export const text = z.string().min(1, 'must not be empty');
-export const texts = z.union([text.transform((one) => [one]), z.array(text).min(1)], {
-  error: 'must be text or a list of texts',
-});
-
 export const triggerName = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'must be up to 64 letters, digits and "-_."');
 
 const upload = z.strictObject({
@@ -35,23 +32,11 @@ const jobFields = {
   playbook: texts.optional(),
   manifest: text.optional(),
   upload: upload.optional(),
-  inventory: texts.optional(),
-  limit: text.optional(),
-  tags: texts.optional(),
-  skipTags: texts.optional(),
+  ...fieldsOf<JobOptions>(optionsWhere(allOptions, (spec) => spec.for === 'triggers')),
   vars: z.record(z.string(), z.json()).optional(),
   env: z.record(z.string(), z.string()).optional(),
-  become: z.boolean().optional(),
-  check: z.boolean().optional(),
-  diff: z.boolean().optional(),
   factCaching: z.boolean().optional(),
-  forks: z.int().min(1).optional(),
-  modulepath: texts.optional(),
-  hieraConfig: text.optional(),
-  enc: text.optional(),
-  environment: text.optional(),
   project: text.optional(),
-  lock: z.boolean().optional(),
   lockTimeout: duration(1).optional(),
   wait: duration(1).optional(),
 };

@@ -1,12 +1,10 @@
 import { resolveMode } from '../host/files/mode.ts';
 import type { Program, ProgramOptions, ProgramServices, UploadSource } from '../playbook/api.ts';
 import { type FixedTask, fixedProgram } from '../playbook/fixed-play.ts';
-import { DroverError, ExitCode } from '../utilities/diagnostic.ts';
+import { DroverError, misuse } from '../utilities/diagnostic.ts';
 import { statIfPresent, userPath } from '../utilities/files.ts';
 import { type PlainObject, toDict } from '../values/plain.ts';
 import { meansContents } from './source.ts';
-
-const misuse = (cause: string, remedy: string) => new DroverError(cause, { remedy, exitCode: ExitCode.usage });
 
 function checkMode(mode: string): void {
   try {

@@ -57,3 +57,7 @@ export function describeError(error: unknown): string {
   if (error instanceof DroverError) return error.describe();
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For options that cannot be used. */
+export const misuse = (cause: string, remedy?: string): DroverError =>
+  new DroverError(cause, { remedy, exitCode: ExitCode.usage });

@@ -55,3 +55,6 @@ export function decodeEscapes(text: string): string {
       code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (letterEscapes[code] ?? code),
   );
 }
+
+export const splitAtCommas = (lists: readonly string[] = []): string[] =>
+  lists.flatMap((list) => list.split(',')).map((entry) => entry.trim());

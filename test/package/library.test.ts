@@ -111,7 +111,7 @@ const refusals = [
   { title: 'an empty limit', options: { limit: '' }, message: /options\.limit/ },
   { title: 'a date among the variables', options: { extraVars: { now: new Date() } }, message: /JSON values/ },
   { title: 'circular variables', options: { extraVars: circular }, message: /100 levels/ },
-  { title: 'a missing folder', options: { cwd: '/nonexistent' }, message: /no folder \/nonexistent/ },
+  { title: 'a missing folder', options: { cwd: '/dev/null/a' }, message: /no folder \/dev\/null\/a/ },
   { title: 'a broken playbook', files: { 'site.yml': '- hosts: all\n  taks: []' }, message: /taks/ },
   { title: 'a password prompt', env: { ANSIBLE_ASK_PASS: 'true' }, message: /SSH password.*cannot prompt/ },
   { title: 'a vault prompt', env: { ANSIBLE_ASK_VAULT_PASS: 'true' }, message: /Vault password.*cannot prompt/ },

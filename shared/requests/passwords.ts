@@ -1,28 +1,11 @@
 import { basename, extname } from 'node:path';
-import { expandPath } from '../shared/config/option.ts';
-import type { Settings } from '../shared/config/settings.ts';
-import { isVaulted, Vault, type VaultSecret } from '../shared/formats/vault.ts';
-import { DroverError } from '../shared/utilities/diagnostic.ts';
-import { isExecutable, readSourceFile } from '../shared/utilities/files.ts';
-import { looksLikeProgram, runProgram } from '../shared/utilities/program.ts';
-import { prompt } from './prompt.ts';
-
-export interface Surroundings {
-  readonly cwd: string;
-  readonly env: Readonly<Record<string, string>>;
-}
-
-/** Whoever gives the options: a user at a terminal, or a program that uses the library. */
-export interface Caller extends Surroundings {
-  warn(message: string): void;
-  readonly prompt: typeof prompt;
-}
-
-export interface VaultFlags {
-  readonly vaultId?: readonly string[] | undefined;
-  readonly vaultPasswordFile?: readonly string[] | undefined;
-  readonly askVaultPass?: boolean | undefined;
-}
+import { expandPath } from '../config/option.ts';
+import type { Settings } from '../config/settings.ts';
+import { isVaulted, Vault, type VaultSecret } from '../formats/vault.ts';
+import { DroverError } from '../utilities/diagnostic.ts';
+import { isExecutable, readSourceFile } from '../utilities/files.ts';
+import { looksLikeProgram, runProgram } from '../utilities/program.ts';
+import type { Caller, Options, Surroundings } from './api.ts';
 
 const strip = (bytes: Buffer, edges: RegExp): Buffer =>
   Buffer.from(bytes.toString('latin1').replace(edges, ''), 'latin1');
@@ -53,7 +36,7 @@ async function askPassword(question: string, ask: Caller['prompt']): Promise<Buf
   return password;
 }
 
-async function askVaultPassword(label: string, isNew: boolean, ask = prompt): Promise<Buffer> {
+async function askVaultPassword(label: string, isNew: boolean, ask: Caller['prompt']): Promise<Buffer> {
   if (!isNew) return askPassword(`Vault password${label}: `, ask);
   const password = await askPassword(`New Vault password${label}: `, ask);
   if (!password.equals(await askPassword(`Confirm New Vault password${label}: `, ask)))
@@ -62,7 +45,7 @@ async function askVaultPassword(label: string, isNew: boolean, ask = prompt): Pr
 }
 
 /** Where passwords come from, each as `[ID@]SOURCE`, in the order in which Ansible tries them. */
-export function vaultSources(flags: VaultFlags, settings: Settings): string[] {
+export function vaultSources(flags: Options, settings: Settings): string[] {
   const files = [
     ...(flags.vaultPasswordFile ?? []),
     ...(settings.vaultPasswordFile ? [settings.vaultPasswordFile] : []),
@@ -81,7 +64,7 @@ export function vaultSources(flags: VaultFlags, settings: Settings): string[] {
 /** A source that fails is an error, unless another one gives a password for reading. */
 export async function readVaultSecrets(
   sources: readonly string[],
-  context: Omit<Caller, 'prompt'> & Partial<Caller> & { readonly settings: Settings; readonly isNew?: boolean },
+  context: Caller & { readonly settings: Settings; readonly isNew?: boolean },
 ): Promise<VaultSecret[]> {
   const secrets: VaultSecret[] = [];
   const faults: DroverError[] = [];
