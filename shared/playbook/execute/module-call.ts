@@ -12,6 +12,7 @@ import { Semaphore } from '../../utilities/concurrency.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
+import type { ModuleWork, Prepared } from '../actions/action.ts';
 import { searchPathOf } from '../environment.ts';
 import { unknownAction } from '../load/action-names.ts';
 import type { LayeredScope } from '../variables/layers.ts';
@@ -19,7 +20,6 @@ import { listOf } from '../written.ts';
 import { defaultArguments } from './arguments.ts';
 import type { TaskContext } from './context.ts';
 import { machineScope } from './delegation.ts';
-import type { ModuleWork, Prepared } from './prepare.ts';
 import { isSet } from './result.ts';
 
 export function controllerFiles({ site, project, surroundings }: TaskContext): ControllerFiles {

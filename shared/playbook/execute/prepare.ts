@@ -12,8 +12,6 @@ import { listOf, textOf, withoutMarks } from '../written.ts';
 import { resolveArguments, resolveEnvironment } from './arguments.ts';
 import { keywordsOf, type TaskContext } from './context.ts';
 
-export type { ModuleWork, Prepared } from '../actions/action.ts';
-
 export const skippedResult = ({ value }: Condition): Dict =>
   toDict({
     changed: false,
