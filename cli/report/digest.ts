@@ -4,8 +4,10 @@ import { type RunStatus, statusOf } from '../../shared/requests/history.ts';
 import type { HostStats, RunEvent, RunRecord, TaskInfo } from '../../shared/run/api.ts';
 import { followRunInGroups } from '../../shared/run/follow.ts';
 import { diffOf } from '../../shared/run/shown/diff.ts';
-import { isLost, textField } from '../../shared/run/shown/fields.ts';
+import { isLost, printable, textField } from '../../shared/run/shown/fields.ts';
 import { addTally, countsOf } from '../../shared/run/stats.ts';
+import { cached } from '../../shared/utilities/cache.ts';
+import { pyStr } from '../../shared/values/text.ts';
 import type { Dict } from '../../shared/values/value.ts';
 import { withoutHost } from '../output/host-range.ts';
 import type { ResultEvent } from '../output/renderer.ts';
@@ -88,6 +90,8 @@ class Digester {
   recap: ReadonlyMap<string, HostStats> | undefined;
   notReached: readonly string[] = [];
   readonly recapSoFar = new Map<string, HostStats>();
+  /** The labels of each host's items so far. A manifest's say what changed. */
+  private readonly labels = new Map<string, string[]>();
   private play = { name: '', key: '' };
   private readonly byPlace = new Map<string, Occurrences>();
   private readonly byId = new Map<string, { play: string; info: TaskInfo; occurrences: Occurrences }>();
@@ -96,10 +100,16 @@ class Digester {
 
   see(event: RunEvent): void {
     if (event.kind === 'result') this.addResult(event);
+    else if (event.kind === 'progress') this.addLabel(event);
     else if (event.kind === 'play') this.play = { name: event.name, key: JSON.stringify([event.name, event.at]) };
     else if (event.kind === 'task') this.addTask(event.task);
     else if (event.kind === 'warning') this.warnings.add(event.message);
     else if (event.kind === 'end') [this.recap, this.notReached] = [event.stats, event.notReached ?? []];
+  }
+
+  private addLabel({ host, progress }: Extract<RunEvent, { kind: 'progress' }>): void {
+    if (progress.kind !== 'item' || progress.label === undefined) return;
+    cached(this.labels, host, () => []).push(pyStr(printable(progress.label)));
   }
 
   private addTask(info: TaskInfo) {
@@ -128,7 +138,9 @@ class Digester {
     const { results, info } = this.taskOf(event);
     const state = (ignored && 'ignored') || (rescued && 'rescued') || status;
     const cause = isLost(status) ? causeOf(event.result) : '';
-    results.push({ host, state, startedAt, time, output: outputOf(event, info.action), diff: diffText(event), cause });
+    const output = outputOf(event, info.action) || clipped(this.labels.get(host)?.join('\n') ?? '', maxOutput.other);
+    this.labels.delete(host);
+    results.push({ host, state, startedAt, time, output, diff: diffText(event), cause });
     for (const warning of warningsOf(event)) this.warnings.add(warning);
     if (!this.isOver) addTally(this.recapSoFar, countsOf(event));
   }

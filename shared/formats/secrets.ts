@@ -12,7 +12,7 @@ const largestSecret = 1_000_000;
 
 function textsIn(value: Value): string[] {
   if (isList(value) || isDict(value)) return [...value.values()].flatMap(textsIn);
-  if (value instanceof Uint8Array) return value.length > largestSecret ? [] : [decodeText(value)];
+  if (value instanceof Uint8Array) return value.length > largestSecret || value.includes(0) ? [] : [decodeText(value)];
   return [sourceText(value) ?? (typeof value === 'bigint' || typeof value === 'number' ? String(value) : '')];
 }
 

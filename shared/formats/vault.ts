@@ -77,7 +77,10 @@ export class Vault {
   /** With `matchIds`, only the secrets whose id the envelope names are tried. */
   constructor(
     readonly secrets: readonly VaultSecret[],
-    private readonly options: { readonly matchIds?: boolean; readonly onOpen?: (plaintext: Buffer) => void } = {},
+    private readonly options: {
+      readonly matchIds?: boolean;
+      readonly onOpen?: ((plaintext: Buffer) => void) | undefined;
+    } = {},
   ) {}
 
   decrypt(envelope: string | Uint8Array, at?: Position): Buffer {

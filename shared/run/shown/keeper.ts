@@ -17,6 +17,12 @@ function only(result: Dict, names: readonly string[]): Dict {
   return chosen;
 }
 
+function isSame(kept: Dict, whole: Dict): boolean {
+  if (kept.size !== whole.size) return false;
+  for (const [name, value] of kept) if (whole.get(name) !== value) return false;
+  return true;
+}
+
 /** A loop's item or a manifest's resource, which has a line of its own. */
 const isItem = (value: Value): value is Dict =>
   isDict(value) && ['ansible_loop_var', 'censored', 'resource'].some((name) => value.has(name));
@@ -51,12 +57,14 @@ export class Keeper {
     for (const secret of secrets) this.announced.add(secret);
   }
 
-  /** `action` is that of the task that a result is of. */
+  /** The event itself if all of it is kept. `action` is that of the task that a result is of. */
   keep(event: RunEvent, action = ''): RunEvent {
     const { secrets } = this;
     if (event.kind === 'result') return this.keepResult(event, action);
-    if (event.kind === 'progress' && event.progress.kind === 'item')
-      return { ...event, progress: this.keepResult(event.progress, action) };
+    if (event.kind === 'progress' && event.progress.kind === 'item') {
+      const progress = this.keepResult(event.progress, action);
+      return progress === event.progress ? event : { ...event, progress };
+    }
     if (event.kind === 'included' && event.label !== undefined)
       return { ...event, target: secrets.mask(event.target), label: maskValue(event.label, secrets) };
     if (secrets.all.size === 0) return event;
@@ -67,13 +75,13 @@ export class Keeper {
   }
 
   private keepResult<Shown extends ShownResult>(shown: Shown, action: string): Shown {
-    const { label, delegate } = shown;
-    return {
-      ...shown,
-      result: this.keepFields(shown, action),
-      label: label === undefined || this.hasNoLine(shown, action) ? undefined : maskValue(label, this.secrets),
-      delegate: delegate && this.secrets.mask(delegate),
-    };
+    const result = this.keepFields(shown, action);
+    const hasLabel = shown.label !== undefined && !this.hasNoLine(shown, action);
+    const label = hasLabel ? maskValue(shown.label, this.secrets) : undefined;
+    const delegate = shown.delegate && this.secrets.mask(shown.delegate);
+    if (label === shown.label && delegate === shown.delegate && isSame(result, shown.result)) return shown;
+    // Several times faster than a spread.
+    return Object.assign({}, shown, { result, label, delegate });
   }
 
   private hasNoLine({ status }: ShownResult, action: string): boolean {

@@ -27,5 +27,8 @@ export function maskValue(value: Value, secrets: KnownSecrets, name: Value = nul
 }
 
 /** For results and facts, whose own names are no secret. */
-export const maskFields = (fields: Dict, secrets: KnownSecrets): Dict =>
-  new Map(Array.from(fields, ([name, value]) => [name, maskValue(value, secrets, name)]));
+export function maskFields(fields: Dict, secrets: KnownSecrets): Dict {
+  const masked: Dict = new Map();
+  for (const [name, value] of fields) masked.set(name, maskValue(value, secrets, name));
+  return masked;
+}

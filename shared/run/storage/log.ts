@@ -43,13 +43,15 @@ export function entryParts(
   key: RunKey,
 ): Buffer[] {
   const head: EntryHead = { step, base, firstOfStep, tally: events.flatMap(countsOf) };
+  // Null stands for an event that is kept whole.
+  const wholeEvents = events.map((event, index) => (event === keptEvents[index] ? null : event));
   return [
     packPart(head),
     packPart(keptEvents),
     packPart(checkpoint, key),
     summary ? packPart(summary, key) : absent,
     ...(next ? decisionParts(next, key) : [absent, absent]),
-    events.length > 0 ? packPart(events, key) : absent,
+    wholeEvents.some(Boolean) ? packPart(wholeEvents, key) : absent,
   ];
 }
 
@@ -74,10 +76,11 @@ export class LogEntry {
   }
 
   /** Whole with the key; without it, as the history keeps them. */
-  events(key?: RunKey): Promise<RunEvent[]> {
-    return key && this.record.has(wholeEventsPart)
-      ? this.record.read(wholeEventsPart, key)
-      : this.record.read(eventsPart);
+  async events(key?: RunKey): Promise<RunEvent[]> {
+    const kept = await this.record.read<RunEvent[]>(eventsPart);
+    if (!key || !this.record.has(wholeEventsPart)) return kept;
+    const whole = await this.record.read<(RunEvent | null)[]>(wholeEventsPart, key);
+    return kept.map((event, index) => whole[index] ?? event);
   }
 
   checkpoint(key: RunKey): Promise<Checkpoint> {

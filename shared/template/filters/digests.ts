@@ -65,7 +65,12 @@ export const digestFilters: Record<string, Filter> = {
       return encryptVault(input, secret, vault_id, Buffer.from(salt ?? environment.randomBytes(32)));
     },
   ),
-  unvault: define(text, { secret: required(bytes), vault_id: optional(text, 'filter_default') }, (input, args) =>
-    isVaulted(input) ? decodeText(new Vault([{ id: args.vault_id, password: args.secret }]).decrypt(input)) : input,
+  unvault: define(
+    text,
+    { secret: required(bytes), vault_id: optional(text, 'filter_default') },
+    (input, args, { environment }) => {
+      const vault = new Vault([{ id: args.vault_id, password: args.secret }], { onOpen: environment.noteSecret });
+      return isVaulted(input) ? decodeText(vault.decrypt(input)) : input;
+    },
   ),
 };

@@ -42,6 +42,7 @@ export class Session {
       record: (work) => outside.record(work),
       createOnce: (path, content) => outside.createOnce(path, content),
       decrypt: (envelope, at) => outside.decrypt(envelope, at),
+      noteSecret: outside.noteSecret,
       isAuthored: (text) => outside.isAuthored(text),
       matchHosts: (pattern) => outside.matchHosts(pattern),
       findPlugin: (kind, name) => outside.findPlugin(kind, name),
