@@ -6,7 +6,7 @@ import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-clo
 import { DynamoDBClient, ListTablesCommand, paginateScan } from '@aws-sdk/client-dynamodb';
 import { GetObjectCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import { open } from 'lmdb';
-import { embeddedHome } from '../../shared/backend/backend.ts';
+import { embeddedHome } from '../../shared/backend/embedded/home.ts';
 
 function print(bytes) {
   console.log(bytes.toString('latin1'));
