@@ -19,23 +19,19 @@ const layers = [
 /** The one folder that may import each library. */
 const owners = { '@aws-sdk': 'shared/backend/aws', ssh2: 'shared/transport', 'aws-cdk-lib|constructs': 'infra' };
 
-/** Not yet straightened. Take an entry out when its imports are. */
-const inCycles = ['^shared/host/', '^shared/playbook/(actions/|execute/(module-call|prepare))', '^cli/commands'];
-const reachingUp = ['^shared/host/'];
-
 const within = (folders) => `^(${folders.join('|')})/`;
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 
 const onlyDownwards = (folder, level) =>
   rule(
     'only-downwards',
-    { path: within([folder]), pathNot: reachingUp },
+    { path: within([folder]) },
     { dependencyTypes: ['local'], pathNot: within([folder, ...layers.slice(0, level).flat()]) },
   );
 
 export default {
   forbidden: [
-    rule('no-cycle', { pathNot: inCycles }, { circular: true }),
+    rule('no-cycle', {}, { circular: true }),
     rule('folder-in-no-layer', { pathNot: within(layers.flat()) }, {}),
     ...layers.flatMap((layer, level) => layer.map((folder) => onlyDownwards(folder, level))),
     ...Object.entries(owners).map(([library, folder]) =>

@@ -1,7 +1,7 @@
 interface CommandEntry {
   readonly summary: string;
   /** Only the command that is run gets loaded. */
-  load(): Promise<{ main(argv: string[]): Promise<number> }>;
+  load(): Promise<{ main(argv: string[], all: typeof commands): Promise<number> }>;
 }
 
 export const commands: Readonly<Record<string, CommandEntry>> = {

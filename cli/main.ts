@@ -23,7 +23,7 @@ async function dispatch([name = '', ...rest]: string[]): Promise<number> {
     return name === '' ? ExitCode.usage : ExitCode.ok;
   }
   const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
-  if (command) return (await command.load()).main(rest);
+  if (command) return (await command.load()).main(rest, commands);
   throw new DroverError(`There is no command "${name}".`, { remedy: remedyFor(name), exitCode: ExitCode.usage });
 }
 
