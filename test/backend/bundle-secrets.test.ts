@@ -174,3 +174,32 @@ test('on a stack, each way to need a file that stayed fails by its name', async 
     /Sent to the stack[\s\S]*conf\/a\n[\s\S]*Left at home[\s\S]*conf\/b.local +git ignores it/,
   );
 });
+
+test('on a stack, ignored litter that nothing needs is in no way', async () => {
+  const litter = [
+    'library',
+    'filter_plugins',
+    'roles',
+    'roles/app/defaults',
+    'group_vars',
+    'modules',
+    'modules/app/manifests',
+    'modules/app/files',
+    'data',
+    '.',
+  ];
+  const files = {
+    ...empty(litter.flatMap((folder) => [`${folder}/.DS_Store`, `${folder}/__pycache__/a.pyc`, `${folder}/a.orig`])),
+    '.gitignore': '.DS_Store\n__pycache__\n*.orig\n',
+    'library/own': `#!/bin/sh\n# WANT_JSON\necho '{"changed": false}'\n`,
+    'filter_plugins/own.py': 'class FilterModule:\n    def filters(self):\n        return {}\n',
+    'roles/app/tasks/main.yml': `- own:\n- debug: {msg: "{{ query('fileglob', '*.yml') | length }}"}`,
+    'modules/app/manifests/init.pp': "class app { notify { lookup('word', undef, undef, 'hello'): } }",
+    'site.pp': 'include app',
+  };
+  const { shell } = localProject('web1', '- include_role: {name: app}', { files });
+  const { status, stdout, stderr } = await shell(`drover ${playbook.join(' ')} && drover apply site.pp -i hosts`, {
+    stack: [],
+  });
+  assert.equal(status, 0, stdout + stderr);
+});
