@@ -7,6 +7,7 @@ const layers = [
   ['shared/template', 'shared/transport'],
   ['shared/host'],
   ['shared/modules', 'shared/inventory'],
+  ['shared/engine'],
   ['shared/playbook'],
   ['shared/catalog', 'shared/upload'],
   ['shared/run'],

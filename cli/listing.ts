@@ -1,7 +1,7 @@
 import { ec2Service } from '../shared/backend/aws/ec2.ts';
 import { lazySecrets } from '../shared/backend/lazy-secrets.ts';
+import type { ProgramOptions } from '../shared/engine/api.ts';
 import { limitHosts } from '../shared/inventory/limit.ts';
-import type { ProgramOptions } from '../shared/playbook/api.ts';
 import { listProgram } from '../shared/playbook/listing.ts';
 import { localWorkspace } from '../shared/run/workspace.ts';
 import { ExitCode } from '../shared/utilities/diagnostic.ts';

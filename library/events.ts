@@ -1,4 +1,4 @@
-import type { ShownResult } from '../shared/playbook/api.ts';
+import type { ShownResult } from '../shared/engine/api.ts';
 import type { RunEvent as EngineEvent } from '../shared/run/api.ts';
 import { printable } from '../shared/run/shown/fields.ts';
 import { isDict, isList, type Value } from '../shared/values/value.ts';

@@ -3,7 +3,7 @@ import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
 import { ansibleSourcesFolder } from '../../shared/backend/stack/mirror.ts';
 import { gatherFiles } from '../../shared/backend/stack/pack.ts';
 import { isWithin } from '../../shared/backend/stack/paths.ts';
-import type { ProgramOptions } from '../../shared/playbook/api.ts';
+import type { ProgramOptions } from '../../shared/engine/api.ts';
 import { indented, table } from '../output/format.ts';
 import { print, printPainted } from '../output/terminal.ts';
 

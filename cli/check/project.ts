@@ -1,5 +1,5 @@
 import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
-import type { ProgramOptions } from '../../shared/playbook/api.ts';
+import type { ProgramOptions } from '../../shared/engine/api.ts';
 import { describeTasks, type TaskDescription } from '../../shared/playbook/describe.ts';
 import { builtinName } from '../../shared/playbook/model.ts';
 import { loaded, loadProgram } from '../../shared/playbook/program.ts';

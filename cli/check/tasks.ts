@@ -1,6 +1,6 @@
 import { projectFolders } from '../../shared/backend/stack/paths.ts';
 import { refuseLostWrites, runsOnController, waitsForAnswer } from '../../shared/backend/stack/task-needs.ts';
-import type { ProgramOptions } from '../../shared/playbook/api.ts';
+import type { ProgramOptions } from '../../shared/engine/api.ts';
 import type { TaskDescription } from '../../shared/playbook/describe.ts';
 import { unknownAction } from '../../shared/playbook/load/action-names.ts';
 import { builtinName } from '../../shared/playbook/model.ts';

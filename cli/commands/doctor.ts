@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { openBackend } from '../../shared/backend/open.ts';
-import type { ProgramOptions } from '../../shared/playbook/api.ts';
+import type { ProgramOptions } from '../../shared/engine/api.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { readRunOptions } from '../../shared/requests/read-options.ts';
 import { forEachLimited } from '../../shared/utilities/concurrency.ts';

@@ -1,5 +1,5 @@
+import type { Program } from '../../shared/engine/api.ts';
 import type { Inventory } from '../../shared/inventory/api.ts';
-import type { Program } from '../../shared/playbook/api.ts';
 import { surroundingsBeforeRun, templarFor } from '../../shared/playbook/environment.ts';
 import { loaded } from '../../shared/playbook/program.ts';
 import { scopeInRun } from '../../shared/playbook/variables/scope.ts';

@@ -1,5 +1,5 @@
 import type { Backend } from '../../shared/backend/backend.ts';
-import type { ProgramOptions } from '../../shared/playbook/api.ts';
+import type { ProgramOptions } from '../../shared/engine/api.ts';
 import type { RunEnd } from '../../shared/run/api.ts';
 import { listRuns } from '../../shared/run/history.ts';
 import { newRunId } from '../../shared/run/ids.ts';

@@ -1,6 +1,6 @@
 import type { Settings } from '../../shared/config/settings.ts';
+import type { Progress, ShownResult } from '../../shared/engine/api.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
-import type { Progress, ShownResult } from '../../shared/playbook/api.ts';
 import type { RunEvent, TaskInfo } from '../../shared/run/api.ts';
 import { diffOf } from '../../shared/run/shown/diff.ts';
 import { isLost, printable, textField, without } from '../../shared/run/shown/fields.ts';

@@ -1,5 +1,5 @@
 import type { Settings } from '../../shared/config/settings.ts';
-import type { Status } from '../../shared/playbook/api.ts';
+import type { Status } from '../../shared/engine/api.ts';
 import { isLost } from '../../shared/run/shown/fields.ts';
 import { hostRange, shortRange, withoutHost } from './host-range.ts';
 import { isLive } from './terminal.ts';

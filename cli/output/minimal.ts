@@ -1,5 +1,5 @@
 import type { Settings } from '../../shared/config/settings.ts';
-import type { Status } from '../../shared/playbook/api.ts';
+import type { Status } from '../../shared/engine/api.ts';
 import type { RunEvent } from '../../shared/run/api.ts';
 import { diffOf } from '../../shared/run/shown/diff.ts';
 import { isPlainCommand, textField } from '../../shared/run/shown/fields.ts';

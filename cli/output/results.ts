@@ -1,7 +1,7 @@
 import type { Settings } from '../../shared/config/settings.ts';
+import type { ShownResult, Status } from '../../shared/engine/api.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
 import { dumpYaml } from '../../shared/formats/yaml-dump.ts';
-import type { ShownResult, Status } from '../../shared/playbook/api.ts';
 import { fieldsShown, printable, without } from '../../shared/run/shown/fields.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Dict, isDict, isList } from '../../shared/values/value.ts';

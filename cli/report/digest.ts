@@ -1,5 +1,5 @@
 import type { Backend } from '../../shared/backend/backend.ts';
-import type { Status } from '../../shared/playbook/api.ts';
+import type { Status } from '../../shared/engine/api.ts';
 import { type RunStatus, statusOf } from '../../shared/requests/history.ts';
 import type { HostStats, RunEvent, RunRecord, TaskInfo } from '../../shared/run/api.ts';
 import { followRunInGroups } from '../../shared/run/follow.ts';

@@ -1,5 +1,5 @@
 import type { CatalogStore } from '../catalog/apply/stored.ts';
-import type { Program, ProgramOptions } from '../playbook/api.ts';
+import type { Program, ProgramOptions } from '../engine/api.ts';
 import type { Platform, RunEvent, RunRecord, RunRequest } from '../run/api.ts';
 import type { Ports } from '../run/ports.ts';
 import type { Trigger } from '../triggers/fire.ts';

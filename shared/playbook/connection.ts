@@ -1,8 +1,8 @@
+import type { RunView } from '../engine/api.ts';
 import type { ConnectionSettings } from '../transport/api.ts';
 import { resolveConnection } from '../transport/resolve.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { Suspension } from '../utilities/suspend.ts';
-import type { RunView } from './api.ts';
 import { evaluateNow } from './environment.ts';
 import { Keywords } from './execute/keywords.ts';
 import type { Play } from './model.ts';

@@ -1,8 +1,8 @@
+import type { Program } from '../engine/api.ts';
 import type { ResolvedModule } from '../modules/api.ts';
 import { DroverError, formatPosition, type Position } from '../utilities/diagnostic.ts';
 import { type Dict, Template } from '../values/value.ts';
 import { chooseInclusion } from './actions/include.ts';
-import type { Program } from './api.ts';
 import { searchPathOf } from './environment.ts';
 import { isDynamicInclude, isLanguageAction } from './load/action-names.ts';
 import { expandInclusion } from './load/expand.ts';

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { dirname } from 'node:path';
+import type { RunView, Surroundings } from '../engine/api.ts';
 import type { Evaluation, Scope, Templar, TemplateEnvironment } from '../template/api.ts';
 import { createTemplar } from '../template/templar.ts';
 import { decodeText } from '../utilities/bytes.ts';
 import { DroverError, type Position } from '../utilities/diagnostic.ts';
-import type { RunView, Surroundings } from './api.ts';
 import type { Lineage } from './model.ts';
 import type { Project } from './project.ts';
 import { collectTexts } from './written.ts';

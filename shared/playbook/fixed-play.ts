@@ -1,6 +1,6 @@
+import type { Program, ProgramOptions, ProgramServices, TaskNode, TaskOutcome, TaskRun } from '../engine/api.ts';
 import type { ModuleContext } from '../modules/api.ts';
 import { toDict } from '../values/plain.ts';
-import type { Program, ProgramOptions, ProgramServices, TaskNode, TaskOutcome, TaskRun } from './api.ts';
 import { connectionOf } from './connection.ts';
 import { TaskContext } from './execute/context.ts';
 import { execute } from './execute/execute.ts';

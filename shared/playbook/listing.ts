@@ -1,6 +1,6 @@
+import type { Program } from '../engine/api.ts';
 import type { Inventory } from '../inventory/api.ts';
 import { pyRepr } from '../values/text.ts';
-import type { Program } from './api.ts';
 import { evaluateNow } from './environment.ts';
 import { fullName } from './load/selection.ts';
 import { mainTasks, type Play, type Task } from './model.ts';

@@ -1,7 +1,7 @@
+import type { Expansion, Node, PlayNode, TaskNode } from '../engine/api.ts';
 import type { ModuleSearch } from '../modules/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
-import type { Expansion, Node, PlayNode, TaskNode } from './api.ts';
 
 // What the language keeps on the nodes that the run walks.
 

@@ -1,11 +1,11 @@
 import { plainStrategy, strategies } from '../config/settings.ts';
+import type { PlayPlan, RunView, Surroundings, TaskPlace, TaskPlan } from '../engine/api.ts';
 import type { Evaluation } from '../template/api.ts';
 import { UndefinedError } from '../template/undefined.ts';
 import { DroverError, ParseError } from '../utilities/diagnostic.ts';
 import { positionOf } from '../values/positions.ts';
 import { type Dict, Template, trusted, type Value } from '../values/value.ts';
 import { controllerActions } from './actions/index.ts';
-import type { PlayPlan, RunView, Surroundings, TaskPlace, TaskPlan } from './api.ts';
 import { templarFor } from './environment.ts';
 import { keywordsOf, mayBeHidden, siteOf } from './execute/context.ts';
 import { Keywords, type Resolver, toNumber } from './execute/keywords.ts';

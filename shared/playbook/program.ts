@@ -9,7 +9,7 @@ import type {
   TaskNode,
   TaskPlace,
   TaskRun,
-} from './api.ts';
+} from '../engine/api.ts';
 import { connectionOf } from './connection.ts';
 import { execute } from './execute/execute.ts';
 import { expandInclusion } from './load/expand.ts';

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { eventVariable, type ProgramOptions, type ProgramServices } from '../engine/api.ts';
 import { DataLoader, dataExtensions } from '../formats/loader.ts';
 import { isVaulted, Vault } from '../formats/vault.ts';
 import { refuseVarsPlugins } from '../inventory/variables.ts';
@@ -11,7 +12,6 @@ import { createPythonPlugins } from '../template/python-plugins.ts';
 import { cached, memoized } from '../utilities/cache.ts';
 import { isFolder } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
-import { eventVariable, type ProgramOptions, type ProgramServices } from './api.ts';
 import type { Lineage, Role } from './model.ts';
 import { collectTexts } from './written.ts';
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import type { Program } from '../engine/api.ts';
 import { cryptPassword, randomSalt } from '../values/crypt.ts';
 import { Random } from '../values/random.ts';
 import { type Dict, isDict, trusted, type Value } from '../values/value.ts';
-import type { Program } from './api.ts';
 import { Keywords } from './execute/keywords.ts';
 import { resolveStatically } from './load/lineage.ts';
 import type { Play } from './model.ts';

@@ -1,7 +1,7 @@
 // What the history keeps of a call, and how `retry` makes a call of that again.
 import type { Backend, RunDraft } from '../backend/backend.ts';
 import { allOptions, commandOptions, longFlag, type OptionSpec, type RunCommand } from '../config/run-options.ts';
-import type { ProgramOptions } from '../playbook/api.ts';
+import type { ProgramOptions } from '../engine/api.ts';
 import type { Invocation, RunRecord } from '../run/api.ts';
 import { readHostsToRetry } from '../run/history.ts';
 import { misuse } from '../utilities/diagnostic.ts';

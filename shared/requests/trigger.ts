@@ -1,6 +1,6 @@
 import { limitFilePattern } from '../backend/stack/mirror.ts';
 import { expandPath } from '../config/option.ts';
-import type { ProgramOptions } from '../playbook/api.ts';
+import type { ProgramOptions } from '../engine/api.ts';
 import type { Job, TriggerDefinition } from '../triggers/api.ts';
 import type { Trigger } from '../triggers/fire.ts';
 import { DroverError } from '../utilities/diagnostic.ts';

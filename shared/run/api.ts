@@ -1,7 +1,7 @@
+import type { Program, ProgramOptions, Progress, ShownResult, Surroundings } from '../engine/api.ts';
 import type { KnownSecrets } from '../formats/secrets.ts';
 import type { Inventory } from '../inventory/api.ts';
 import type { InventoryData } from '../inventory/data.ts';
-import type { Program, ProgramOptions, Progress, ShownResult, Surroundings } from '../playbook/api.ts';
 import type { ConnectionSettings, Transport } from '../transport/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';

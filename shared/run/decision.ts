@@ -1,6 +1,6 @@
+import type { HostState, TaskOutcome, TaskPlan } from '../engine/api.ts';
 import type { InventoryChange } from '../inventory/api.ts';
 import type { InventoryData } from '../inventory/data.ts';
-import type { HostState, TaskOutcome, TaskPlan } from '../playbook/api.ts';
 import type { Dict } from '../values/value.ts';
 import type { FileWrite, RunEnd, RunEvent, TaskInfo } from './api.ts';
 import type { Course } from './flow/course.ts';

@@ -1,5 +1,5 @@
+import type { PlayNode, PlayPlan, RunView, TaskPlan } from '../engine/api.ts';
 import { limitHosts } from '../inventory/limit.ts';
-import type { PlayNode, PlayPlan, RunView, TaskPlan } from '../playbook/api.ts';
 import type { RunEvent, TaskInfo } from './api.ts';
 import type { Course, PlayCourse } from './flow/course.ts';
 import { type Frame, inHandlers } from './flow/cursor.ts';

@@ -3,12 +3,12 @@ import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { dirname, resolve } from 'node:path';
 import type { CatalogStore } from '../catalog/apply/stored.ts';
 import { expandPath } from '../config/option.ts';
+import type { Program, ProgramOptions, ProgramServices } from '../engine/api.ts';
 import { DataLoader } from '../formats/loader.ts';
 import { KnownSecrets } from '../formats/secrets.ts';
 import { Vault } from '../formats/vault.ts';
 import { createInventory } from '../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../inventory/sources.ts';
-import type { Program, ProgramOptions, ProgramServices } from '../playbook/api.ts';
 import { loadProgram } from '../playbook/program.ts';
 import type { CloudSecrets } from '../template/api.ts';
 import type { TransportOptions } from '../transport/api.ts';

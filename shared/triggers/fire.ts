@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
+import { eventVariable } from '../engine/api.ts';
 import { limitHosts } from '../inventory/limit.ts';
-import { eventVariable } from '../playbook/api.ts';
 import type { Platform, RunRequest, Workspace } from '../run/api.ts';
 import { readRun } from '../run/history.ts';
 import { runIdFor } from '../run/ids.ts';

@@ -1,5 +1,5 @@
+import type { Program, ProgramOptions, ProgramServices, UploadSource } from '../engine/api.ts';
 import { resolveMode } from '../host/files/mode.ts';
-import type { Program, ProgramOptions, ProgramServices, UploadSource } from '../playbook/api.ts';
 import { type FixedTask, fixedProgram } from '../playbook/fixed-play.ts';
 import { DroverError, misuse } from '../utilities/diagnostic.ts';
 import { statIfPresent, userPath } from '../utilities/files.ts';

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import { abortRun, clearHosts } from '../../run/abort.ts';
 import type { Platform, Workspace } from '../../run/api.ts';
 import { runSlice } from '../../run/executor.ts';

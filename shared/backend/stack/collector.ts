@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { listFolder, withFile } from '../../utilities/files.ts';
 import { globFiles } from '../../utilities/glob.ts';

@@ -1,6 +1,6 @@
 // Files that a run wrote on a stack come home once, to the project that it was started from.
 import { hostname } from 'node:os';
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import type { FileWrite } from '../../run/api.ts';
 import { packPart } from '../../run/storage/records.ts';
 import type { RunStore } from '../../run/storage/run-store.ts';

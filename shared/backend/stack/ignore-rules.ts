@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import { cached } from '../../utilities/cache.ts';
 import { isFile, userPath, withFile } from '../../utilities/files.ts';
 import { isWithin } from './paths.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { mapManifestPaths } from '../../catalog/apply/source.ts';
 import type { Settings } from '../../config/settings.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import { sourcesVariable } from '../../modules/bridge/installation.ts';
-import type { ProgramOptions } from '../../playbook/api.ts';
 import { meansContents } from '../../upload/source.ts';
 import { userPath } from '../../utilities/files.ts';
 import { isWithin } from './paths.ts';

@@ -1,8 +1,8 @@
 // Adds the files that a run's tasks, roles and variables name. A file that the run does not load names nothing.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { eventVariable, type ProgramOptions } from '../../engine/api.ts';
 import { DataLoader, dataExtensions } from '../../formats/loader.ts';
-import { eventVariable, type ProgramOptions } from '../../playbook/api.ts';
 import type { ProjectDescription } from '../../playbook/describe.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { userPath } from '../../utilities/files.ts';

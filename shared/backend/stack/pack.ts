@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
+import type { ProgramOptions } from '../../engine/api.ts';
 import { bridgeSources } from '../../modules/bridge/bundle.ts';
-import type { ProgramOptions } from '../../playbook/api.ts';
 import { describeTasks, type ProjectDescription } from '../../playbook/describe.ts';
 import { textOf } from '../../playbook/written.ts';
 import type { CloudSecrets } from '../../template/api.ts';

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import { userPath } from '../../utilities/files.ts';
 
 export const isWithin = (folder: string, path: string): boolean =>

@@ -2,10 +2,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseManifest } from '../../catalog/language/parser.ts';
+import type { ProgramOptions, ProgramServices } from '../../engine/api.ts';
 import { DataLoader } from '../../formats/loader.ts';
 import { createInventory } from '../../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../../inventory/sources.ts';
-import type { ProgramOptions, ProgramServices } from '../../playbook/api.ts';
 import { describeTasks } from '../../playbook/describe.ts';
 import { pinnedFiles } from '../../triggers/api.ts';
 import { encodeTrigger } from '../../triggers/encoding.ts';

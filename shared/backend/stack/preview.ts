@@ -1,7 +1,7 @@
 // A project as this machine can see it before a run on a stack, which may hold vault passwords that the caller lacks.
 
+import type { Program, ProgramOptions, ProgramServices } from '../../engine/api.ts';
 import { Vault, VaultLocked } from '../../formats/vault.ts';
-import type { Program, ProgramOptions, ProgramServices } from '../../playbook/api.ts';
 import { loadProgram } from '../../playbook/program.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 

@@ -1,5 +1,5 @@
 // Finds the SSH files and collections that a project's text names. It reads text, not values: a path built by a template is not found.
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import { userPath } from '../../utilities/files.ts';
 import { globFiles } from '../../utilities/glob.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync, type Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import ignore from 'ignore';
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import { userPath } from '../../utilities/files.ts';
 import { realPath } from './paths.ts';
 

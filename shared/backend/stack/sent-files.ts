@@ -1,5 +1,5 @@
 import { compilerOptions } from '../../catalog/apply/source.ts';
-import type { ManifestSource, ProgramOptions } from '../../playbook/api.ts';
+import type { ManifestSource, ProgramOptions } from '../../engine/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { userPath } from '../../utilities/files.ts';
 import type { LeftOut } from './archive.ts';

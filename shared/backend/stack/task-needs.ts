@@ -1,9 +1,9 @@
 // What the tasks of a project ask of the controller.
 
+import type { ProgramOptions } from '../../engine/api.ts';
 import type { ModuleSearch } from '../../modules/api.ts';
 import type { ModuleUse } from '../../modules/bridge/bundle.ts';
 import { writesFile } from '../../modules/controller-writes.ts';
-import type { ProgramOptions } from '../../playbook/api.ts';
 import type { ProjectDescription, TaskDescription } from '../../playbook/describe.ts';
 import { builtinName } from '../../playbook/model.ts';
 import { isLiteral, textOf } from '../../playbook/written.ts';

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import type { Program, ProgramOptions, TaskOutcome } from '../../engine/api.ts';
 import { withInstanceIdentities } from '../../inventory/instance-id.ts';
-import type { Program, ProgramOptions, TaskOutcome } from '../../playbook/api.ts';
 import type { RunRequest, Workspace } from '../../run/api.ts';
 import type { Ports } from '../../run/ports.ts';
 import { localWorkspace, type WorkspaceServices } from '../../run/workspace.ts';

@@ -1,4 +1,4 @@
-import type { ShownResult } from '../../playbook/api.ts';
+import type { ShownResult } from '../../engine/api.ts';
 import { ExitCode } from '../../utilities/diagnostic.ts';
 
 const [changes, failures] = [2, 4];

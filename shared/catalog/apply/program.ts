@@ -1,4 +1,4 @@
-import type { ManifestSource, Program, ProgramOptions, ProgramServices, RunView, TaskRun } from '../../playbook/api.ts';
+import type { ManifestSource, Program, ProgramOptions, ProgramServices, RunView, TaskRun } from '../../engine/api.ts';
 import { type FixedOutcome, type FixedTask, fixedProgram, type ReachHost } from '../../playbook/fixed-play.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { settle } from '../../utilities/suspend.ts';

@@ -1,5 +1,5 @@
 import { dirname, relative } from 'node:path';
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 
 /**
  * Names the hosts that see each other's exports: those of one inventory. On a stack its place counts from the

@@ -1,4 +1,4 @@
-import type { ManifestSource, ProgramOptions } from '../../playbook/api.ts';
+import type { ManifestSource, ProgramOptions } from '../../engine/api.ts';
 import { userPath } from '../../utilities/files.ts';
 import type { CompilerOptions } from '../api.ts';
 

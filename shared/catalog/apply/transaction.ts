@@ -1,6 +1,6 @@
+import type { Progress } from '../../engine/api.ts';
 import { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
 import type { Turn } from '../../host/read-ahead/step.ts';
-import type { Progress } from '../../playbook/api.ts';
 import type { ContextChoices } from '../../playbook/execute/module-call.ts';
 import { isSet, resultOfError, statusOf } from '../../playbook/execute/result.ts';
 import type { ReachHost } from '../../playbook/fixed-play.ts';

@@ -1,8 +1,8 @@
+import type { LayeredScope } from '../../engine/layers.ts';
 import type { ResolvedModule } from '../../modules/api.ts';
 import type { ConnectionKeywords } from '../../transport/resolve.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Effects, Ending, TaskContext } from '../execute/context.ts';
-import type { LayeredScope } from '../variables/layers.ts';
 
 /** What decides how any ending of the task is treated. */
 export type Handling = Pick<

@@ -1,6 +1,6 @@
+import type { Inclusion } from '../../engine/api.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import type { Inclusion } from '../api.ts';
 import { findTaskFile, includeTarget } from '../load/include-arguments.ts';
 import { builtinName, type Task } from '../model.ts';
 import { textOf } from '../written.ts';

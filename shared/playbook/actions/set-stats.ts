@@ -1,8 +1,8 @@
+import type { TaskOutcome } from '../../engine/api.ts';
 import { parseArguments } from '../../modules/arguments.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import type { TaskOutcome } from '../api.ts';
 import type { ControllerAction } from './action.ts';
 import { checkVariableNames } from './set-fact.ts';
 

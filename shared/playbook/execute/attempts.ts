@@ -1,13 +1,13 @@
+import type { HostState } from '../../engine/api.ts';
+import { factsLayer } from '../../engine/facts-layer.ts';
+import type { Layer, LayeredScope } from '../../engine/layers.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { underTaskTimeout } from '../../utilities/watchdog.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Prepared } from '../actions/action.ts';
-import type { HostState } from '../api.ts';
 import { isDynamicInclude } from '../load/action-names.ts';
 import { ignoresCondition } from '../load/meta-task.ts';
-import { factsLayer } from '../variables/facts.ts';
-import type { Layer, LayeredScope } from '../variables/layers.ts';
 import { conditionsOf, emptyDict } from '../written.ts';
 import { firstFalse } from './conditions.ts';
 import type { Effects, Ending, TaskContext } from './context.ts';

@@ -1,3 +1,4 @@
+import type { LayeredScope } from '../../engine/layers.ts';
 import { encode } from '../../formats/codec.ts';
 import type { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
 import type { Turn } from '../../host/read-ahead/step.ts';
@@ -7,7 +8,6 @@ import type { Dict } from '../../values/value.ts';
 import type { Prepared } from '../actions/action.ts';
 import { controllerActions } from '../actions/index.ts';
 import { builtinName } from '../model.ts';
-import type { LayeredScope } from '../variables/layers.ts';
 import { type Preparation, skipOrPrepare } from './attempts.ts';
 import { TaskContext } from './context.ts';
 import { loopControlOf } from './loop-items.ts';

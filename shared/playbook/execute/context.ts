@@ -1,6 +1,6 @@
+import type { HostState, Inclusion, Surroundings, TaskOutcome, TaskPlace, TaskRun } from '../../engine/api.ts';
 import type { Evaluation, Scope, Templar } from '../../template/api.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import type { HostState, Inclusion, Surroundings, TaskOutcome, TaskPlace, TaskRun } from '../api.ts';
 import { type Site, templarFor } from '../environment.ts';
 import { asTask, type Task } from '../model.ts';
 import type { Project } from '../project.ts';

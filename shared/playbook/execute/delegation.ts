@@ -1,8 +1,8 @@
+import { computedLayer, type LayeredScope } from '../../engine/layers.ts';
 import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { metaActionOf } from '../load/meta-task.ts';
-import { computedLayer, type LayeredScope } from '../variables/layers.ts';
 import { connectionFallbacks } from '../variables/magic.ts';
 import { scopeInRun } from '../variables/scope.ts';
 import { keywordsOf, type TaskContext } from './context.ts';

@@ -1,10 +1,10 @@
+import type { HostChange, Status, TaskOutcome, TaskRun } from '../../engine/api.ts';
 import { describeError, ExitCode, ParseError } from '../../utilities/diagnostic.ts';
 import { settle } from '../../utilities/suspend.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import { combineStats } from '../actions/set-stats.ts';
-import type { HostChange, Status, TaskOutcome, TaskRun } from '../api.ts';
 import { expandInclusion } from '../load/expand.ts';
 import { metaActionOf } from '../load/meta-task.ts';
 import { builtinName } from '../model.ts';

@@ -1,10 +1,10 @@
+import type { HostState } from '../../engine/api.ts';
+import type { LayeredScope } from '../../engine/layers.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { Revisions } from '../../values/revisions.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import type { HostState } from '../api.ts';
-import type { LayeredScope } from '../variables/layers.ts';
 import { conditionsOf, listOf } from '../written.ts';
 import { conclude, learntLayers, moduleEffects, runOnce } from './attempts.ts';
 import { type BatchedItem, batchItems } from './batch.ts';

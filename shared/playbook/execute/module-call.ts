@@ -1,4 +1,5 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import type { LayeredScope } from '../../engine/layers.ts';
 import { isVaulted } from '../../formats/vault.ts';
 import type { Turn } from '../../host/read-ahead/step.ts';
 import { readOnly } from '../../host/targets.ts';
@@ -15,7 +16,6 @@ import type { Dict } from '../../values/value.ts';
 import type { ModuleWork, Prepared } from '../actions/action.ts';
 import { searchPathOf } from '../environment.ts';
 import { unknownAction } from '../load/action-names.ts';
-import type { LayeredScope } from '../variables/layers.ts';
 import { listOf } from '../written.ts';
 import { defaultArguments } from './arguments.ts';
 import type { TaskContext } from './context.ts';

@@ -1,7 +1,7 @@
+import type { RunView } from '../../engine/api.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { Template } from '../../values/value.ts';
-import type { RunView } from '../api.ts';
 import { templarFor } from '../environment.ts';
 import { asTask, type Task } from '../model.ts';
 import { scopeInRun } from '../variables/scope.ts';

@@ -1,3 +1,4 @@
+import type { ShownResult, Status } from '../../engine/api.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../../transport/api.ts';
 import { describeError, Interruption } from '../../utilities/diagnostic.ts';
@@ -6,7 +7,6 @@ import { isTruthy } from '../../values/compare.ts';
 import { linesOf } from '../../values/lines.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isDict, isList } from '../../values/value.ts';
-import type { ShownResult, Status } from '../api.ts';
 import { listOf, withoutMarks } from '../written.ts';
 import type { Ending } from './context.ts';
 

@@ -1,7 +1,7 @@
+import type { Inclusion } from '../../engine/api.ts';
 import { encode } from '../../formats/codec.ts';
 import { cached, memoized } from '../../utilities/cache.ts';
 import { type Dict, isDict } from '../../values/value.ts';
-import type { Inclusion } from '../api.ts';
 import { builtinName, type Lineage, type LoadedExpansion, type Role, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { emptyDict } from '../written.ts';

@@ -1,6 +1,6 @@
+import type { MetaAction } from '../../engine/api.ts';
 import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
-import type { MetaAction } from '../api.ts';
 import { builtinName, type Task } from '../model.ts';
 import { textOf } from '../written.ts';
 import { suggestion } from './keywords.ts';

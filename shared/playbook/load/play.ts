@@ -1,11 +1,11 @@
 import { basename, dirname, extname } from 'node:path';
+import type { Node } from '../../engine/api.ts';
 import { dataExtensions } from '../../formats/loader.ts';
 import { ParseError } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf, recordPositions } from '../../values/positions.ts';
 import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';
-import type { Node } from '../api.ts';
 import type { Condition, Lineage, Play, PlayHeader, Role, Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { loadLiteralVarsFiles } from '../variables/vars-files.ts';

@@ -1,11 +1,11 @@
 import { dirname, join, resolve } from 'node:path';
+import type { AdHocTask } from '../../engine/api.ts';
 import { parseJson } from '../../formats/json.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, sourceText, trusted, typeName, type Value } from '../../values/value.ts';
-import type { AdHocTask } from '../api.ts';
 import { builtinName, type Play } from '../model.ts';
 import type { Project } from '../project.ts';
 import { derivedFrom, emptyDict, textOf } from '../written.ts';

@@ -1,6 +1,6 @@
 import type { Settings } from '../../config/settings.ts';
+import type { Node } from '../../engine/api.ts';
 import { matchesGlob } from '../../utilities/glob.ts';
-import type { Node } from '../api.ts';
 import { asTask, builtinName, type Task, withRolePrefix } from '../model.ts';
 import { textOf } from '../written.ts';
 

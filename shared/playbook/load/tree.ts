@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
+import type { Node } from '../../engine/api.ts';
 import { formatPosition, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';
-import type { Node } from '../api.ts';
 import { builtinName, type Lineage, mainTasks, type Role, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { emptyDict, textOf } from '../written.ts';

@@ -1,3 +1,4 @@
+import type { Computations } from '../../engine/layers.ts';
 import { localhostNames } from '../../inventory/graph.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Value } from '../../values/value.ts';
@@ -5,7 +6,6 @@ import { type Site, searchPathOf } from '../environment.ts';
 import { asLoaded, type Role } from '../model.ts';
 import { allDependencies } from '../project.ts';
 import { listOf, textOf } from '../written.ts';
-import type { Computations } from './layers.ts';
 
 type Table = Record<string, (site: Site) => Value | undefined>;
 

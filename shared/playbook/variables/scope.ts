@@ -1,15 +1,15 @@
+import type { RunView } from '../../engine/api.ts';
+import { factsLayer } from '../../engine/facts-layer.ts';
+import { computedLayer, deferredLayer, type Layer, LayeredScope } from '../../engine/layers.ts';
 import type { Templar } from '../../template/api.ts';
 import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import { memoized, once } from '../../utilities/cache.ts';
 import { settle } from '../../utilities/suspend.ts';
 import type { Dict } from '../../values/value.ts';
-import type { RunView } from '../api.ts';
 import { evaluateNow, type Site } from '../environment.ts';
 import { asLoaded } from '../model.ts';
 import { emptyDict, listOf, textOf } from '../written.ts';
-import { factsLayer } from './facts.ts';
-import { computedLayer, deferredLayer, type Layer, LayeredScope } from './layers.ts';
 import { connectionFallbacks, playVariables, runVariables } from './magic.ts';
 import { ownRoleLayers, publicRoleLayers } from './roles.ts';
 import { literalVarsFile, loadFirstFound, reportMissing } from './vars-files.ts';

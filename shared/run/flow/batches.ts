@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import type { PlayPlan } from '../../playbook/api.ts';
+import type { PlayPlan } from '../../engine/api.ts';
 
 /** The size of the batch with this number, counted from 0. The last entry of `serial` repeats. */
 export function batchSize(serial: readonly string[], batchNumber: number, total: number): number {

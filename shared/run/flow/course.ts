@@ -1,4 +1,4 @@
-import type { MetaAction, PlayPlan } from '../../playbook/api.ts';
+import type { MetaAction, PlayPlan } from '../../engine/api.ts';
 import { ExitCode } from '../../utilities/diagnostic.ts';
 import { batchSize } from './batches.ts';
 import { type Cursor, forgive, startCursor } from './cursor.ts';

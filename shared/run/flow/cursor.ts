@@ -1,4 +1,4 @@
-import type { BlockNode, Node, TaskNode } from '../../playbook/api.ts';
+import type { BlockNode, Node, TaskNode } from '../../engine/api.ts';
 import { fromRanges, type Ranges, toRanges } from './ranges.ts';
 
 /** One level of a position in the task tree. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Inclusion, MetaAction, TaskNode } from '../../playbook/api.ts';
+import type { Inclusion, MetaAction, TaskNode } from '../../engine/api.ts';
 import { memoized } from '../../utilities/cache.ts';
 import {
   advance,

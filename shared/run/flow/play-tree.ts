@@ -1,4 +1,4 @@
-import type { Expansion, PlayNode, Program, TaskNode } from '../../playbook/api.ts';
+import type { Expansion, PlayNode, Program, TaskNode } from '../../engine/api.ts';
 import { cached, memoized } from '../../utilities/cache.ts';
 import { type Frame, nodeAt, pathKey, type TaskTree } from './cursor.ts';
 import {

@@ -1,5 +1,5 @@
+import type { ShownResult } from '../../engine/api.ts';
 import type { KnownSecrets } from '../../formats/secrets.ts';
-import type { ShownResult } from '../../playbook/api.ts';
 import { statusOf } from '../../playbook/execute/result.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { RunEvent, RunRequest } from '../api.ts';

@@ -1,4 +1,4 @@
-import type { HostState } from '../../playbook/api.ts';
+import type { HostState } from '../../engine/api.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { StateChange } from '../decision.ts';

@@ -1,4 +1,4 @@
-import type { Program } from '../../playbook/api.ts';
+import type { Program } from '../../engine/api.ts';
 import type { Platform, RunRecord, RunRequest, Workspace } from '../api.ts';
 import type { Preparation } from '../decision.ts';
 import type { RunStore } from '../storage/run-store.ts';

@@ -1,5 +1,5 @@
+import type { HostState, PlayNode, RunView } from '../../engine/api.ts';
 import type { Inventory, InventoryChange } from '../../inventory/api.ts';
-import type { HostState, PlayNode, RunView } from '../../playbook/api.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
 import { once } from '../../utilities/cache.ts';
 import { Suspension } from '../../utilities/suspend.ts';

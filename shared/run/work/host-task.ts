@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import type { Inclusion, TaskOutcome } from '../../engine/api.ts';
 import { encode } from '../../formats/codec.ts';
-import type { Inclusion, TaskOutcome } from '../../playbook/api.ts';
 import { hiddenLabel } from '../../playbook/execute/result.ts';
 import type { ConnectionSettings, OwnedSession, TaskAccess } from '../../transport/api.ts';
 import { describeError, Interruption } from '../../utilities/diagnostic.ts';

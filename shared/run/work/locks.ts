@@ -1,4 +1,4 @@
-import type { ProgramOptions } from '../../playbook/api.ts';
+import type { ProgramOptions } from '../../engine/api.ts';
 import type { LockKeeper, RunWait, Transport } from '../../transport/api.ts';
 import type { RunIdentity } from '../../transport/lock/marks.ts';
 import type { RunRecord } from '../api.ts';

@@ -1,4 +1,4 @@
-import type { TaskOutcome } from '../../playbook/api.ts';
+import type { TaskOutcome } from '../../engine/api.ts';
 import { forEachLimited } from '../../utilities/concurrency.ts';
 import type { Decision, TaskWork } from '../decision.ts';
 import { playTreeOf } from '../planning.ts';

@@ -1,4 +1,4 @@
-import type { RunView, TaskPlan } from '../../playbook/api.ts';
+import type { RunView, TaskPlan } from '../../engine/api.ts';
 import type { TaskInfo } from '../api.ts';
 import type { Frame } from '../flow/cursor.ts';
 import type { PlayTree } from '../flow/play-tree.ts';

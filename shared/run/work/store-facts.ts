@@ -1,4 +1,4 @@
-import type { TaskOutcome } from '../../playbook/api.ts';
+import type { TaskOutcome } from '../../engine/api.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
 import { settle } from '../../utilities/suspend.ts';
 import type { StateChange } from '../decision.ts';

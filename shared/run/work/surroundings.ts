@@ -1,4 +1,4 @@
-import type { Surroundings } from '../../playbook/api.ts';
+import type { Surroundings } from '../../engine/api.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { OpenRun } from '../state/open-run.ts';
 

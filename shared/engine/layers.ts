@@ -1,8 +1,8 @@
-import type { Settings } from '../../config/settings.ts';
-import type { Scope } from '../../template/api.ts';
-import { scopeDict } from '../../template/lazy-dict.ts';
-import { mergeDicts } from '../../values/merge.ts';
-import { isDict, type Value } from '../../values/value.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Scope } from '../template/api.ts';
+import { scopeDict } from '../template/lazy-dict.ts';
+import { mergeDicts } from '../values/merge.ts';
+import { isDict, type Value } from '../values/value.ts';
 
 /** One level of precedence. A `Dict` is one. */
 export interface Layer {

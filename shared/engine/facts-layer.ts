@@ -1,6 +1,6 @@
-import type { Settings } from '../../config/settings.ts';
-import { memoized } from '../../utilities/cache.ts';
-import type { Dict, Value } from '../../values/value.ts';
+import type { Settings } from '../config/settings.ts';
+import { memoized } from '../utilities/cache.ts';
+import type { Dict, Value } from '../values/value.ts';
 import type { Layer } from './layers.ts';
 
 const controlPrefixes = /^ansible_(become|ssh|paramiko|local|winrm|psrp|sudo|su|shell|async|remote)_/;
