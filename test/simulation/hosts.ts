@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { nativeModules } from '../../shared/modules/native.ts';
 import { hostsOver } from '../../shared/transport/journal/hosts.ts';
 import { ConnectionLost } from '../../shared/transport/journal/link.ts';
@@ -77,6 +78,7 @@ export class Fleet {
     const executor = this.newHost(this.localLines);
     const linkTo = ({ kind, host }) => (kind === 'local' ? executor : this.host(host)).link(networkOf(process));
     const closing = new AbortController();
+    setMaxListeners(0, closing.signal);
     return { ...hostsOver(linkTo, process.clock, closing.signal), close: async () => closing.abort() };
   }
 

@@ -24,7 +24,7 @@ export class Pending {
   logins = 0;
   waits = 0;
   /** Resolves when no login is left. */
-  loggedIn = Promise.resolve();
+  private loggedIn = Promise.resolve();
   private wake = (): void => {};
 
   beginLogin(): void {
@@ -32,6 +32,13 @@ export class Pending {
     this.loggedIn = new Promise((resolve) => {
       this.wake = resolve;
     });
+  }
+
+  /** Waits no longer than that, and leaves no timer to hold up the process's exit. */
+  async untilLoggedIn(clock: LinkClock, milliseconds: number): Promise<void> {
+    const over = new AbortController();
+    await Promise.race([this.loggedIn, clock.sleep(milliseconds, over.signal)]);
+    over.abort(null);
   }
 
   endLogin(): void {
@@ -148,7 +155,8 @@ export class LockedLink implements TaskLink {
       while (policy.isInStep() && !this.lock.mustWait && !this.lock.isUsed) {
         if (pending.waits > 0) await clock.sleep(betweenLooks.waiting, call.signal);
         else if (pending.logins === 0 || clock.now() >= this.lock.gathersUntil) return;
-        else await Promise.race([pending.loggedIn, clock.sleep(betweenLooks.gathering, call.signal)]);
+        else await pending.untilLoggedIn(clock, betweenLooks.gathering);
+        call.signal.throwIfAborted();
       }
     });
   }

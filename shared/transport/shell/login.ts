@@ -21,6 +21,8 @@ export class Login {
   private connecting: Promise<ShellPool> | undefined;
   private readonly retired = new Set<ShellPool>();
   private hasAnswered = false;
+  /** A task has dropped the connection, and none has needed it since. Errands must not keep the account logged in. */
+  isReset = false;
   private refusal: Error | undefined;
 
   constructor(

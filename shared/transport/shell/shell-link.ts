@@ -203,10 +203,15 @@ export class ShellLink implements HostLink {
 
   disconnect(): void {
     this.login.disconnect();
+    this.login.isReset = true;
   }
 
-  private ask(source: string, needs: Library[], call: Call): Promise<ShellReply> {
-    return this.exchange(() => ({ source, needs }), call, undefined, false);
+  private async ask(source: string, needs: Library[], call: Call): Promise<ShellReply> {
+    try {
+      return await this.exchange(() => ({ source, needs }), call, undefined, false);
+    } finally {
+      if (call.isErrand && this.login.isReset) this.login.disconnect();
+    }
   }
 
   /** `seconds` count from when a shell has the request. */
@@ -220,6 +225,7 @@ export class ShellLink implements HostLink {
       call.signal.throwIfAborted();
       if (endOf(call) <= Date.now()) throw timedOut();
       if (call.needsIdleShell && !this.login.openPool?.hasIdle(this.become)) break;
+      if (!call.isErrand) this.login.isReset = false;
       const pool = this.login.openPool ?? (await this.logIn(call, endOf(call, seconds)));
       const shell = (call.isLast && pool.takeOutdated(this.become)) || (await this.prepareShell(pool, call, isChange));
       if (!shell) continue;
