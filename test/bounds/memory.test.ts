@@ -2,8 +2,10 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { encode } from '../../shared/formats/codec.ts';
+import { KnownSecrets } from '../../shared/formats/secrets.ts';
+import { maskValue } from '../../shared/run/shown/mask.ts';
 import { packPart, unpackPart } from '../../shared/run/storage/records.ts';
-import { linesOf } from '../../shared/values/lines.ts';
+import { linesOf, textOfLines } from '../../shared/values/lines.ts';
 import { Revisions } from '../../shared/values/revisions.ts';
 import { localPlay } from './support.ts';
 
@@ -82,4 +84,17 @@ test('revisions equal the dicts that they were made from, also once stored', () 
     }),
     { seed: 1, numRuns: 1000 },
   );
+});
+
+test('masking a shown result leaves lines unsplit and a loop’s values small', () => {
+  const secrets = new KnownSecrets();
+  secrets.add('hunter2');
+  assert.equal(textOfLines(maskValue(linesOf('hunter2\n'.repeat(200_000)), secrets)), '********\n'.repeat(200_000));
+  const [revisions, list] = [new Revisions(), ['hunter2']];
+  const masked = Array.from({ length: 1000 }, (_, index) => {
+    list.push(`item ${index}`);
+    return maskValue(revisions.add(new Map([['list', [...list]]])), secrets);
+  });
+  assert.deepEqual(masked[1].get('list'), ['********', 'item 0', 'item 1']);
+  assert.ok(packPart(masked).length < 30_000);
 });

@@ -1,5 +1,8 @@
 import { type KnownSecrets, secretMask } from '../../formats/secrets.ts';
 import { decodeText } from '../../utilities/bytes.ts';
+import { memoized } from '../../utilities/cache.ts';
+import { linesOf, textOfLines } from '../../values/lines.ts';
+import { Revision, Revisions } from '../../values/revisions.ts';
 import { type Dict, isDict, isList, sourceText, type Value } from '../../values/value.ts';
 
 /** Also as `debug` names it, such as `hostvars[item]['ansible_env']`. */
@@ -11,12 +14,25 @@ function isEnvironment(name: Value, value: Value): boolean {
   return looksLikeOne || (typeof name === 'string' && environmentName.test(name));
 }
 
+/** By the edits of the unmasked ones, so that a long loop's masked values take no more room than its own. */
+const maskedRevisions = memoized((_edits: object) => new Revisions());
+
+function maskList(list: Value[], secrets: KnownSecrets): Value[] {
+  const text = textOfLines(list);
+  return text === undefined ? list.map((item) => maskValue(item, secrets)) : linesOf(secrets.mask(text));
+}
+
+function maskDict(dict: Dict, secrets: KnownSecrets): Dict {
+  const masked: Dict = new Map();
+  for (const [key, entry] of dict) masked.set(maskValue(key, secrets), maskValue(entry, secrets, key));
+  return dict instanceof Revision ? maskedRevisions(dict.edits).add(masked) : masked;
+}
+
 /** The value without the known secrets, and without any process's environment. */
 export function maskValue(value: Value, secrets: KnownSecrets, name: Value = null): Value {
   if (isEnvironment(name, value)) return secretMask;
-  if (isList(value)) return value.map((item) => maskValue(item, secrets));
-  if (isDict(value))
-    return new Map(Array.from(value, ([key, entry]) => [maskValue(key, secrets), maskValue(entry, secrets, key)]));
+  if (isList(value)) return maskList(value, secrets);
+  if (isDict(value)) return maskDict(value, secrets);
   if (secrets.all.size === 0) return value;
   const isNumber = typeof value === 'bigint' || typeof value === 'number';
   const text = value instanceof Uint8Array ? decodeText(value) : isNumber ? String(value) : sourceText(value);
