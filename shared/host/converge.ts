@@ -92,13 +92,30 @@ async function recovered(plan: Plan, failure: ModuleFailure, harness: Harness): 
   return continueWith(plan.next, await converge(() => failed(failure), harness), harness);
 }
 
-/** Carries out a plan and those that follow it, or in check mode only reports them. Gives the result's fields. */
-export async function converge(planner: Planner, harness: Harness): Promise<Converged> {
-  if (harness.checkMode) return previewed(await planner(), harness);
-  const last = await attemptUntilCurrent(planner, harness);
+async function concluded(last: Attempt, harness: Harness): Promise<Converged> {
   const { plan } = last;
   if ('failure' in last) return recovered(plan, last.failure, harness);
   const addition = (await (plan.action ? plan.action(harness.target) : plan.done?.(last.applied))) ?? {};
   const fields = { ...(await fieldsOf(plan, harness)), ...describePath(last.applied.subject) };
   return report(plan, fields, addition, harness);
+}
+
+/** After any error but a failure the task may be replayed, and must find what it left. So `ended` is not called. */
+async function ending({ ended }: Plan, running: Promise<Converged>): Promise<Converged> {
+  const fields = await running.catch(async (error: unknown) => {
+    if (error instanceof ModuleFailure) await ended?.(error);
+    throw error;
+  });
+  await ended?.(undefined);
+  return fields;
+}
+
+/** Carries out a plan and those that follow it, or in check mode only reports them. Gives the result's fields. */
+export async function converge(planner: Planner, harness: Harness): Promise<Converged> {
+  if (harness.checkMode) {
+    const plan = await planner();
+    return ending(plan, previewed(plan, harness));
+  }
+  const last = await attemptUntilCurrent(planner, harness);
+  return ending(last.plan, concluded(last, harness));
 }

@@ -50,6 +50,9 @@ export interface Applied {
   readonly subject?: PathState | undefined;
 }
 
+/** How the last command of a plan's work ended. */
+export const lastOutcome = ({ outcomes }: Applied): Outcome => outcomes.at(-1) ?? { rc: 0, stdout: '', stderr: '' };
+
 /** Reads the host and decides. It is called again if what it read has changed before its work is done. */
 export type Planner = () => Awaitable<Plan>;
 
@@ -79,7 +82,17 @@ export interface Plan extends Report {
   readonly preview?: (() => Awaitable<Report>) | undefined;
   /** Throws the failure of the work in other words, or plans what to do about it. */
   readonly failed?: ((failure: ModuleFailure) => Awaitable<Plan>) | undefined;
+  /** Called when this plan and all that follow it are over, also after a preview or a failure. */
+  readonly ended?: ((failure: ModuleFailure | undefined) => Awaitable<unknown>) | undefined;
 }
+
+/** Puts any failure of a planner, of its plan or of what follows in other words. */
+export const rewordingFailure = (next: Planner, reword: (failure: ModuleFailure) => ModuleFailure): Plan => ({
+  next,
+  ended(failure) {
+    if (failure) throw reword(failure);
+  },
+});
 
 /** The `work` of a plan whose commands are known already. */
 export const workOf = (work: Work): Plan['work'] => (work.commands.length > 0 ? () => work : undefined);

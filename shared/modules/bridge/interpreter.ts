@@ -2,7 +2,7 @@ import { type Script, sh } from '../../transport/script.ts';
 import { splitWords } from '../../utilities/words.ts';
 import { pyStr } from '../../values/text.ts';
 import { isList } from '../../values/value.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 
 const usualPythons = [...[14, 13, 12, 11, 10, 9].map((minor) => `python3.${minor}`), '/usr/bin/python3', 'python3'];
 
@@ -13,7 +13,7 @@ export interface PythonChoice {
   readonly discovers: boolean;
 }
 
-export async function choosePython(context: ModuleContext): Promise<PythonChoice> {
+export async function choosePython(context: PlanContext): Promise<PythonChoice> {
   const chosen = pyStr((await context.variable('ansible_python_interpreter')) || context.settings.interpreterPython);
   if (!/^auto(_legacy)?(_silent)?$/.test(chosen)) return { select: sh`set -- ${splitWords(chosen)}`, discovers: false };
   const listed = await context.variable('ansible_interpreter_python_fallback');

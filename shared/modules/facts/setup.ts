@@ -4,9 +4,10 @@ import { mergeDicts } from '../../values/merge.ts';
 import { type Plain, type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList } from '../../values/value.ts';
-import type { Module, ModuleContext } from '../api.ts';
+import type { Module, ModuleContext, PlanContext } from '../api.ts';
+import { type ArgumentsOf, withDefaults } from '../arguments.ts';
 import { choosePython } from '../bridge/interpreter.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 import { pythonExecutable } from './platform.ts';
 import { selectCollectors } from './subsets.ts';
 import { type Collector, Survey, surveyScript } from './survey.ts';
@@ -23,30 +24,38 @@ function filtered(facts: readonly (readonly [string, Plain | undefined])[], patt
   return facts.filter(([name]) => patterns.length === 0 || patterns.some((pattern) => matches(name, pattern)));
 }
 
-export const setup = defineAction({
-  name: 'ansible.legacy.setup',
-  options: {
-    gather_subset: { type: 'list', elements: 'str', default: ['all'] },
-    gather_timeout: { type: 'int', default: 10 },
-    filter: { type: 'list', elements: 'str', default: [] },
-    // Text, because it is expanded in the one round trip.
-    fact_path: { default: '/etc/ansible/facts.d' },
-  },
-  supportsCheckMode: true,
-  async run(args, context) {
-    const collectors = selectCollectors(args.gather_subset);
-    const { select: python, discovers } = await choosePython(context);
-    const options = { factPath: args.fact_path, timeoutSeconds: args.gather_timeout, python, now: context.now() };
-    const reply = await context.target.read(surveyScript(collectors.map((collector) => collector.needs(options))));
-    const survey = new Survey(requireSuccess(reply, 'Could not gather facts').stdout);
-    if (!survey.text('uname')?.startsWith('Linux')) throw new NotNative('The native setup module knows only Linux.');
+const setupOptions = {
+  gather_subset: { type: 'list', elements: 'str', default: ['all'] },
+  gather_timeout: { type: 'int', default: 10 },
+  filter: { type: 'list', elements: 'str', default: [] },
+  // Text, because it is expanded in the one round trip.
+  fact_path: { default: '/etc/ansible/facts.d' },
+} as const;
 
-    const collected = collectFacts(collectors, survey, (message) => context.warn(message));
-    const prefixed = Object.entries(collected).map(([name, fact]) => [`ansible_${name}`, fact] as const);
-    const facts = filtered([...prefixed, ['gather_subset', args.gather_subset], ['module_setup', true]], args.filter);
-    const discovered = discovers ? pythonExecutable(survey) : undefined;
-    return { ansible_facts: { ...Object.fromEntries(facts), discovered_interpreter_python: discovered } };
-  },
+async function readFacts(args: ArgumentsOf<typeof setupOptions>, context: PlanContext): Promise<PlainObject> {
+  const collectors = selectCollectors(args.gather_subset);
+  const { select: python, discovers } = await choosePython(context);
+  const options = { factPath: args.fact_path, timeoutSeconds: args.gather_timeout, python, now: context.now() };
+  const reply = await context.target.read(surveyScript(collectors.map((collector) => collector.needs(options))));
+  const survey = new Survey(requireSuccess(reply, 'Could not gather facts').stdout);
+  if (!survey.text('uname')?.startsWith('Linux')) throw new NotNative('The native setup module knows only Linux.');
+
+  const collected = collectFacts(collectors, survey, (message) => context.warn(message));
+  const prefixed = Object.entries(collected).map(([name, fact]) => [`ansible_${name}`, fact] as const);
+  const facts = filtered([...prefixed, ['gather_subset', args.gather_subset], ['module_setup', true]], args.filter);
+  const discovered = discovers ? pythonExecutable(survey) : undefined;
+  return { ...Object.fromEntries(facts), discovered_interpreter_python: discovered };
+}
+
+/** One subset of a Linux host's facts. Their names start with `ansible_`. */
+export const readSubset = (subset: string, context: PlanContext): Promise<PlainObject> =>
+  readFacts(withDefaults(setupOptions, { gather_subset: ['!all', '!min', subset] }), context);
+
+export const setup = defineModule({
+  name: 'ansible.legacy.setup',
+  options: setupOptions,
+  readsAhead: false,
+  plan: async (args, context) => ({ result: { ansible_facts: await readFacts(args, context) } }),
 });
 
 /** By argument, the word that Ansible's warning has for it. */

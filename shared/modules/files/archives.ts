@@ -1,3 +1,4 @@
+import type { Reader } from '../../host/api.ts';
 import { plainEnvironment } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import type { Permissions } from '../../host/files/effects.ts';
@@ -5,7 +6,7 @@ import { inspect } from '../../host/files/inspect.ts';
 import { listFolder } from '../../host/files/listing.ts';
 import { joinPath, operand } from '../../host/files/names.ts';
 import type { PathState } from '../../host/files/path-state.ts';
-import type { Reply, Target } from '../../transport/api.ts';
+import { type Outcome, outcomeOf } from '../../host/outcome.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { pyCompare } from '../../values/compare.ts';
@@ -34,7 +35,7 @@ export interface Unpacker {
   readonly handler: string;
   command(into: string): string[];
   /** `scratch` is a private folder on the host. */
-  examine(target: Target, scratch: string): Promise<Findings>;
+  examine(target: Reader, scratch: string): Promise<Findings>;
 }
 
 /** The programs on the host. */
@@ -59,7 +60,7 @@ function unreadable(src: string, reason: string): ModuleFailure {
   return new ModuleFailure(`Failed to find handler for "${src}". ${advice}\n${reason}`);
 }
 
-async function listing(target: Target, src: string, command: readonly string[]): Promise<Buffer> {
+async function listing(target: Reader, src: string, command: readonly string[]): Promise<Buffer> {
   const { rc, stdout, stderr } = await target.read(sh`${plainEnvironment}; ${command}`);
   if (rc === 0 && stdout.length > 0) return stdout;
   throw unreadable(
@@ -77,10 +78,10 @@ function differs(packed: PathState, present: PathState, { mode, keep_newer }: Un
 }
 
 /** For programs that cannot compare an archive with a folder: unpacks it aside, and compares the two folders. */
-async function compareByUnpacking(args: Unpacking, unpacker: Unpacker, target: Target, scratch: string) {
+async function compareByUnpacking(args: Unpacking, unpacker: Unpacker, target: Reader, scratch: string) {
   const trial = joinPath(scratch, 'trial');
   const reply = await target.read(sh`rm -rf ${trial}; mkdir ${trial} && ${unpacker.command(trial)} >/dev/null`);
-  if (reply.rc !== 0) throw unpackingFailure(args, reply);
+  if (reply.rc !== 0) throw unpackingFailure(args, outcomeOf(reply));
   const entries = (await listFolder(target, trial)).entries.sort((a, b) => pyCompare(a.name, b.name));
   const paths = entries.flatMap(({ name, path }) => [path, joinPath(args.dest, name)]);
   const snapshot = await inspect(target, { paths: paths.map((path) => ({ path, checksums: ['sha1'] })) });
@@ -93,9 +94,9 @@ async function compareByUnpacking(args: Unpacking, unpacker: Unpacker, target: T
   return { names: entries.map(({ name }) => name), differences };
 }
 
-export const unpackingFailure = ({ src, dest }: Unpacking, { rc, stdout, stderr }: Reply): ModuleFailure =>
+export const unpackingFailure = ({ src, dest }: Unpacking, { rc, stdout, stderr }: Outcome): ModuleFailure =>
   new ModuleFailure(`failed to unpack ${src} to ${dest}`, {
-    extract_results: { rc, out: decodeText(stdout), err: decodeText(stderr) },
+    extract_results: { rc, out: stdout, err: stderr },
   });
 
 function zipUnpacker(args: Unpacking, unzip: string): Unpacker {

@@ -1,17 +1,17 @@
 import { posix } from 'node:path';
 import type { Codec } from '../../formats/encodings.ts';
+import type { Reader } from '../../host/api.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { inspect } from '../../host/files/inspect.ts';
 import { type Entry, listFolders } from '../../host/files/listing.ts';
 import { baseName, folderOf } from '../../host/files/names.ts';
 import { identityOf } from '../../host/files/status.ts';
-import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { groupBy } from '../../utilities/groups.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 import { containsMatch, entryTest } from './find-filters.ts';
 import { checksumOption, statusFields } from './stat.ts';
 import { requireCodec } from './support/encoding.ts';
@@ -55,7 +55,7 @@ interface Survey {
 /** Reads a tree from the top down. `above` holds the folders on the way here, which a link must not lead back to. */
 async function survey(
   args: Arguments,
-  target: Target,
+  target: Reader,
   root: string,
   depth: number,
   above: readonly string[],
@@ -104,7 +104,7 @@ function decodeLeniently(content: Buffer, codec: Codec): string {
 
 async function withContent(
   args: Arguments,
-  target: Target,
+  target: Reader,
   entries: readonly Entry[],
   skip: (path: string, reason: string) => void,
 ): Promise<readonly Entry[]> {
@@ -135,7 +135,7 @@ async function withContent(
   return kept;
 }
 
-async function describe(args: Arguments, target: Target, entries: readonly Entry[]): Promise<PlainObject[]> {
+async function describe(args: Arguments, target: Reader, entries: readonly Entry[]): Promise<PlainObject[]> {
   const algorithm = args.checksum_algorithm;
   const files = args.get_checksum ? entries.filter(({ status }) => status.kind === 'file') : [];
   const queries = files.map(({ path }) => ({ path, checksums: [algorithm] }));
@@ -149,7 +149,7 @@ async function describe(args: Arguments, target: Target, entries: readonly Entry
   }));
 }
 
-async function find(args: Arguments, { target }: ModuleContext): Promise<PlainObject> {
+async function find(args: Arguments, { target }: PlanContext): Promise<PlainObject> {
   const { paths, limit = Number.POSITIVE_INFINITY } = args;
   const passes = entryTest(args);
   if (limit <= 0) throw new ModuleFailure(`limit cannot be ${limit} (use None for unlimited)`);
@@ -187,4 +187,9 @@ async function find(args: Arguments, { target }: ModuleContext): Promise<PlainOb
   };
 }
 
-export const findModule = defineAction({ name: 'find', options, supportsCheckMode: true, run: find });
+export const findModule = defineModule({
+  name: 'find',
+  options,
+  readsAhead: false,
+  plan: async (args, context) => ({ result: await find(args, context) }),
+});

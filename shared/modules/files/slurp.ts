@@ -3,7 +3,7 @@ import { ModuleFailure } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
 import { reasonIn } from '../../host/system-errors.ts';
 import { sh } from '../../transport/script.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 
 const complaints: Readonly<Record<string, string>> = {
   'No such file or directory': 'File not found',
@@ -11,13 +11,14 @@ const complaints: Readonly<Record<string, string>> = {
   'Is a directory': 'Source is a directory and must be a file',
 };
 
-export const slurp = defineAction({
+export const slurp = defineModule({
   name: 'slurp',
   options: { src: { type: 'path', required: true, aliases: ['path'] } },
-  supportsCheckMode: true,
-  async run({ src }, { target }) {
+  // Files of any size would travel, and be held, together.
+  readsAhead: false,
+  async plan({ src }, { target }) {
     const { rc, stdout, stderr } = await target.read(sh`${plainEnvironment}; cat ${operand(src)}`);
-    if (rc === 0) return { content: stdout.toString('base64'), source: src, encoding: 'base64' };
+    if (rc === 0) return { result: { content: stdout.toString('base64'), source: src, encoding: 'base64' } };
     const reason = reasonIn(stderr.toString());
     throw new ModuleFailure(
       complaints[reason] ? `${complaints[reason]}: ${src}` : `Unable to slurp file: ${src}: ${reason}`,

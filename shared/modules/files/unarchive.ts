@@ -1,5 +1,6 @@
+import { usersEnvironment } from '../../host/commands.ts';
 import { expandPaths } from '../../host/expansion.ts';
-import { ModuleFailure, NotNative, requireSuccess } from '../../host/failure.ts';
+import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
 import { inspect } from '../../host/files/inspect.ts';
 import { joinPath, withoutTrailingSlash } from '../../host/files/names.ts';
 import { describePath, type PathState } from '../../host/files/path-state.ts';
@@ -11,14 +12,13 @@ import {
   permissionInquiry,
   permissionOptions,
 } from '../../host/files/permissions.ts';
-import { perform } from '../../host/perform.ts';
+import { type Plan, type Work, workOf } from '../../host/plan.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
-import { type PlainObject, toDict } from '../../values/plain.ts';
-import { pyStr } from '../../values/text.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
+import { isSuccess, send } from '../network/http.ts';
 import { type Tools, toolProbes, type Unpacking, unpackerFor, unpackingFailure } from './archives.ts';
 import { readContent } from './support/content.ts';
 import { findSource } from './support/source.ts';
@@ -45,7 +45,7 @@ type Arguments = ArgumentsOf<typeof options> & Unpacking;
 const name = 'ansible.legacy.unarchive';
 
 /** Gives the archive's path on the host. */
-async function bringArchive(args: Arguments, scratch: string, context: ModuleContext): Promise<string> {
+async function bringArchive(args: Arguments, scratch: string, context: PlanContext): Promise<string> {
   const { target } = context;
   const isRemote = args.remote_src ?? args.copy === false;
   if (isRemote && !args.src.includes('://')) return (await expandPaths(target, [args.src]))[0] ?? args.src;
@@ -55,13 +55,10 @@ async function bringArchive(args: Arguments, scratch: string, context: ModuleCon
     requireSuccess(await target.read(sh`cat >${path}`, { stdin: data }), 'Could not store the archive on the host');
     return path;
   }
-  if (context.checkMode) throw new NotNative('The native unarchive module cannot download in check mode.');
-  const download = await context.runModule(
-    'ansible.builtin.get_url',
-    toDict({ url: args.src, dest: path, validate_certs: args.validate_certs }),
-  );
-  if (download.get('failed'))
-    throw new ModuleFailure(`Failure downloading ${args.src}, ${pyStr(download.get('msg') ?? '')}`);
+  const settings = { validate_certs: args.validate_certs };
+  const response = await send(target.read, { url: args.src, method: 'GET' }, settings, { keepIn: sh`${scratch}` });
+  if (!isSuccess(response)) throw new ModuleFailure(`Failure downloading ${args.src}, ${response.message}`);
+  requireSuccess(await target.read(sh`ln -f ${joinPath(scratch, 'body')} ${path}`));
   return path;
 }
 
@@ -72,14 +69,10 @@ function headOf({ path, target, content }: PathState): Buffer {
   return content;
 }
 
-/** Sets owner and mode on the members and on the top folders, which an archive need not list. Tells if any changed. */
-async function adjustMembers(
-  args: Arguments,
-  names: readonly string[],
-  { target, checkMode }: ModuleContext,
-): Promise<boolean> {
+/** Sets owner and mode on the members and on the top folders, which an archive need not list. */
+async function planMembers(args: Arguments, names: readonly string[], { target }: PlanContext): Promise<Plan> {
   const isLeftAlone = isOwnershipOnly(args) && (args.owner ?? args.group ?? args.mode) === undefined;
-  if (checkMode || isLeftAlone) return false;
+  if (isLeftAlone) return {};
   const inside = names.filter((member) => !member.split('/').includes('..'));
   const members = new Set(inside.flatMap((member) => [member.split('/')[0] ?? '', withoutTrailingSlash(member)]));
   const paths = [...members].map((member) => joinPath(args.dest, member));
@@ -96,47 +89,49 @@ async function adjustMembers(
       return own && comparePermissions(path, own, args, snapshot).adjustment;
     }),
   );
-  if (commands.length > 0) await perform(target, { commands });
-  return commands.length > 0;
+  return { work: workOf({ commands }) };
 }
 
-async function unpack(args: Arguments, tools: Tools, scratch: string, context: ModuleContext): Promise<PlainObject> {
-  const { target, checkMode } = context;
+async function planUnpacking(args: Arguments, tools: Tools, scratch: string, context: PlanContext): Promise<Plan> {
+  const { target } = context;
   const { src, dest } = args;
   const before = await inspect(target, permissionInquiry(args, [{ path: src, content: 4 }]));
   const unpacker = unpackerFor(args, headOf(before.at(src)), tools);
   const { files, names, differences } = await unpacker.examine(target, scratch);
-  if (checkMode && unpacker.handler !== 'ZipArchive') {
-    return { skipped: true, msg: `remote module (${name}) does not support check mode when using gtar` };
-  }
-  let extraction: PlainObject | undefined;
-  if (differences.length > 0 && !checkMode) {
+  const { handler } = unpacker;
+  const isZip = handler === 'ZipArchive';
+  const differs = differences.length > 0;
+  const cmd = unpacker.command(dest);
+
+  function work(): Work {
     accountIds(args, before, dest);
-    const cmd = unpacker.command(dest);
-    const reply = await target.change(sh`${cmd}`);
-    if (reply.rc !== 0) throw unpackingFailure(args, reply);
-    extraction = { cmd, rc: reply.rc, out: decodeText(reply.stdout), err: decodeText(reply.stderr) };
+    const script = sh`(${usersEnvironment}; ${cmd})`;
+    return { commands: [{ script, failure: (outcome) => unpackingFailure(args, outcome) }] };
   }
-  const adjusted = await adjustMembers(args, names, context);
-  const showsDiff = differences.length > 0 && unpacker.handler === 'ZipArchive';
+
+  async function describe(): Promise<Plan> {
+    const diff = differs && isZip ? { prepared: `${differences.join('\n')}\n` } : undefined;
+    const folder = describePath((await inspect(target, { paths: [{ path: dest }] })).at(dest));
+    return { result: { handler, src, dest, files: args.list_files ? files : undefined, diff, ...folder } };
+  }
+
+  const skipped = { skipped: true, msg: `remote module (${name}) does not support check mode when using gtar` };
   return {
-    changed: differences.length > 0 || adjusted,
-    handler: unpacker.handler,
-    src,
-    dest,
-    extract_results: extraction,
-    files: args.list_files ? files : undefined,
-    diff: showsDiff ? { prepared: `${differences.join('\n')}\n` } : undefined,
-    ...describePath((await inspect(target, { paths: [{ path: dest }] })).at(dest)),
+    work: differs ? work : undefined,
+    done: ({ outcomes: [ran] }) => ({
+      result: { extract_results: ran && { cmd, rc: ran.rc, out: ran.stdout, err: ran.stderr } },
+      next: async () => ({ ...(await planMembers(args, names, context)), next: describe }),
+    }),
+    preview: () => (isZip ? { next: describe } : { changed: false, result: skipped }),
   };
 }
 
-export const unarchive = defineAction({
+export const unarchive = defineModule({
   name,
   options,
   mutuallyExclusive: [['include', 'exclude']],
-  supportsCheckMode: true,
-  async run(given, context) {
+  readsAhead: false,
+  async plan(given, context) {
     const { target } = context;
     const { src, dest, creates } = given;
     if (given.copy !== undefined && given.remote_src !== undefined) {
@@ -146,24 +141,21 @@ export const unarchive = defineAction({
     const snapshot = await inspect(target, {
       paths: [{ path: dest, probes: toolProbes }, ...(creates ? [{ path: creates }] : [])],
     });
-    if (creates && snapshot.at(creates).target) return { skipped: true, msg: `skipped, since ${creates} exists` };
+    if (creates && snapshot.at(creates).target)
+      return { result: { skipped: true, msg: `skipped, since ${creates} exists` } };
     if (snapshot.at(dest).target?.kind !== 'directory')
       throw new ModuleFailure(`dest '${dest}' must be an existing dir`);
     const { tar = '', tarVersion = '', unzip = '', uid = '' } = snapshot.at(dest).probes;
 
     const made = requireSuccess(await target.read(sh`mktemp -d "$DROVER_TMP/unpack-XXXXXX"`));
     const scratch = decodeText(made.stdout).trimEnd();
-    const clear = () => target.read(sh`rm -rf ${scratch} || { chmod -R u+rwx ${scratch}; rm -rf ${scratch}; }`);
-    try {
-      const args = { ...given, dest, src };
-      const archive = await bringArchive(args, scratch, context);
-      const result = await unpack({ ...args, src: archive }, { tar, tarVersion, unzip, uid }, scratch, context);
-      await clear();
-      return result;
-    } catch (error) {
-      // After an interruption, the successor needs the folder.
-      if (error instanceof ModuleFailure) await clear();
-      throw error;
-    }
+    const args = { ...given, dest, src };
+    return {
+      async next() {
+        const archive = await bringArchive(args, scratch, context);
+        return planUnpacking({ ...args, src: archive }, { tar, tarVersion, unzip, uid }, scratch, context);
+      },
+      ended: () => target.read(sh`rm -rf ${scratch} || { chmod -R u+rwx ${scratch}; rm -rf ${scratch}; }`),
+    };
   },
 });

@@ -2,28 +2,22 @@ import { posix } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
+import type { Awaitable, Plan } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import { headerOf, isSuccess, type Response, resolveUrl, send } from './http.ts';
 import type { ClientSettings } from './options.ts';
 
 /** Gives `use` the word for a private folder on the host that does not exist yet, and removes it afterwards. */
-export async function withScratch<T>(
-  context: ModuleContext,
+export function withScratch(
+  context: PlanContext,
   parent: string | undefined,
-  use: (folder: Script) => Promise<T>,
-) {
+  use: (folder: Script) => Awaitable<Plan>,
+): Plan {
   const name = `.drover-download-${context.randomBytes(8).toString('hex')}`;
   const folder = sh`${parent === undefined ? sh`"$DROVER_TMP"` : operand(parent)}/${name}`;
-  const remove = () => context.target.read(sh`rm -rf ${folder}`);
-  // After any other error the task may be replayed, and must find its download again.
-  const result = await use(folder).catch(async (error: unknown) => {
-    if (error instanceof ModuleFailure) await remove();
-    throw error;
-  });
-  await remove();
-  return result;
+  return { next: () => use(folder), ended: () => context.target.read(sh`rm -rf ${folder}`) };
 }
 
 export const nameInUrl = (url: string): string => (resolveUrl(url)?.pathname ?? '').replace(/.*\//, '') || 'index.html';
@@ -38,17 +32,17 @@ export function suggestedFileName(response: Pick<Response, 'headers' | 'url'>): 
 }
 
 /** Runs `use` with a path on the host in place of each URL among `sources`. */
-export async function withLocalCopies<T>(
+export function withLocalCopies(
   sources: readonly string[],
   settings: ClientSettings & { readonly suffix: string },
-  context: ModuleContext,
-  use: (paths: string[]) => Promise<T>,
-): Promise<T> {
+  context: PlanContext,
+  use: (paths: string[]) => Awaitable<Plan>,
+): Awaitable<Plan> {
   const index = sources.findIndex((source) => source.includes('://'));
   const url = sources[index];
   if (url === undefined) return use([...sources]);
   return withScratch(context, undefined, async (keepIn) => {
-    const response = await send(context.target, { url, method: 'GET' }, settings, { keepIn, once: false });
+    const response = await send(context.target.read, { url, method: 'GET' }, settings, { keepIn });
     if (!isSuccess(response)) throw new ModuleFailure(`Failure downloading ${url}, ${response.message}`);
     const rename = sh`file=${keepIn}/package${settings.suffix}; ln -f ${keepIn}/body "$file" && printf %s "$file"`;
     const path = decodeText(requireSuccess(await context.target.read(rename)).stdout);

@@ -1,7 +1,8 @@
+import type { Reader } from '../../host/api.ts';
 import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative, requireSuccess } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
-import type { ByteSource, Target } from '../../transport/api.ts';
+import type { ByteSource } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { endWithNote, takeNote } from '../output.ts';
@@ -26,9 +27,10 @@ export interface Handling {
   readonly keepIn?: Script | undefined;
   /** A body that is not JSON is of no interest, and stays on the host. */
   readonly onlyJson?: boolean;
-  /** The request must not be sent twice. */
-  readonly once: boolean;
 }
+
+/** A target's `read`, or its `change` for a request that must not be sent twice. */
+export type Channel = Reader['read'];
 
 export interface Answer {
   /** -1 if there was no answer, and null for a protocol other than HTTP. */
@@ -169,11 +171,11 @@ function parseAnswer(output: Buffer, url: string): Answer {
   return { status: isHttp(url) ? Number(status ?? -1) : null, reason, headers, body };
 }
 
-export async function exchangeWith(target: Target, exchange: Exchange, settings: ClientSettings, handling: Handling) {
+export async function exchangeWith(channel: Channel, exchange: Exchange, settings: ClientSettings, handling: Handling) {
   checkExchange(exchange);
   const script = exchangeScript(exchange, settings, handling);
   const options = { stdin: isOnHost(exchange.body) ? undefined : exchange.body };
-  const reply = takeNote(await (handling.once ? target.change(script, options) : target.read(script, options)));
+  const reply = takeNote(await channel(script, options));
   if (reply.note) throw new NotNative('This request needs curl on the host.');
   return parseAnswer(requireSuccess(reply).stdout, exchange.url);
 }

@@ -2,15 +2,13 @@ import { flag, has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
 import type { Outcome } from '../../host/outcome.ts';
-import { act } from '../../host/perform.ts';
-import type { Command } from '../../host/plan.ts';
+import { type Command, lastOutcome, type Plan, type Report } from '../../host/plan.ts';
 import { ask, requireProgram } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { linesOf } from '../../utilities/lines.ts';
 import { quoteWord } from '../../utilities/words.ts';
-import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
-import { defineAction } from '../define.ts';
+import type { PlanContext } from '../api.ts';
+import { defineModule } from '../define.ts';
 import { outputFields } from '../output.ts';
 import {
   cloneWords,
@@ -50,7 +48,7 @@ function gitFailure(words: readonly string[], { rc, stdout, stderr }: Outcome, m
   return new ModuleFailure(message ?? complaint.trimEnd(), { cmd, rc, ...outputFields(stdout, complaint) });
 }
 
-async function readCheckout(args: GitArguments, { target }: ModuleContext) {
+async function readCheckout(args: GitArguments, { target }: PlanContext) {
   const { dest, remote, version, bare } = args;
   const git = inDest(args);
   const exists = dest === undefined ? sh`false` : sh`[ -e ${`${operand(dest)}/${bare ? 'config' : '.git'}`} ]`;
@@ -117,7 +115,7 @@ function submoduleCommands(args: GitArguments): Command[] {
   ];
 }
 
-async function verify(args: GitArguments, goal: Goal, { target }: ModuleContext): Promise<void> {
+async function verify(args: GitArguments, goal: Goal, { target }: PlanContext): Promise<void> {
   const git = inDest(args);
   const object = goal.kind === 'tag' ? `refs/tags/${goal.name}` : 'HEAD';
   const { verdict } = await ask(target, {
@@ -132,53 +130,69 @@ async function verify(args: GitArguments, goal: Goal, { target }: ModuleContext)
   }
 }
 
-/** Runs the commands, brings the work tree to the goal, and tells where it ended. */
-async function bringTo(goal: Goal, first: readonly Command[], args: GitArguments, context: ModuleContext) {
+/** Where the work tree ended, and the status of its submodules if they were updated. */
+type Conclude = (after: string, submodules?: string) => Report;
+
+/** Runs the commands of `first`, and brings the work tree to the goal. Only `conclude` tells whether that was a change. */
+function planBringing(
+  goal: Goal,
+  first: () => Command[],
+  args: GitArguments,
+  context: PlanContext,
+  conclude: Conclude,
+): Plan {
   const start = { script: setUp(args) };
-  const switching = [start, ...first, ...switchCommands(args, goal)];
+  const switching = () => [start, ...first(), ...switchCommands(args, goal)];
   const submodules = submoduleCommands(args);
-  const last = [...submodules, command(args, ['rev-parse', 'HEAD'])];
-  if (args.verify_commit) {
-    await act(context.target, switching);
-    await verify(args, goal, context);
-  }
-  const outcomes = await act(context.target, [...(args.verify_commit ? [start] : switching), ...last]);
+  const finishing = (leading: () => Command[]): Plan => ({
+    work: () => ({ commands: [...leading(), ...submodules, command(args, ['rev-parse', 'HEAD'])] }),
+    done(applied) {
+      const status = submodules.length > 0 ? applied.outcomes.at(-2)?.stdout : undefined;
+      return conclude(lastOutcome(applied).stdout.trim(), status);
+    },
+  });
+  if (!args.verify_commit) return finishing(switching);
   return {
-    after: outcomes.at(-1)?.stdout.trim() ?? '',
-    submodules: submodules.length > 0 ? outcomes.at(-2)?.stdout : undefined,
+    work: () => ({ commands: switching() }),
+    async done() {
+      await verify(args, goal, context);
+      return { changed: false, next: () => finishing(() => [start]) };
+    },
   };
 }
 
-async function diffBetween(before: string | null, after: string, args: GitArguments, context: ModuleContext) {
-  if (!context.diffMode || before === after) return undefined;
+async function diffBetween(before: string | null, after: string, args: GitArguments, context: PlanContext) {
+  if (before === after) return undefined;
   if (before === null) return { prepared: `>> Newly checked out ${after}` };
   const { diff } = await ask(context.target, { diff: sh`${setUp(args)}\n${inDest(args)} diff ${before} ${after} --` });
   return { prepared: diff.rc === 0 ? diff.stdout : `>> Failed to get proper diff between ${before} and ${after}` };
 }
 
-async function clone(goal: Goal, args: GitArguments, context: ModuleContext): Promise<PlainObject> {
-  let after = goal.commit;
-  let submodules: string | undefined;
-  if (args.clone && args.dest !== undefined && !context.checkMode) {
-    if (args.depth && !depthFor(args, goal))
-      context.warn(
-        'Ignoring depth argument. Shallow clones are only available for HEAD, branches, tags or in combination with refspec.',
-      );
-    const words = cloneWords(args, goal, urlOf(args), args.dest);
-    const commands: Command[] = [{ script: sh`git ${words}`, failure: (outcome) => gitFailure(words, outcome) }];
-    if (args.bare && args.remote !== 'origin')
-      commands.push(command(args, ['remote', 'add', '--', args.remote, urlOf(args)]));
-    if (args.refspec) commands.push(command(args, fetchWords(args, goal)));
-    ({ after, submodules } = await bringTo(goal, commands, args, context));
+function cloneCommands(goal: Goal, dest: string, args: GitArguments, { warn }: PlanContext): Command[] {
+  if (args.depth && !depthFor(args, goal)) {
+    warn(
+      'Ignoring depth argument. Shallow clones are only available for HEAD, branches, tags or in combination with refspec.',
+    );
   }
-  const submodules_changed = submodules ? true : undefined;
-  return {
+  const words = cloneWords(args, goal, urlOf(args), dest);
+  const lacksRemote = args.bare && args.remote !== 'origin';
+  return [
+    { script: sh`git ${words}`, failure: (outcome) => gitFailure(words, outcome) },
+    ...(lacksRemote ? [command(args, ['remote', 'add', '--', args.remote, urlOf(args)])] : []),
+    ...(args.refspec ? [command(args, fetchWords(args, goal))] : []),
+  ];
+}
+
+function planClone(goal: Goal, args: GitArguments, context: PlanContext): Plan {
+  const { dest } = args;
+  const conclude: Conclude = (after, submodules) => ({
     changed: true,
-    before: null,
-    submodules_changed,
-    after,
-    diff: await diffBetween(null, after, args, context),
-  };
+    result: { before: null, submodules_changed: submodules ? true : undefined, after },
+    diff: () => diffBetween(null, after, args, context),
+  });
+  const preview = () => conclude(goal.commit);
+  if (!args.clone || dest === undefined) return preview();
+  return { ...planBringing(goal, () => cloneCommands(goal, dest, args, context), args, context, conclude), preview };
 }
 
 const commitsIn = (status: string) =>
@@ -191,7 +205,7 @@ const comparableUrl = (url: string) =>
     .replace(/^file:\/\//, '')
     .replace(/(\.git)?\/*$/, '');
 
-async function run(args: GitArguments, context: ModuleContext): Promise<PlainObject> {
+async function plan(args: GitArguments, context: PlanContext): Promise<Plan> {
   const { dest, version, remote } = args;
   if (dest === undefined && args.clone)
     throw new ModuleFailure('the destination directory must be specified unless clone=no');
@@ -201,39 +215,39 @@ async function run(args: GitArguments, context: ModuleContext): Promise<PlainObj
     throw new NotNative('The native git module needs an absolute path or a URL as "repo".');
   const state = await readCheckout(args, context);
   const goal = findGoal(state.listing.stdout, version);
-  if (state.exists.rc !== 0) return clone(goal, args, context);
+  if (state.exists.rc !== 0) return planClone(goal, args, context);
   const before = state.head.stdout.trim();
-  if (!args.update) return { before, after: before };
+  if (!args.update) return { result: { before, after: before } };
 
   const isEdited = state.edits.stdout !== '';
   const msg = isEdited ? `Local modifications exist in the destination: ${dest}` : undefined;
   if (isEdited && !args.force) throw new ModuleFailure(`${msg} (force=no).`, { before });
   const remote_url_changed = comparableUrl(state.url.stdout) !== comparableUrl(urlOf(args));
-  let after = goal.kind === 'commit' && before.startsWith(goal.commit) ? before : goal.commit;
-  let submodules_changed: true | undefined;
-  if (!context.checkMode) {
-    const fetchFailure = ({ stdout, stderr }: Outcome) =>
-      withoutCredentials(`Failed to download remote objects and refs: ${stdout} ${stderr}`);
-    const commands = [
-      ...(isEdited ? [command(args, ['reset', '--hard', 'HEAD'])] : []),
-      ...(remote_url_changed ? [command(args, ['remote', 'set-url', '--', remote, urlOf(args)])] : []),
-      command(args, fetchWords(args, goal), fetchFailure),
-    ];
-    const reached = await bringTo(goal, commands, args, context);
-    after = reached.after;
-    if (reached.submodules && commitsIn(reached.submodules) !== commitsIn(state.submodules.stdout))
-      submodules_changed = true;
-  }
-  const changed = before !== after || isEdited || remote_url_changed || submodules_changed === true;
-  const diff = await diffBetween(before, after, args, context);
-  return { changed, before, msg, remote_url_changed, submodules_changed, after, diff };
+  const fetchFailure = ({ stdout, stderr }: Outcome) =>
+    withoutCredentials(`Failed to download remote objects and refs: ${stdout} ${stderr}`);
+  const fetching = () => [
+    ...(isEdited ? [command(args, ['reset', '--hard', 'HEAD'])] : []),
+    ...(remote_url_changed ? [command(args, ['remote', 'set-url', '--', remote, urlOf(args)])] : []),
+    command(args, fetchWords(args, goal), fetchFailure),
+  ];
+  const conclude: Conclude = (after, submodules = '') => {
+    const haveMoved = submodules !== '' && commitsIn(submodules) !== commitsIn(state.submodules.stdout);
+    return {
+      changed: before !== after || isEdited || remote_url_changed || haveMoved,
+      result: { before, msg, remote_url_changed, submodules_changed: haveMoved || undefined, after },
+      diff: () => diffBetween(before, after, args, context),
+    };
+  };
+  const isAtCommit = goal.kind === 'commit' && before.startsWith(goal.commit);
+  const preview = () => conclude(isAtCommit ? before : goal.commit);
+  return { ...planBringing(goal, fetching, args, context, conclude), preview };
 }
 
-export const git = defineAction({
+export const git = defineModule({
   name: 'git',
   options: gitOptions,
   bridged: ['archive', 'archive_prefix', 'separate_git_dir'],
   mutuallyExclusive: [['accept_hostkey', 'accept_newhostkey']],
-  supportsCheckMode: true,
-  run,
+  readsAhead: false,
+  plan,
 });

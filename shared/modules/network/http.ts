@@ -1,8 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { NotNative } from '../../host/failure.ts';
-import type { Target } from '../../transport/api.ts';
 import { pyStr } from '../../values/text.ts';
-import { type Answer, type Exchange, exchangeWith, type Handling, type Header } from './exchange.ts';
+import { type Answer, type Channel, type Exchange, exchangeWith, type Handling, type Header } from './exchange.ts';
 import type { ClientSettings } from './options.ts';
 
 // Redirects, cookies and password challenges, decided here so that curl and wget behave alike.
@@ -134,17 +133,17 @@ function messageFor(answer: Answer): string {
 }
 
 export async function send(
-  target: Target,
+  channel: Channel,
   request: Request,
   settings: ClientSettings,
-  handling: Handling,
+  handling: Handling = {},
 ): Promise<Response> {
   if (settings.use_gssapi) throw new NotNative('Native requests do not support "use_gssapi".');
   const first = firstExchange(request, settings);
   const home = resolveUrl(first.exchange.url);
   const jar: Cookie[] = [];
   const perform = async (exchange: Exchange) => {
-    const answer = await exchangeWith(target, withCookies(exchange, jar), settings, handling);
+    const answer = await exchangeWith(channel, withCookies(exchange, jar), settings, handling);
     jar.push(...cookiesIn(answer, resolveUrl(exchange.url)));
     return answer;
   };

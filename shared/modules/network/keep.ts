@@ -1,4 +1,3 @@
-import { converge } from '../../host/converge.ts';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
 import type { Permissions } from '../../host/files/effects.ts';
 import { inspect } from '../../host/files/inspect.ts';
@@ -6,10 +5,10 @@ import { type InstallOptions, installWork } from '../../host/files/install.ts';
 import { folderOf } from '../../host/files/names.ts';
 import { type ChecksumAlgorithm, followed, type Snapshot } from '../../host/files/path-state.ts';
 import { permissionInquiry } from '../../host/files/permissions.ts';
+import type { Plan } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
-import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import { permissionsPlan, refuseToOverwrite, replacedBy } from '../files/support/place.ts';
 
 export interface Download {
@@ -17,11 +16,7 @@ export interface Download {
   readonly checksums: Partial<Record<ChecksumAlgorithm, string>>;
 }
 
-export async function examineDownload(
-  folder: Script,
-  algorithms: readonly ChecksumAlgorithm[],
-  context: ModuleContext,
-) {
+export async function examineDownload(folder: Script, algorithms: readonly ChecksumAlgorithm[], context: PlanContext) {
   const sums = algorithms.map((algorithm) => sh`${`${algorithm}sum`} <${folder}/body &&`);
   const reply = requireSuccess(await context.target.read(sh`${sums} printf %s ${folder}/body`));
   const lines = decodeText(reply.stdout).split('\n');
@@ -33,25 +28,23 @@ export function inspectDestination(
   path: string,
   wanted: Permissions,
   checksums: readonly ChecksumAlgorithm[],
-  context: ModuleContext,
+  context: PlanContext,
 ) {
   return inspect(context.target, permissionInquiry(wanted, [{ path, checksums }, { path: folderOf(path) }]));
 }
 
-export function adjustPermissions(dest: string, wanted: Permissions, snapshot: Snapshot, context: ModuleContext) {
-  return converge(() => permissionsPlan(followed(snapshot.at(dest)), wanted, snapshot, {}).plan, context);
-}
+export const planPermissions = (dest: string, wanted: Permissions, snapshot: Snapshot): Plan =>
+  permissionsPlan(followed(snapshot.at(dest)), wanted, snapshot, {}).plan;
 
 /** Puts a download in place, unless the same bytes are there. Both must have been hashed with SHA-1. */
-export function keepDownload(
+export function planKeeping(
   download: Download,
   dest: string,
   args: Permissions & InstallOptions,
   snapshot: Snapshot,
-  context: ModuleContext,
-): Promise<PlainObject> {
+): Plan {
   const old = snapshot.at(dest);
-  if (old.checksums.sha1 === download.checksums.sha1) return adjustPermissions(dest, args, snapshot, context);
+  if (old.checksums.sha1 === download.checksums.sha1) return planPermissions(dest, args, snapshot);
   const work = () => {
     const folder = snapshot.at(folderOf(dest));
     if (!folder.target) throw new ModuleFailure(`Destination ${folder.path} does not exist`);
@@ -63,5 +56,5 @@ export function keepDownload(
     const source = (staged: Script) => sh`cat ${download.path} >${staged}`;
     return installWork([{ path: dest, source, replaces: replacedBy(old), wanted: args }], args, snapshot);
   };
-  return converge(() => ({ work, subject: old, done: ({ backup }) => ({ result: { backup_file: backup } }) }), context);
+  return { work, subject: old, done: ({ backup }) => ({ result: { backup_file: backup } }) };
 }

@@ -1,8 +1,10 @@
 import { JsonError, parseJson } from '../../formats/json.ts';
+import { converge } from '../../host/converge.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { inspect } from '../../host/files/inspect.ts';
 import { baseName, joinPath } from '../../host/files/names.ts';
 import { permissionOptions } from '../../host/files/permissions.ts';
+import type { Plan } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText, encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
@@ -15,7 +17,7 @@ import { bytesIn, readContent } from '../files/support/content.ts';
 import { encodeBody, encodeMultipart, formType, type Part } from './body.ts';
 import { suggestedFileName, withScratch } from './download.ts';
 import { cookieText, headerOf, isSuccess, type Request, type Response, resolveUrl, send } from './http.ts';
-import { adjustPermissions, examineDownload, inspectDestination, keepDownload } from './keep.ts';
+import { examineDownload, inspectDestination, planKeeping, planPermissions } from './keep.ts';
 import { clientOptions } from './options.ts';
 
 const options = {
@@ -128,7 +130,7 @@ function describeResponse(response: Response, returnsContent: boolean): PlainObj
 
 async function call(args: Arguments, request: Request, context: ModuleContext, keepIn?: Script) {
   const started = context.now();
-  let response = await send(context.target, request, args, { keepIn, once: true, onlyJson: !args.return_content });
+  let response = await send(context.target.change, request, args, { keepIn, onlyJson: !args.return_content });
   const elapsed = Math.floor((context.now() - started) / 1000);
   if (keepIn && (args.return_content || isJson(response))) {
     response = { ...response, body: (await context.target.read(sh`cat ${keepIn}/body`)).stdout };
@@ -143,16 +145,17 @@ async function callAndKeep(args: Arguments, dest: string, request: Request, cont
   const known = await inspectDestination(dest, args, ['sha1'], context);
   const existing = known.at(dest).target;
   const isFolder = existing?.kind === 'directory';
-  return withScratch(context, undefined, async (folder): Promise<PlainObject> => {
+  async function callInto(folder: Script): Promise<Plan> {
     const modifiedSince = isFolder ? undefined : existing?.mtime;
     const { response, fields } = await call(args, { ...request, modifiedSince }, context, folder);
     if (response.status === 304)
-      return { ...fields, path: dest, ...(await adjustPermissions(dest, args, known, context)) };
+      return { result: { ...fields, path: dest }, next: () => planPermissions(dest, args, known) };
     const path = isFolder ? joinPath(dest, suggestedFileName(response)) : dest;
     const snapshot = isFolder ? await inspectDestination(path, args, ['sha1'], context) : known;
-    const kept = await keepDownload(await examineDownload(folder, ['sha1'], context), path, args, snapshot, context);
-    return { ...fields, path, ...kept, changed: true };
-  });
+    const download = await examineDownload(folder, ['sha1'], context);
+    return { changed: true, result: { ...fields, path }, next: () => planKeeping(download, path, args, snapshot) };
+  }
+  return converge(() => withScratch(context, undefined, callInto), context);
 }
 
 async function reasonToSkip({ creates, removes }: Arguments, { target }: ModuleContext): Promise<string | undefined> {

@@ -1,15 +1,16 @@
 import { flag } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
+import type { Outcome } from '../../host/outcome.ts';
+import type { Awaitable, Plan } from '../../host/plan.ts';
 import { ask } from '../../host/reading.ts';
 import { Script, sh } from '../../transport/script.ts';
-import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
+import type { PlanContext } from '../api.ts';
 import { withLocalCopies } from '../network/download.ts';
 import { outputFields } from '../output.ts';
-import { aptGet, aptGetWords, diffOf, dpkgOptions, runUnattended } from './apt-get.ts';
+import { aptGetWords, dpkgOptions, planAptGet, planTool } from './apt-get.ts';
 import type { AptArguments } from './apt-options.ts';
-import { simulatedSteps } from './apt-plan.ts';
+import { simulatedSteps, summaryOf } from './apt-plan.ts';
 import { aptComplaints, readInstalled } from './apt-state.ts';
 import { compareDebianVersions } from './versions.ts';
 
@@ -20,7 +21,7 @@ interface Archive {
   readonly version: string;
 }
 
-async function readArchive(path: string, { target }: ModuleContext): Promise<Archive> {
+async function readArchive(path: string, { target }: PlanContext): Promise<Archive> {
   const { exists, control } = await ask(target, {
     exists: sh`[ -e ${operand(path)} ]`,
     control: sh`dpkg-deb -f ${operand(path)} Package Architecture Version`,
@@ -33,7 +34,7 @@ async function readArchive(path: string, { target }: ModuleContext): Promise<Arc
   return { path, name: field('Package'), architecture: field('Architecture'), version: field('Version') };
 }
 
-async function missingDependencies(archives: readonly Archive[], args: AptArguments, { target }: ModuleContext) {
+async function missingDependencies(archives: readonly Archive[], args: AptArguments, { target }: PlanContext) {
   // apt-get takes a word for a file only if it ends in .deb.
   const links = archives.map(({ path }, index) => sh`ln -s "$(readlink -f ${operand(path)})" "$links"/${index}.deb`);
   const settings = { ...args, install_recommends: args.install_recommends ?? false, allow_downgrade: true };
@@ -53,7 +54,25 @@ ${aptGetWords('install', [], { ...settings, allow_change_held_packages: true }, 
   });
 }
 
-async function installFiles(paths: readonly string[], args: AptArguments, context: ModuleContext) {
+/** `earlier` is what the installation of the dependencies printed. */
+function planDpkg(archives: readonly Archive[], earlier: string, args: AptArguments, { target }: PlanContext): Plan {
+  const outputOf = ({ stdout, stderr }: Outcome) => outputFields(earlier + stdout, stderr);
+  const paths = archives.map(({ path }) => operand(path));
+  const forcing = flag('--force-all', args.force);
+  return planTool(
+    {
+      words: (simulate) => ['dpkg', ...dpkgOptions(args), ...flag('--simulate', simulate), ...forcing, '-i', ...paths],
+      failure: (commandLine, outcome) => new ModuleFailure(`${commandLine} failed`, outputOf(outcome)),
+      report: (outcome) => ({
+        result: { ...outputOf(outcome), diff: { prepared: summaryOf(earlier + outcome.stdout) } },
+      }),
+    },
+    args,
+    target,
+  );
+}
+
+async function planFiles(paths: readonly string[], args: AptArguments, context: PlanContext): Promise<Plan> {
   const archives: Archive[] = [];
   for (const path of paths) archives.push(await readArchive(path, context));
   const { entries } = await readInstalled(
@@ -68,21 +87,18 @@ async function installFiles(paths: readonly string[], args: AptArguments, contex
     }
     return order !== 0;
   });
-  if (needed.length === 0) return { changed: false, ...outputFields('', ''), diff: '' };
+  if (needed.length === 0) return { result: { ...outputFields('', ''), diff: '' } };
 
   const dependencies = await missingDependencies(needed, args, context);
-  const first = dependencies.length > 0 ? (await aptGet('install', dependencies, args, context)).stdout : '';
-  const options = [...dpkgOptions(args), ...flag('--simulate', context.checkMode), ...flag('--force-all', args.force)];
-  const words = ['dpkg', ...options, '-i', ...needed.map(({ path }) => operand(path))];
-  const { rc, stdout, stderr } = await runUnattended(sh`${words}`, context, args.policy_rc_d);
-  const output = outputFields(first + stdout, stderr);
-  if (rc !== 0) throw new ModuleFailure(`${words.join(' ')} failed`, output);
-  return { changed: true, ...output, diff: diffOf(first + stdout, { ...context, diffMode: true }) };
+  if (dependencies.length === 0) return planDpkg(needed, '', args, context);
+  return planAptGet('install', dependencies, args, context.target, ({ stdout }) => ({
+    next: () => planDpkg(needed, stdout, args, context),
+  }));
 }
 
 /** `deb` is a URL, or paths with commas between them. */
-export function installDeb(deb: string, args: AptArguments, context: ModuleContext): Promise<PlainObject> {
+export function planDeb(deb: string, args: AptArguments, context: PlanContext): Awaitable<Plan> {
   if (args.state !== 'present') throw new ModuleFailure('deb only supports state=present');
   const sources = deb.includes('://') ? [deb] : deb.split(',');
-  return withLocalCopies(sources, { suffix: '.deb' }, context, (paths) => installFiles(paths, args, context));
+  return withLocalCopies(sources, { suffix: '.deb' }, context, (paths) => planFiles(paths, args, context));
 }

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import type { Reader } from '../../host/api.ts';
 import { has } from '../../host/commands.ts';
-import { converge } from '../../host/converge.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import type { Basis } from '../../host/files/effects.ts';
 import { inspect } from '../../host/files/inspect.ts';
@@ -9,14 +8,14 @@ import { installWork } from '../../host/files/install.ts';
 import { folderOf } from '../../host/files/names.ts';
 import { followed } from '../../host/files/path-state.ts';
 import { fileGuards, guarded, sha1Of } from '../../host/guard.ts';
-import type { Plan, Report, Work } from '../../host/plan.ts';
+import type { Plan, Work } from '../../host/plan.ts';
 import { precededBy } from '../../host/plan.ts';
 import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import type { Value } from '../../values/value.ts';
-import { defineAction } from '../define.ts';
-import { refreshLists } from './apt-get.ts';
+import { defineModule } from '../define.ts';
+import { planRefresh } from './apt-get.ts';
 import { refreshOptions } from './apt-options.ts';
 import { editSources, parseSource, sourcesFolder, suggestedName } from './apt-sources.ts';
 
@@ -48,7 +47,7 @@ async function writingWork(texts: Sources, before: Sources, mode: Value, target:
   return () => [...texts].map(workFor);
 }
 
-export const aptRepository = defineAction({
+export const aptRepository = defineModule({
   name: 'apt_repository',
   options: {
     ...refreshOptions,
@@ -61,9 +60,7 @@ export const aptRepository = defineAction({
     validate_certs: { type: 'bool', default: true },
     codename: {},
   },
-  supportsCheckMode: true,
-  readsAhead: true,
-  async run(args, context) {
+  async plan(args, context) {
     const { repo, state } = args;
     if (!repo) throw new ModuleFailure("Please set argument 'repo' to a non-empty value");
     if (repo.startsWith('ppa:')) throw new NotNative('The native apt_repository module does not look up PPAs.');
@@ -72,8 +69,11 @@ export const aptRepository = defineAction({
     const home = posix.resolve(sourcesFolder, `${args.filename ?? suggestedName(source)}.list`);
     const mode = args.mode ?? '0644';
 
+    const before = await readSources(target);
+    const edits = editSources(before, source, state === 'present', home);
+
     /** Puts back the files that nobody else has edited since, and takes our line out of the others. */
-    async function planUndoing(before: Sources, edits: Sources, failure: ModuleFailure): Promise<Plan> {
+    async function planUndoing(failure: ModuleFailure): Promise<Plan> {
       const now = await readSources(target);
       const reverted = editSources(now, source, state !== 'present', home);
       const texts = [...edits].map(([path, written]): [string, string] => {
@@ -83,34 +83,21 @@ export const aptRepository = defineAction({
       return { work: await writingWork(new Map(texts), now, mode, target), next: () => Promise.reject(failure) };
     }
 
-    async function refresh(before: Sources, edits: Sources): Promise<Report> {
-      try {
-        if (edits.size > 0 && args.update_cache) await refreshLists(args, context);
-        return {};
-      } catch (error) {
-        if (error instanceof ModuleFailure) return { next: () => planUndoing(before, edits, error) };
-        throw error;
-      }
-    }
-
-    return converge(async () => {
-      const before = await readSources(target);
-      const edits = editSources(before, source, state === 'present', home);
-      const paths = [...edits.keys()];
-      const sources_added = paths.filter((path) => !before.get(path));
-      const sources_removed = paths.filter((path) => !edits.get(path));
-      return {
-        work: await writingWork(edits, before, mode, target),
-        result: { repo, sources_added, sources_removed, state, diff: [] },
-        diff: () =>
-          [...edits].map(([path, after]) => ({
-            before: before.get(path) ?? '',
-            after,
-            before_header: before.has(path) ? path : '/dev/null',
-            after_header: after ? path : '/dev/null',
-          })),
-        done: () => refresh(before, edits),
-      };
-    }, context);
+    const refresh = () => planRefresh(args, context, { refreshed: () => ({}), gaveUp: planUndoing });
+    const paths = [...edits.keys()];
+    const sources_added = paths.filter((path) => !before.get(path));
+    const sources_removed = paths.filter((path) => !edits.get(path));
+    return {
+      work: await writingWork(edits, before, mode, target),
+      result: { repo, sources_added, sources_removed, state, diff: [] },
+      diff: () =>
+        [...edits].map(([path, after]) => ({
+          before: before.get(path) ?? '',
+          after,
+          before_header: before.has(path) ? path : '/dev/null',
+          after_header: after ? path : '/dev/null',
+        })),
+      next: edits.size > 0 && args.update_cache ? refresh : undefined,
+    };
   },
 });

@@ -1,9 +1,11 @@
+import type { Reader } from '../../host/api.ts';
 import { has, option } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import type { Outcome } from '../../host/outcome.ts';
+import { queryEach } from '../../host/queries.ts';
 import { ask, requireNative } from '../../host/reading.ts';
-import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
+import { cached, memoized } from '../../utilities/cache.ts';
 import { linesOf } from '../../utilities/lines.ts';
 
 export interface DpkgEntry {
@@ -51,26 +53,37 @@ export function parseEntries(rows: string, marks: string): Map<string, DpkgEntry
   return entries;
 }
 
-/** Asks dpkg alone, which is far quicker than loading apt's cache. */
-export async function readInstalled(target: Target, names: readonly string[], needsClock = false): Promise<Installed> {
-  const bare = [...new Set(['dpkg', ...names.map(withoutArchitecture)])];
-  const format = ['Package', 'Architecture', 'Version', 'db:Status-Status'].map((field) => `\${${field}}`).join('\t');
-  const answers = await ask(target, {
-    apt: has('apt-get'),
-    aptitude: has('aptitude'),
-    rows: sh`dpkg-query -W -f ${`${format}\n`} -- ${bare}`,
-    marks: sh`grep -A2 -xF ${bare.flatMap((name) => ['-e', `Package: ${name}`])} /var/lib/apt/extended_states`,
-    cacheTime: cacheTimeProbe,
-    now: needsClock && sh`date +%s`,
-  });
-  requireNative(answers.apt, 'apt', 'apt-get');
-  // Status 1 means only that some name is unknown.
-  if (answers.rows.rc > 1) throw new ModuleFailure(answers.rows.stderr.trim());
+const rowFormat = ['Package', 'Architecture', 'Version', 'db:Status-Status'].map((field) => `\${${field}}`).join('\t');
+const parsedEntries = new WeakMap<Outcome, Installed['entries']>();
+
+const failsAbove =
+  (harmless: number) =>
+  ({ rc, stderr }: Outcome) => {
+    if (rc > harmless) throw new ModuleFailure(stderr.trim());
+  };
+
+/** Asks dpkg alone, which is far quicker than loading apt's cache. The answer may hold further packages. */
+export async function readInstalled(target: Reader, names: readonly string[], needsClock = false): Promise<Installed> {
+  const bare = ['dpkg', ...names.map(withoutArchitecture)];
+  const [, aptitude, rows, marks, cacheTime, now] = await queryEach(target, [
+    { command: has('apt-get'), check: (found) => requireNative(found, 'apt', 'apt-get') },
+    { command: has('aptitude') },
+    // Status 1 means only that some name is unknown.
+    { command: sh`dpkg-query -W -f ${`${rowFormat}\n`} --`, words: bare, check: failsAbove(1) },
+    // The file is missing until some package has come as a dependency.
+    {
+      command: sh`</var/lib/apt/extended_states grep -A2 -xF`,
+      words: bare.map((name) => `-ePackage: ${name}`),
+      check: failsAbove(2),
+    },
+    { command: cacheTimeProbe },
+    { command: needsClock ? sh`date +%s` : sh`:` },
+  ]);
   return {
-    entries: parseEntries(answers.rows.stdout, answers.marks.stdout),
-    cacheTime: Number(answers.cacheTime.stdout),
-    now: Number(answers.now.stdout),
-    hasAptitude: answers.aptitude.rc === 0,
+    entries: cached(parsedEntries, rows, () => parseEntries(rows.stdout, marks.stdout)),
+    cacheTime: Number(cacheTime.stdout),
+    now: Number(now.stdout),
+    hasAptitude: aptitude.rc === 0,
   };
 }
 
@@ -83,16 +96,16 @@ function answerOf({ rc, stdout, stderr }: Outcome): string {
   return stdout;
 }
 
-function parsePolicy(text: string): Map<string, Offer> {
+const parsePolicy = memoized(({ stdout }: Outcome): ReadonlyMap<string, Offer> => {
   const offers = new Map<string, Offer>();
-  for (const block of text.split(/^(?=\S)/m)) {
+  for (const block of stdout.split(/^(?=\S)/m)) {
     const name = /^(\S+):\n/.exec(block)?.[1];
     const candidate = /^ {2}Candidate: (\d\S*)/m.exec(block)?.[1];
     const versions = [...block.matchAll(/^ (?:\*\*\*| {3}) (\S+) -?\d+/gm)].map(([, version = '']) => version);
     if (name) offers.set(name, { candidate, versions, providers: [] });
   }
   return offers;
-}
+});
 
 function parseProviders(text: string): Map<string, readonly string[]> {
   const blocks = text.split(/^Package: /m).map((block) => {
@@ -103,13 +116,13 @@ function parseProviders(text: string): Map<string, readonly string[]> {
 }
 
 /** What the sources offer under these exact names. */
-export async function readOffers(target: Target, names: readonly string[], release: string | undefined) {
+export async function readOffers(target: Reader, names: readonly string[], release: string | undefined) {
   const aptCache = sh`apt-cache -o APT::Cmd::Pattern-Only=true ${option('-t', release)}`;
-  const { policy, architecture } = await ask(target, {
-    policy: sh`${aptCache} policy -- ${names}`,
-    architecture: names.some((name) => name.includes(':')) && sh`dpkg --print-architecture`,
-  });
-  const listed = parsePolicy(answerOf(policy));
+  const [policy, architecture] = await queryEach(target, [
+    { command: sh`${aptCache} policy --`, words: names, check: answerOf },
+    { command: names.some((name) => name.includes(':')) ? sh`dpkg --print-architecture` : sh`:` },
+  ]);
+  const listed = parsePolicy(policy);
   const offers = new Map<string, Offer>();
   for (const name of names) {
     const isNative = ['all', architecture.stdout.trim()].includes(name.split(':')[1] ?? 'all');
@@ -118,13 +131,14 @@ export async function readOffers(target: Target, names: readonly string[], relea
   }
   const virtual = [...offers].filter(([, { versions }]) => versions.length === 0);
   if (virtual.length === 0) return offers;
-  const { shown } = await ask(target, { shown: sh`${aptCache} showpkg -- ${virtual.map(([name]) => name)}` });
-  const providers = parseProviders(answerOf(shown));
+  const words = virtual.map(([name]) => name);
+  const [shown] = await queryEach(target, [{ command: sh`${aptCache} showpkg --`, words, check: answerOf }]);
+  const providers = parseProviders(shown.stdout);
   for (const [name, offer] of virtual) offers.set(name, { ...offer, providers: providers.get(name) ?? [] });
   return offers;
 }
 
-export async function readAllNames(target: Target): Promise<string[]> {
+export async function readAllNames(target: Reader): Promise<string[]> {
   const { names } = await ask(target, { names: sh`apt-cache pkgnames` });
   return linesOf(answerOf(names)).sort();
 }

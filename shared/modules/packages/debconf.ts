@@ -1,12 +1,11 @@
 import { flag, has } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
-import { act } from '../../host/perform.ts';
 import { ask, requireProgram } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { linesOf } from '../../utilities/lines.ts';
 import { pyStr } from '../../values/text.ts';
 import { isList, type Value } from '../../values/value.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 
 function parseAnswers(shown: string): Map<string, string> {
   const pairs = [...shown.matchAll(/^[* ]*([^:\n]+):(.*)$/gm)];
@@ -24,7 +23,7 @@ const comparable = (type: string, answer: string) =>
 /** `debconf-show` hides passwords. The database is asked directly, which needs no further package. */
 const passwordProbe = (question: string) => sh`printf 'GET %s\\n' ${question} | debconf-communicate`;
 
-export const debconf = defineAction({
+export const debconf = defineModule({
   name: 'debconf',
   unquoted: ['value', 'answer'],
   options: {
@@ -37,9 +36,7 @@ export const debconf = defineAction({
     unseen: { type: 'bool', default: false },
   },
   requiredTogether: [['question', 'vtype', 'value']],
-  supportsCheckMode: true,
-  readsAhead: true,
-  async run({ name, question, vtype, value, unseen }, { target, checkMode, diffMode }) {
+  async plan({ name, question, vtype, value, unseen }, { target }) {
     if (/\s/.test(name + (question ?? '')))
       throw new ModuleFailure('A package or question name cannot hold white space.');
     const { program, shown, password } = await ask(target, {
@@ -50,7 +47,7 @@ export const debconf = defineAction({
     requireProgram(program, 'debconf-show');
     if (shown.rc !== 0) throw new ModuleFailure(shown.stderr);
     const answers = parseAnswers(shown.stdout);
-    const unchanged = { changed: false, msg: '', current: answers };
+    const unchanged = { result: { msg: '', current: answers } };
     if (question === undefined) return unchanged;
     if (vtype === undefined || value === undefined) {
       throw new ModuleFailure('when supplying a question you must supply a valid vtype and value');
@@ -62,12 +59,14 @@ export const debconf = defineAction({
 
     const line = [name, question, vtype, answer].join(' ');
     const script = sh`printf '%s\\n' ${line} | debconf-set-selections ${flag('-u', unseen)}`;
-    if (!checkMode) await act(target, [{ script }]);
     const current = new Map([[question, vtype === 'password' ? '(password omitted)' : answer]]);
     const previous = answers.has(question)
       ? new Map([[question, answers.get(question) ?? '']])
       : answers.set(question, '');
-    const diff = diffMode ? { before: previous, after: new Map([...previous, ...current]) } : {};
-    return { changed: true, msg: '', current, previous, diff };
+    return {
+      work: () => ({ commands: [{ script }] }),
+      result: { msg: '', current, previous, diff: {} },
+      diff: () => ({ before: previous, after: new Map([...previous, ...current]) }),
+    };
   },
 });

@@ -23,7 +23,7 @@ export interface Transaction {
   readonly operands: readonly string[];
 }
 
-export interface DnfPlan {
+export interface DnfDecision {
   readonly transactions: readonly Transaction[];
   /** The first entries of `results`. */
   readonly notes: readonly string[];
@@ -67,7 +67,7 @@ function judge(wish: Wish, installed: readonly Rpm[], args: DnfArguments): Verdi
   return { verbs: [], note: `Packages providing ${text} not installed due to update_only specified` };
 }
 
-export function planDnf(wishes: readonly Wish[], installed: readonly Rpm[], args: DnfArguments): DnfPlan {
+export function decideDnf(wishes: readonly Wish[], installed: readonly Rpm[], args: DnfArguments): DnfDecision {
   const goal = goalOf(args);
   if (goal === 'latest' && wishes.length === 1 && wishes[0]?.text === '*') {
     return { transactions: [{ verb: 'upgrade', operands: [] }], notes: [] };

@@ -2,25 +2,27 @@ import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { operand as pathOperand } from '../../host/files/names.ts';
 import type { Outcome } from '../../host/outcome.ts';
-import { act } from '../../host/perform.ts';
-import { ask, askEach, requireNative } from '../../host/reading.ts';
+import { lastOutcome, type Plan, type Report } from '../../host/plan.ts';
+import { queryEach } from '../../host/queries.ts';
+import { askEach, requireNative } from '../../host/reading.ts';
 import { type Script, sh } from '../../transport/script.ts';
+import { memoized } from '../../utilities/cache.ts';
 import { linesOf } from '../../utilities/lines.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import type { ModuleContext } from '../api.ts';
-import { defineAction } from '../define.ts';
+import type { PlanContext } from '../api.ts';
+import { defineModule } from '../define.ts';
 import { withLocalCopies } from '../network/download.ts';
 import { type DnfArguments, dnfOptions, goalOf, splitEntries } from './dnf-options.ts';
 import {
   actualChanges,
   announcedChanges,
+  type DnfDecision,
+  decideDnf,
   dnfFailure,
   dnfSettings,
   dnfWords,
   isFileSpec,
   lockedStatus,
-  planDnf,
-  type Transaction,
   unavailable,
   unavailableFailure,
   unmatchedIn,
@@ -43,11 +45,14 @@ while ${program} --setopt=exit_on_lock=1 ${words}; rc=$?
 do sleep 1; done; exit $rc)`;
 }
 
-async function readInstalled(args: DnfArguments, { target }: ModuleContext): Promise<Rpm[]> {
-  const { dnf, rows } = await ask(target, { dnf: has(programOf(args)), rows: sh`${rpmQuery(args.installroot)} -a` });
-  requireNative(dnf, 'dnf', programOf(args));
+const rpmsIn = memoized(({ stdout }: Outcome): readonly Rpm[] => parseRpms(stdout));
+const listAll = (args: DnfArguments) => sh`${rpmQuery(args.installroot)} -a`;
+
+async function readInstalled(args: DnfArguments, { target }: PlanContext): Promise<readonly Rpm[]> {
+  const [program, rows] = await queryEach(target, [{ command: has(programOf(args)) }, { command: listAll(args) }]);
+  requireNative(program, 'dnf', programOf(args));
   if (rows.rc !== 0) throw new ModuleFailure(rows.stderr.trim(), { results: [] });
-  return parseRpms(rows.stdout);
+  return rpmsIn(rows);
 }
 
 /** Looks into files, and looks up as a capability each name that no installed package has. */
@@ -56,19 +61,19 @@ async function readWishes(
   operands: readonly string[],
   installed: readonly Rpm[],
   args: DnfArguments,
-  context: ModuleContext,
+  context: PlanContext,
 ): Promise<Wish[]> {
   const wishes = texts.map((text, index) => ({ text, operand: operands[index] ?? text }));
   const open = wishes.filter(({ text }) => !text.startsWith('@') && !installed.some((rpm) => matchesSpec(rpm, text)));
-  const providers = (specs: readonly string[]) => sh`${rpmQuery(args.installroot)} --whatprovides -- ${specs}`;
-  // rpm names each capability that it lacks, so one process serves them all. It has many words for a path.
+  const providers = sh`${rpmQuery(args.installroot)} --whatprovides --`;
+  // rpm names each capability that it lacks, so one process serves them all. For a path its messages vary.
   const paths = open.filter(({ text }) => isFileSpec(text) || /^[/.]/.test(text));
   const capabilities = open.filter((wish) => !paths.includes(wish)).map(({ text }) => text);
-  const answers = await askEach(context.target, [
-    ...paths.map(({ text, operand }) =>
-      isFileSpec(text) ? sh`${rpmQuery()} --nomanifest -p ${pathOperand(operand)}` : providers([text]),
-    ),
-    ...(capabilities.length > 0 ? [providers(capabilities)] : []),
+  const answers = await queryEach(context.target, [
+    ...paths.map(({ text, operand }) => ({
+      command: isFileSpec(text) ? sh`${rpmQuery()} --nomanifest -p ${pathOperand(operand)}` : sh`${providers} ${text}`,
+    })),
+    ...(capabilities.length > 0 ? [{ command: providers, words: capabilities }] : []),
   ]);
   const provided = providedAmong(capabilities, answers[paths.length]);
   return wishes.map((wish) => {
@@ -83,47 +88,53 @@ async function readWishes(
   });
 }
 
-const simulate = (transactions: readonly Transaction[], args: DnfArguments, context: ModuleContext) =>
-  askEach(
-    context.target,
-    transactions.map((transaction) => dnfCommand(args, dnfWords(transaction, args, true))),
-  );
 const isRefused = ({ rc, stdout, stderr }: Outcome) =>
   rc !== 0 && !/^Operation aborted|No group marked for upgrade/m.test(`${stdout}\n${stderr}`);
 
-/** Gives what changed, or would, and what dnf printed. */
-async function transact(
-  transactions: readonly Transaction[],
+const outputOf = (outcomes: readonly Outcome[]) => outcomes.map(({ stdout, stderr }) => stdout + stderr).join('');
+
+/** Only dnf can tell whether a transaction changes anything. */
+function planTransactions(
+  decision: DnfDecision,
   installed: readonly Rpm[],
   args: DnfArguments,
-  context: ModuleContext,
-) {
-  if (transactions.length === 0) return { changes: [], output: '' };
-  const outputOf = (outcomes: readonly Outcome[]) => outcomes.map(({ stdout, stderr }) => stdout + stderr).join('');
-  if (context.checkMode) {
-    const outcomes = await simulate(transactions, args, context);
-    const refused = outcomes.find(isRefused);
-    if (refused) throw dnfFailure(refused);
-    return { changes: announcedChanges(outputOf(outcomes), installed), output: outputOf(outcomes) };
+  { target }: PlanContext,
+): Plan {
+  const { transactions, notes } = decision;
+  const scripts = (simulate: boolean) => transactions.map((one) => dnfCommand(args, dnfWords(one, args, simulate)));
+
+  function report(changes: readonly string[], output: string, whenChanged = ''): Report {
+    const changed = changes.length > 0;
+    const skipped = args.skip_broken ? unmatchedIn(output).map(unavailable) : [];
+    const onlyRefreshes = args.update_cache && splitEntries(args.name).length === 0 && !args.autoremove;
+    const msg = changed ? whenChanged : 'Nothing to do';
+    const results = [...notes, ...skipped, ...changes];
+    return { changed, result: { msg: onlyRefreshes ? 'Cache updated' : msg, results, rc: 0 } };
   }
-  const commands = transactions.map((transaction) => ({
-    script: dnfCommand(args, dnfWords(transaction, args, false)),
-    failure: dnfFailure,
-  }));
-  const outcomes = await act(context.target, [...commands, { script: sh`${rpmQuery(args.installroot)} -a` }]);
-  const after = parseRpms(outcomes.pop()?.stdout ?? '');
-  const output = outputOf(outcomes);
-  const downloads = () => announcedChanges(output, []).map((change) => change.replace('Installed', 'Downloaded'));
-  return { changes: args.download_only ? downloads() : actualChanges(installed, after), output };
+
+  if (transactions.length === 0) return report([], '');
+  return {
+    work: () => ({
+      commands: [...scripts(false).map((script) => ({ script, failure: dnfFailure })), { script: listAll(args) }],
+    }),
+    done(applied) {
+      const output = outputOf(applied.outcomes.slice(0, -1));
+      if (!args.download_only) return report(actualChanges(installed, rpmsIn(lastOutcome(applied))), output);
+      const downloads = announcedChanges(output, []).map((change) => change.replace('Installed', 'Downloaded'));
+      return report(downloads, output);
+    },
+    async preview() {
+      const outcomes = await askEach(target, scripts(true));
+      const refused = outcomes.find(isRefused);
+      if (refused) throw dnfFailure(refused);
+      const output = outputOf(outcomes);
+      const note = 'Check mode: No changes made, but would have if not in check mode';
+      return report(announcedChanges(output, installed), output, note);
+    },
+  };
 }
 
-function report(notes: readonly string[], changes: readonly string[], { checkMode }: ModuleContext): PlainObject {
-  const changed = changes.length > 0;
-  const done = checkMode ? 'Check mode: No changes made, but would have if not in check mode' : '';
-  return { msg: changed ? done : 'Nothing to do', changed, results: [...notes, ...changes], rc: 0 };
-}
-
-async function list(subject: string, args: DnfArguments, context: ModuleContext): Promise<PlainObject> {
+async function list(subject: string, args: DnfArguments, context: PlanContext): Promise<PlainObject> {
   if (subject === 'repos' || subject === 'repositories')
     throw new NotNative('The native dnf module does not list repositories.');
   const scopes = new Map([
@@ -176,33 +187,27 @@ function checkSpecs(specs: readonly string[], args: DnfArguments): void {
   }
 }
 
-async function run(args: DnfArguments, context: ModuleContext): Promise<PlainObject> {
+export async function planDnf(args: DnfArguments, context: PlanContext): Promise<Plan> {
   const texts = splitEntries(args.name);
   checkSpecs([...texts, args.list ?? ''], args);
   const installed = await readInstalled(args, context);
-  if (args.list) return list(args.list, args, context);
+  if (args.list) return { result: await list(args.list, args, context) };
   const download = { suffix: '.rpm', validate_certs: args.validate_certs };
   return withLocalCopies(texts, download, context, async (operands) => {
     const wishes = await readWishes(texts, operands, installed, args, context);
-    const { transactions, notes } = planDnf(wishes, installed, args);
-    const { changes, output } = await transact(transactions, installed, args, context);
-    const skipped = args.skip_broken ? unmatchedIn(output).map(unavailable) : [];
-    const onlyRefreshes = args.update_cache && texts.length === 0 && !args.autoremove;
-    return { ...report([...notes, ...skipped], changes, context), ...(onlyRefreshes && { msg: 'Cache updated' }) };
+    return planTransactions(decideDnf(wishes, installed, args), installed, args, context);
   });
 }
 
-function defineDnf(name: string, settle: (args: DnfArguments) => DnfArguments) {
-  return defineAction({
+function defineDnf(name: string, withBackend: (args: DnfArguments) => DnfArguments) {
+  return defineModule({
     name: `ansible.legacy.${name}`,
     options: dnfOptions,
     mutuallyExclusive: [
       ['name', 'list'],
       ['best', 'nobest'],
     ],
-    supportsCheckMode: true,
-    run: (args, context) => run(settle(args), context),
-    readsAhead: true,
+    plan: (args, context) => planDnf(withBackend(args), context),
   });
 }
 

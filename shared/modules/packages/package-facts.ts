@@ -5,7 +5,7 @@ import { sh } from '../../transport/script.ts';
 import { groupBy } from '../../utilities/groups.ts';
 import { linesOf } from '../../utilities/lines.ts';
 import { type PlainObject, toValue } from '../../values/plain.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 import { parseRpms, rpmQuery } from './rpm.ts';
 
 type Package = PlainObject & { readonly name: string };
@@ -38,14 +38,14 @@ function debianPackages(rows: string, origins: ReadonlyMap<string, string>): Pac
 const rpmPackages = (rows: string): Package[] =>
   parseRpms(rows).map((rpm) => ({ ...rpm, epoch: rpm.epoch || 'None', arch: rpm.arch || 'None', source: 'rpm' }));
 
-export const packageFacts = defineAction({
+export const packageFacts = defineModule({
   name: 'package_facts',
   options: {
     manager: { type: 'list', elements: 'str', default: ['auto'] },
     strategy: { choices: ['first', 'all'], default: 'first' },
   },
-  supportsCheckMode: true,
-  async run({ manager, strategy }, { target }) {
+  readsAhead: false,
+  async plan({ manager, strategy }, { target }) {
     const named = manager.map((name) => aliases[name.toLowerCase()] ?? name.toLowerCase());
     const managers = new Set(named.flatMap((name) => (name === 'auto' ? ['apt', 'rpm'] : name)));
     const others = [...managers].filter((name) => name !== 'apt' && name !== 'rpm');
@@ -65,6 +65,7 @@ export const packageFacts = defineAction({
       throw new NotNative('The native package_facts module knows only the packages of dpkg and rpm.');
     }
     const byName = groupBy(lists.slice(0, strategy === 'first' ? 1 : undefined).flat(), ({ name }) => name);
-    return { ansible_facts: { packages: new Map([...byName].map(([name, list]) => [name, toValue(list)])) } };
+    const packages = new Map([...byName].map(([name, list]) => [name, toValue(list)]));
+    return { result: { ansible_facts: { packages } } };
   },
 });

@@ -7,7 +7,7 @@ import { linesOf } from '../../utilities/lines.ts';
 import { toValue } from '../../values/plain.ts';
 import { split } from '../../values/strings.ts';
 import type { Dict } from '../../values/value.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 
 const colonDatabases = ['passwd', 'shadow', 'group', 'gshadow'];
 const notFound = 2;
@@ -28,23 +28,25 @@ function parseRecords(text: string, separator: string | undefined): Dict {
   return entries;
 }
 
-export const getent = defineAction({
+export const getent = defineModule({
   name: 'getent',
   options: { database: { required: true }, key: {}, service: {}, split: {}, fail_key: { type: 'bool', default: true } },
-  supportsCheckMode: true,
-  async run({ database, key, service, split: separator, fail_key }, { target }) {
+  readsAhead: false,
+  async plan({ database, key, service, split: separator, fail_key }, { target }) {
     if (separator === '') throw new ModuleFailure('Invalid split value. The value must be a non-empty string');
     const { program, entries } = await ask(target, {
       program: has('getent'),
       entries: sh`getent ${option('-s', service)} -- ${database} ${key ?? []}`,
     });
     requireProgram(program, 'getent');
-    const facts = (records: Dict) => ({ ansible_facts: { [`getent_${database}`]: records } });
+    const facts = (records: Dict, msg?: string) => ({
+      result: { ansible_facts: { [`getent_${database}`]: records }, msg },
+    });
     if (entries.rc === 0) {
       return facts(parseRecords(entries.stdout, separator ?? (colonDatabases.includes(database) ? ':' : undefined)));
     }
     const msg = complaints[entries.rc] ?? 'Unexpected failure!';
-    if (entries.rc === notFound && !fail_key) return { ...facts(new Map([[key ?? 'null', null]])), msg };
+    if (entries.rc === notFound && !fail_key) return facts(new Map([[key ?? 'null', null]]), msg);
     throw new ModuleFailure(msg);
   },
 });

@@ -1,11 +1,10 @@
 import { runsSystemd } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
-import { act } from '../../host/perform.ts';
-import type { Command } from '../../host/plan.ts';
+import type { Command, Plan, Work } from '../../host/plan.ts';
 import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
-import { defineAction } from '../define.ts';
-import { gatherSubset } from './host-facts.ts';
+import { defineModule } from '../define.ts';
+import { readSubset } from '../facts/setup.ts';
 
 const strategies = 'alpine debian freebsd generic macos macosx darwin openbsd openrc redhat sles solaris systemd'.split(
   ' ',
@@ -17,11 +16,11 @@ const setName = (flags: string[], name: string): Command => ({
   failure: ({ rc, stdout, stderr }) => new ModuleFailure(`Command failed rc=${rc}, out=${stdout}, err=${stderr}`),
 });
 
-export const hostname = defineAction({
+export const hostname = defineModule({
   name: 'hostname',
   options: { name: { required: true }, use: { choices: strategies } },
-  supportsCheckMode: true,
-  async run({ name, use }, context) {
+  readsAhead: false,
+  async plan({ name, use }, context) {
     if (use !== undefined && use !== 'systemd' && use !== 'debian') {
       throw new NotNative(`The native hostname module does not support "use: ${use}".`);
     }
@@ -36,27 +35,23 @@ export const hostname = defineAction({
       ...(permanent === name ? [] : [setName(['--pretty', '--static'], name)]),
       ...(current === name ? [] : [setName(['--transient'], name)]),
     ];
-    const changed = commands.length > 0;
-    if (changed && !context.checkMode) {
-      if (name.length > longestName) {
-        throw new ModuleFailure(
-          `name cannot be longer than ${longestName} characters on systemd servers, try a shorter name`,
-        );
-      }
-      await act(context.target, commands);
+
+    function work(): Work {
+      if (name.length <= longestName) return { commands };
+      throw new ModuleFailure(
+        `name cannot be longer than ${longestName} characters on systemd servers, try a shorter name`,
+      );
     }
-    const facts = await gatherSubset('platform', context);
+
+    async function next(): Promise<Plan> {
+      const { ansible_fqdn, ansible_domain } = await readSubset('platform', context);
+      const names = { ansible_hostname: name.split('.')[0], ansible_nodename: name, ansible_fqdn, ansible_domain };
+      return { result: { ansible_facts: names } };
+    }
+
+    if (commands.length === 0) return { result: { name }, next };
     const before = current === name ? permanent : current;
-    return {
-      changed,
-      name,
-      ansible_facts: {
-        ansible_hostname: name.split('.')[0],
-        ansible_nodename: name,
-        ansible_fqdn: facts.get('ansible_fqdn'),
-        ansible_domain: facts.get('ansible_domain'),
-      },
-      diff: changed ? { before: `hostname = ${before}\n`, after: `hostname = ${name}\n` } : undefined,
-    };
+    // As in Ansible, the diff is in the result also outside diff mode.
+    return { work, result: { name, diff: { before: `hostname = ${before}\n`, after: `hostname = ${name}\n` } }, next };
   },
 });

@@ -3,7 +3,7 @@ import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { linesOf } from '../../utilities/lines.ts';
 import { split } from '../../values/strings.ts';
-import { defineAction } from '../define.ts';
+import { defineModule } from '../define.ts';
 
 type Service = { name: string; state: string; status?: string; source: string };
 
@@ -37,11 +37,11 @@ export function unitServices(units: string, files: string): Service[] {
   return [...services.values()];
 }
 
-export const serviceFacts = defineAction({
+export const serviceFacts = defineModule({
   name: 'service_facts',
   options: {},
-  supportsCheckMode: true,
-  async run(_, { target }) {
+  readsAhead: false,
+  async plan(_, { target }) {
     const isPlain = sh`${runsSystemd} && ! ${has('chkconfig')} && ! ${has('initctl')} && ! ${has('rc-status')}`;
     const list = (verb: string) => sh`${isPlain} && systemctl ${verb} --no-pager --type service --all --plain`;
     const { units, files, scripts } = await ask(target, {
@@ -61,6 +61,7 @@ export const serviceFacts = defineAction({
     const states = [...shown.stdout.matchAll(/^ActiveState=(.*)$/gm)];
     for (const [index, service] of unloaded.entries()) service.state = states[index]?.[1] ?? 'unknown';
     const all = [...scriptServices(scripts.stdout), ...services];
-    return { ansible_facts: { services: Object.fromEntries(all.map((service) => [service.name, service])) } };
+    const byName = Object.fromEntries(all.map((service) => [service.name, service]));
+    return { result: { ansible_facts: { services: byName } } };
   },
 });

@@ -7,7 +7,7 @@ import { operandFor, parseWish } from '../../../shared/modules/packages/apt-plan
 import { editSources, suggestedName } from '../../../shared/modules/packages/apt-sources.ts';
 import { parseEntries } from '../../../shared/modules/packages/apt-state.ts';
 import { dnfOptions } from '../../../shared/modules/packages/dnf-options.ts';
-import { announcedChanges, planDnf } from '../../../shared/modules/packages/dnf-plan.ts';
+import { announcedChanges, decideDnf } from '../../../shared/modules/packages/dnf-plan.ts';
 import { parseRpms } from '../../../shared/modules/packages/rpm.ts';
 import { compareDebianVersions, compareRpmVersions } from '../../../shared/modules/packages/versions.ts';
 import { toDict } from '../../../shared/values/plain.ts';
@@ -96,7 +96,7 @@ for (const [text, given, verbs] of [
 ]) {
   test(`dnf: ${text} ${JSON.stringify(given)} runs [${verbs}]`, () => {
     const args = parseArguments('dnf', { options: dnfOptions }, toDict(given));
-    const { transactions } = planDnf([{ text, operand: text }], installed, args);
+    const { transactions } = decideDnf([{ text, operand: text }], installed, args);
     assert.deepEqual(
       transactions.map(({ verb }) => verb),
       verbs,
