@@ -13,8 +13,6 @@ export interface Harness {
   readonly target: HostTarget;
   readonly checkMode: boolean;
   readonly diffMode: boolean;
-  /** Lets this executor's edits of one text on this machine go one at a time. */
-  queueEdit<T>(subject: string, edit: () => Promise<T>): Promise<T>;
   sleep(seconds: number): Promise<void>;
   randomBytes(length: number): Buffer;
 }
@@ -54,7 +52,7 @@ async function attempt(planner: Planner, { target }: Harness): Promise<Attempt> 
 async function attemptUntilCurrent(planner: Planner, harness: Harness): Promise<Attempt> {
   let last = await attempt(planner, harness);
   for (let retries = 0; retries < mostConflicts && 'failure' in last && last.failure instanceof Conflict; retries++) {
-    last = await harness.queueEdit(last.failure.subject, async () => {
+    last = await harness.target.queueEdit(last.failure.subject, async () => {
       const longest = Math.min(0.01 * 1.5 ** retries, longestPauseSeconds);
       if (retries > 0) await harness.sleep((longest * harness.randomBytes(1).readUInt8()) / 255);
       return attempt(planner, harness);

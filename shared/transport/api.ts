@@ -91,6 +91,8 @@ export interface Target {
    * A replayed task downloads again, so do not decide on a change from what was downloaded.
    */
   download(script: Script, openSink: () => NodeJS.WritableStream): Promise<Omit<Reply, 'stdout'>>;
+  /** Lets this executor's edits of one text on this machine go one at a time. The wait is not counted in `timeout`. */
+  queueEdit<T>(subject: string, edit: () => Promise<T>): Promise<T>;
   /** Logs in, becomes the account and hears from its shell. It writes nothing on the host. */
   ping(): Promise<void>;
   /** Drops the connection, so that the next call logs in again. */

@@ -5,6 +5,7 @@ import { ConnectionLost } from '../../shared/transport/journal/link.ts';
 import { Script } from '../../shared/transport/script.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { MemoryHost, replyOf } from '../support/memory-host.ts';
+import { runEdit } from './edits.ts';
 
 // A simulated host is a list of lines. Its "shell" understands JSON: append a line after some time, or count a line.
 
@@ -85,6 +86,8 @@ export class Fleet {
   private newHost(lines) {
     const host = new MemoryHost(
       (script, claim) => {
+        const edited = runEdit(script, lines, this.scheduler);
+        if (edited) return edited;
         const command = JSON.parse(script);
         if (claim) return this.runCommand(lines, claim.occurrence, command);
         return replyOf(String(lines.filter((line) => line === command.line).length));

@@ -38,7 +38,6 @@ export function moduleContext({ variables = {}, folder = process.cwd(), warnings
     sleep: (seconds) => setTimeout(seconds * 1000),
     randomBytes,
     record: (look) => look(),
-    queueEdit: (_subject, edit) => edit(),
     warn: (message) => warnings.push(message),
     ...overrides,
   };

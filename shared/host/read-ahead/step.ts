@@ -125,6 +125,7 @@ export class Step<T> implements Turn {
       change: inTurn(target.change, true),
       reboot: inTurn(target.reboot, true),
       download: inTurn(target.download),
+      queueEdit: target.queueEdit,
       ping: inTurn(target.ping),
       reconnect: inTurn(target.reconnect),
       sharing: {

@@ -8,8 +8,6 @@ import type { Scope } from '../../template/api.ts';
 import { findInSearchPath, searchCandidates } from '../../template/search.ts';
 import { type TargetOptions, TimeoutError } from '../../transport/api.ts';
 import { resolveConnection } from '../../transport/resolve.ts';
-import { cached, memoized } from '../../utilities/cache.ts';
-import { Semaphore } from '../../utilities/concurrency.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
@@ -79,9 +77,6 @@ export interface ContextChoices {
   readonly turn?: Turn | undefined;
 }
 
-/** By machine and subject. A project lives as long as its executor works on the run. */
-const editQueues = memoized((_project: object) => new Map<string, Semaphore>());
-
 export function moduleContext(
   context: TaskContext,
   scope: Scope,
@@ -91,7 +86,6 @@ export function moduleContext(
 ): ModuleContext {
   const { project, task, run, surroundings } = context;
   const deadline = prepared.timeout > 0 ? surroundings.now() + prepared.timeout * 1000 : undefined;
-  const { kind, host, port } = destination.options.connection;
   const queued = { milliseconds: 0 };
   const own = run.session.target({ ...destination.options, deadline, queued, isSecret: prepared.handling.noLog });
   const shared = turn?.share(own) ?? own;
@@ -117,15 +111,6 @@ export function moduleContext(
         ? await context.evaluate(scope, (evaluation) => defaultArguments(project, task, name, evaluation))
         : [];
       return found.module.run(new Map([...defaults, ...args]), self);
-    },
-    queueEdit(subject, edit) {
-      const queue = cached(editQueues(project), JSON.stringify([kind, host, port, subject]), () => new Semaphore(1));
-      // Not the task's recorded clock: how long it waits is no part of what a replay must repeat.
-      const began = Date.now();
-      return queue.run(() => {
-        queued.milliseconds += Date.now() - began;
-        return edit();
-      });
     },
     now: surroundings.now,
     async sleep(seconds) {

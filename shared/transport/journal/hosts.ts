@@ -1,3 +1,4 @@
+import type { Semaphore } from '../../utilities/concurrency.ts';
 import type { JournalRecord, Transport } from '../api.ts';
 import { type RunIdentity, runTag } from '../lock/marks.ts';
 import { RunLocks } from '../lock/run-locks.ts';
@@ -15,6 +16,7 @@ const isRoot = ({ connection, become }: JournalRecord): boolean => (become?.user
 /** Journals and locks over any kind of link: real shells, or hosts in memory. */
 export function hostsOver(linkTo: LinkFactory, clock: LinkClock, closing: AbortSignal): Omit<Transport, 'close'> {
   const outputs = new OutputSweeper(clock, closing);
+  const editQueues = new Map<string, Semaphore>();
   let locks: RunLocks | undefined;
 
   const call = (): Call => ({
@@ -49,7 +51,7 @@ export function hostsOver(linkTo: LinkFactory, clock: LinkClock, closing: AbortS
   }
 
   return {
-    session: (access) => createSession(access, linkTo, clock, { outputs, locks }),
+    session: (access) => createSession(access, linkTo, clock, { outputs, locks, editQueues }),
     takeLocks(policy) {
       locks = new RunLocks(policy, linkTo, clock);
       return locks;

@@ -1,4 +1,5 @@
 import { finished } from 'node:stream/promises';
+import { cached } from '../../utilities/cache.ts';
 import { Semaphore } from '../../utilities/concurrency.ts';
 import { DroverError, describeError } from '../../utilities/diagnostic.ts';
 import type { OwnedSession, Reply, RequestOptions, Target, TargetOptions, TaskAccess } from '../api.ts';
@@ -11,6 +12,8 @@ import { type Route, TaskJournal } from './task-journal.ts';
 
 /** What the sessions of one executor share. */
 export interface Commons {
+  /** By machine and subject. */
+  readonly editQueues?: Map<string, Semaphore>;
   readonly outputs?: OutputSweeper | undefined;
   readonly locks?: RunLocks | undefined;
 }
@@ -49,7 +52,7 @@ export function createSession(
   access: TaskAccess,
   linkTo: LinkFactory,
   clock: LinkClock,
-  { outputs, locks }: Commons = {},
+  { outputs, locks, editQueues = new Map() }: Commons = {},
 ): OwnedSession {
   const journals = new Map<string, { journal: TaskJournal; gate: Semaphore }>();
   const lockedLinks = new Set<LockedLink>();
@@ -115,6 +118,14 @@ export function createSession(
           });
           return { rc, stderr };
         }),
+      queueEdit(subject, edit) {
+        const key = JSON.stringify([connection.kind, connection.host, connection.port, subject]);
+        const began = clock.now();
+        return cached(editQueues, key, () => new Semaphore(1)).run(() => {
+          if (queued) queued.milliseconds += clock.now() - began;
+          return edit();
+        });
+      },
       ping: () => inTurn((journal, route) => journal.ping(route)),
       reconnect: async () => linkTo(connection, become).disconnect(),
       reboot: (script, { timeoutSeconds }) =>
