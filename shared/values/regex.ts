@@ -1,5 +1,6 @@
 import { BoundedCache } from '../utilities/cache.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
+import { PieceList } from '../utilities/pieces.ts';
 import { watched } from '../utilities/watchdog.ts';
 import { letterEscapes } from '../utilities/words.ts';
 import { harmlessLength } from './regex-cost.ts';
@@ -9,6 +10,8 @@ export type { PatternFlags };
 
 /** Literal text and group numbers. */
 type Replacement = readonly (string | number)[];
+
+type Substitute = string | ((match: Match) => string);
 
 const replacementSyntax = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-7]{3})|(\d\d?)|(.?))|[^\\]+/gs;
 
@@ -116,31 +119,46 @@ export class Pattern {
 
   /** Every match, as Python's `finditer`. A `limit` of 0 means all. */
   findAll(text: string, limit = 0): Match[] {
-    return this.limited(text, () => {
-      const matches: Match[] = [];
-      let match = limit < 0 ? undefined : this.searchFrom(text, 0);
-      while (match && matches.push(match) !== limit) {
-        match = match.text ? this.searchFrom(text, match.end) : this.afterEmptyMatch(text, match.end);
-      }
-      return matches;
-    });
+    const matches: Match[] = [];
+    this.visitAll(text, limit, (match) => matches.push(match));
+    return matches;
   }
 
-  substitute(
-    text: string,
-    replacement: string | ((match: Match) => string),
-    count = 0,
-  ): { text: string; count: number } {
-    const parts = typeof replacement === 'string' ? parseReplacement(replacement, this.translation) : [];
-    const matches = this.findAll(text, count);
-    let result = '';
-    let position = 0;
-    for (const match of matches) {
-      result += text.slice(position, match.start);
-      result += typeof replacement === 'string' ? fill(parts, match) : replacement(match);
+  substitute(text: string, replacement: Substitute, limit = 0): { text: string; count: number } {
+    const { pieces, count } = this.substituteInPieces(text, replacement, limit);
+    return { text: pieces.join(''), count };
+  }
+
+  /** For a text so long that neither a copy nor a list of the matches may be made. */
+  substituteInPieces(text: string, replacement: Substitute, limit = 0) {
+    const pieces = new PieceList();
+    let [position, count] = [0, 0];
+    function put(match: Match, filling: string): void {
+      pieces.add(text.slice(position, match.start));
+      pieces.add(filling);
       position = match.end;
+      count++;
     }
-    return { text: result + text.slice(position), count: matches.length };
+    if (typeof replacement === 'string') {
+      const parts = parseReplacement(replacement, this.translation);
+      this.visitAll(text, limit, (match) => put(match, fill(parts, match)));
+    } else {
+      // The caller's function must not count against the search's time.
+      for (const match of this.findAll(text, limit)) put(match, replacement(match));
+    }
+    pieces.add(text.slice(position));
+    return { pieces: pieces.finish(), count };
+  }
+
+  private visitAll(text: string, limit: number, visit: (match: Match) => void): void {
+    this.limited(text, () => {
+      let match = limit < 0 ? undefined : this.searchFrom(text, 0);
+      for (let count = 1; match; count++) {
+        visit(match);
+        if (count === limit) return;
+        match = match.text ? this.searchFrom(text, match.end) : this.afterEmptyMatch(text, match.end);
+      }
+    });
   }
 
   /** Watching costs a thread, so it is spared where the search cannot take long. */

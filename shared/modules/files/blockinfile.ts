@@ -1,8 +1,10 @@
 import { ModuleFailure } from '../../host/failure.ts';
+import { amountTo } from '../../utilities/pieces.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
-import { type Edited, editFile, editOptions, linesIn, withTextAndPermissionDiff } from './support/edit.ts';
+import { type Edited, editFile, editOptions, withTextAndPermissionDiff } from './support/edit.ts';
+import { lastLine, lineAt, missingNewline } from './support/lines.ts';
 
 const options = {
   ...editOptions,
@@ -20,44 +22,40 @@ const options = {
 
 type Arguments = ArgumentsOf<typeof options>;
 
-const ended = (text: string) => (text.endsWith('\n') ? text : `${text}\n`);
-
-/** The number of lines that go before a new block. */
-function insertionPoint({ insertafter, insertbefore }: Arguments, lines: readonly string[]): number {
+/** Where a new block goes. */
+function insertionPoint({ insertafter, insertbefore }: Arguments, text: string): number {
   if (insertbefore === 'BOF') return 0;
   const anchor = insertafter === 'EOF' ? undefined : (insertafter ?? insertbefore);
-  if (anchor === undefined) return lines.length;
+  if (anchor === undefined) return text.length;
   const pattern = compilePattern(anchor);
-  const after = insertafter === undefined ? 0 : 1;
-  if (!/^\(\?[a-z]*m[a-z]*\)/.test(anchor)) {
-    const index = lines.findLastIndex((line) => pattern.search(line));
-    return index < 0 ? lines.length : index + after;
-  }
-  const text = lines.join('');
+  const side = insertafter === undefined ? 'start' : 'end';
+  const isMultiline = /^\(\?[a-z]*m[a-z]*\)/.test(anchor);
+  if (!isMultiline) return lastLine(text, (line) => pattern.search(line) !== undefined)?.[side] ?? text.length;
   const match = pattern.search(text);
-  if (!match) return lines.length;
-  return Math.min(text.slice(0, after ? match.end : match.start).split('\n').length - 1 + after, lines.length);
+  // With the newline, a match at the very end of an unfinished line is still on that line.
+  const line = match && lineAt(text + missingNewline(text), match[side]);
+  return Math.min(line?.[side] ?? text.length, text.length);
 }
 
-function editBlock(args: Arguments, text: string | undefined): Edited {
-  const lines = linesIn(text ?? '');
+function editBlock(args: Arguments, given: string | undefined): Edited {
+  const text = given ?? '';
   const [begin = '', end = ''] = [args.marker_begin, args.marker_end].map(
     (mark) => `${args.marker.split('{mark}').join(mark)}\n`,
   );
-  const marked = [lines.lastIndexOf(begin), lines.lastIndexOf(end)];
-  const isThere = !marked.includes(-1);
-  const start = isThere ? Math.min(...marked) : insertionPoint(args, lines);
-  const rest = lines.slice(isThere ? Math.max(...marked) + 1 : start);
+  const [opening, closing] = [begin, end].map((marker) => lastLine(text, (line) => line === marker));
+  const isThere = opening && closing;
+  const start = isThere ? Math.min(opening.start, closing.start) : insertionPoint(args, text);
+  const stop = isThere ? Math.max(opening.end, closing.end) : start;
 
   const isPresent = args.state === 'present';
-  const block = isPresent && args.block !== '' ? begin + ended(args.block) + end : '';
-  const gap = (wanted: boolean, neighbour: string | undefined) =>
-    wanted && isPresent && neighbour !== undefined && neighbour !== '\n' ? '\n' : '';
-  const head = start > 0 ? ended(lines.slice(0, start).join('')) : '';
-  const result =
-    head + gap(args.prepend_newline, lines[start - 1]) + block + gap(args.append_newline, rest[0]) + rest.join('');
-  if (result === text) return {};
-  return { text: result, msg: text === undefined ? 'File created' : block === '' ? 'Block removed' : 'Block inserted' };
+  const block = isPresent && args.block !== '' ? begin + args.block + missingNewline(args.block) + end : '';
+  const gap = (wanted: boolean, neighbourPlace: number) =>
+    wanted && isPresent && (lineAt(text, neighbourPlace)?.text ?? '\n') !== '\n' ? '\n' : '';
+  const head = text.slice(0, start);
+  const inserted = missingNewline(head) + gap(args.prepend_newline, start - 1) + block + gap(args.append_newline, stop);
+  const result = [head, inserted, text.slice(stop)];
+  if (given === undefined) return { text: result, msg: 'File created' };
+  return amountTo(result, text) ? {} : { text: result, msg: block === '' ? 'Block removed' : 'Block inserted' };
 }
 
 function edit(args: Arguments, text: string | undefined): Edited {

@@ -1,15 +1,10 @@
 import { ModuleFailure } from '../../host/failure.ts';
+import { PieceList } from '../../utilities/pieces.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
-import {
-  type Edited,
-  editFile,
-  editOptions,
-  linesIn,
-  withTextAndPermissionDiff,
-  withUnixNewlines,
-} from './support/edit.ts';
+import { type Edited, editFile, editOptions, withTextAndPermissionDiff, withUnixNewlines } from './support/edit.ts';
+import { firstLine, type Line, type LineTest, lastLine, lineAt, missingNewline } from './support/lines.ts';
 
 const options = {
   ...editOptions,
@@ -25,7 +20,6 @@ const options = {
 } as const;
 
 type Arguments = ArgumentsOf<typeof options>;
-type LineTest = (line: string) => boolean;
 
 function matcher(regexp: string): LineTest {
   const pattern = compilePattern(regexp);
@@ -37,50 +31,53 @@ function searchTest({ regexp, search_string: text }: Arguments): LineTest | unde
   return text === undefined ? undefined : (line) => line.includes(text);
 }
 
-const isExactly = (wanted: string | undefined) => (line: string) => line.replace(/\n$/, '') === wanted;
+const isExactly = (wanted: string | undefined) => (line: string) =>
+  (line.endsWith('\n') ? line.slice(0, -1) : line) === wanted;
 
 function anchorTest({ insertafter, insertbefore }: Arguments): LineTest | undefined {
   if (insertafter) return insertafter === 'BOF' || insertafter === 'EOF' ? undefined : matcher(insertafter);
   return !insertbefore || insertbefore === 'BOF' ? undefined : matcher(insertbefore);
 }
 
-function addLine(args: Arguments, lines: readonly string[], line: string, anchor: number): Edited {
-  const insert = (at: number) => ({ text: lines.toSpliced(at, 0, `${line}\n`).join(''), msg: 'line added' });
+function addLine(args: Arguments, text: string, line: string, anchor: Line | undefined): Edited {
+  const insert = (at: number) => ({ text: [text.slice(0, at), `${line}\n`, text.slice(at)], msg: 'line added' });
   if (args.insertbefore === 'BOF' || args.insertafter === 'BOF') return insert(0);
-  if (anchor >= 0 && !args.insertafter) return insert(anchor);
-  if (anchor >= 0 && anchor < lines.length - 1)
-    return isExactly(line)(lines[anchor + 1] ?? '') ? {} : insert(anchor + 1);
-  const text = lines.join('');
-  return { text: `${text}${text === '' || text.endsWith('\n') ? '' : '\n'}${line}\n`, msg: 'line added' };
+  if (anchor && !args.insertafter) return insert(anchor.start);
+  const following = anchor && lineAt(text, anchor.end);
+  if (following) return isExactly(line)(following.text) ? {} : insert(following.start);
+  return { text: [text, missingNewline(text), `${line}\n`], msg: 'line added' };
 }
 
 function ensureLine(args: Arguments, text: string): Edited {
   const { line = '', regexp } = args;
-  const lines = linesIn(text);
-  const find = (test: LineTest | undefined) =>
-    test ? lines[args.firstmatch ? 'findIndex' : 'findLastIndex'](test) : -1;
+  const find = (test: LineTest | undefined) => test && (args.firstmatch ? firstLine : lastLine)(text, test);
   const isLine = isExactly(line);
   const isAnchor = anchorTest(args);
   const matched = find(searchTest(args));
-  const anchor = matched >= 0 ? -1 : find(isAnchor && ((candidate) => !isLine(candidate) && isAnchor(candidate)));
+  const anchor = matched ? undefined : find(isAnchor && ((candidate) => !isLine(candidate) && isAnchor(candidate)));
   // With firstmatch, Ansible stops looking for the line itself at the first anchor.
-  const searched = args.firstmatch && anchor >= 0 ? lines.slice(0, anchor) : lines;
-  const index = matched >= 0 ? matched : searched.findLastIndex(isLine);
-  const old = lines[index];
-  if (old === undefined) return args.backrefs ? {} : addLine(args, lines, line, anchor);
+  const searched = args.firstmatch && anchor ? text.slice(0, anchor.start) : text;
+  const old = matched ?? lastLine(searched, isLine);
+  if (!old) return args.backrefs ? {} : addLine(args, text, line, anchor);
 
-  const match = args.backrefs && regexp !== undefined ? compilePattern(regexp).search(old) : undefined;
+  const match = args.backrefs && regexp !== undefined ? compilePattern(regexp).search(old.text) : undefined;
   const expanded = match ? match.expand(line) : line;
   const replacement = expanded.endsWith('\n') ? expanded : `${expanded}\n`;
-  return replacement === old ? {} : { text: lines.with(index, replacement).join(''), msg: 'line replaced' };
+  if (replacement === old.text) return {};
+  return { text: [text.slice(0, old.start), replacement, text.slice(old.end)], msg: 'line replaced' };
 }
 
 function removeLines(args: Arguments, text: string): Edited & { found: number } {
   const isUnwanted = searchTest(args) ?? isExactly(args.line);
-  const lines = linesIn(text);
-  const kept = lines.filter((line) => !isUnwanted(line));
-  const found = lines.length - kept.length;
-  return found === 0 ? { found } : { found, text: kept.join(''), msg: `${found} line(s) removed` };
+  const kept = new PieceList();
+  let [found, position] = [0, 0];
+  for (let line = firstLine(text, isUnwanted); line; line = firstLine(text, isUnwanted, position)) {
+    kept.add(text.slice(position, line.start));
+    position = line.end;
+    found++;
+  }
+  kept.add(text.slice(position));
+  return found === 0 ? { found } : { found, text: kept.finish(), msg: `${found} line(s) removed` };
 }
 
 function edit(args: Arguments, text: string | undefined): Edited & { found?: number } {

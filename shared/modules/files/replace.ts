@@ -1,8 +1,9 @@
 import { ModuleFailure } from '../../host/failure.ts';
+import { amountTo } from '../../utilities/pieces.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
-import { attempt, type Edited, editFile, editOptions, withUnixNewlines } from './support/edit.ts';
+import { attempt, type Edited, editFile, editOptions, wholeText, withUnixNewlines } from './support/edit.ts';
 
 const options = {
   ...editOptions,
@@ -41,11 +42,11 @@ function replaceIn(args: Arguments, text: string): Edited {
       abandoned: true,
     };
   const section = text.slice(...span);
-  const substitute = () => compilePattern(args.regexp, { multiline: true }).substitute(section, args.replace);
+  const substitute = () => compilePattern(args.regexp, { multiline: true }).substituteInPieces(section, args.replace);
   const replaced = attempt(substitute, 'Unable to process replace due to error: ');
-  if (replaced.text === section) return {};
+  if (amountTo(replaced.pieces, section)) return {};
   return {
-    text: text.slice(0, span[0]) + replaced.text + text.slice(span[1]),
+    text: [text.slice(0, span[0]), ...replaced.pieces, text.slice(span[1])],
     msg: `${replaced.count} replacements made`,
   };
 }
@@ -64,8 +65,9 @@ export const replace = defineModule({
           return replaceIn(args, withUnixNewlines(text));
         },
         report({ msg, before, edited: { text } }) {
-          const diff = { before_header: args.path, before, after_header: args.path, after: text };
-          return { result: { msg, rc: 0 }, diff: () => (text === undefined ? undefined : diff) };
+          const headers = { before_header: args.path, after_header: args.path };
+          const diff = () => (text === undefined ? undefined : { ...headers, before, after: wholeText(text) });
+          return { result: { msg, rc: 0 }, diff };
         },
       },
       target,

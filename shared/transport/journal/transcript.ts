@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type JournalBook, OutcomeUnknownError, type Reply, TimeoutError, UnreachableError } from '../api.ts';
 import type { Request } from './link.ts';
@@ -33,12 +33,30 @@ type StoredStep =
   | { hash: string; rc: number; stdout: string; stderr: string }
   | { hash: string; message: string; remedy: string | undefined; kind: (typeof errorKinds)[number] | undefined };
 
-function storeStep({ hash, outcome }: Step): StoredStep {
+const pieceBytes = 64 * 1024;
+
+/** The JSON of a `StoredStep`. It comes in pieces, since the output may be the whole of a large file. */
+function* storeStep({ hash, outcome }: Step): Generator<string> {
   if (outcome instanceof DroverError) {
     const kind = errorKinds.find((name) => outcome instanceof errorClasses[name]);
-    return { hash, message: outcome.message, remedy: outcome.remedy, kind };
+    yield JSON.stringify({ hash, message: outcome.message, remedy: outcome.remedy, kind } satisfies StoredStep);
+    return;
   }
-  return { hash, rc: outcome.rc, stdout: outcome.stdout.toString('latin1'), stderr: outcome.stderr.toString('latin1') };
+  const { rc, stdout, stderr } = outcome;
+  yield `{"hash":${JSON.stringify(hash)},"rc":${JSON.stringify(rc)},"stdout":"`;
+  for (let start = 0; start < stdout.length; start += pieceBytes) {
+    yield JSON.stringify(stdout.toString('latin1', start, start + pieceBytes)).slice(1, -1);
+  }
+  yield `","stderr":${JSON.stringify(stderr.toString('latin1'))}}`;
+}
+
+function* storeTranscript({ first, steps, claimed }: Transcript): Generator<string> {
+  yield `[${first},[`;
+  for (const [index, step] of steps.entries()) {
+    if (index > 0) yield ',';
+    yield* storeStep(step);
+  }
+  yield `],${JSON.stringify(claimed ?? null)}]`;
 }
 
 function restoreStep(stored: StoredStep): Step {
@@ -54,10 +72,19 @@ function restoreStep(stored: StoredStep): Step {
 const Format = { plain: 1, deflated: 2 } as const;
 const worthDeflating = 256;
 
-export function sealTranscript(book: JournalBook, { first, steps, claimed }: Transcript): Buffer {
-  const json = Buffer.from(JSON.stringify([first, steps.map(storeStep), claimed]));
-  if (json.length < worthDeflating) return book.seal(Buffer.concat([Buffer.of(Format.plain), json]));
-  return book.seal(Buffer.concat([Buffer.of(Format.deflated), deflateRawSync(json, { level: 1 })]));
+export function sealTranscript(book: JournalBook, transcript: Transcript): Buffer {
+  const deflated: Buffer[] = [];
+  let json = '';
+  for (const piece of storeTranscript(transcript)) {
+    json += piece;
+    if (json.length < 16 * pieceBytes) continue;
+    // Parts that end with a flush make one stream together.
+    deflated.push(deflateRawSync(json, { level: 1, finishFlush: constants.Z_SYNC_FLUSH }));
+    json = '';
+  }
+  const isShort = deflated.length === 0 && json.length < worthDeflating;
+  const last = isShort ? Buffer.from(json) : deflateRawSync(json, { level: 1 });
+  return book.seal(Buffer.concat([Buffer.of(isShort ? Format.plain : Format.deflated), ...deflated, last]));
 }
 
 export function unsealTranscript(book: JournalBook, sealed: Uint8Array): Transcript {

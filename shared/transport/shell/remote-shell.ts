@@ -7,6 +7,7 @@ import type { Channel, Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
 import { type Launch, launch, launchError, loginFiles, passwordError } from './become.ts';
 import { frameSource, lineWord, ReplySplitter, trailer } from './frames.ts';
+import { largestReply, OutputBuffer } from './output-buffer.ts';
 import { PhraseBook } from './phrase-book.ts';
 import { type Library, librarySource, serveProgram } from './source.ts';
 
@@ -26,7 +27,7 @@ export interface ShellReply {
 }
 
 interface Pending {
-  readonly stdout: Buffer[];
+  readonly stdout: OutputBuffer;
   readonly sink: NodeJS.WritableStream | undefined;
   stderr: Buffer[] | undefined;
   size: number;
@@ -34,7 +35,6 @@ interface Pending {
   reject(error: unknown): void;
 }
 
-const largestReply = 500 * 2 ** 20;
 const longestGreeting = 64 * 1024;
 const exitWaitMilliseconds = 2000;
 
@@ -114,7 +114,7 @@ export class RemoteShell {
   request(request: ShellRequest): Promise<ShellReply> {
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
-      this.pending = { stdout: [], stderr: undefined, size: 0, sink: request.sink, resolve, reject };
+      this.pending = { stdout: new OutputBuffer(), stderr: undefined, size: 0, sink: request.sink, resolve, reject };
       request.sink?.on('drain', () => this.channel.stdout.resume());
       request.sink?.on('error', () => this.abandon(new DroverError('The download could not be saved.')));
       this.send(request).catch((error: unknown) => {
@@ -227,6 +227,6 @@ export class RemoteShell {
     this.pending = undefined;
     this.lastUsed = Date.now();
     if (pending.sink) this.channel.stdout.resume();
-    pending.resolve({ status, stdout: Buffer.concat(pending.stdout), stderr: Buffer.concat(pending.stderr ?? []) });
+    pending.resolve({ status, stdout: pending.stdout.bytes(), stderr: Buffer.concat(pending.stderr ?? []) });
   }
 }

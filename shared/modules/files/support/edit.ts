@@ -18,7 +18,10 @@ import {
 } from '../../../host/files/permissions.ts';
 import { basisOf } from '../../../host/files/text-file.ts';
 import { followedBy, type Plan, precededBy, type Report, type Work, withPreview, workOf } from '../../../host/plan.ts';
+import type { ByteSource } from '../../../transport/api.ts';
+import { encodeText } from '../../../utilities/bytes.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
+import { type Pieces, shortPieces, totalLength } from '../../../utilities/pieces.ts';
 import { Overrun } from '../../../utilities/watchdog.ts';
 import type { Plain, PlainObject } from '../../../values/plain.ts';
 import { requireCodec } from './encoding.ts';
@@ -41,7 +44,7 @@ export interface EditArguments extends Permissions, InstallOptions {
 
 export interface Edited {
   /** The whole new text. Undefined leaves the content as it is. */
-  readonly text?: string | undefined;
+  readonly text?: string | Pieces | undefined;
   readonly msg?: string;
   /** Leaves owner and mode alone too. */
   readonly abandoned?: boolean;
@@ -74,6 +77,25 @@ export const linesIn = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g
 
 /** As Python reads a text file. */
 export const withUnixNewlines = (text: string): string => text.replace(/\r\n?/g, '\n');
+
+export const wholeText = (text: string | Pieces): string => (typeof text === 'string' ? text : text.join(''));
+
+const longestHeldText = 4 * 2 ** 20;
+
+/** A long text is encoded as it is sent, so that neither it nor its bytes are held whole. */
+function encoded(text: string | Pieces, codec: Codec): Buffer | ByteSource {
+  const pieces = [text].flat();
+  // Other codecs may start each piece with a byte order mark.
+  if (totalLength(pieces) <= longestHeldText || codec.encode !== encodeText) return codec.encode(wholeText(text));
+  let length = 0;
+  for (const piece of shortPieces(pieces)) length += encodeText(piece).length;
+  return {
+    length,
+    async *open() {
+      for (const piece of shortPieces(pieces)) yield encodeText(piece);
+    },
+  };
+}
 
 function textOf({ path, target, content, resolved }: PathState, codec: Codec): string | undefined {
   if (!target) return undefined;
@@ -112,7 +134,7 @@ function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: E
     return { adjustment: permissions?.adjustment, report: editor.report({ edited, before, permissions, msg }) };
   }
 
-  function writing(content: string, current: Current): Plan {
+  function writing(content: string | Pieces, current: Current): Plan {
     const { adjustment, report } = compared(current);
     const work = (): Work => {
       if (given.target && given.target.kind !== 'file') throw new ModuleFailure(`Not a regular file: '${given.path}'`);
@@ -120,7 +142,7 @@ function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: E
       const file = {
         path: written.path,
         link: given.path,
-        source: codec.encode(content),
+        source: encoded(content, codec),
         replaces: given.target,
         wanted: onLink ? {} : args,
         basis: basisOf(given),
@@ -162,7 +184,7 @@ function reportWith(result: PlainObject, outcome: EditOutcome<Edited>, diffOf: (
   const { before = '', edited } = outcome;
   return {
     result: { ...result, diff: diffOf({ before: '', after: '' }) },
-    diff: () => diffOf({ before, after: edited.text ?? before }),
+    diff: () => diffOf({ before, after: wholeText(edited.text ?? before) }),
   };
 }
 
