@@ -2,15 +2,15 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { parseArguments } from '../../../shared/modules/arguments.ts';
-import { countConnections, tcpStates } from '../../../shared/modules/system/connections.ts';
 import { withEntry, withoutEntry } from '../../../shared/modules/system/fstab.ts';
 import { groupCommand, groupOptions } from '../../../shared/modules/system/group.ts';
 import { decideMount, mountOptions } from '../../../shared/modules/system/mount.ts';
-import { rebootOptions, rebootWords } from '../../../shared/modules/system/reboot.ts';
 import { unitServices } from '../../../shared/modules/system/service-facts.ts';
 import { planSysctl, sysctlOptions } from '../../../shared/modules/system/sysctl.ts';
 import { parseProperties, systemdOptions, unitVerbs } from '../../../shared/modules/system/systemd-plan.ts';
 import { decideUser, looksHashed, userOptions } from '../../../shared/modules/system/user-plan.ts';
+import { countConnections, tcpStates } from '../../../shared/modules/waiting/connections.ts';
+import { rebootOptions, rebootWords } from '../../../shared/modules/waiting/reboot.ts';
 import { toDict } from '../../../shared/values/plain.ts';
 
 const parse = (options, args) => parseArguments('module', { options }, toDict(args));
