@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { toDot } from '../../shared/catalog/apply/graph.ts';
-import { relationshipGraph } from '../../shared/catalog/apply/plan.ts';
+import { relationshipGraph } from '../../shared/catalog/apply/prepare.ts';
 import { catalogJson } from '../../shared/catalog/catalog-json.ts';
 import { createCompiler } from '../../shared/catalog/compiler.ts';
 import { parseRubyYaml } from '../../shared/catalog/values/yaml.ts';
@@ -58,7 +58,9 @@ export async function main(argv: string[]): Promise<number> {
   });
   try {
     const catalog = await compiler.compile({ node: flags.node, facts: readFacts(flags.facts), exported: [] });
-    const text = flags.graph ? toDot(relationshipGraph(catalog, warn)) : catalogJson(catalog, compiler.fingerprint);
+    const text = flags.graph
+      ? toDot(await relationshipGraph(catalog, warn))
+      : catalogJson(catalog, compiler.fingerprint);
     process.stdout.write(`${text}\n`);
     return ExitCode.ok;
   } catch (error) {

@@ -1,6 +1,7 @@
 import type { Settings } from '../config/settings.ts';
 import type { HostTarget, Reader } from '../host/api.ts';
 import type { Harness } from '../host/converge.ts';
+import type { Plan } from '../host/plan.ts';
 import type { RenderOptions } from '../template/api.ts';
 import type { Dict, Value } from '../values/value.ts';
 
@@ -60,6 +61,8 @@ export interface Module {
   readonly traits?: Traits | undefined;
   /** Gives Ansible's result fields. A `ModuleFailure` is returned as a failed result; other errors pass through. */
   run(args: Dict, context: ModuleContext): Promise<Dict>;
+  /** A state module's planner, for Puppet's types. Paths are taken as they are, and a failure is thrown. */
+  plan?(args: Dict, context: PlanContext): Promise<Plan>;
 }
 
 /** Where a task looks for modules, besides the configured paths. */

@@ -12,6 +12,7 @@ import {
   type ArgumentsOf,
   acceptArguments,
   type Options,
+  parseArguments,
   type Validation,
   validateArguments,
 } from './arguments.ts';
@@ -131,10 +132,12 @@ export function defineAction<const O extends Options>(definition: ActionDefiniti
 }
 
 /** A module that brings the host to a state. The harness gives it check mode, diff mode, `changed` and quick loops. */
-export const defineModule = <const O extends Options>(definition: ModuleDefinition<O>): Module =>
-  defineAction<O>({
+export const defineModule = <const O extends Options>(definition: ModuleDefinition<O>): Module => ({
+  ...defineAction<O>({
     readsAhead: true,
     ...definition,
     supportsCheckMode: true,
     run: (args, context) => converge(() => definition.plan(args, context), context),
-  });
+  }),
+  plan: async (args, context) => definition.plan(parseArguments(definition.name, definition, args), context),
+});

@@ -6,11 +6,11 @@ import { toDict } from '../../values/plain.ts';
 import type { Catalog, CompileRequest } from '../api.ts';
 import { createCompiler } from '../compiler.ts';
 import { hostFacts, surveyHost } from './host-facts.ts';
-import { planCatalog } from './plan.ts';
+import { prepareCatalog } from './prepare.ts';
 import { usualScope } from './scope.ts';
 import { compilerOptions } from './source.ts';
 import type { CatalogStore, NodeExports } from './stored.ts';
-import { applyPlan } from './transaction.ts';
+import { applyCatalog } from './transaction.ts';
 
 const surveyVariable = 'drover_puppet_survey';
 
@@ -70,10 +70,10 @@ export function loadManifest(
 
   async function apply(reach: ReachHost, run: TaskRun): Promise<FixedOutcome> {
     const catalog = await finalCatalog(reach, run);
-    const plan = planCatalog(catalog, (url) => compiler.findFile(url, catalog.environment), reach().warn);
+    const ready = await prepareCatalog(catalog, (url) => compiler.findFile(url, catalog.environment), reach().warn);
     if (!isNoop) await catalogs.saveCatalog(scope, catalog);
     const how = { reach, isNoop, tags, skipTags, isVerbose: verbosity > 0 };
-    return { result: await applyPlan(plan, { ...how, progress: (item) => run.progress(item) }) };
+    return { result: await applyCatalog(ready, { ...how, progress: (item) => run.progress(item) }) };
   }
 
   const tasks: FixedTask[] = [

@@ -1,8 +1,6 @@
-import type { Progress } from '../../engine/api.ts';
 import { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
-import type { Turn } from '../../host/read-ahead/step.ts';
-import type { ContextChoices } from '../../playbook/execute/module-call.ts';
-import { isSet, resultOfError, statusOf } from '../../playbook/execute/result.ts';
+import type { Progress } from '../../engine/api.ts';
+import { isSet, statusOf } from '../../playbook/execute/result.ts';
 import type { ReachHost } from '../../playbook/fixed-play.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { formatPosition } from '../../utilities/diagnostic.ts';
@@ -10,13 +8,10 @@ import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
+import { type Evaluation, putRight, refreshIfNotified, type Signal, type Subject, stronger } from './evaluation.ts';
 import type { Vertex } from './graph.ts';
 import { flattened, referenceTo } from './parameters.ts';
-import type { Plan, Planned } from './plan.ts';
-import type { Change, Handler, Host } from './resource.ts';
-
-/** What a resource passes on to those it notifies: a change, or one that noop held back. */
-type Signal = 'real' | 'noop';
+import type { ReadyCatalog, ReadyResource } from './prepare.ts';
 
 interface Transaction {
   readonly reach: ReachHost;
@@ -27,8 +22,6 @@ interface Transaction {
   readonly isVerbose: boolean;
   progress(progress: Progress): void;
 }
-
-const stronger = (one: Signal | undefined, other: Signal | undefined) => (one === 'real' ? one : (other ?? one));
 
 function isSelected({ tags: own }: CatalogResource, { tags, skipTags }: Transaction): boolean {
   const has = (tag: string) => own.includes(tag.toLowerCase());
@@ -51,73 +44,21 @@ function redacted(message: string, { sensitive, parameters }: CatalogResource): 
     .reduce((text, secret) => text.replaceAll(secret, '[redacted]'), message);
 }
 
-function hostFor({ sensitive }: CatalogResource, isNoop: boolean, how: Transaction, choices?: ContextChoices): Host {
-  const reach = (checkMode: boolean) => how.reach({ checkMode, noLog: sensitive.length > 0, ...choices });
-  return { ...reach(isNoop), preview: reach(true) };
-}
-
-/** What came of putting one resource right. */
-interface Synced {
-  readonly changes: readonly Change[];
-  readonly fault?: Dict;
-  readonly warnings: readonly string[];
-}
-
-async function sync(resource: CatalogResource, planned: Planned, how: Transaction, turn: Turn): Promise<Synced> {
-  const warnings: string[] = [];
-  const warn = (message: string) => warnings.push(message);
-  const host = hostFor(resource, how.isNoop || planned.isHeld, how, { turn, warn });
-  try {
-    return { changes: await planned.handler.sync(host), warnings };
-  } catch (error) {
-    return { changes: [], fault: resultOfError(error), warnings };
-  }
-}
-
-/** Refreshes a resource that has been put right, if it was notified, and words the outcome of both. */
-async function evaluate(
-  resource: CatalogResource,
-  handler: Handler,
-  synced: Synced,
-  heard: Signal | undefined,
-  host: Host,
-) {
-  const noop = host.checkMode;
-  const sensitive = resource.sensitive.length > 0;
-  const changes = [...synced.changes];
-  const faults = synced.fault ? [synced.fault] : [];
-  let signal: Signal | undefined = changes.length === 0 ? undefined : noop ? 'noop' : 'real';
-  let wasRefreshed = false;
-  for (const warning of synced.warnings) host.warn(warning);
+function fieldsOf({ resource, reach }: Subject, { changes, faults, signal }: Evaluation): PlainObject {
+  const complaints = new Set(faults.map((fault) => pyStr(fault.get('msg') ?? '').trim()));
+  const showsDiffs = resource.sensitive.length === 0 && reach().diffMode;
+  const diffs = showsDiffs ? changes.flatMap(({ diff }) => diff ?? []) : [];
   const hasFault = (name: string) => faults.some((fault) => isSet(fault, name)) || undefined;
-  const cause = handler.refreshesItself ? stronger(heard, signal) : heard;
-  // Puppet also refreshes a resource that has failed.
-  const isInDoubt = hasFault('unreachable') || hasFault('outcome_unknown');
-  if (cause && handler.refresh && !isInDoubt && !handler.absorbsRefresh?.(changes)) {
-    try {
-      const isReal = cause === 'real' && !noop;
-      wasRefreshed = isReal;
-      if (isReal) await handler.refresh(host);
-      changes.push({ message: isReal ? 'refreshed' : 'would be refreshed' });
-      signal = stronger(signal, isReal ? 'real' : 'noop');
-    } catch (error) {
-      faults.push(resultOfError(error));
-    }
-  }
-  const messages = [
-    ...changes.map(({ message }) => message),
-    ...new Set(faults.map((fault) => pyStr(fault.get('msg') ?? ''))),
-  ];
-  const diffs = sensitive || !host.diffMode ? [] : changes.flatMap(({ diff }) => diff ?? []);
-  const fields: PlainObject = {
+  return {
     changed: signal !== undefined,
     noop: signal === 'noop' || undefined,
-    msg: redacted(messages.join('; '), resource),
+    msg: redacted([...changes.map(({ message }) => message), ...complaints].join('; '), resource),
     diff: diffs.length > 0 ? diffs : undefined,
-    ...Object.fromEntries(['failed', 'unreachable', 'outcome_unknown'].map((name) => [name, hasFault(name)])),
+    failed: hasFault('failed'),
+    unreachable: hasFault('unreachable'),
+    outcome_unknown: hasFault('outcome_unknown'),
     at: faults.length > 0 ? resource.at && formatPosition(resource.at) : undefined,
   };
-  return { fields, signal, wasRefreshed, hasFailed: faults.length > 0 };
 }
 
 function summary(results: readonly Dict[], isNoop: boolean): Dict {
@@ -135,56 +76,101 @@ function summary(results: readonly Dict[], isNoop: boolean): Dict {
 const mostLabelCharacters = 200;
 
 /** Shows a resource's result. As in Puppet, `loglevel` has a say over a change, but not over a failure or a skip. */
-function tell(result: Dict, { handler, voice }: Planned, how: Transaction): void {
+function tell(result: Dict, { handler, voice }: ReadyResource, how: Transaction): void {
   const status = statusOf(result);
   const [resource, text = ''] = ['resource', 'msg'].map((name) => pyStr(result.get(name) ?? ''));
   const isTrouble = ['failed', 'unreachable', 'skipped'].some((name) => isSet(result, name));
   if (voice === 'quiet' && !isTrouble && !how.isVerbose) return;
   if (voice === 'warning' && !isTrouble) how.reach().warn(`${resource}: ${text}`);
-  const verbose = (handler.speaks && !isTrouble) || text.includes('\n') || text.length > mostLabelCharacters;
-  const isTold = verbose || status === 'failed' || status === 'unreachable';
-  const label = `${resource}${isTold ? '' : `: ${text}`}${isSet(result, 'noop') ? ' (noop)' : ''}`;
+  const isUsersOwnText = Boolean(handler.speaks) && !isTrouble;
+  const fitsLabel = !text.includes('\n') && text.length <= mostLabelCharacters;
+  const verbose = isUsersOwnText || !fitsLabel;
+  const isResultShown = verbose || status === 'failed' || status === 'unreachable';
+  const label = `${resource}${isResultShown ? '' : `: ${text}`}${isSet(result, 'noop') ? ' (noop)' : ''}`;
   how.progress({ kind: 'item', status, result, label, verbose });
 }
 
+/** For each vertex, the place in the order of the last resource that it depends on, also through containers. */
+function lastDependencies({ order, resources }: ReadyCatalog): Map<Vertex, number> {
+  const places = new Map<Vertex, number>();
+  for (const [index, vertex] of order.entries()) {
+    const place = resources.has(vertex.resource) ? index : (places.get(vertex) ?? -1);
+    for (const next of vertex.next.keys()) places.set(next, Math.max(place, places.get(next) ?? -1));
+  }
+  return places;
+}
+
+/** A resource that starts ahead of its turn may be dropped, so it keeps its warnings until then. */
+interface Attempt extends Evaluation {
+  readonly warnings?: ReadonlySet<string>;
+}
+
+const untouched: Attempt = { changes: [], faults: [] };
+
 /** Applies a catalog. Gives the task's result, with one entry for each resource that was not simply in order. */
-export async function applyPlan(plan: Plan, how: Transaction): Promise<Dict> {
+export async function applyCatalog(catalog: ReadyCatalog, how: Transaction): Promise<Dict> {
+  const { order, resources } = catalog;
   const heard = new Map<Vertex, Signal | undefined>();
   /** For each vertex, a failed resource that it depends on. */
   const blockers = new Map<Vertex, string>();
+  const dependencies = lastDependencies(catalog);
   const results: Dict[] = [];
-  const ahead = new ReadAhead<Synced>(how.reach().target, {
-    length: plan.order.length,
+
+  /** Undefined for a container, and for what the tags leave out. */
+  function subjectAt(index: number): (Subject & ReadyResource) | undefined {
+    const resource = order[index]?.resource;
+    const ready = resource && isSelected(resource, how) ? resources.get(resource) : undefined;
+    return resource && ready && { ...ready, resource, reach: how.reach, isNoop: how.isNoop || ready.isHeld };
+  }
+
+  /** A refresh comes right after its resource, so no later resource's work may pass it. */
+  const mayBeRefreshed = (index: number) => subjectAt(index)?.handler.planRefresh !== undefined;
+
+  const ahead = new ReadAhead<Attempt>(how.reach().target, {
+    length: order.length,
     async run(index, turn) {
-      const resource = plan.order[index]?.resource;
-      const planned = resource && isSelected(resource, how) && plan.resources.get(resource);
-      return planned ? sync(resource, planned, how, turn) : { changes: [], warnings: [] };
+      const subject = subjectAt(index);
+      if (!subject) return untouched;
+      const warnings = new Set<string>();
+      return { ...(await putRight(subject, { turn, warn: (message) => warnings.add(message) })), warnings };
     },
-    mayJoin: () => false,
+    // A blocker reaches a resource through the containers before it, and those are asked about first.
+    mayJoin(index, first) {
+      const vertex = order[index];
+      if (!vertex || blockers.has(vertex)) return false;
+      const hasOpenDependency = (dependencies.get(vertex) ?? -1) >= first;
+      const mustWait = hasOpenDependency && resources.has(vertex.resource);
+      return !mustWait && !mayBeRefreshed(index) && !mayBeRefreshed(first);
+    },
   });
 
-  for (const [index, vertex] of plan.order.entries()) {
-    const { resource } = vertex;
-    const planned = plan.resources.get(resource);
+  function report(subject: Subject & ReadyResource, fields: PlainObject): void {
+    const result = toDict({ resource: referenceTo(subject.resource), ...fields });
+    results.push(result);
+    tell(result, subject, how);
+  }
+
+  async function evaluate(index: number, subject: Subject & ReadyResource, cause: Signal | undefined) {
+    const attempt = (await ahead.run(index)) ?? untouched;
+    for (const warning of attempt.warnings ?? []) how.reach().warn(warning);
+    const evaluation = await refreshIfNotified(subject, attempt, cause);
+    if (evaluation.wasRefreshed) ahead.outdate(true);
+    if (evaluation.faults.length > 0 || evaluation.signal) report(subject, fieldsOf(subject, evaluation));
+    return evaluation;
+  }
+
+  for (const [index, vertex] of order.entries()) {
+    const subject = subjectAt(index);
+    const isContainer = !resources.has(vertex.resource);
     let blocker = blockers.get(vertex);
-    let signal = planned ? undefined : heard.get(vertex);
-    if (planned && isSelected(resource, how)) {
-      const report = (fields: PlainObject) => {
-        const result = toDict({ resource: referenceTo(resource), ...fields });
-        results.push(result);
-        tell(result, planned, how);
-      };
-      if (blocker) report({ changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
-      else {
-        const synced = (await ahead.run(index)) ?? { changes: [], warnings: [] };
-        const host = hostFor(resource, how.isNoop || planned.isHeld, how);
-        const outcome = await evaluate(resource, planned.handler, synced, heard.get(vertex), host);
-        signal = outcome.signal;
-        if (outcome.wasRefreshed) ahead.outdate(true);
-        if (outcome.hasFailed) blocker = referenceTo(resource);
-        if (outcome.hasFailed || signal) report(outcome.fields);
-        if (outcome.fields.unreachable) break;
-      }
+    let signal = isContainer ? heard.get(vertex) : undefined;
+    if (subject && blocker) {
+      report(subject, { changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
+    } else if (subject) {
+      const evaluation = await evaluate(index, subject, heard.get(vertex));
+      if (evaluation.faults.some((fault) => isSet(fault, 'unreachable'))) break;
+      if (evaluation.faults.length > 0) blocker = referenceTo(vertex.resource);
+      signal = evaluation.signal;
     }
     for (const [next, refreshes] of vertex.next) {
       if (blocker) blockers.set(next, blocker);

@@ -1,11 +1,11 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
+import { inheritedParameters, relationshipParameters } from '../builtin-types.ts';
 import type { Compilation } from '../evaluate/scope.ts';
 import { flatten, reveal, Sensitive } from '../values/objects.ts';
 import { rubyText, toText } from '../values/text.ts';
 import { Reference } from '../values/types.ts';
-import { inheritedParameters, relationshipParameters } from './builtin-types.ts';
 import type { Draft } from './draft.ts';
 import { checkRelationships } from './relationships.ts';
 import type { Resource } from './resource.ts';

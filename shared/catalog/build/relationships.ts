@@ -1,8 +1,8 @@
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { relationshipParameters } from '../builtin-types.ts';
 import { asList, flatten, PuppetObject } from '../values/objects.ts';
 import { toText } from '../values/text.ts';
 import { parseReference, Reference } from '../values/types.ts';
-import { relationshipParameters } from './builtin-types.ts';
 import { Collector } from './collector.ts';
 import type { Draft } from './draft.ts';
 import type { Resource } from './resource.ts';

@@ -2,10 +2,10 @@ import { DroverError, formatPosition, type Position } from '../../utilities/diag
 import { closest } from '../../utilities/suggest.ts';
 import type { Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
+import { builtinTypes, metaparameters } from '../builtin-types.ts';
 import type { Routine } from '../language/ast.ts';
 import { flatten } from '../values/objects.ts';
 import { toText, withoutLastSlash } from '../values/text.ts';
-import { builtinTypes, metaparameters } from './builtin-types.ts';
 
 /** The code that set a value: a class, a defined type, a node or the main manifest. */
 export interface Source extends Routine {

@@ -1,9 +1,9 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
-import { builtinTypes } from '../build/builtin-types.ts';
 import { declareResource, includeClasses, readMarkedType, settingsFrom } from '../build/declare.ts';
 import { appendReferences } from '../build/relationships.ts';
 import type { Resource } from '../build/resource.ts';
+import { builtinTypes } from '../builtin-types.ts';
 import { flatten } from '../values/objects.ts';
 import { capitalizeSegments, rubyText, toText } from '../values/text.ts';
 import { DataType, parseReference, Reference } from '../values/types.ts';

@@ -1,12 +1,15 @@
 import { ModuleFailure } from '../../../host/failure.ts';
-import { act } from '../../../host/perform.ts';
+import type { Plan } from '../../../host/plan.ts';
 import { ask } from '../../../host/reading.ts';
-import { lookUp, parseShadow } from '../../../modules/system/accounts.ts';
+import { lookUp, parseAccount, parseShadow } from '../../../modules/system/accounts.ts';
+import { group as groupModule } from '../../../modules/system/group.ts';
+import { user as userModule } from '../../../modules/system/user.ts';
 import { sh } from '../../../transport/script.ts';
 import { encodeText } from '../../../utilities/bytes.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import type { Parameters } from '../parameters.ts';
-import { accountReference, type Host, type ResourceType, useModule } from '../resource.ts';
+import { barredBy, inSequence, planModule, retold } from '../planning.ts';
+import { accountReference, type Host, type ResourceType, telling } from '../resource.ts';
 
 /** As in Puppet, a resource without `ensure` is made only if it gives some property. */
 function stateOf(parameters: Parameters, properties: PlainObject) {
@@ -22,108 +25,106 @@ function expiryOf(parameters: Parameters): number | undefined {
   return time / 1000;
 }
 
-const userModule = 'ansible.builtin.user';
+const planUser = (host: Host, args: PlainObject) => planModule(host, userModule, 'ansible.builtin.user', args);
 
-/** What the module would do. Undefined under noop if a group is missing, which an earlier resource may make. */
-async function foresee(host: Host, args: PlainObject) {
+/** The module's plan, which is undefined if it has nothing to do, or else why it has none. */
+async function foresee(host: Host, args: PlainObject): Promise<Plan | ModuleFailure | undefined> {
   try {
-    return await useModule(host.preview, userModule, args);
+    const plan = await planUser(host, args);
+    return (await host.wouldChange(plan)) ? plan : undefined;
   } catch (error) {
-    if (host.checkMode && error instanceof ModuleFailure && /^Group .* does not exist/.test(error.message)) return;
+    if (error instanceof ModuleFailure) return error;
     throw error;
   }
 }
 
 /** To the module, a hash is the same with and without the `!` that locks it. To Puppet it is not. */
-async function differsInLock({ target }: Host, name: string, password: string): Promise<boolean> {
-  const hash = parseShadow((await ask(target, { shadow: lookUp('shadow', name) })).shadow)?.password;
-  return hash !== undefined && hash !== password && hash.replace(/^!+/, '') === password.replace(/^!+/, '');
-}
+const differsInLock = (hash: string | undefined, password: string) =>
+  hash !== undefined && hash !== password && hash.replace(/^!+/, '') === password.replace(/^!+/, '');
 
-export const user: ResourceType = {
-  namevar: 'name',
-  prepare(parameters, neighbours) {
-    const { name } = parameters;
-    const properties = {
-      uid: parameters.number('uid'),
-      group: parameters.text('gid'),
-      groups: parameters.texts('groups'),
-      comment: parameters.line('comment'),
-      home: parameters.text('home'),
-      shell: parameters.text('shell'),
-      password: parameters.line('password'),
-      expires: expiryOf(parameters),
-      password_expire_min: parameters.number('password_min_age'),
-      password_expire_max: parameters.number('password_max_age'),
-      password_expire_warn: parameters.number('password_warn_days'),
-    };
-    const state = stateOf(parameters, properties);
-    const managesHome = parameters.flag('managehome') ?? false;
-    const args = {
-      ...properties,
-      name,
-      state,
-      append: properties.groups !== undefined && parameters.text('membership') !== 'inclusive',
-      system: parameters.flag('system'),
-      non_unique: parameters.flag('allowdupe'),
-      remove: managesHome && state === 'absent',
-      create_home: false,
-    };
-    parameters.choice('membership', ['minimum', 'inclusive']);
-    parameters.choice('provider', ['useradd']);
-    for (const unsupported of ['purge_ssh_keys', 'forcelocal']) parameters.choice(unsupported, ['false']);
+const passwordWork = (name: string, password: string) => ({
+  commands: [{ script: sh`chpasswd -e` }],
+  stdin: encodeText(`${name}:${password}\n`),
+});
 
-    /** `shell` is one that the account does not have yet. */
-    async function change(host: Host, isNew: boolean, shell: string | undefined): Promise<void> {
-      const found = await ask(host.target, {
-        shell: shell ? sh`[ -x ${shell} ]` : sh`:`,
-        namesake: isNew && lookUp('group', name),
-      });
-      if (found.shell.rc !== 0) throw new ModuleFailure(`The shell ${shell} must exist and be executable.`);
-      // Puppet gives a new account the group of its name, and makes a home only with its account.
-      const group = properties.group ?? (found.namesake.rc === 0 ? name : undefined);
-      await useModule(host, userModule, { ...args, group, create_home: managesHome && isNew });
+export const user: ResourceType = (parameters, neighbours) => {
+  const { name } = parameters;
+  const properties = {
+    uid: parameters.number('uid'),
+    group: parameters.text('gid'),
+    groups: parameters.texts('groups'),
+    comment: parameters.line('comment'),
+    home: parameters.text('home'),
+    shell: parameters.text('shell'),
+    password: parameters.line('password'),
+    expires: expiryOf(parameters),
+    password_expire_min: parameters.number('password_min_age'),
+    password_expire_max: parameters.number('password_max_age'),
+    password_expire_warn: parameters.number('password_warn_days'),
+  };
+  const state = stateOf(parameters, properties);
+  const managesHome = parameters.flag('managehome') ?? false;
+  const args = {
+    ...properties,
+    name,
+    state,
+    append: properties.groups !== undefined && parameters.text('membership') !== 'inclusive',
+    system: parameters.flag('system'),
+    non_unique: parameters.flag('allowdupe'),
+    remove: managesHome && state === 'absent',
+    create_home: false,
+  };
+  parameters.choice('membership', ['minimum', 'inclusive']);
+  parameters.choice('provider', ['useradd']);
+  for (const unsupported of ['purge_ssh_keys', 'forcelocal']) parameters.choice(unsupported, ['false']);
+
+  const groups = [properties.group ?? [], properties.groups ?? []].flat();
+  const { password, shell } = state === 'present' ? properties : {};
+
+  async function plan(host: Host): Promise<Plan> {
+    const foreseen = state && (await foresee(host, args));
+    if (!foreseen && password === undefined) return {};
+    const found = await ask(host.target, {
+      account: lookUp('passwd', name),
+      shadow: password !== undefined && lookUp('shadow', name),
+      shell: shell !== undefined && sh`[ -x ${shell} ]`,
+      namesake: lookUp('group', name),
+      groups: groups.length > 0 ? sh`getent -- group ${groups}` : sh`:`,
+    });
+    const account = parseAccount(found.account);
+    const isNew = state === 'present' && !account;
+    const told = telling('ensure', { message: state === 'absent' ? 'removed' : isNew ? 'created' : 'changed' });
+    if (foreseen instanceof ModuleFailure) {
+      if (found.groups.rc === 0) throw foreseen;
+      return barredBy(foreseen, told);
     }
+    // Puppet gives a new account the group of its name, and makes a home only with its account.
+    const group = properties.group ?? (found.namesake.rc === 0 ? name : undefined);
+    const change = async (usual: Plan) =>
+      retold(isNew ? await planUser(host, { ...args, group, create_home: managesHome }) : usual, told);
+    const relocks = password !== undefined && differsInLock(parseShadow(found.shadow)?.password, password);
+    const lacksShell = Boolean(shell) && shell !== account?.shell && found.shell.rc !== 0;
+    return barredBy(
+      lacksShell && new ModuleFailure(`The shell ${shell} must exist and be executable.`),
+      inSequence([
+        foreseen && (() => change(foreseen)),
+        relocks && (() => ({ ...told, work: () => passwordWork(name, password) })),
+      ]),
+    );
+  }
 
-    return {
-      autorequires: [properties.group, ...(properties.groups ?? [])].map((one) =>
-        accountReference('Group', one, neighbours),
-      ),
-      async sync(host) {
-        if (!state) return [];
-        const foreseen = await foresee(host, args);
-        if (!foreseen) return [{ message: 'changed' }];
-        const { changed, result } = foreseen;
-        const { password, shell } = state === 'present' ? properties : {};
-        const isNew = state === 'present' && !result.has('uid');
-        const relocks = password !== undefined && !isNew && (await differsInLock(host, name, password));
-        if (!changed && !relocks) return [];
-        if (!host.checkMode) {
-          if (changed) await change(host, isNew, shell === result.get('shell') ? undefined : shell);
-          if (relocks) await act(host.target, [{ script: sh`chpasswd -e` }], encodeText(`${name}:${password}\n`));
-        }
-        return [{ message: state === 'absent' ? 'removed' : isNew ? 'created' : 'changed' }];
-      },
-    };
-  },
+  return { autorequires: groups.map((one) => accountReference('Group', one, neighbours)), ignoresAccounts: true, plan };
 };
 
-export const group: ResourceType = {
-  namevar: 'name',
-  prepare(parameters) {
-    const gid = parameters.number('gid');
-    const state = stateOf(parameters, { gid });
-    const nonUnique = parameters.flag('allowdupe') && gid !== undefined;
-    const args = { name: parameters.name, state, gid, system: parameters.flag('system'), non_unique: nonUnique };
-    parameters.choice('provider', ['groupadd']);
-    parameters.choice('forcelocal', ['false']);
-    return {
-      async sync(host) {
-        const changed = state && (await useModule(host, 'ansible.builtin.group', args)).changed;
-        return changed
-          ? [{ message: state === 'absent' ? 'removed' : `present${gid === undefined ? '' : ` with gid ${gid}`}` }]
-          : [];
-      },
-    };
-  },
+export const group: ResourceType = (parameters) => {
+  const gid = parameters.number('gid');
+  const state = stateOf(parameters, { gid });
+  const nonUnique = parameters.flag('allowdupe') && gid !== undefined;
+  const args = { name: parameters.name, state, gid, system: parameters.flag('system'), non_unique: nonUnique };
+  parameters.choice('provider', ['groupadd']);
+  parameters.choice('forcelocal', ['false']);
+  const message = state === 'absent' ? 'removed' : `present${gid === undefined ? '' : ` with gid ${gid}`}`;
+  const plan = async (host: Host) =>
+    retold(await planModule(host, groupModule, 'ansible.builtin.group', args), telling('ensure', { message }));
+  return { ignoresAccounts: true, plan: (host) => (state ? plan(host) : {}) };
 };

@@ -1,7 +1,7 @@
 import { withAdminPath } from '../../../host/commands.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
-import type { ModuleContext } from '../../../modules/api.ts';
-import type { Reply } from '../../../transport/api.ts';
+import type { PlanContext } from '../../../modules/api.ts';
+import type { Reply, Target } from '../../../transport/api.ts';
 import { Script, sh } from '../../../transport/script.ts';
 import { decodeText } from '../../../utilities/bytes.ts';
 
@@ -71,19 +71,19 @@ function commandScript(command: Command, circumstances: Circumstances): Script {
   ]);
 }
 
-function outcomeOf({ rc, stdout, stderr }: Reply, { noLog }: ModuleContext) {
+function outcomeOf({ rc, stdout, stderr }: Reply, { noLog }: PlanContext) {
   if (rc === 0 || stderr.length === 0) return { rc, output: decodeText(stdout).trimEnd() };
   // The complaint may name a part of a Sensitive command, which no redaction of the whole would find.
   throw new ModuleFailure(noLog ? 'A command could not start.' : decodeText(stderr).trim());
 }
 
-/** Runs a user's command that only looks, and so runs under noop too. */
-export async function runCheck(host: ModuleContext, command: Command, circumstances: Circumstances) {
+/** Runs a user's command that only looks, and so may run while a plan is made. */
+export async function runCheck(host: PlanContext, command: Command, circumstances: Circumstances) {
   const options = { ownPipes: true, timeoutSeconds: circumstances.timeoutSeconds };
   return outcomeOf(await host.target.read(commandScript(command, circumstances), options), host);
 }
 
-export async function runCommand(host: ModuleContext, command: Command, circumstances: Circumstances) {
+export async function runCommand(target: Target, host: PlanContext, command: Command, circumstances: Circumstances) {
   const { timeoutSeconds } = circumstances;
-  return outcomeOf(await host.target.change(commandScript(command, circumstances), { timeoutSeconds }), host);
+  return outcomeOf(await target.change(commandScript(command, circumstances), { timeoutSeconds }), host);
 }

@@ -1,13 +1,14 @@
 import { has } from '../../../host/commands.ts';
-import { converge } from '../../../host/converge.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
+import { textToEdit } from '../../../host/files/text-file.ts';
+import { withPreview } from '../../../host/plan.ts';
 import { ask, requireProgram } from '../../../host/reading.ts';
 import { accountTable, tableWork } from '../../../modules/system/cron.ts';
 import { withoutInstallNotice } from '../../../modules/system/crontab.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { Parameters } from '../parameters.ts';
-import type { Change, ResourceType } from '../resource.ts';
-import { type Edit, textChange } from './text.ts';
+import type { ResourceType } from '../resource.ts';
+import { asRewrite, type Edit, tellingEdit } from './text.ts';
 
 /** What is undefined stays as it is. */
 export interface Job {
@@ -107,46 +108,44 @@ function readTime(parameters: Parameters, { name, least, most, words }: (typeof 
   );
 }
 
-export const cron: ResourceType = {
-  namevar: 'name',
-  prepare(parameters) {
-    const environment = parameters.texts('environment')?.filter((line) => line !== 'absent' && line !== '');
-    const job: Job = {
-      name: parameters.line('name') ?? '',
-      isPresent: parameters.choice('ensure', ['present', 'absent']) !== 'absent',
-      command: parameters.text('command')?.trim(),
-      times: fields.map((field) => readTime(parameters, field)),
-      special: parameters.choice('special', specials)?.replace('absent', ''),
-      environment,
-    };
-    const [user, target] = [parameters.text('user'), parameters.text('target')];
-    parameters.choice('provider', ['crontab']);
-    if (job.command?.includes('\n')) throw parameters.fault('command cannot hold a line break.');
-    if (environment?.some((line) => !isVariable(line) || line.includes('\n'))) {
-      throw parameters.invalid('environment', 'entries such as NAME=value');
-    }
-    if (job.special && job.times.some((time) => (time ?? '*') !== '*')) {
-      throw parameters.fault('special cannot go with minute, hour, monthday, month or weekday.');
-    }
-    const table = accountTable(user ?? target);
-    return {
-      autorequires: [user && `User[${user}]`],
-      async sync(host) {
-        let changes: Change[] = [];
-        await converge(async () => {
-          const found = await ask(host.target, { program: has('crontab'), table: table.read });
-          if (!host.checkMode) requireProgram(found.program, 'crontab');
-          // Status 1 means that the account has no table yet.
-          if (found.program.rc === 0 && found.table.rc > 1) {
-            throw new ModuleFailure(`Could not read the ${table.title}: ${found.table.stderr.trim()}`);
-          }
-          const before = withoutInstallNotice(found.table.stdout);
-          const edit = editJobs(before, job);
-          changes = edit ? [textChange(table.title, before, edit)] : [];
-          return { work: edit && (() => tableWork(table, found.table.stdout, [{ script: table.write }], edit.text)) };
-        }, host);
-        return changes;
-      },
-    };
-  },
+export const cron: ResourceType = (parameters) => {
+  const environment = parameters.texts('environment')?.filter((line) => line !== 'absent' && line !== '');
+  const job: Job = {
+    name: parameters.line('name') ?? '',
+    isPresent: parameters.choice('ensure', ['present', 'absent']) !== 'absent',
+    command: parameters.text('command')?.trim(),
+    times: fields.map((field) => readTime(parameters, field)),
+    special: parameters.choice('special', specials)?.replace('absent', ''),
+    environment,
+  };
+  const [user, target] = [parameters.text('user'), parameters.text('target')];
+  parameters.choice('provider', ['crontab']);
+  if (job.command?.includes('\n')) throw parameters.fault('command cannot hold a line break.');
+  if (environment?.some((line) => !isVariable(line) || line.includes('\n'))) {
+    throw parameters.invalid('environment', 'entries such as NAME=value');
+  }
+  if (job.special && job.times.some((time) => (time ?? '*') !== '*')) {
+    throw parameters.fault('special cannot go with minute, hour, monthday, month or weekday.');
+  }
+  const table = accountTable(user ?? target);
+  return {
+    autorequires: [user && `User[${user}]`],
+    async plan({ target }) {
+      const found = await ask(target, { program: has('crontab'), table: table.read });
+      // Status 1 means that the account has no table yet.
+      if (found.program.rc === 0 && found.table.rc > 1) {
+        throw new ModuleFailure(`Could not read the ${table.title}: ${found.table.stderr.trim()}`);
+      }
+      const before = textToEdit(target, table.title, withoutInstallNotice(found.table.stdout));
+      const edit = editJobs(before, job);
+      const told = edit ? tellingEdit(table.title, before, edit) : {};
+      // An earlier resource of a real run may install the program.
+      return withPreview(told, () => {
+        requireProgram(found.program, 'crontab');
+        if (!edit) return {};
+        const work = tableWork(table, found.table.stdout, [{ script: table.write }], edit.text);
+        return { ...told, work: () => asRewrite(work, table.title, edit) };
+      });
+    },
+  };
 };

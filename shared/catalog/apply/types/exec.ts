@@ -1,9 +1,10 @@
 import { ModuleFailure } from '../../../host/failure.ts';
-import { TimeoutError } from '../../../transport/api.ts';
+import type { Report } from '../../../host/plan.ts';
+import { type Target, TimeoutError } from '../../../transport/api.ts';
 import { sh } from '../../../transport/script.ts';
 import { isList, type Value } from '../../../values/value.ts';
 import { flattened, type Parameters, referenceTo } from '../parameters.ts';
-import { accountReference, type Change, type Host, type ResourceType } from '../resource.ts';
+import { accountReference, type Host, type ResourceType, telling } from '../resource.ts';
 import { type Circumstances, type Command, programOf, runCheck, runCommand } from './command.ts';
 
 const usualTimeoutSeconds = 300;
@@ -65,70 +66,75 @@ function found({ rc, output }: { rc: number; output: string }, { noLog }: Host) 
   throw new ModuleFailure(`A command was not found (status 127)${noLog || !output ? '.' : `: ${output}`}`);
 }
 
-export const exec: ResourceType = {
-  namevar: 'command',
-  prepare(parameters, neighbours) {
-    const circumstances = readCircumstances(parameters);
-    const { command, refresh, onlyif, unless } = readCommands(parameters, circumstances);
-    const creates = parameters.texts('creates') ?? [];
-    const refreshOnly = parameters.flag('refreshonly');
-    const returns = parameters.texts('returns') ?? ['0'];
-    const [tries = 1, pause = 0] = [parameters.number('tries'), parameters.number('try_sleep')];
-    const logging = parameters.choice('logoutput', ['true', 'false', 'on_failure']) ?? 'on_failure';
-    if (tries < 1) throw parameters.invalid('tries', 'a number from 1 up');
-    if (creates.some((path) => !path.startsWith('/'))) throw parameters.invalid('creates', 'an absolute path');
+export const exec: ResourceType = (parameters, neighbours) => {
+  const circumstances = readCircumstances(parameters);
+  const { command, refresh, onlyif, unless } = readCommands(parameters, circumstances);
+  const creates = parameters.texts('creates') ?? [];
+  const refreshOnly = parameters.flag('refreshonly');
+  const returns = parameters.texts('returns') ?? ['0'];
+  const [tries = 1, pause = 0] = [parameters.number('tries'), parameters.number('try_sleep')];
+  const logging = parameters.choice('logoutput', ['true', 'false', 'on_failure']) ?? 'on_failure';
+  if (tries < 1) throw parameters.invalid('tries', 'a number from 1 up');
+  if (creates.some((path) => !path.startsWith('/'))) throw parameters.invalid('creates', 'an absolute path');
 
-    /** Whether a guard succeeds. One that runs out of time gives no answer, and so keeps the command from running. */
-    async function answerOf(guard: Command, host: Host): Promise<boolean | undefined> {
-      try {
-        return found(await runCheck(host, guard, circumstances), host).rc === 0;
-      } catch (error) {
-        if (!(error instanceof TimeoutError)) throw error;
-        host.warn(`${referenceTo(parameters.resource)} is not run, since its onlyif or unless exceeded the timeout.`);
-        return undefined;
+  /** Whether a guard succeeds. One that runs out of time gives no answer, and so keeps the command from running. */
+  async function answerOf(guard: Command, host: Host): Promise<boolean | undefined> {
+    try {
+      return found(await runCheck(host, guard, circumstances), host).rc === 0;
+    } catch (error) {
+      if (!(error instanceof TimeoutError)) throw error;
+      host.warn(`${referenceTo(parameters.resource)} is not run, since its onlyif or unless exceeded the timeout.`);
+      return undefined;
+    }
+  }
+
+  async function isDue(host: Host): Promise<boolean> {
+    const anyExists = sh`for path in ${creates}; do [ -e "$path" ] && exit; done`;
+    if (creates.length > 0 && (await host.target.read(anyExists)).rc === 0) return false;
+    for (const guard of unless) if ((await answerOf(guard, host)) !== false) return false;
+    for (const guard of onlyif) if ((await answerOf(guard, host)) !== true) return false;
+    return true;
+  }
+
+  async function execute(target: Target, host: Host): Promise<Report> {
+    for (let tried = 1; ; tried += 1) {
+      const { rc, output } = found(await runCommand(target, host, command, circumstances), host);
+      const said = output === '' || logging === 'false' ? '' : `\n${host.noLog ? '[output redacted]' : output}`;
+      if (returns.includes(String(rc))) {
+        return telling('returns', { message: `executed successfully${logging === 'true' ? said : ''}` });
       }
-    }
-
-    async function isDue(host: Host): Promise<boolean> {
-      const anyExists = sh`for path in ${creates}; do [ -e "$path" ] && exit; done`;
-      if (creates.length > 0 && (await host.target.read(anyExists)).rc === 0) return false;
-      for (const guard of unless) if ((await answerOf(guard, host)) !== false) return false;
-      for (const guard of onlyif) if ((await answerOf(guard, host)) !== true) return false;
-      return true;
-    }
-
-    async function execute(host: Host): Promise<Change> {
-      for (let tried = 1; ; tried += 1) {
-        const { rc, output } = found(await runCommand(host, command, circumstances), host);
-        const said = output === '' || logging === 'false' ? '' : `\n${host.noLog ? '[output redacted]' : output}`;
-        if (returns.includes(String(rc))) return { message: `executed successfully${logging === 'true' ? said : ''}` };
-        if (tried >= tries) {
-          const shown = host.noLog ? '[command redacted]' : `'${[command].flat().join(' ')}'`;
-          throw new ModuleFailure(`${shown} returned ${rc} instead of one of [${returns.join(',')}]${said}`);
-        }
-        await host.sleep(pause);
+      if (tried >= tries) {
+        const shown = host.noLog ? '[command redacted]' : `'${[command].flat().join(' ')}'`;
+        throw new ModuleFailure(`${shown} returned ${rc} instead of one of [${returns.join(',')}]${said}`);
       }
+      await host.sleep(pause);
     }
+  }
 
-    async function executeRefresh(host: Host, own: Command): Promise<void> {
-      const { rc } = found(await runCommand(host, own, circumstances), host);
-      if (rc !== 0) host.warn(`${referenceTo(parameters.resource)}: refresh returned ${rc}, which Puppet lets pass.`);
-    }
+  async function executeRefresh(target: Target, host: Host, own: Command): Promise<Report> {
+    const { rc } = found(await runCommand(target, host, own, circumstances), host);
+    if (rc !== 0) host.warn(`${referenceTo(parameters.resource)}: refresh returned ${rc}, which Puppet lets pass.`);
+    return {};
+  }
 
-    return {
-      autorequires: [
-        circumstances.cwd && `File[${circumstances.cwd}]`,
-        ...[command, ...onlyif, ...unless].flatMap(programFiles),
-        accountReference('User', circumstances.user, neighbours),
-      ],
-      async sync(host) {
-        if (refreshOnly || !(await isDue(host))) return [];
-        return [host.checkMode ? { message: 'would be executed' } : await execute(host)];
-      },
-      async refresh(host) {
-        if (!(await isDue(host))) return;
-        await (refresh === undefined ? execute(host) : executeRefresh(host, refresh));
-      },
-    };
-  },
+  return {
+    autorequires: [
+      circumstances.cwd && `File[${circumstances.cwd}]`,
+      ...[command, ...onlyif, ...unless].flatMap(programFiles),
+      accountReference('User', circumstances.user, neighbours),
+    ],
+    async plan(host) {
+      if (refreshOnly || !(await isDue(host))) return {};
+      return {
+        action: (target) => execute(target, host),
+        preview: () => telling('returns', { message: 'would be executed' }),
+      };
+    },
+    async planRefresh(host) {
+      if (!(await isDue(host))) return {};
+      return {
+        action: (target) => (refresh === undefined ? execute(target, host) : executeRefresh(target, host, refresh)),
+      };
+    },
+  };
 };

@@ -4,7 +4,7 @@ import { describeError } from '../../../utilities/diagnostic.ts';
 import { Regexp } from '../../values/regexp.ts';
 import type { Parameters } from '../parameters.ts';
 import type { ResourceType } from '../resource.ts';
-import { editText } from './text.ts';
+import { planText } from './text.ts';
 
 type Matcher = (line: string) => boolean;
 
@@ -64,36 +64,30 @@ function matcher(parameters: Parameters, name: string): Matcher | undefined {
   }
 }
 
-export const fileLine: ResourceType = {
-  namevar: 'name',
-  prepare(parameters) {
-    const path = parameters.path('path');
-    const wish: LineWish = {
-      isPresent: parameters.choice('ensure', ['present', 'absent']) !== 'absent',
-      line: parameters.text('line')?.replace(/\n$/, ''),
-      match: matcher(parameters, 'match'),
-      after: matcher(parameters, 'after'),
-      multiple: parameters.flag('multiple') ?? false,
-      replace: parameters.flag('replace') ?? true,
-      appendOnNoMatch: parameters.flag('append_on_no_match') ?? true,
-      matchForAbsence: parameters.flag('match_for_absence') ?? false,
-      replaceAllMatches: parameters.flag('replace_all_matches_not_matching_line') ?? false,
-    };
-    parameters.choice('encoding', ['UTF-8', 'utf-8']);
-    if (path === undefined) throw parameters.fault('path is required.');
-    if (wish.line === undefined && (wish.isPresent || !wish.match || !wish.matchForAbsence)) {
-      throw parameters.fault('line is required.');
-    }
-    return {
-      autorequires: [`File[${path}]`],
-      sync: (host) =>
-        editText(host, path, (before) => {
-          // Under noop, an earlier resource of a real run may make the file.
-          if (before === undefined && wish.isPresent && !host.checkMode)
-            throw new ModuleFailure(`${path} does not exist.`);
-          const text = (wish.isPresent ? withLine : withoutLine)(linesIn(before ?? ''), wish).join('');
-          return text === (before ?? '') ? undefined : { text, message: wish.isPresent ? 'created' : 'removed' };
-        }),
-    };
-  },
+export const fileLine: ResourceType = (parameters) => {
+  const path = parameters.path('path');
+  const wish: LineWish = {
+    isPresent: parameters.choice('ensure', ['present', 'absent']) !== 'absent',
+    line: parameters.text('line')?.replace(/\n$/, ''),
+    match: matcher(parameters, 'match'),
+    after: matcher(parameters, 'after'),
+    multiple: parameters.flag('multiple') ?? false,
+    replace: parameters.flag('replace') ?? true,
+    appendOnNoMatch: parameters.flag('append_on_no_match') ?? true,
+    matchForAbsence: parameters.flag('match_for_absence') ?? false,
+    replaceAllMatches: parameters.flag('replace_all_matches_not_matching_line') ?? false,
+  };
+  parameters.choice('encoding', ['UTF-8', 'utf-8']);
+  if (path === undefined) throw parameters.fault('path is required.');
+  if (wish.line === undefined && (wish.isPresent || !wish.match || !wish.matchForAbsence)) {
+    throw parameters.fault('line is required.');
+  }
+  return {
+    autorequires: [`File[${path}]`],
+    plan: (host) =>
+      planText(host, { path, mustExist: wish.isPresent }, (before) => {
+        const text = (wish.isPresent ? withLine : withoutLine)(linesIn(before), wish).join('');
+        return text === before ? undefined : { text, message: wish.isPresent ? 'created' : 'removed' };
+      }),
+  };
 };

@@ -1,17 +1,17 @@
 import { ModuleFailure } from '../../../host/failure.ts';
 import type { Adjustment, Installation, Permissions } from '../../../host/files/effects.ts';
-import { folderCommands } from '../../../host/files/folders.ts';
+import { folderCommands, folderWork } from '../../../host/files/folders.ts';
 import { linkCommand } from '../../../host/files/links.ts';
 import { folderOf, lineage } from '../../../host/files/names.ts';
 import { followed, type PathState, type Snapshot } from '../../../host/files/path-state.ts';
 import { adjustmentCommands, comparePermissions, fullAdjustment } from '../../../host/files/permissions.ts';
 import type { FileKind } from '../../../host/files/status.ts';
 import { transferWork } from '../../../host/files/transfer.ts';
-import type { Command, Work } from '../../../host/plan.ts';
+import { type Command, failsOnlyInEarnest, type Plan, type Work } from '../../../host/plan.ts';
 import type { Content } from '../../../modules/files/support/content.ts';
 import { contentDiff } from '../../../modules/files/support/diff.ts';
 import { Script, sh } from '../../../transport/script.ts';
-import type { Change, Host } from '../resource.ts';
+import { type Change, type Host, telling } from '../resource.ts';
 
 /** One path as it should be. Without a kind, only the owner and mode of what is there are managed. */
 export interface Entry {
@@ -75,8 +75,10 @@ const loginGroupCommands = ({ path, linkText }: PathState, { owner, group }: Per
     : [];
 
 /** Decides on the entries of one resource, given in an order where each folder comes before what it holds. */
-class Planner {
-  readonly changes: Change[] = [];
+class EntryPlanner {
+  private readonly changes: Change[] = [];
+  /** These fail a real run, but not a preview: an earlier resource may remove the folder or make the account. */
+  private readonly obstacles: { readonly failure: ModuleFailure; readonly warnsInPreview: boolean }[] = [];
   private readonly removals: Command[] = [];
   private readonly folders: string[] = [];
   private readonly files: Installation[] = [];
@@ -94,7 +96,32 @@ class Planner {
     for (const entry of entries) this.decide(entry);
   }
 
-  work(): Work[] {
+  plan(): Plan {
+    const told = telling('ensure', ...this.changes);
+    const [obstacle] = this.obstacles;
+    if (!obstacle) return this.changes.length > 0 ? { ...told, work: () => this.work() } : {};
+    const preview = () => {
+      for (const { failure, warnsInPreview } of this.obstacles) if (warnsInPreview) this.host.warn(failure.message);
+      return told;
+    };
+    return { ...failsOnlyInEarnest(obstacle.failure, told), preview };
+  }
+
+  /** All that the work does, if it does one simple thing to one path. */
+  private effect(): Work['effect'] {
+    const { rules, entries } = this;
+    const [[entry], [file], [link], [adjustment]] = [entries, this.files, this.links, this.adjustments];
+    if (!entry || entries.length > 1 || rules.backup !== undefined || rules.validation) return undefined;
+    const { path } = entry;
+    if (this.removals.length > 0) return entry.kind === 'absent' ? { kind: 'remove', path } : undefined;
+    if (file) return { kind: 'install', file };
+    if (adjustment) return { kind: 'adjust', adjustment };
+    if (!link) return folderWork(this.folders, permissionsFor('directory', rules), this.snapshot).effect;
+    const isOnlyNew = !this.snapshot.at(path).own && (rules.permissions.owner ?? rules.permissions.group) === undefined;
+    return isOnlyNew ? { kind: 'link', path, source: link.target ?? '' } : undefined;
+  }
+
+  private work(): Work[] {
     const { rules, snapshot, files } = this;
     const root = this.entries[0]?.path ?? '/';
     if (!snapshot.at(root).own && !snapshot.at(folderOf(root)).target) {
@@ -112,7 +139,10 @@ class Planner {
     ];
     const { validation } = rules;
     const validate = validation && ((staged: Script) => validationCommand(validation, staged));
-    return transferWork({ root, first, files, last }, { validate }, snapshot);
+    return transferWork({ root, first, files, last }, { validate }, snapshot).map((work) => ({
+      ...work,
+      effect: this.effect(),
+    }));
   }
 
   private stateOf(path: string): PathState {
@@ -140,9 +170,7 @@ class Planner {
   private replace(entry: Entry, kind: FileKind, state: PathState): void {
     const found = state.own?.kind;
     if (found === 'directory' && !this.rules.force) {
-      // Under noop, an earlier resource of a real run may remove the folder.
-      if (!this.host.checkMode) throw new ModuleFailure(needsForce(state.path));
-      this.host.warn(needsForce(state.path));
+      this.obstacles.push({ failure: new ModuleFailure(needsForce(state.path)), warnsInPreview: true });
     }
     this.removals.push(...backupCommands(state, this.rules));
     if (found && (found === 'directory' || kind === 'directory')) this.clear(state);
@@ -166,7 +194,10 @@ class Planner {
         ? (staged: Script) => sh`cat ${copies.path} >${staged}`
         : (content?.data ?? Buffer.alloc(0));
       const replaces = found === 'file' ? state.own : undefined;
-      this.files.push({ path, source, replaces, wanted: this.rules.permissions });
+      // The resource would leave alone a file that has appeared since it looked.
+      const sparesExisting = !this.rules.replace || !(content ?? copies);
+      const basis = sparesExisting && found === undefined ? 'absent' : undefined;
+      this.files.push({ path, source, replaces, wanted: this.rules.permissions, basis });
     }
     const diff = content && this.rules.showsDiff ? contentDiff(state, content, path, this.host) : undefined;
     const again = kind === 'link' ? `target changed '${state.linkText}' to '${entry.target}'` : 'content changed';
@@ -199,8 +230,8 @@ class Planner {
       const told = Object.keys(after).map((name) => `${name} changed '${before[name]}' to '${after[name]}'`);
       if (adjustment) this.tell(entry, told.join(', ') || 'permissions changed');
     } catch (error) {
-      // An earlier resource of a real run may make the account.
-      if (!(error instanceof ModuleFailure && this.host.checkMode)) throw error;
+      if (!(error instanceof ModuleFailure)) throw error;
+      this.obstacles.push({ failure: error, warnsInPreview: false });
       this.tell(entry, 'owner or group changed');
     }
   }
@@ -208,7 +239,5 @@ class Planner {
 
 const needsForce = (path: string) => `Not removing the directory ${path}; use 'force' to override.`;
 
-export function planEntries(entries: readonly Entry[], rules: FileRules, snapshot: Snapshot, host: Host) {
-  const planner = new Planner(entries, rules, snapshot, host);
-  return { changes: planner.changes, work: () => planner.work() };
-}
+export const planEntries = (entries: readonly Entry[], rules: FileRules, snapshot: Snapshot, host: Host): Plan =>
+  new EntryPlanner(entries, rules, snapshot, host).plan();

@@ -1,4 +1,5 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs';
+import type { Reader } from '../../../host/api.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { inspect } from '../../../host/files/inspect.ts';
 import { type Listing, listFolder } from '../../../host/files/listing.ts';
@@ -6,7 +7,6 @@ import { folderOf, joinPath, lineage } from '../../../host/files/names.ts';
 import { followed, type PathState } from '../../../host/files/path-state.ts';
 import { readContent } from '../../../modules/files/support/content.ts';
 import { walkSource } from '../../../modules/files/support/source-tree.ts';
-import type { Target } from '../../../transport/api.ts';
 import { sh } from '../../../transport/script.ts';
 import { matchesGlob } from '../../../utilities/glob.ts';
 import type { Host, Neighbours } from '../resource.ts';
@@ -45,7 +45,7 @@ function isReached(name: string, { depth = Number.POSITIVE_INFINITY, ignored }: 
 }
 
 /** Lists a folder of the host. With `followsLinks`, also the folders that its links lead to. */
-async function listTree(target: Target, root: string, recursion: Recursion, followsLinks: boolean): Promise<Listing> {
+async function listTree(target: Reader, root: string, recursion: Recursion, followsLinks: boolean): Promise<Listing> {
   const { depth } = recursion;
   const tree: Listing[] = [];
   /** `way` has the real paths of the linked folders that were entered to get there. */
@@ -74,7 +74,7 @@ async function listTree(target: Target, root: string, recursion: Recursion, foll
 }
 
 /** What the recursion reaches in a folder of the host that serves as a model. */
-async function reachedIn(target: Target, folder: string, recursion: Recursion, followsLinks: boolean) {
+async function reachedIn(target: Reader, folder: string, recursion: Recursion, followsLinks: boolean) {
   const { entries, complaints } = await listTree(target, folder, recursion, followsLinks);
   if (complaints.length > 0) throw new ModuleFailure(`Could not read all of ${folder}: ${complaints[0]}`);
   const reached = entries.filter(({ name }) => isReached(name, recursion));

@@ -1,16 +1,15 @@
-import { converge } from '../../../host/converge.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { lineageQueries } from '../../../host/files/folders.ts';
 import { inspect } from '../../../host/files/inspect.ts';
 import { resolveMode } from '../../../host/files/mode.ts';
 import { folderOf, lineage } from '../../../host/files/names.ts';
-import { permissionInquiry } from '../../../host/files/permissions.ts';
+import { isOwnershipOnly, permissionInquiry } from '../../../host/files/permissions.ts';
 import { transferQuery } from '../../../host/files/transfer.ts';
-import type { ModuleContext } from '../../../modules/api.ts';
+import type { Plan } from '../../../host/plan.ts';
 import { contentOf } from '../../../modules/files/support/content.ts';
 import { diffLimit } from '../../../modules/files/support/diff.ts';
 import { cleanPath, type Parameters } from '../parameters.ts';
-import { accountReference, type Change, type Host, type Neighbours, type ResourceType } from '../resource.ts';
+import { accountReference, type Host, type ResourceType } from '../resource.ts';
 import { type Entry, type FileRules, planEntries } from './file-plan.ts';
 import { linkTreeEntries, type Recursion, sourceEntries, strayEntries, TooManyEntries } from './file-tree.ts';
 
@@ -88,7 +87,7 @@ function readSources(parameters: Parameters): string[] {
 }
 
 /** `paths` starts with the resource's own. */
-function inquiryAbout(paths: readonly { path: string; hasContent: boolean }[], rules: FileRules, host: ModuleContext) {
+function inquiryAbout(paths: readonly { path: string; hasContent: boolean }[], rules: FileRules, host: Host) {
   const root = paths[0]?.path ?? '/';
   const queries = paths.map(({ path, hasContent }) => ({
     path,
@@ -108,15 +107,7 @@ function inquiryAbout(paths: readonly { path: string; hasContent: boolean }[], r
   return permissionInquiry(rules.permissions, [...queries, ...around]);
 }
 
-async function settle(host: Host, entries: readonly Entry[], rules: FileRules): Promise<Change[]> {
-  const paths = entries.map(({ path, content, copies }) => ({ path, hasContent: (content ?? copies) !== undefined }));
-  const snapshot = await inspect(host.target, inquiryAbout(paths, rules, host));
-  const { changes, work } = planEntries(entries, rules, snapshot, host);
-  await converge(() => ({ work: changes.length > 0 ? work : undefined }), host);
-  return changes;
-}
-
-function prepare(parameters: Parameters, neighbours: Neighbours) {
+export const file: ResourceType = (parameters, neighbours) => {
   const sources = readSources(parameters);
   const own = readEntry(parameters, sources);
   const rules = readRules(parameters);
@@ -132,6 +123,8 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
     !lineage(path).some((above) => above.length > own.path.length && neighbours.files.has(above));
 
   const hasSource = sources.length > 0 && own.kind !== 'absent';
+  /** It is about one path alone, so its work may share a request with its neighbours'. */
+  const isSimple = !recursion && !rules.followsLinks && isOwnershipOnly(rules.permissions);
 
   async function entriesOn(host: Host, recursion: Recursion | undefined): Promise<Entry[]> {
     const { followsLinks } = rules;
@@ -144,13 +137,16 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
     return [...wanted.filter(isOwn), ...strays];
   }
 
-  async function sync(host: Host): Promise<Change[]> {
+  async function plan(host: Host): Promise<Plan> {
     const entries = await entriesOn(host, recursion).catch((error: unknown) => {
       if (!(error instanceof TooManyEntries)) throw error;
       host.warn(`${error.message} As in Puppet, nothing inside ${own.path} is managed.`);
       return entriesOn(host, undefined);
     });
-    return settle(host, entries, rules);
+    const paths = entries.map(({ path, content, copies }) => ({ path, hasContent: (content ?? copies) !== undefined }));
+    const isForeseeable = isSimple && !entries[0]?.copies;
+    const snapshot = await inspect(host.target, { ...inquiryAbout(paths, rules, host), isForeseeable });
+    return planEntries(entries, rules, snapshot, host);
   }
 
   const autorequires = [
@@ -162,7 +158,5 @@ function prepare(parameters: Parameters, neighbours: Neighbours) {
     accountReference('User', rules.permissions.owner, neighbours),
     accountReference('Group', rules.permissions.group, neighbours),
   ];
-  return { autorequires, sync };
-}
-
-export const file: ResourceType = { namevar: 'path', prepare };
+  return { autorequires, plan };
+};

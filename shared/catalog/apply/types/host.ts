@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { ResourceType } from '../resource.ts';
-import { type Edit, editText } from './text.ts';
+import { type Edit, planText } from './text.ts';
 
 /** What is left out stays as it is. */
 interface HostEntry {
@@ -41,24 +41,17 @@ export function editHosts(text: string, wanted: HostEntry): Edit | undefined {
   return line === formatLine(old) ? undefined : { text: joinLines(lines.with(index, line)), message: 'changed' };
 }
 
-export const host: ResourceType = {
-  namevar: 'name',
-  prepare(parameters) {
-    const { name } = parameters;
-    const [ip, aliases, comment] = [
-      parameters.text('ip'),
-      parameters.texts('host_aliases'),
-      parameters.line('comment'),
-    ];
-    const ensure = parameters.choice('ensure', ['present', 'absent']);
-    const path = parameters.path('target') ?? '/etc/hosts';
-    parameters.choice('provider', ['parsed']);
-    if (!/^\w[\w.-]*$/.test(name)) throw parameters.fault('this is not a host name.');
-    if (ip !== undefined && isIP(ip) === 0) throw parameters.invalid('ip', 'an IPv4 or IPv6 address');
-    if (aliases?.some((alias) => !/^[^\s#]+$/.test(alias)))
-      throw parameters.invalid('host_aliases', 'names without spaces');
-    const isManaged = (ensure ?? ip ?? aliases ?? comment) !== undefined;
-    const entry = { name, isPresent: ensure !== 'absent', ip, aliases, comment: comment?.trim() };
-    return { sync: async (on) => (isManaged ? editText(on, path, (text) => editHosts(text ?? '', entry)) : []) };
-  },
+export const host: ResourceType = (parameters) => {
+  const { name } = parameters;
+  const [ip, aliases, comment] = [parameters.text('ip'), parameters.texts('host_aliases'), parameters.line('comment')];
+  const ensure = parameters.choice('ensure', ['present', 'absent']);
+  const path = parameters.path('target') ?? '/etc/hosts';
+  parameters.choice('provider', ['parsed']);
+  if (!/^\w[\w.-]*$/.test(name)) throw parameters.fault('this is not a host name.');
+  if (ip !== undefined && isIP(ip) === 0) throw parameters.invalid('ip', 'an IPv4 or IPv6 address');
+  if (aliases?.some((alias) => !/^[^\s#]+$/.test(alias)))
+    throw parameters.invalid('host_aliases', 'names without spaces');
+  const isManaged = (ensure ?? ip ?? aliases ?? comment) !== undefined;
+  const entry = { name, isPresent: ensure !== 'absent', ip, aliases, comment: comment?.trim() };
+  return { plan: (on) => (isManaged ? planText(on, { path }, (text) => editHosts(text, entry)) : {}) };
 };

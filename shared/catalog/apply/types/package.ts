@@ -1,9 +1,12 @@
 import { ModuleFailure } from '../../../host/failure.ts';
-import { act } from '../../../host/perform.ts';
+import type { Plan } from '../../../host/plan.ts';
+import { apt } from '../../../modules/packages/apt.ts';
 import { readInstalled } from '../../../modules/packages/apt-state.ts';
+import { dnf, dnf5 } from '../../../modules/packages/dnf.ts';
 import { sh } from '../../../transport/script.ts';
 import type { PlainObject } from '../../../values/plain.ts';
-import { type Change, gatheredFact, type Host, type ResourceType, useModule } from '../resource.ts';
+import { inSequence, planModule, retold } from '../planning.ts';
+import { gatheredFact, type Host, type ResourceType, telling } from '../resource.ts';
 
 interface Wish {
   readonly name: string;
@@ -42,61 +45,67 @@ function otherArguments(manager: string, wish: Wish): PlainObject {
   return { name: `${name}-${ensure}`, state: 'present', allow_downgrade: true };
 }
 
-async function ensurePackage(host: Host, manager: string, wish: Wish): Promise<Change[]> {
-  const { name, ensure } = wish;
-  if (manager === 'apt' && ensure !== 'latest') {
-    // Puppet leaves a package alone that is as wanted, where the module would also mark it or look at its file.
-    const entry = (await readInstalled(host.target, [name])).entries.get(name);
-    if (entry?.status === 'installed' && (ensure === 'present' || ensure === entry.version)) return [];
-    // An earlier resource of a real run may bring the package's source.
-    if (host.checkMode && !entry && ensure === 'present') return [{ message: 'installed' }];
-  }
+const nativeManagers = new Map(Object.entries({ apt, dnf, dnf5 }));
+const messages: Readonly<Record<string, string>> = { present: 'installed', absent: 'removed', purged: 'purged' };
+
+function planByManager(host: Host, manager: string, wish: Wish): Promise<Plan> {
   const args = manager === 'apt' ? aptArguments(wish) : otherArguments(manager, wish);
-  const { changed } = await useModule(host, 'ansible.builtin.package', { ...args, use: manager });
-  const told: Readonly<Record<string, string>> = { present: 'installed', absent: 'removed', purged: 'purged' };
-  return changed ? [{ message: told[ensure] ?? `ensure changed to '${ensure}'` }] : [];
+  const native = nativeManagers.get(manager);
+  if (native) return planModule(host, native, `ansible.builtin.${manager}`, args);
+  return planModule(host, undefined, 'ansible.builtin.package', { ...args, use: manager });
 }
 
-export const softwarePackage: ResourceType = {
-  namevar: 'name',
-  prepare(parameters) {
-    const written = parameters.text('ensure') ?? 'present';
-    const ensure = { installed: 'present', true: 'present', false: 'absent' }[written] ?? written;
-    if (!states.has(ensure) && !/^\d/.test(ensure)) {
-      throw parameters.invalid('ensure', 'installed, latest, absent, purged or one version');
-    }
-    if (/^-|[\s,*?=]/.test(parameters.name)) throw parameters.fault('this is not the name of one package.');
-    const provider = parameters.choice('provider', ['apt', 'dpkg', 'dnf', 'yum', 'apk', 'zypper']);
-    const options = parameters.texts('install_options') ?? [];
-    if (options.some((option) => option !== '--no-install-recommends')) {
-      throw parameters.invalid('install_options', "only '--no-install-recommends'");
-    }
-    const wish = {
-      name: parameters.name,
-      ensure,
-      source: parameters.path('source'),
-      withoutRecommends: options.length > 0,
-      replacesConfiguration: parameters.choice('configfiles', ['keep', 'replace']) === 'replace',
-    };
-    const mark = parameters.choice('mark', ['hold', 'none']);
-    // A virtual package counts as installed if what provides it is.
-    parameters.choice('allow_virtual', ['true']);
+/** Undefined if the package is known to be as wanted. */
+async function planPackage(host: Host, manager: string, wish: Wish): Promise<Plan | undefined> {
+  const { name, ensure } = wish;
+  const told = telling('ensure', { message: messages[ensure] ?? `ensure changed to '${ensure}'` });
+  const planner = async () => retold(await planByManager(host, manager, wish), told);
+  if (manager !== 'apt' || ensure === 'latest') return planner();
+  // Puppet leaves a package alone that is as wanted, where the module would also mark it or look at its file.
+  const entry = (await readInstalled(host.target, [name])).entries.get(name);
+  if (entry?.status === 'installed' && (ensure === 'present' || ensure === entry.version)) return undefined;
+  // A preview does not look for the package, since an earlier resource of a real run may bring its source.
+  return !entry && ensure === 'present' ? { preview: () => told, done: () => ({ next: planner }) } : planner();
+}
 
-    async function sync(host: Host): Promise<Change[]> {
-      const own = (await gatheredFact(host, 'pkg_mgr')) ?? 'auto';
-      const manager = provider === 'dpkg' ? 'apt' : provider === 'yum' || provider === undefined ? own : provider;
-      if (mark === undefined) return ensurePackage(host, manager, wish);
-      if (manager !== 'apt') throw new ModuleFailure(`mark needs apt, but the host has ${manager}.`);
-      const isHeld = (await host.target.read(sh`apt-mark showhold -- ${wish.name}`)).stdout.length > 0;
-      const changes = await ensurePackage(host, manager, { ...wish, movesHeld: isHeld });
-      const holds = mark === 'hold' && stateOf(ensure) !== 'absent';
-      if (!host.checkMode && (holds !== isHeld || (holds && changes.length > 0))) {
-        await act(host.target, [{ script: sh`apt-mark ${holds ? 'hold' : 'unhold'} -- ${wish.name}` }]);
-      }
-      return holds === isHeld ? changes : [...changes, { message: `mark changed to '${mark}'` }];
-    }
+export const softwarePackage: ResourceType = (parameters) => {
+  const written = parameters.text('ensure') ?? 'present';
+  const ensure = { installed: 'present', true: 'present', false: 'absent' }[written] ?? written;
+  if (!states.has(ensure) && !/^\d/.test(ensure)) {
+    throw parameters.invalid('ensure', 'installed, latest, absent, purged or one version');
+  }
+  if (/^-|[\s,*?=]/.test(parameters.name)) throw parameters.fault('this is not the name of one package.');
+  const provider = parameters.choice('provider', ['apt', 'dpkg', 'dnf', 'yum', 'apk', 'zypper']);
+  const options = parameters.texts('install_options') ?? [];
+  if (options.some((option) => option !== '--no-install-recommends')) {
+    throw parameters.invalid('install_options', "only '--no-install-recommends'");
+  }
+  const wish = {
+    name: parameters.name,
+    ensure,
+    source: parameters.path('source'),
+    withoutRecommends: options.length > 0,
+    replacesConfiguration: parameters.choice('configfiles', ['keep', 'replace']) === 'replace',
+  };
+  const mark = parameters.choice('mark', ['hold', 'none']);
+  // A virtual package counts as installed if what provides it is.
+  parameters.choice('allow_virtual', ['true']);
 
-    // As in Puppet, a package passes a refresh on.
-    return { autorequires: [wish.source && `File[${wish.source}]`], sync, async refresh() {} };
-  },
+  async function plan(host: Host): Promise<Plan> {
+    const own = (await gatheredFact(host, 'pkg_mgr')) ?? 'auto';
+    const manager = provider === 'dpkg' ? 'apt' : provider === 'yum' || provider === undefined ? own : provider;
+    if (mark === undefined) return (await planPackage(host, manager, wish)) ?? {};
+    if (manager !== 'apt') throw new ModuleFailure(`mark needs apt, but the host has ${manager}.`);
+    const isHeld = (await host.target.read(sh`apt-mark showhold -- ${wish.name}`)).stdout.length > 0;
+    const installing = await planPackage(host, manager, { ...wish, movesHeld: isHeld });
+    const holds = mark === 'hold' && stateOf(ensure) !== 'absent';
+    const told = holds === isHeld ? {} : telling('mark', { message: `mark changed to '${mark}'` });
+    // apt takes the hold off a package that it moves.
+    const marks = holds !== isHeld || (holds && installing !== undefined);
+    const work = () => ({ commands: [{ script: sh`apt-mark ${holds ? 'hold' : 'unhold'} -- ${wish.name}` }] });
+    return inSequence([installing && (() => installing), marks && (() => ({ ...told, work }))]);
+  }
+
+  // As in Puppet, a package passes a refresh on.
+  return { autorequires: [wish.source && `File[${wish.source}]`], plan, planRefresh: () => ({}) };
 };

@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { converge } from '../../../host/converge.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { inspect } from '../../../host/files/inspect.ts';
 import { folderOf, joinPath } from '../../../host/files/names.ts';
-import { textIn } from '../../../host/files/text-file.ts';
+import { textIn, textToEdit } from '../../../host/files/text-file.ts';
 import { ask } from '../../../host/reading.ts';
 import { lookUp, parseAccount } from '../../../modules/system/accounts.ts';
 import { keyFileWork } from '../../../modules/system/authorized-key.ts';
 import { parseKey } from '../../../modules/system/authorized-keys-text.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
-import type { Change, ResourceType } from '../resource.ts';
-import { type Edit, textChange } from './text.ts';
+import { barredBy } from '../planning.ts';
+import type { ResourceType } from '../resource.ts';
+import { telling } from '../resource.ts';
+import { asRewrite, type Edit, tellingEdit } from './text.ts';
 
 const fullTypes = new Map<string | undefined, string>([
   ['dsa', 'ssh-dss'],
@@ -33,46 +34,42 @@ export function editKeys(text: string, comment: string, line: string | undefined
   return { text: joinLines(lines.with(index, line)), message: 'changed' };
 }
 
-export const sshAuthorizedKey: ResourceType = {
-  namevar: 'name',
-  prepare(parameters) {
-    const comment = (parameters.line('name') ?? '').trim().replace(/\s+/g, ' ');
-    const isPresent = parameters.choice('ensure', ['present', 'absent']) !== 'absent';
-    const [user, target, blob] = [parameters.text('user'), parameters.path('target'), parameters.text('key')];
-    const written = parameters.text('type');
-    const type = fullTypes.get(written) ?? written;
-    const options = parameters.texts('options')?.filter((option) => option !== 'absent') ?? [];
-    parameters.choice('provider', ['parsed']);
-    if (user === undefined) throw parameters.fault('user is required.');
-    if (options.some((option) => /[\r\n]/.test(option))) throw parameters.fault('options cannot hold a line break.');
-    if (isPresent && (!blob || /\s/.test(blob)))
-      throw parameters.invalid('key', 'the key alone, without type and comment');
-    if (isPresent && parseKey(`${type} ${blob}`)?.type !== type)
-      throw parameters.invalid('type', 'a type such as ssh-ed25519');
-    const line = isPresent ? `${options.join(',')} ${type} ${blob} ${comment}`.trim() : undefined;
+export const sshAuthorizedKey: ResourceType = (parameters) => {
+  const comment = (parameters.line('name') ?? '').trim().replace(/\s+/g, ' ');
+  const isPresent = parameters.choice('ensure', ['present', 'absent']) !== 'absent';
+  const [user, target, blob] = [parameters.text('user'), parameters.path('target'), parameters.text('key')];
+  const written = parameters.text('type');
+  const type = fullTypes.get(written) ?? written;
+  const options = parameters.texts('options')?.filter((option) => option !== 'absent') ?? [];
+  parameters.choice('provider', ['parsed']);
+  if (user === undefined) throw parameters.fault('user is required.');
+  if (options.some((option) => /[\r\n]/.test(option))) throw parameters.fault('options cannot hold a line break.');
+  if (isPresent && (!blob || /\s/.test(blob)))
+    throw parameters.invalid('key', 'the key alone, without type and comment');
+  if (isPresent && parseKey(`${type} ${blob}`)?.type !== type)
+    throw parameters.invalid('type', 'a type such as ssh-ed25519');
+  const line = isPresent ? `${options.join(',')} ${type} ${blob} ${comment}`.trim() : undefined;
 
-    return {
-      autorequires: [`User[${user}]`],
-      async sync(host) {
-        const account = parseAccount((await ask(host.target, { account: lookUp('passwd', user) })).account);
-        if (!account) {
-          if (isPresent && !host.checkMode) throw new ModuleFailure(`The user ${user} does not exist.`);
-          return isPresent ? [{ message: 'created' }] : [];
-        }
-        const path = target ?? joinPath(account.home, '.ssh/authorized_keys');
-        let changes: Change[] = [];
-        await converge(async () => {
-          const snapshot = await inspect(host.target, { paths: [{ path, content: true }, { path: folderOf(path) }] });
-          const file = snapshot.at(path);
-          const before = textIn(file);
-          const edit = editKeys(before, comment, line);
-          changes = edit ? [textChange(path, before, edit)] : [];
-          // A folder that exists stays as it is. A new one outside the home may serve other accounts too.
-          const managesFolder = !snapshot.at(folderOf(path)).own && path.startsWith(joinPath(account.home, ''));
-          return { work: edit && (() => keyFileWork({ path, account, managesFolder }, file, edit.text, snapshot)) };
-        }, host);
-        return changes;
-      },
-    };
-  },
+  return {
+    autorequires: [`User[${user}]`],
+    async plan(host) {
+      const account = parseAccount((await ask(host.target, { account: lookUp('passwd', user) })).account);
+      if (!account) {
+        const created = telling('ensure', { message: 'created' });
+        return isPresent ? barredBy(new ModuleFailure(`The user ${user} does not exist.`), created) : {};
+      }
+      const path = target ?? joinPath(account.home, '.ssh/authorized_keys');
+      const snapshot = await inspect(host.target, { paths: [{ path, content: true }, { path: folderOf(path) }] });
+      const file = snapshot.at(path);
+      const subject = JSON.stringify([user, path]);
+      const before = textToEdit(host.target, subject, textIn(file));
+      const edit = editKeys(before, comment, line);
+      if (!edit) return {};
+      // A folder that exists stays as it is. A new one outside the home may serve other accounts too.
+      const managesFolder = !snapshot.at(folderOf(path)).own && path.startsWith(joinPath(account.home, ''));
+      const work = () =>
+        asRewrite(keyFileWork({ path, account, managesFolder }, file, edit.text, snapshot), subject, edit);
+      return { ...tellingEdit(path, before, edit), work };
+    },
+  };
 };

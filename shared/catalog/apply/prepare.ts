@@ -2,14 +2,13 @@ import { lineage } from '../../host/files/names.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { groupBy } from '../../utilities/groups.ts';
 import type { Catalog, CatalogResource, Compiler } from '../api.ts';
-import { relationshipParameters } from '../build/builtin-types.ts';
+import { builtinTypes, relationshipParameters } from '../builtin-types.ts';
 import { Graph, inOrder, type Vertex } from './graph.ts';
 import { cleanPath, Parameters, referenceTo } from './parameters.ts';
 import type { Handler, Neighbours } from './resource.ts';
-import { resourceTypes } from './types/index.ts';
 
 /** A resource that is ready to be applied. */
-export interface Planned {
+export interface ReadyResource {
   readonly handler: Handler;
   /** The manifest gives it `noop`. */
   readonly isHeld: boolean;
@@ -18,23 +17,23 @@ export interface Planned {
 }
 
 /** A catalog that can be applied. */
-export interface Plan {
+export interface ReadyCatalog {
   readonly order: readonly Vertex[];
-  readonly resources: ReadonlyMap<CatalogResource, Planned>;
+  readonly resources: ReadonlyMap<CatalogResource, ReadyResource>;
 }
 
 const quietLevels = ['debug', 'info', 'verbose'];
 const warningLevels = ['warning', 'err', 'alert', 'emerg', 'crit'];
 
-function voiceOf(parameters: Parameters): Planned['voice'] {
+function voiceOf(parameters: Parameters): ReadyResource['voice'] {
   const level = parameters.choice('loglevel', [...quietLevels, 'notice', ...warningLevels]) ?? 'notice';
   return quietLevels.includes(level) ? 'quiet' : warningLevels.includes(level) ? 'warning' : 'usual';
 }
 
 function nameOf(resource: CatalogResource): string | undefined {
-  const type = resource.kind === 'builtin' ? resourceTypes.get(resource.type) : undefined;
+  const type = resource.kind === 'builtin' ? builtinTypes.get(resource.type) : undefined;
   // Many execs may run one command, so it names none of them.
-  return type && resource.type !== 'Exec' ? new Parameters(resource, type.namevar).name : undefined;
+  return type?.load && resource.type !== 'Exec' ? new Parameters(resource, type.namevar).name : undefined;
 }
 
 const pathOf = (resource: CatalogResource) => cleanPath(nameOf(resource) ?? '');
@@ -60,25 +59,28 @@ function neighboursIn({ resources }: Catalog, findFile: Compiler['findFile']): N
   };
 }
 
-function prepare(resource: CatalogResource, neighbours: Neighbours): Planned {
-  const type = resourceTypes.get(resource.type);
+async function prepare(resource: CatalogResource, neighbours: Neighbours): Promise<ReadyResource> {
+  const type = builtinTypes.get(resource.type);
   const parameters = new Parameters(resource, type?.namevar);
-  if (!type) {
-    const supported = [...resourceTypes.keys()].join(', ').toLowerCase();
+  if (!type?.load) {
+    const supported = [...builtinTypes]
+      .flatMap(([name, { load }]) => (load ? name : []))
+      .join(', ')
+      .toLowerCase();
     throw parameters.fault(
       `the resource type "${resource.type.toLowerCase()}" is not supported.`,
       `Use: ${supported}.`,
     );
   }
-  const handler = type.prepare(parameters, neighbours);
-  const planned = { handler, isHeld: parameters.flag('noop') ?? false, voice: voiceOf(parameters) };
+  const handler = (await type.load())(parameters, neighbours);
+  const ready = { handler, isHeld: parameters.flag('noop') ?? false, voice: voiceOf(parameters) };
   // The graph reads the relationships, the compiler the tags.
   for (const name of [...relationshipParameters, 'alias', 'tag', 'name']) parameters.value(name);
   parameters.refuseOthers();
-  return planned;
+  return ready;
 }
 
-function graphOf(catalog: Catalog, resources: Plan['resources']): Graph {
+function graphOf(catalog: Catalog, resources: ReadyCatalog['resources']): Graph {
   const graph = new Graph(catalog, nameOf);
   for (const [resource, { handler }] of resources) {
     const mounts = resource.type === 'File' ? lineage(pathOf(resource)).slice(0, -1) : [];
@@ -93,12 +95,12 @@ function graphOf(catalog: Catalog, resources: Plan['resources']): Graph {
 const appliedIn = ({ resources }: Catalog) => resources.filter(({ kind }) => kind === 'builtin');
 
 /** For drawing. It may hold cycles, and resources that cannot be applied, which lack their automatic relationships. */
-export function relationshipGraph(catalog: Catalog, warn: (message: string) => void): Graph {
+export async function relationshipGraph(catalog: Catalog, warn: (message: string) => void): Promise<Graph> {
   const neighbours = neighboursIn(catalog, () => undefined);
-  const resources = new Map<CatalogResource, Planned>();
+  const resources = new Map<CatalogResource, ReadyResource>();
   for (const resource of appliedIn(catalog)) {
     try {
-      resources.set(resource, prepare(resource, neighbours));
+      resources.set(resource, await prepare(resource, neighbours));
     } catch (error) {
       if (!(error instanceof DroverError)) throw error;
       warn(error.describe());
@@ -138,11 +140,16 @@ function refuseOnContainers({ resources }: Catalog): void {
 }
 
 /** Throws for whatever cannot be applied, so that such a catalog changes nothing. */
-export function planCatalog(catalog: Catalog, findFile: Compiler['findFile'], warn: (message: string) => void): Plan {
+export async function prepareCatalog(
+  catalog: Catalog,
+  findFile: Compiler['findFile'],
+  warn: (message: string) => void,
+): Promise<ReadyCatalog> {
   refuseOnContainers(catalog);
   warnOfLostNoop(catalog, warn);
   refuseSharedPaths(catalog);
   const neighbours = neighboursIn(catalog, findFile);
-  const resources = new Map(appliedIn(catalog).map((resource) => [resource, prepare(resource, neighbours)]));
+  const resources = new Map<CatalogResource, ReadyResource>();
+  for (const resource of appliedIn(catalog)) resources.set(resource, await prepare(resource, neighbours));
   return { resources, order: inOrder(graphOf(catalog, resources)) };
 }

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { planCatalog } from '../../shared/catalog/apply/plan.ts';
+import { prepareCatalog } from '../../shared/catalog/apply/prepare.ts';
 import { compileProject } from '../catalog/support.ts';
 
 const planOf = async (manifest, warn = assert.fail) =>
-  planCatalog(await compileProject(manifest), () => undefined, warn);
+  prepareCatalog(await compileProject(manifest), () => undefined, warn);
 const notices = (resources) => [...resources].flatMap(({ type, title }) => (type === 'Notify' ? title : [])).sort();
 
 for (const type of ['tidy', 'resources', 'schedule', 'filebucket']) {

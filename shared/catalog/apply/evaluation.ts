@@ -1,0 +1,94 @@
+import { converge } from '../../host/converge.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import type { Report } from '../../host/plan.ts';
+import { ignoringAccounts } from '../../host/targets.ts';
+import type { ModuleContext } from '../../modules/api.ts';
+import type { ContextChoices } from '../../playbook/execute/module-call.ts';
+import { isSet, resultOfError } from '../../playbook/execute/result.ts';
+import type { ReachHost } from '../../playbook/fixed-play.ts';
+import { type PlainObject, toDict } from '../../values/plain.ts';
+import { pyStr } from '../../values/text.ts';
+import type { Dict } from '../../values/value.ts';
+import type { CatalogResource } from '../api.ts';
+import type { Change, Handler, Host } from './resource.ts';
+
+// One resource on one host: its plan, and then its refresh.
+
+/** What a resource passes on to those it notifies: a change, or one that noop held back. */
+export type Signal = 'real' | 'noop';
+
+export const stronger = (one: Signal | undefined, other: Signal | undefined) => (one === 'real' ? one : (other ?? one));
+
+export interface Subject {
+  readonly resource: CatalogResource;
+  readonly handler: Handler;
+  /** By `--noop`, or by its own parameter. */
+  readonly isNoop: boolean;
+  readonly reach: ReachHost;
+}
+
+export interface Evaluation {
+  readonly changes: readonly Change[];
+  readonly faults: readonly Dict[];
+  readonly signal?: Signal | undefined;
+  readonly wasRefreshed?: boolean;
+}
+
+async function runModule(context: ModuleContext, name: string, args: PlainObject): Promise<Report> {
+  const result = await context.runModule(name, toDict(args));
+  if (isSet(result, 'failed')) throw new ModuleFailure(pyStr(result.get('msg') ?? `${name} failed`));
+  return { changed: isSet(result, 'changed') };
+}
+
+async function carryOut(subject: Subject, method: 'plan' | 'planRefresh', choices?: ContextChoices): Promise<Change[]> {
+  const { resource, handler, isNoop, reach } = subject;
+  function contextIn(checkMode: boolean): ModuleContext {
+    const context = reach({ checkMode, noLog: resource.sensitive.length > 0, ...choices });
+    return handler.ignoresAccounts ? { ...context, target: ignoringAccounts(context.target) } : context;
+  }
+  const harness = contextIn(isNoop);
+  const host: Host = {
+    ...harness,
+    planToRun: (name, args) => ({
+      action: () => runModule(harness, name, args),
+      preview: () => runModule(contextIn(true), name, args),
+    }),
+    wouldChange: async (plan) => (await converge(() => plan, contextIn(true))).changed,
+  };
+  const { changed: _, ...byProperty } = await converge(() => handler[method]?.(host) ?? {}, harness);
+  return Object.values(byProperty).flat() as Change[];
+}
+
+export async function putRight(subject: Subject, choices: ContextChoices): Promise<Evaluation> {
+  try {
+    const changes = await carryOut(subject, 'plan', choices);
+    return changes.length > 0
+      ? { changes, faults: [], signal: subject.isNoop ? 'noop' : 'real' }
+      : { changes, faults: [] };
+  } catch (error) {
+    return { changes: [], faults: [resultOfError(error)] };
+  }
+}
+
+/** As in Puppet, a resource that has failed is refreshed too. */
+export async function refreshIfNotified(
+  subject: Subject,
+  sofar: Evaluation,
+  heard: Signal | undefined,
+): Promise<Evaluation> {
+  const { handler, isNoop } = subject;
+  const { changes, faults, signal } = sofar;
+  const cause = handler.refreshesItself ? stronger(heard, signal) : heard;
+  const isHostInDoubt = faults.some((fault) => isSet(fault, 'unreachable') || isSet(fault, 'outcome_unknown'));
+  const isNeedless = changes.some(({ absorbsRefresh }) => absorbsRefresh);
+  if (!cause || !handler.planRefresh || isHostInDoubt || isNeedless) return sofar;
+  if (cause === 'noop' || isNoop) {
+    return { faults, changes: [...changes, { message: 'would be refreshed' }], signal: stronger(signal, 'noop') };
+  }
+  try {
+    await carryOut(subject, 'planRefresh');
+    return { faults, changes: [...changes, { message: 'refreshed' }], signal: 'real', wasRefreshed: true };
+  } catch (error) {
+    return { ...sofar, faults: [...faults, resultOfError(error)], wasRefreshed: true };
+  }
+}

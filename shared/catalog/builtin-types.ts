@@ -1,0 +1,90 @@
+import type { ResourceType } from './apply/resource.ts';
+
+interface BuiltinType {
+  /** The parameter that the title stands for. */
+  readonly namevar: string;
+  readonly parameters: readonly string[];
+  /** Loads the code that applies it, which compiling does not need. A type without it compiles, but is not applied. */
+  readonly load: (() => Promise<ResourceType>) | undefined;
+}
+
+export const relationshipParameters = ['before', 'require', 'notify', 'subscribe'];
+/** The metaparameters that a container may hand down. */
+export const inheritedParameters = ['noop', 'schedule', 'audit', 'loglevel', 'alias', 'tag', 'stage'];
+export const metaparameters = [...relationshipParameters, ...inheritedParameters];
+
+/** The namevar comes first in the list of parameters. */
+function builtin(list: string, load?: BuiltinType['load']): BuiltinType {
+  const parameters = list.split(/\s+/);
+  return { namevar: parameters[0] ?? 'name', parameters, load };
+}
+
+const declarations = {
+  Anchor: builtin('name', async () => (await import('./apply/types/passive.ts')).anchor),
+  Cron: builtin(
+    'name ensure command environment hour minute month monthday provider special target user weekday',
+    async () => (await import('./apply/types/cron.ts')).cron,
+  ),
+  Exec: builtin(
+    `command creates cwd environment group logoutput onlyif path provider refresh refreshonly returns timeout tries
+    try_sleep umask unless user`,
+    async () => (await import('./apply/types/exec.ts')).exec,
+  ),
+  File: builtin(
+    `path ensure backup checksum checksum_value content ctime force group ignore links max_files mode mtime owner
+    provider purge recurse recurselimit replace selinux_ignore_defaults selrange selrole seltype seluser show_diff source
+    source_permissions sourceselect staging_location target type validate_cmd validate_replacement`,
+    async () => (await import('./apply/types/file.ts')).file,
+  ),
+  File_line: builtin(
+    `name ensure after append_on_no_match encoding line match match_for_absence multiple path provider replace
+    replace_all_matches_not_matching_line`,
+    async () => (await import('./apply/types/file-line.ts')).fileLine,
+  ),
+  Filebucket: builtin('name path port server'),
+  Group: builtin(
+    `name ensure allowdupe attribute_membership attributes auth_membership forcelocal gid ia_load_module members
+    provider system`,
+    async () => (await import('./apply/types/accounts.ts')).group,
+  ),
+  Host: builtin(
+    'name ensure comment host_aliases ip provider target',
+    async () => (await import('./apply/types/host.ts')).host,
+  ),
+  Mount: builtin(
+    'name ensure atboot blockdevice device dump fstype options pass provider remounts target',
+    async () => (await import('./apply/types/mount.ts')).mount,
+  ),
+  Notify: builtin('name message withpath', async () => (await import('./apply/types/passive.ts')).notify),
+  Package: builtin(
+    `name ensure adminfile allow_virtual allowcdrom category command configfiles description enable_only flavor
+    install_only install_options instance mark package_settings platform provider reinstall_on_refresh responsefile root
+    source status uninstall_options vendor`,
+    async () => (await import('./apply/types/package.ts')).softwarePackage,
+  ),
+  Resources: builtin('name purge unless_system_user unless_uid'),
+  Schedule: builtin('name period periodmatch range repeat weekday'),
+  Service: builtin(
+    `name ensure binary control enable flags hasrestart hasstatus logonaccount logonpassword manifest path pattern
+    provider restart start status stop timeout`,
+    async () => (await import('./apply/types/service.ts')).service,
+  ),
+  Ssh_authorized_key: builtin(
+    'name ensure drop_privileges key options provider target type user',
+    async () => (await import('./apply/types/ssh-authorized-key.ts')).sshAuthorizedKey,
+  ),
+  Stage: builtin('name'),
+  Tidy: builtin('path age backup matches max_files recurse rmdirs size type'),
+  User: builtin(
+    `name ensure allowdupe attribute_membership attributes auth_membership auths comment expiry forcelocal gid groups
+    home ia_load_module iterations key_membership keys loginclass managehome membership password password_max_age
+    password_min_age password_warn_days profile_membership profiles project provider purge_ssh_keys role_membership roles
+    salt shell system uid`,
+    async () => (await import('./apply/types/accounts.ts')).user,
+  ),
+};
+
+export const builtinTypes: ReadonlyMap<string, BuiltinType> = new Map(Object.entries(declarations));
+
+/** Ruby types that come with Puppet's agent package. */
+export const unsupportedTypes = 'Augeas Scheduled_task Selboolean Selmodule Sshkey Yumrepo Zfs Zone Zpool'.split(' ');
