@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { openBackend } from '../shared/backend/open.ts';
 import { checkPlaybooks, pinTrigger } from '../shared/backend/stack/pinning.ts';
 import { readTrigger } from '../shared/requests/trigger.ts';
+import { hasTaskFiles } from '../shared/run/front-ends.ts';
 import type { PinRequest } from '../shared/triggers/api.ts';
 import { firstFault, triggerName, triggerSchemas } from '../shared/triggers/schema.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
@@ -34,7 +35,7 @@ export async function pinFromInput(folder: string): Promise<void> {
   const backend = await openBackend({ env: { DROVER_HOME: join(folder, 'store') } });
   try {
     const services = { cloud: backend.ports.secrets, warn };
-    await ('playbooks' in program.source ? checkPlaybooks(program, services) : backend.load(program, warn));
+    await (hasTaskFiles(program) ? checkPlaybooks(program, services) : backend.load(program, warn));
     await pinTrigger(trigger, { ...request, ...services, folder, env: { HOME, ...definition.job.env } });
   } finally {
     await backend.close();

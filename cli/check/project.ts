@@ -1,9 +1,9 @@
 import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
+import { listOf } from '../../shared/engine/written.ts';
 import { describeTasks, type TaskDescription } from '../../shared/playbook/describe.ts';
 import { builtinName } from '../../shared/playbook/model.ts';
 import { loaded, loadProgram } from '../../shared/playbook/program.ts';
-import { listOf } from '../../shared/playbook/written.ts';
 import type { Workspace } from '../../shared/run/api.ts';
 import { localWorkspace } from '../../shared/run/workspace.ts';
 import { findInSearchPath } from '../../shared/template/search.ts';

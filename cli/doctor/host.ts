@@ -1,6 +1,7 @@
 import type { Program } from '../../shared/engine/api.ts';
+import { surroundingsBeforeRun } from '../../shared/engine/standpoint.ts';
 import type { Inventory } from '../../shared/inventory/api.ts';
-import { surroundingsBeforeRun, templarFor } from '../../shared/playbook/environment.ts';
+import { templarFor } from '../../shared/playbook/environment.ts';
 import { loaded } from '../../shared/playbook/program.ts';
 import { scopeInRun } from '../../shared/playbook/variables/scope.ts';
 import type { JournalRecord, Transport, TransportOptions } from '../../shared/transport/api.ts';

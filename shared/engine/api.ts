@@ -7,7 +7,7 @@ import type { Position } from '../utilities/diagnostic.ts';
 import type { LoadListener } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
 
-// The line between the language and the run. The language knows what a task means on one host.
+// The line between a front end and the run. The front end knows what a task means on one host.
 // The run knows which task is next, on which hosts, and keeps all state.
 
 export type Node = TaskNode | BlockNode;

@@ -1,4 +1,5 @@
 import type { Program } from '../engine/api.ts';
+import { isLiteral, textOf } from '../engine/written.ts';
 import type { ResolvedModule } from '../modules/api.ts';
 import { DroverError, formatPosition, type Position } from '../utilities/diagnostic.ts';
 import { type Dict, Template } from '../values/value.ts';
@@ -10,7 +11,6 @@ import { defaultName, fullName } from './load/selection.ts';
 import { type Task, tasksIn } from './model.ts';
 import { loaded } from './program.ts';
 import { allDependencies, type Project } from './project.ts';
-import { isLiteral, textOf } from './written.ts';
 
 export interface TaskDescription {
   readonly at: Position | undefined;

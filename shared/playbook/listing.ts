@@ -1,4 +1,5 @@
 import type { Program } from '../engine/api.ts';
+import { emptyDict, textOf } from '../engine/written.ts';
 import type { Inventory } from '../inventory/api.ts';
 import { pyRepr } from '../values/text.ts';
 import { evaluateNow } from './environment.ts';
@@ -8,7 +9,6 @@ import { readPlayPlan } from './plan.ts';
 import { loaded } from './program.ts';
 import type { Project } from './project.ts';
 import { scopeBeforeRun } from './variables/scope.ts';
-import { emptyDict, textOf } from './written.ts';
 
 export { describeTasks, type ProjectDescription, type TaskDescription } from './describe.ts';
 export { type PromptQuestion, promptQuestions } from './prompts.ts';

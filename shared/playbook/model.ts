@@ -1,7 +1,9 @@
 import type { Expansion, Node, PlayNode, TaskNode } from '../engine/api.ts';
 import type { ModuleSearch } from '../modules/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
-import type { Dict, Value } from '../values/value.ts';
+import { positionOf } from '../values/positions.ts';
+import { isUnsafeEntry } from '../values/unsafe.ts';
+import { type Dict, isList, type Value } from '../values/value.ts';
 
 // What the language keeps on the nodes that the run walks.
 
@@ -119,4 +121,12 @@ export const mainTasks = (nodes: readonly Node[]): Task[] =>
 
 export function withRolePrefix(task: Task, name: string): string {
   return task.role ? `${task.role.name} : ${name}` : name;
+}
+
+export function conditionsOf(owner: Dict, keyword: string, fallback?: Position): Condition[] {
+  const written = owner.get(keyword) ?? null;
+  if (written === null) return [];
+  const at = positionOf(owner, keyword) ?? fallback;
+  if (!isList(written)) return [{ value: written, at, isUnsafe: isUnsafeEntry(owner, keyword) }];
+  return written.map((value, index) => ({ value, at, isUnsafe: isUnsafeEntry(written, index) }));
 }

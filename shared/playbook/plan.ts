@@ -1,5 +1,6 @@
 import { plainStrategy, strategies } from '../config/settings.ts';
 import type { PlayPlan, RunView, Surroundings, TaskPlace, TaskPlan } from '../engine/api.ts';
+import { isLiteral, listOf, textOf } from '../engine/written.ts';
 import type { Evaluation } from '../template/api.ts';
 import { UndefinedError } from '../template/undefined.ts';
 import { DroverError, ParseError } from '../utilities/diagnostic.ts';
@@ -16,7 +17,6 @@ import { defaultName, fullName } from './load/selection.ts';
 import { asTask, builtinName, type Play, type Task } from './model.ts';
 import type { Project } from './project.ts';
 import { scopeInRun } from './variables/scope.ts';
-import { isLiteral, listOf, textOf } from './written.ts';
 
 /** A name is shown even when part of it fails, with the fault in that part's place. */
 function resolveName(resolver: Resolver, name: Value): string {

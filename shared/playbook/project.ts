@@ -1,19 +1,15 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventVariable, type ProgramOptions, type ProgramServices } from '../engine/api.ts';
+import type { ProgramOptions, ProgramServices } from '../engine/api.ts';
+import { Controller } from '../engine/controller.ts';
 import { DataLoader, dataExtensions } from '../formats/loader.ts';
-import { isVaulted, Vault } from '../formats/vault.ts';
-import { refuseVarsPlugins } from '../inventory/variables.ts';
-import type { ModuleResolver, ModuleSearch, ResolvedModule } from '../modules/api.ts';
-import { createModuleResolver } from '../modules/resolver.ts';
-import type { TemplateEnvironment } from '../template/api.ts';
-import { createPythonPlugins } from '../template/python-plugins.ts';
+import { isVaulted } from '../formats/vault.ts';
+import type { ModuleSearch } from '../modules/api.ts';
 import { cached, memoized } from '../utilities/cache.ts';
 import { isFolder } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Lineage, Role } from './model.ts';
-import { collectTexts } from './written.ts';
 
 /** A role's dependencies at every depth, each after its own. */
 export const allDependencies = (role: Role): Role[] =>
@@ -30,40 +26,27 @@ const roleEntryFiles = ['tasks', 'handlers', 'meta', 'vars', 'defaults'].flatMap
 );
 
 /** The files of a project, and what has been learnt from reading them. */
-export class Project {
-  readonly vault: Vault;
+export class Project extends Controller {
   readonly loader: DataLoader;
-  readonly findPlugin: TemplateEnvironment['findPlugin'];
   /** Playbook folders and those of the roles that are loaded before the run. */
   readonly folders = new Set<string>();
   readonly playbookFolders = new Set<string>();
   private readonly unwatchedLoader: DataLoader;
-  /** Those of dynamically included roles too. */
-  private readonly pluginFolders: string[] = [];
   private readonly moduleFolders: string[] = [];
   private readonly holdsModules = new Map<string, boolean>();
-  private readonly resolver: ModuleResolver;
   private readonly searches = new Map<string, ModuleSearch>();
   private readonly files = new Map<string, { readonly vaulted: boolean }>();
   private readonly hash = createHash('sha256');
-  private readonly unindexed = new Set<Value>();
-  private readonly authored = new Set<string>();
   private sealed = false;
 
-  constructor(
-    readonly options: ProgramOptions,
-    readonly services: ProgramServices,
-  ) {
-    this.vault = services.vault ?? new Vault(options.vaultSecrets, { matchIds: options.settings.vaultIdMatch });
+  constructor(options: ProgramOptions, services: ProgramServices) {
+    super(options, services);
     const reading = {
       warn: (message: string) => services.warn(message),
       duplicateDictKey: options.settings.duplicateDictKey,
     };
     this.loader = new DataLoader(this.vault, { ...reading, onLoad: services.onLoad });
     this.unwatchedLoader = new DataLoader(this.vault, reading);
-    this.resolver = createModuleResolver(options);
-    this.findPlugin = createPythonPlugins({ ...options, folders: this.pluginFolders }).findPlugin;
-    for (const [name, value] of options.extraVars) if (name !== eventVariable) this.unindexed.add(value);
   }
 
   load(path: string): Value {
@@ -100,12 +83,9 @@ export class Project {
   }
 
   addRoleFolder(folder: string): void {
-    if (!this.pluginFolders.includes(folder)) {
-      refuseVarsPlugins(folder);
-      this.pluginFolders.push(folder);
-      // A role's tasks also move when it gains a file, such as one that lists dependencies.
-      if (this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));
-    }
+    const isNew = this.addPluginFolder(folder);
+    // A role's tasks also move when it gains a file, such as one that lists dependencies.
+    if (isNew && this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));
     if (this.sealed || this.folders.has(folder)) return;
     this.folders.add(folder);
     if (this.mayHoldModules(folder)) this.moduleFolders.push(folder);
@@ -124,14 +104,6 @@ export class Project {
     return this.files.get(path)?.vaulted ?? false;
   }
 
-  /** Whether a file that was loaded, or an extra variable, holds this text. */
-  isAuthored(text: string): boolean {
-    if (this.authored.has(text)) return true;
-    for (const document of this.unindexed) collectTexts(document, this.authored);
-    this.unindexed.clear();
-    return this.authored.has(text);
-  }
-
   /** As in Ansible, the folder that was loaded first wins. Tasks that look in the same places get the same object. */
   searchFor({ roles, play }: Lineage, collections: readonly string[]): ModuleSearch {
     const own = ownFolders(roles).filter((folder) => this.mayHoldModules(folder));
@@ -140,10 +112,6 @@ export class Project {
       folders: [...new Set([...this.moduleFolders, play.folder, ...own])],
       collections,
     }));
-  }
-
-  findModule(name: string, search: ModuleSearch): ResolvedModule | undefined {
-    return this.resolver.resolve(name, search);
   }
 
   /** The folder of the collection `namespace.name`. */

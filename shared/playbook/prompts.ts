@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Program } from '../engine/api.ts';
+import { listOf, textOf } from '../engine/written.ts';
 import { cryptPassword, randomSalt } from '../values/crypt.ts';
 import { Random } from '../values/random.ts';
 import { type Dict, isDict, trusted, type Value } from '../values/value.ts';
@@ -8,7 +9,6 @@ import { resolveStatically } from './load/lineage.ts';
 import type { Play } from './model.ts';
 import { loaded } from './program.ts';
 import type { Project } from './project.ts';
-import { listOf, textOf } from './written.ts';
 
 /** One entry of a play's `vars_prompt`. */
 export interface PromptQuestion {

@@ -1,5 +1,6 @@
 import type { Backend, RunDraft } from '../backend/backend.ts';
 import { type PromptQuestion, promptQuestions } from '../playbook/prompts.ts';
+import { hasTaskFiles } from '../run/front-ends.ts';
 import type { Dict } from '../values/value.ts';
 
 /** Loads the project and asks every play's `vars_prompt` before the run starts, since a stack has no terminal. */
@@ -11,7 +12,7 @@ export async function withPromptAnswers(
 ): Promise<RunDraft> {
   const program = await backend.load(draft.program, warn);
   const promptAnswers = new Map<number, Dict>();
-  for (const question of 'playbooks' in draft.program.source ? promptQuestions(program) : []) {
+  for (const question of hasTaskFiles(draft.program) ? promptQuestions(program) : []) {
     const ofPlay: Dict = promptAnswers.get(question.playIndex) ?? new Map();
     promptAnswers.set(question.playIndex, ofPlay.set(question.name, question.valueFor(await ask(question))));
   }

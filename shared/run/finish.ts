@@ -1,5 +1,5 @@
+import { aggregateStat } from '../engine/result.ts';
 import { KnownSecrets } from '../formats/secrets.ts';
-import { aggregateStat } from '../playbook/actions/set-stats.ts';
 import { forEachLimited } from '../utilities/concurrency.ts';
 import type { Dict } from '../values/value.ts';
 import type { HostStats, Platform, RunRecord } from './api.ts';

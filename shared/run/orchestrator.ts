@@ -1,11 +1,10 @@
-import { dirname } from 'node:path';
 import { DroverError } from '../utilities/diagnostic.ts';
-import { userPath } from '../utilities/files.ts';
 import type { Platform, RunEvent, RunRecord, RunRequest } from './api.ts';
 import { decide } from './decide.ts';
 import type { Preparation } from './decision.ts';
 import { finishRun, sealRun } from './finish.ts';
 import { fromRanges } from './flow/ranges.ts';
+import { playbookFolders } from './front-ends.ts';
 import { readRun } from './history.ts';
 import { selectHosts } from './planning.ts';
 import { World } from './state/world.ts';
@@ -29,10 +28,9 @@ export const submitRun = (
 ): Promise<void> => submit(new RunStore(ports, id, retentionDays), request, key);
 
 function foldersOf({ program, calledFrom }: RunRequest): string[] {
-  const { cwd, source } = program;
-  const playbooks = 'playbooks' in source ? source.playbooks.map((path) => dirname(userPath(path, program))) : [];
+  const { cwd } = program;
   // A playbook above the current folder may be shared by several, such as staging/ and prod/.
-  const own = playbooks.filter((folder) => !`${cwd}/`.startsWith(`${folder}/`));
+  const own = playbookFolders(program).filter((folder) => !`${cwd}/`.startsWith(`${folder}/`));
   return [...new Set([cwd, calledFrom ?? cwd, ...own])];
 }
 

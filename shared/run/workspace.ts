@@ -3,19 +3,19 @@ import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { dirname, resolve } from 'node:path';
 import type { CatalogStore } from '../catalog/apply/stored.ts';
 import { expandPath } from '../config/option.ts';
-import type { Program, ProgramOptions, ProgramServices } from '../engine/api.ts';
+import type { Program, ProgramOptions } from '../engine/api.ts';
 import { DataLoader } from '../formats/loader.ts';
 import { KnownSecrets } from '../formats/secrets.ts';
 import { Vault } from '../formats/vault.ts';
 import { createInventory } from '../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../inventory/sources.ts';
-import { loadProgram } from '../playbook/program.ts';
 import type { CloudSecrets } from '../template/api.ts';
 import type { TransportOptions } from '../transport/api.ts';
 import { createTransport } from '../transport/transport.ts';
 import { type LoadListener, statIfPresent, withFile } from '../utilities/files.ts';
 import type { Value } from '../values/value.ts';
 import type { Workspace } from './api.ts';
+import { frontEndOf } from './front-ends.ts';
 
 export interface WorkspaceServices {
   readonly cloud: CloudSecrets;
@@ -43,20 +43,6 @@ function createOnce(path: string, content: string): string {
   });
 }
 
-function playbookFolder({ source, cwd }: ProgramOptions): string {
-  if ('playbooks' in source) return dirname(resolve(cwd, source.playbooks[0] ?? 'none'));
-  return resolve(cwd, ('adHoc' in source && source.adHoc.playbookDir) || '.');
-}
-
-/** Only the front end that the source needs is loaded. */
-async function loadSource(options: ProgramOptions, services: ProgramServices, catalogs: CatalogStore | undefined) {
-  const { source } = options;
-  if ('upload' in source) return (await import('../upload/program.ts')).loadUpload(source.upload, options, services);
-  if (!('manifest' in source)) return loadProgram(options, services);
-  if (!catalogs) throw new TypeError('A manifest needs a store for its catalogs');
-  return (await import('../catalog/apply/program.ts')).loadManifest(source.manifest, options, services, catalogs);
-}
-
 function givenSecrets(options: ProgramOptions): KnownSecrets {
   const { decrypted = [], vaultSecrets, promptAnswers, connectionPassword = '', becomePassword = '' } = options;
   const secrets = new KnownSecrets();
@@ -74,7 +60,8 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
   const vault = new Vault(options.vaultSecrets, { matchIds: settings.vaultIdMatch, onOpen: noteSecret });
   const loaderFor = (warn: (message: string) => void, onLoad?: LoadListener): DataLoader =>
     new DataLoader(vault, { warn, onLoad, duplicateDictKey: settings.duplicateDictKey });
-  const folder = playbookFolder(options);
+  const frontEnd = frontEndOf(options, catalogs);
+  const folder = frontEnd.baseFolder;
   function readFile(written: string): Buffer | undefined {
     const path = resolve(cwd, written);
     return statIfPresent(path) && withFile('read', path, () => readFileSync(path));
@@ -84,7 +71,7 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
     options,
     secrets,
     loadProgram(warn) {
-      program ??= loadSource(options, { cloud, warn, onLoad, vault, noteSecret }, catalogs);
+      program ??= frontEnd.load({ cloud, warn, onLoad, vault, noteSecret });
       return program;
     },
     openInventory: (data) => createInventory(data, { loader: loaderFor(() => {}, onLoad), settings }),

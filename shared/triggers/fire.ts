@@ -1,7 +1,7 @@
-import { dirname, resolve } from 'node:path';
 import { eventVariable } from '../engine/api.ts';
 import { limitHosts } from '../inventory/limit.ts';
 import type { Platform, RunRequest, Workspace } from '../run/api.ts';
+import { hasTaskFiles, playbookFolders } from '../run/front-ends.ts';
 import { readRun } from '../run/history.ts';
 import { runIdFor } from '../run/ids.ts';
 import { submitRun } from '../run/orchestrator.ts';
@@ -40,10 +40,10 @@ const lagPauseSeconds = 5;
 const ignore = (): void => {};
 
 async function selectIn(workspace: Workspace, values: readonly string[]): Promise<Selection> {
-  const { limit, cwd, source } = workspace.options;
+  const { limit, cwd } = workspace.options;
   const inventory = workspace.openInventory(await workspace.resolveInventory(ignore));
   const limited = limit ? limitHosts(inventory, limit, cwd, ignore) : undefined;
-  const folders = 'playbooks' in source ? source.playbooks.map((path) => dirname(resolve(cwd, path))) : [cwd];
+  const folders = hasTaskFiles(workspace.options) ? playbookFolders(workspace.options) : [cwd];
   const candidates = inventory.match('all').filter((host) => limited?.has(host) ?? true);
   return selectExactly(values, candidates, (host) => inventory.variables(host, folders));
 }

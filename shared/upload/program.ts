@@ -1,12 +1,12 @@
 import type { Program, ProgramOptions, ProgramServices, UploadSource } from '../engine/api.ts';
+import { type CodedTask, codedProgram } from '../engine/coded-program.ts';
 import { resolveMode } from '../host/files/mode.ts';
-import { type FixedTask, fixedProgram } from '../playbook/fixed-play.ts';
 import { DroverError, misuse } from '../utilities/diagnostic.ts';
 import { statIfPresent, userPath } from '../utilities/files.ts';
 import { type PlainObject, toDict } from '../values/plain.ts';
 import { meansContents } from './source.ts';
 
-function checkMode(mode: string): void {
+function requireMode(mode: string): void {
   try {
     resolveMode(mode, { mode: 0, isFolder: false, umask: 0 });
   } catch {
@@ -20,7 +20,7 @@ function copyArguments({ source, content, destination, mode }: UploadSource, opt
     throw misuse('An upload takes exactly one of --source and --content.', 'Give a file or folder, or else the text.');
   }
   if (!destination) throw misuse('An upload needs a --destination.', 'Give the path on the host.');
-  if (mode !== undefined) checkMode(mode);
+  if (mode !== undefined) requireMode(mode);
   if (source === undefined) {
     if (destination.endsWith('/')) throw misuse('--content cannot go to a folder.', "Add the file's name.");
     return { content, dest: destination, mode };
@@ -33,12 +33,12 @@ function copyArguments({ source, content, destination, mode }: UploadSource, opt
 }
 
 export function loadUpload(upload: UploadSource, options: ProgramOptions, services: ProgramServices): Program {
+  if (!upload.pattern) throw misuse('An upload needs hosts.', 'Name a host pattern, such as "all".');
   const args = toDict(copyArguments(upload, options));
-  const task: FixedTask = {
+  const task: CodedTask = {
     name: `Upload to ${upload.destination}`,
     action: 'upload',
     run: async (reach) => ({ result: await reach().runModule('ansible.builtin.copy', args) }),
   };
-  const play = { name: upload.pattern, pattern: upload.pattern, fingerprint: 'upload', gathersFacts: false };
-  return fixedProgram({ ...play, tasks: [task] }, options, services);
+  return codedProgram({ pattern: upload.pattern, fingerprint: 'upload', tasks: [task] }, options, services);
 }

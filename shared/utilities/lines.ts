@@ -21,3 +21,5 @@ export function positionFinder(text: string, file: string): (offset: number) => 
 /** Lines without their ends. */
 export const linesOf = (text: string): string[] => (text === '' ? [] : text.replace(/\n$/, '').split('\n'));
 export const joinLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join('');
+
+export const withoutComments = (text: string): string => text.replace(/(^|\s)#.*$|^\s*;.*$/gm, '');

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { defaultSettings } from '../../shared/config/load.ts';
+import { resultOfError } from '../../shared/engine/result.ts';
 import { ReadAhead } from '../../shared/host/read-ahead/read-ahead.ts';
 import { readOnly } from '../../shared/host/targets.ts';
 import { createModuleResolver } from '../../shared/modules/resolver.ts';
-import { resultOfError } from '../../shared/playbook/execute/result.ts';
 import { toDict, toValue } from '../../shared/values/plain.ts';
 
 /**

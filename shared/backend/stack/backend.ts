@@ -1,5 +1,6 @@
 import type { FileWrite } from '../../run/api.ts';
 import { followRun, liveKey } from '../../run/follow.ts';
+import { hasTaskFiles } from '../../run/front-ends.ts';
 import { cancelRun, submitRun } from '../../run/orchestrator.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
 import { RunKey } from '../../run/storage/seal.ts';
@@ -50,7 +51,7 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
     retentionDays,
     async load(options, warn) {
       const cloud = ports.secrets;
-      if ('playbooks' in options.source) return (await previewPlaybooks(options, { cloud, warn })).program;
+      if (hasTaskFiles(options)) return (await previewPlaybooks(options, { cloud, warn })).program;
       return localWorkspace(options, { cloud, catalogs }).loadProgram(warn);
     },
     async run(id, draft, watcher) {

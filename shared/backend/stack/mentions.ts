@@ -1,6 +1,7 @@
 // Finds what tasks and variables say that may be a path on the controller. It reads parsed values, so a comment says
 // nothing. It evaluates nothing, so a path that a template builds is not found.
 import { builtinName } from '../../playbook/model.ts';
+import { withoutComments } from '../../utilities/lines.ts';
 import { isDict, isList, sourceText, type Value } from '../../values/value.ts';
 
 export interface Mention {
@@ -30,7 +31,6 @@ const readsFiles = /\b(lookup|query|q)\s*\(|\b(include|import|extends)\b|\bis\s+
 const knownFolder = /\{\{\s*(?:playbook_dir|role_path|inventory_dir)\s*\}\}\/([^\s"';|&<>)]+)/g;
 const knownFolderName = /\b(playbook_dir|role_path|inventory_dir)\b/;
 
-export const withoutComments = (text: string): string => text.replace(/(^|\s)#.*$|^\s*;.*$/gm, '');
 const wordsOf = (text: string): string[] => withoutComments(text).match(/[^\s"'=;|&<>()]+/g) ?? [];
 /** Up to the last slash before a template. */
 const literalFolder = (path: string): string => path.replace(/[^/]*\{\{.*/s, '');
@@ -94,11 +94,3 @@ function inValue(value: Value, place: Place): Mention[] {
 /** Of a playbook, a task file or variables. */
 export const mentionsIn = (document: Value, isLocal = false): Mention[] =>
   inValue(document, { key: '', isLocal, isRemoteSource: false });
-
-/** Of a Puppet manifest: `puppet:///modules/app/a` and `file('app/a')` both give `app/files/a`. */
-export function mentionsInManifest(text: string): string[] {
-  const code = withoutComments(text.replace(/(?<=^|\s)\/\*.*?\*\//gs, ''));
-  return [...code.matchAll(/["'](?:puppet:\/\/[^/]*\/modules\/)?(\w+)\/([^"'$]+)["']/g)].flatMap(([, module, path]) =>
-    ['files', 'templates'].map((folder) => `${module}/${folder}/${path}`),
-  );
-}

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
-import { mapManifestPaths } from '../../catalog/apply/source.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { ProgramOptions } from '../../engine/api.ts';
 import { sourcesVariable } from '../../modules/bridge/installation.ts';
-import { meansContents } from '../../upload/source.ts';
+import { frontEndOf } from '../../run/front-ends.ts';
 import { userPath } from '../../utilities/files.ts';
 import { isWithin } from './paths.ts';
 
@@ -33,19 +32,9 @@ export class Mirror {
 
   readonly atHome = (path: string): string => (isWithin(this.root, path) ? path.slice(this.root.length) || '/' : path);
 
-  private mapSource(source: ProgramOptions['source'], named: (path: string) => string): ProgramOptions['source'] {
-    if ('playbooks' in source) return { playbooks: source.playbooks.map(this.here) };
-    if ('manifest' in source) return { manifest: mapManifestPaths(source.manifest, named) };
-    if ('adHoc' in source) {
-      return { adHoc: { ...source.adHoc, playbookDir: source.adHoc.playbookDir && named(source.adHoc.playbookDir) } };
-    }
-    const { source: path } = source.upload;
-    return { upload: { ...source.upload, source: path && named(path) + (meansContents(path) ? '/' : '') } };
-  }
-
   /** The request's paths, pointing into the mirror. */
   mapOptions(program: ProgramOptions): ProgramOptions {
-    const { source, settings, env } = program;
+    const { settings, env } = program;
     const named = (path: string) => this.here(userPath(path, program));
     const lists = [...searchPathSettings, 'collectionsPath', 'inventory'] as const;
     const places = {
@@ -56,7 +45,7 @@ export class Mirror {
     return {
       ...program,
       cwd: this.here(program.cwd),
-      source: this.mapSource(source, named),
+      source: frontEndOf(program).mapPaths(named),
       settings: {
         ...settings,
         ...Object.fromEntries(lists.map((name) => [name, settings[name].map(this.here)])),

@@ -1,15 +1,18 @@
 // Adds the files that a run's tasks, roles and variables name. A file that the run does not load names nothing.
+
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { eventVariable, type ProgramOptions } from '../../engine/api.ts';
 import { DataLoader, dataExtensions } from '../../formats/loader.ts';
 import type { ProjectDescription } from '../../playbook/describe.ts';
+import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { userPath } from '../../utilities/files.ts';
+import { withoutComments } from '../../utilities/lines.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { Collector } from './collector.ts';
-import { type Mention, mentionsIn, mentionsInManifest, mentionsInTemplate, withoutComments } from './mentions.ts';
-import { isBroad, isWithin, playbookFolders, realPath } from './paths.ts';
+import { type Mention, mentionsIn, mentionsInTemplate } from './mentions.ts';
+import { isBroad, isWithin, realPath } from './paths.ts';
 import { PatientVault } from './preview.ts';
 import { runsOnController } from './task-needs.ts';
 
@@ -80,32 +83,22 @@ class NameFollower {
   }
 }
 
-function addManifestFiles(files: Collector): void {
-  const manifests = [...files.entries.values()].filter(({ path }) => path.endsWith('.pp'));
-  const modulepath = new Set(manifests.flatMap(({ path }) => /^(.*)\/\w+\/manifests\//.exec(path)?.[1] ?? []));
-  for (const { path } of files.entries.values()) if (basename(path) === 'files') modulepath.add(dirname(dirname(path)));
-  for (const entry of manifests) {
-    for (const name of entry.kind === 'file' ? mentionsInManifest(entry.content.toString()) : [])
-      for (const folder of modulepath) files.addMentioned(join(folder, name), true);
-  }
-}
-
 /** `project` is undefined if it cannot be loaded here. */
 export function addNamedFiles(
   files: Collector,
   program: ProgramOptions,
   project: ProjectDescription | undefined,
 ): void {
-  const { source, settings, extraVars, cwd } = program;
-  if ('manifest' in source) addManifestFiles(files);
+  const { taskFiles } = frontEndOf(program);
+  const { settings, extraVars, cwd } = program;
   const names = new NameFollower(files, program);
   const { tasks = [], folders = [], files: loaded = [] } = project ?? {};
   const given = [...extraVars].filter(([name]) => name !== eventVariable);
   names.follow(mentionsIn(new Map(given)), [cwd]);
-  for (const task of tasks.filter((each) => runsOnController(each) || 'adHoc' in source))
+  // The arguments of a task that stands in a file are read with that file.
+  for (const task of tasks.filter((each) => runsOnController(each) || taskFiles.length === 0))
     names.follow(mentionsIn(new Map([[task.action, task.args]]), runsOnController(task)), task.searchPath);
-  for (const path of [...loaded, ...('playbooks' in source ? source.playbooks : [])])
-    names.readFile(userPath(path, program), 'data');
+  for (const path of [...loaded, ...taskFiles]) names.readFile(userPath(path, program), 'data');
 
   // Where an include is chosen only while the run goes on, any role or task file may be the one.
   const mayLoadAny = !project || tasks.some(({ notFollowed }) => notFollowed);

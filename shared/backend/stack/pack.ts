@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, parse, resolve } from 'node:path';
+import { basename, dirname, join, parse } from 'node:path';
 import type { ProgramOptions } from '../../engine/api.ts';
+import { variableFolders } from '../../engine/front-end.ts';
+import { textOf } from '../../engine/written.ts';
 import { bridgeSources } from '../../modules/bridge/bundle.ts';
 import { describeTasks, type ProjectDescription } from '../../playbook/describe.ts';
-import { textOf } from '../../playbook/written.ts';
+import { frontEndOf, hasTaskFiles } from '../../run/front-ends.ts';
 import type { CloudSecrets } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { isExecutable, listFolder, statIfPresent, userPath } from '../../utilities/files.ts';
+import { withoutComments } from '../../utilities/lines.ts';
 import type { Bundle } from './archive.ts';
 import { Collector } from './collector.ts';
-import { withoutComments } from './mentions.ts';
 import { ansibleSourcesFolder, limitFilePattern, searchPathSettings } from './mirror.ts';
 import { addNamedFiles } from './named-files.ts';
 import { isBroad, isWithin, projectFolders, realPath } from './paths.ts';
@@ -24,7 +26,6 @@ import {
 import { addSentFiles } from './sent-files.ts';
 import { absoluteSources, moduleUses, refuseLostWrites, refusePrompts } from './task-needs.ts';
 
-const variableFolders = ['group_vars', 'host_vars'];
 // A collection's modules come with the bridge's sources, and only those that are used.
 const collectionParts = ['MANIFEST.json', 'galaxy.yml', 'meta', 'roles', 'playbooks'];
 
@@ -42,23 +43,12 @@ function addInventory(files: Collector, source: string): void {
 
 /** An ad hoc task is often started from a folder that is no project. Then it gets only what its arguments name. */
 function addProjects(files: Collector, projects: readonly string[], program: ProgramOptions): void {
-  const { source } = program;
+  const { baseFolder, hasUsersTasks, neededPaths } = frontEndOf(program);
   for (const folder of [program.cwd, program.env.HOME || '/']) files.addEmptyFolder(folder);
-  if ('playbooks' in source) {
-    for (const path of [...projects, ...source.playbooks]) files.add(userPath(path, program));
-    return;
-  }
-  if (!('adHoc' in source)) {
-    for (const name of variableFolders) files.add(join(program.cwd, name));
-    return;
-  }
-  for (const project of projects) if (!isBroad(project, program)) files.add(project);
-  const base = userPath(source.adHoc.playbookDir ?? '.', program);
-  files.addEmptyFolder(base);
-  const { module, args } = source.adHoc;
-  const [, named] =
-    (/(^|\.)script$/.test(module) ? /^\s*([\w.][^\s=]*)/ : /\bsrc=["']?([\w.][^\s"']*)/).exec(args) ?? [];
-  for (const name of [...variableFolders, 'library', ...(named ? [named] : [])]) files.add(resolve(base, name));
+  const isProject = (folder: string) => hasTaskFiles(program) || !isBroad(folder, program);
+  for (const folder of hasUsersTasks ? projects.filter(isProject) : []) files.add(folder);
+  if (!hasTaskFiles(program)) files.addEmptyFolder(baseFolder);
+  for (const path of neededPaths) files.add(path);
 }
 
 function addSshFiles(files: Collector, argumentTexts: readonly string[], program: ProgramOptions): void {
@@ -90,7 +80,7 @@ function addCollection(files: Collector, name: string, roots: readonly string[])
 
 /** Adds the collections and SSH files that the packed files name. */
 function addReferences(files: Collector, program: ProgramOptions): void {
-  const { source, settings, extraVars } = program;
+  const { settings, extraVars } = program;
   const collectionRoots = settings.collectionsPath.filter((root) => existsSync(root));
   const seenCollections = new Set<string>();
   function addCollectionsIn(text: string): void {
@@ -100,7 +90,7 @@ function addReferences(files: Collector, program: ProgramOptions): void {
     }
   }
 
-  if ('adHoc' in source) addCollectionsIn(source.adHoc.module);
+  for (const module of frontEndOf(program).modules) addCollectionsIn(module);
   const given = [...extraVars].filter(([name]) => String(name).startsWith('ansible_ssh_')).map(([, value]) => value);
   const sshTexts = [settings.sshArgs, settings.sshCommonArgs, settings.sshExtraArgs, ...given].map((text) =>
     textOf(text ?? ''),
@@ -116,7 +106,7 @@ function addReferences(files: Collector, program: ProgramOptions): void {
 
 /** Undefined if the project cannot be loaded here. */
 async function describe(program: ProgramOptions, cloud: CloudSecrets): Promise<ProjectDescription | undefined> {
-  if ('manifest' in program.source || 'upload' in program.source) return { tasks: [], folders: [], files: [] };
+  if (!frontEndOf(program).hasUsersTasks) return { tasks: [], folders: [], files: [] };
   try {
     const { program: loaded } = await previewPlaybooks(program, { cloud, warn() {} });
     return loaded.plays.length > 0 ? describeTasks(loaded) : undefined;
@@ -160,6 +150,7 @@ export async function gatherFiles(
   }
   for (const file of limit.match(limitFilePattern) ?? []) files.add(userPath(file, program));
   files.addWanted();
+  await frontEndOf(program).packNamedFiles?.(files);
   addNamedFiles(files, program, description);
   addReferences(files, program);
   const uses = moduleUses(description, files.entries.values(), program);

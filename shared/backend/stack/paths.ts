@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { ProgramOptions } from '../../engine/api.ts';
-import { userPath } from '../../utilities/files.ts';
+import { frontEndOf } from '../../run/front-ends.ts';
 
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
@@ -23,20 +23,11 @@ export const realPath = (path: string): string =>
 export const isBroad = (folder: string, { env }: Pick<ProgramOptions, 'env'>): boolean =>
   dirname(folder) === '/' || folder === '/var/tmp' || isWithin(folder, realPath(env.HOME || '/'));
 
-export const playbookFolders = (program: ProgramOptions): string[] =>
-  'playbooks' in program.source ? program.source.playbooks.map((path) => dirname(userPath(path, program))) : [];
-
-/** Manifests and uploads have none, as they write nothing on the controller. */
-function namedFolders(program: ProgramOptions): string[] {
-  const { source, cwd } = program;
-  return 'adHoc' in source ? [cwd, userPath(source.adHoc.playbookDir ?? cwd, program)] : playbookFolders(program);
-}
-
 /** The playbooks' folders, and the current one if it belongs to them. None lies in another, and none is a link. */
 export function projectFolders(program: ProgramOptions): string[] {
   const { settings } = program;
   const cwd = realPath(program.cwd);
-  const folders = namedFolders(program).map(realPath);
+  const folders = frontEndOf(program).writableFolders.map(realPath);
   const holdsSettings = settings.configFile !== undefined && realPath(dirname(settings.configFile)) === cwd;
   if (!isBroad(cwd, program) && (holdsSettings || folders.some((folder) => isWithin(cwd, folder)))) folders.push(cwd);
   const distinct = [...new Set(folders)].sort();

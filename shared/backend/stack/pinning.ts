@@ -1,20 +1,20 @@
 // A trigger as a deployment holds it: checked, packed, and free of the deployer's passwords and environment.
+
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseManifest } from '../../catalog/language/parser.ts';
 import type { ProgramOptions, ProgramServices } from '../../engine/api.ts';
 import { DataLoader } from '../../formats/loader.ts';
 import { createInventory } from '../../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../../inventory/sources.ts';
 import { describeTasks } from '../../playbook/describe.ts';
+import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { pinnedFiles } from '../../triggers/api.ts';
 import { encodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
 import { DroverError, formatPosition } from '../../utilities/diagnostic.ts';
-import { isExecutable, listFolder, sourceFileText, statIfPresent, userPath } from '../../utilities/files.ts';
-import { type Bundle, writeArchive } from './archive.ts';
+import { isExecutable, listFolder, statIfPresent } from '../../utilities/files.ts';
+import { writeArchive } from './archive.ts';
 import { collectBundle } from './pack.ts';
-import { isWithin, playbookFolders, realPath } from './paths.ts';
 import { PatientVault, previewPlaybooks } from './preview.ts';
 
 const noInstances: Ec2Service = { regions: async () => [], instances: async () => [] };
@@ -33,18 +33,6 @@ export async function checkPlaybooks(program: ProgramOptions, services: ProgramS
   for (const { notFollowed, module, at } of describeTasks(preview.program).tasks) {
     if (notFollowed instanceof DroverError && preview.isWhole) throw notFollowed;
     if (module?.how === 'unsupported') services.warn(`${at ? `${formatPosition(at)}: ` : ''}${module.reason}`);
-  }
-}
-
-/** Only their syntax, since compiling needs a host's facts. */
-function checkManifests({ entries }: Bundle, program: ProgramOptions): void {
-  if (!('manifest' in program.source)) return;
-  const main = realPath(userPath(program.source.manifest.path, program));
-  const isOfModule = (path: string) => /\/manifests\/.*\.pp$/.test(path) && !path.includes('/spec/');
-  const isRead = (path: string) => path === main || (isWithin(main, path) ? path.endsWith('.pp') : isOfModule(path));
-  for (const entry of entries) {
-    if (entry.kind === 'file' && isRead(entry.path))
-      parseManifest(sourceFileText(entry.content, entry.path), entry.path);
   }
 }
 
@@ -84,7 +72,7 @@ export async function pinTrigger(trigger: Trigger, { folder, env, cloud, warn, .
   refusePasswords(program);
   await checkInventory(program, warn);
   const bundle = await collectBundle(program, cloud);
-  checkManifests(bundle, program);
+  await frontEndOf(program).checkFiles?.(bundle.entries);
   const vaulted = bundle.entries.find((entry) => entry.kind === 'file' && entry.content.includes('$ANSIBLE_VAULT;'));
   if (vaulted && !stack.stackHasVaultPasswords)
     warn(`${vaulted.path} holds vaulted data, but the stack has no vaultPasswords.`);

@@ -1,17 +1,18 @@
 // What the tasks of a project ask of the controller.
 
 import type { ProgramOptions } from '../../engine/api.ts';
+import { isLiteral, textOf } from '../../engine/written.ts';
 import type { ModuleSearch } from '../../modules/api.ts';
 import type { ModuleUse } from '../../modules/bridge/bundle.ts';
 import { writesFile } from '../../modules/controller-writes.ts';
 import type { ProjectDescription, TaskDescription } from '../../playbook/describe.ts';
 import { builtinName } from '../../playbook/model.ts';
-import { isLiteral, textOf } from '../../playbook/written.ts';
+import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { promptRefusal } from '../../run/work/surroundings.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { userPath } from '../../utilities/files.ts';
 import type { Entry } from './archive.ts';
-import { isWithin, playbookFolders, realPath } from './paths.ts';
+import { isWithin, realPath } from './paths.ts';
 
 /** Modules that choose another one by what they find on the host. */
 const helpers = new Map([
@@ -19,8 +20,6 @@ const helpers = new Map([
   ['dnf', ['dnf5']],
   ['service', ['systemd', 'sysvinit']],
 ]);
-/** Those that a catalog's resources use on hosts that the native modules do not know. */
-const catalogModules = ['package', 'service', 'user', 'group'];
 const sendsFiles = new Set(['copy', 'template', 'unarchive']);
 const yamlKey = /^[ \t-]*(?:(?:local_)?action: *|module: *)?([a-z][\w.]*)(?=[: \r\n])/gm;
 
@@ -61,7 +60,7 @@ export function moduleUses(
     folders: project?.folders ?? playbookFolders(program),
     collections: [...new Set(tasks.flatMap(({ search }) => search.collections))],
   };
-  const names = new Set(['setup', ...('manifest' in program.source ? catalogModules : [])]);
+  const names = new Set(['setup', ...frontEndOf(program).modules]);
   if (!project || tasks.some(({ kind, notFollowed }) => kind === 'templated' || notFollowed)) {
     for (const entry of entries) {
       if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || /\/(meta|\w*vars|defaults)\//.test(entry.path))

@@ -1,11 +1,11 @@
+import type { ReachHost } from '../../engine/coded-program.ts';
+import type { ContextChoices } from '../../engine/module-context.ts';
+import { isSet, resultOfError } from '../../engine/result.ts';
 import { converge } from '../../host/converge.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import type { Report } from '../../host/plan.ts';
 import { ignoringAccounts } from '../../host/targets.ts';
 import type { ModuleContext } from '../../modules/api.ts';
-import type { ContextChoices } from '../../playbook/execute/module-call.ts';
-import { isSet, resultOfError } from '../../playbook/execute/result.ts';
-import type { ReachHost } from '../../playbook/fixed-play.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Dict } from '../../values/value.ts';

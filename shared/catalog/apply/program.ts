@@ -1,5 +1,11 @@
 import type { ManifestSource, Program, ProgramOptions, ProgramServices, RunView, TaskRun } from '../../engine/api.ts';
-import { type FixedOutcome, type FixedTask, fixedProgram, type ReachHost } from '../../playbook/fixed-play.ts';
+import {
+  type CodedOutcome,
+  type CodedTask,
+  codedProgram,
+  gatheringTask,
+  type ReachHost,
+} from '../../engine/coded-program.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { settle } from '../../utilities/suspend.ts';
 import { toDict } from '../../values/plain.ts';
@@ -40,7 +46,7 @@ export function loadManifest(
 
   const compile = (request: CompileRequest) => compiler.compile({ ...request, areGathered: true });
 
-  async function storeExports(reach: ReachHost, { view, host }: TaskRun): Promise<FixedOutcome> {
+  async function storeExports(reach: ReachHost, { view, host }: TaskRun): Promise<CodedOutcome> {
     const node = nodeName(host);
     const surveyed = await surveyHost(reach());
     const facts = await hostFacts(reach(), await settle(() => view.hostState(host).facts), surveyed);
@@ -68,7 +74,7 @@ export function loadManifest(
     return compile({ node, facts, exported });
   }
 
-  async function apply(reach: ReachHost, run: TaskRun): Promise<FixedOutcome> {
+  async function apply(reach: ReachHost, run: TaskRun): Promise<CodedOutcome> {
     const catalog = await finalCatalog(reach, run);
     const ready = await prepareCatalog(catalog, (url) => compiler.findFile(url, catalog.environment), reach().warn);
     if (!isNoop) await catalogs.saveCatalog(scope, catalog);
@@ -76,10 +82,10 @@ export function loadManifest(
     return { result: await applyCatalog(ready, { ...how, progress: (item) => run.progress(item) }) };
   }
 
-  const tasks: FixedTask[] = [
+  const tasks: CodedTask[] = [
+    gatheringTask(options),
     { name: 'Compile the catalog', action: 'compile', run: storeExports },
     { name: 'Apply the catalog', action: 'apply', run: apply },
   ];
-  const play = { name: 'all', pattern: 'all', fingerprint: compiler.fingerprint, gathersFacts: true, tasks };
-  return fixedProgram(play, options, services);
+  return codedProgram({ pattern: 'all', fingerprint: compiler.fingerprint, tasks }, options, services);
 }

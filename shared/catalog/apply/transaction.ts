@@ -1,7 +1,7 @@
-import { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
 import type { Progress } from '../../engine/api.ts';
-import { isSet, statusOf } from '../../playbook/execute/result.ts';
-import type { ReachHost } from '../../playbook/fixed-play.ts';
+import type { ReachHost } from '../../engine/coded-program.ts';
+import { isSet, statusOf } from '../../engine/result.ts';
+import { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { formatPosition } from '../../utilities/diagnostic.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';

@@ -1,3 +1,4 @@
+import { listOf, textOf } from '../../engine/written.ts';
 import { parseAddress } from '../../inventory/addresses.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
@@ -5,7 +6,6 @@ import { isTruthy, pyEquals } from '../../values/compare.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import type { TaskContext } from '../execute/context.ts';
-import { listOf, textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 
 const nameArguments = ['name', 'hostname', 'host'];

@@ -1,3 +1,5 @@
+import { isAuthoredAt } from '../../engine/standpoint.ts';
+import { withoutMarks } from '../../engine/written.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { parseArguments } from '../../modules/arguments.ts';
 import type { Evaluation } from '../../template/api.ts';
@@ -5,11 +7,11 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { isList, Template, type Value } from '../../values/value.ts';
-import { isAuthoredAt } from '../environment.ts';
+import { standpointOf } from '../environment.ts';
 import { firstFalse } from '../execute/conditions.ts';
 import type { TaskContext } from '../execute/context.ts';
 import type { Condition } from '../model.ts';
-import { conditionsOf, withoutMarks } from '../written.ts';
+import { conditionsOf } from '../model.ts';
 import type { ControllerAction } from './action.ts';
 
 const options = {
@@ -29,7 +31,7 @@ function conditionsIn({ task, site }: TaskContext, evaluation: Evaluation, that:
   const isWritten = that !== null && task.args.get('that') === that && !(that instanceof Template && isList(resolved));
   if (isWritten) return conditionsOf(task.args, 'that', at);
   const values = isList(resolved) ? resolved : [resolved ?? null];
-  if (values.every((value) => typeof value !== 'string' || isAuthoredAt(site, value))) {
+  if (values.every((value) => typeof value !== 'string' || isAuthoredAt(standpointOf(site), value))) {
     return values.map((value) => ({ value, at, isUnsafe: false }));
   }
   throw new DroverError('Encountered untrusted template or expression in "that".', {

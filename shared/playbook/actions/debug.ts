@@ -1,3 +1,5 @@
+import { isAuthoredAt } from '../../engine/standpoint.ts';
+import { textOf } from '../../engine/written.ts';
 import { parseArguments } from '../../modules/arguments.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
@@ -6,10 +8,9 @@ import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { isUnsafeEntry } from '../../values/unsafe.ts';
 import type { Value } from '../../values/value.ts';
-import { isAuthoredAt } from '../environment.ts';
+import { standpointOf } from '../environment.ts';
 import { unsafeExpression } from '../execute/conditions.ts';
 import type { TaskContext } from '../execute/context.ts';
-import { textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 
 const spec = {
@@ -20,7 +21,7 @@ const spec = {
 function evaluateVar({ task, site }: TaskContext, evaluation: Evaluation, source: string): Value {
   const at = positionOf(task.args, 'var') ?? task.at;
   if (isUnsafeEntry(task.args, 'var')) throw unsafeExpression(at);
-  if (task.args.get('var') !== source && !isAuthoredAt(site, source)) {
+  if (task.args.get('var') !== source && !isAuthoredAt(standpointOf(site), source)) {
     throw new DroverError('The "var" of debug is an expression, so it must be text that the playbook holds.', {
       at,
       remedy: 'Name the variable without {{ }}, or print the value with "msg".',

@@ -1,6 +1,6 @@
+import { listOf, textOf } from '../../engine/written.ts';
 import { parseArguments } from '../../modules/arguments.ts';
 import { toDict } from '../../values/plain.ts';
-import { listOf, textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 
 const options = { key: { required: true }, parents: { type: 'raw' } } as const;

@@ -1,4 +1,6 @@
 import { basename, dirname, extname, join, resolve } from 'node:path';
+import { controllerFiles } from '../../engine/module-context.ts';
+import { textOf } from '../../engine/written.ts';
 import { parseArguments } from '../../modules/arguments.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { isFolder, listFolder } from '../../utilities/files.ts';
@@ -7,8 +9,6 @@ import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import { compilePattern } from '../../values/regex.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
-import { controllerFiles } from '../execute/module-call.ts';
-import { textOf } from '../written.ts';
 import type { ActionCall, ControllerAction } from './action.ts';
 
 const folderOptions = {

@@ -1,9 +1,9 @@
 import type { Inclusion } from '../../engine/api.ts';
+import { textOf } from '../../engine/written.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { findTaskFile, includeTarget } from '../load/include-arguments.ts';
 import { builtinName, type Task } from '../model.ts';
-import { textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 
 const isRoleInclude = (task: Task): boolean => builtinName(task.action) === 'include_role';

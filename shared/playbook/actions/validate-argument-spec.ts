@@ -1,3 +1,4 @@
+import { emptyDict, listOf, textOf } from '../../engine/written.ts';
 import { converters } from '../../modules/argument-types.ts';
 import {
   type ArgumentSpec,
@@ -10,7 +11,6 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
-import { emptyDict, listOf, textOf } from '../written.ts';
 import type { ControllerAction } from './action.ts';
 
 const options = {

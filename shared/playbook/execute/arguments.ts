@@ -1,10 +1,10 @@
+import { listOf, textOf } from '../../engine/written.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, typeName, type Value } from '../../values/value.ts';
 import { takesFreeText } from '../load/action.ts';
 import { builtinName, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
-import { listOf, textOf } from '../written.ts';
 
 function resolveDict(evaluation: Evaluation, value: Value, what: string, task: Task): Dict {
   const resolved = evaluation.resolve(value) ?? new Map();

@@ -1,6 +1,16 @@
 import type { HostState } from '../../engine/api.ts';
 import { factsLayer } from '../../engine/facts-layer.ts';
 import type { Layer, LayeredScope } from '../../engine/layers.ts';
+import {
+  completeResult,
+  factsOf,
+  isSet,
+  noTraceback,
+  resultOfError,
+  warningsOf,
+  withLines,
+} from '../../engine/result.ts';
+import { emptyDict } from '../../engine/written.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { underTaskTimeout } from '../../utilities/watchdog.ts';
@@ -8,13 +18,12 @@ import type { Dict } from '../../values/value.ts';
 import type { Prepared } from '../actions/action.ts';
 import { isDynamicInclude } from '../load/action-names.ts';
 import { ignoresCondition } from '../load/meta-task.ts';
-import { conditionsOf, emptyDict } from '../written.ts';
+import { conditionsOf } from '../model.ts';
 import { firstFalse } from './conditions.ts';
 import type { Effects, Ending, TaskContext } from './context.ts';
 import { chooseDelegate, type Delegation } from './delegation.ts';
 import { callModule } from './module-call.ts';
 import { prepare, readHandling, skippedResult } from './prepare.ts';
-import { completeResult, factsOf, isSet, noTraceback, resultOfError, warningsOf, withLines } from './result.ts';
 
 // One loop item, or a task without a loop: its condition, its attempts and its verdicts.
 

@@ -1,4 +1,6 @@
 import type { LayeredScope } from '../../engine/layers.ts';
+import type { Destination } from '../../engine/module-context.ts';
+import { resultOfError } from '../../engine/result.ts';
 import { encode } from '../../formats/codec.ts';
 import type { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
 import type { Turn } from '../../host/read-ahead/step.ts';
@@ -11,8 +13,7 @@ import { builtinName } from '../model.ts';
 import { type Preparation, skipOrPrepare } from './attempts.ts';
 import { TaskContext } from './context.ts';
 import { loopControlOf } from './loop-items.ts';
-import { type Destination, findDestination, moduleContext, withWarnings } from './module-call.ts';
-import { resultOfError } from './result.ts';
+import { findDestination, moduleContext, withWarnings } from './module-call.ts';
 
 // A loop's items start ahead of their turn when no item's arguments can depend on an earlier one's result.
 

@@ -1,7 +1,9 @@
 import type { HostState, Inclusion, Surroundings, TaskOutcome, TaskPlace, TaskRun } from '../../engine/api.ts';
+import type { Caller } from '../../engine/module-context.ts';
+import { type Standpoint, taskSurroundings, templarAt } from '../../engine/standpoint.ts';
 import type { Evaluation, Scope, Templar } from '../../template/api.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import { type Site, templarFor } from '../environment.ts';
+import { type Site, standpointOf } from '../environment.ts';
 import { asTask, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { Keywords } from './keywords.ts';
@@ -48,7 +50,8 @@ export function mayBeHidden(project: Project, task: Task): boolean {
 }
 
 /** One task on one host. */
-export class TaskContext {
+export class TaskContext implements Caller {
+  readonly point: Standpoint;
   readonly task: Task;
   readonly site: Site;
   readonly templar: Templar;
@@ -59,23 +62,14 @@ export class TaskContext {
   constructor(
     readonly project: Project,
     readonly run: TaskRun,
-    record: Surroundings['record'] = (work) => run.surroundings.record(work),
+    record?: Surroundings['record'],
   ) {
-    const outer = run.surroundings;
     this.task = asTask(run.task);
     this.site = siteOf(project, run);
     this.hidden = mayBeHidden(project, this.task);
-    this.surroundings = {
-      now: () => outer.now(),
-      randomBytes: (length) => outer.randomBytes(length),
-      sleep: (seconds) => outer.sleep(seconds),
-      record,
-      createOnce: (path, content) => outer.createOnce(path, content),
-      forWriting: (path) => outer.forWriting(path),
-      prompt: (question, options) => outer.prompt(question, options),
-      warn: (message) => outer.warn(this.hidden ? 'A warning was hidden, because its task has no_log.' : message),
-    };
-    this.templar = templarFor(this.site, this.surroundings);
+    this.surroundings = taskSurroundings(run.surroundings, () => this.hidden, record);
+    this.point = standpointOf(this.site);
+    this.templar = templarAt(this.point, this.surroundings);
   }
 
   evaluate<T>(scope: Scope, work: (evaluation: Evaluation) => T): Promise<T> {

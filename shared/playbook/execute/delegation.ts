@@ -1,9 +1,10 @@
+import { connectionFallbacks } from '../../engine/host-variables.ts';
 import { computedLayer, type LayeredScope } from '../../engine/layers.ts';
 import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
+import { standpointOf } from '../environment.ts';
 import { metaActionOf } from '../load/meta-task.ts';
-import { connectionFallbacks } from '../variables/magic.ts';
 import { scopeInRun } from '../variables/scope.ts';
 import { keywordsOf, type TaskContext } from './context.ts';
 
@@ -36,6 +37,6 @@ export async function chooseDelegate(context: TaskContext, scope: LayeredScope):
   const layer = { get: (name: string) => (name === 'ansible_delegated_vars' ? delegated : undefined), keys: () => [] };
   return {
     delegate,
-    scope: scope.with(layer).withFallbacks(computedLayer(connectionFallbacks, { ...site, delegate })),
+    scope: scope.with(layer).withFallbacks(computedLayer(connectionFallbacks, standpointOf({ ...site, delegate }))),
   };
 }

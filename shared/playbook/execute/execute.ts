@@ -1,6 +1,8 @@
 import type { HostChange, Status, TaskOutcome, TaskRun } from '../../engine/api.ts';
+import { hasFactsAlready, silentOutcome } from '../../engine/gathering.ts';
+import { hiddenLabel, isSet, noTraceback, resultOfError } from '../../engine/result.ts';
+import { listOf, withoutMarks } from '../../engine/written.ts';
 import { describeError, ExitCode, ParseError } from '../../utilities/diagnostic.ts';
-import { settle } from '../../utilities/suspend.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
@@ -10,20 +12,16 @@ import { metaActionOf } from '../load/meta-task.ts';
 import { builtinName } from '../model.ts';
 import type { Project } from '../project.ts';
 import { scopeInRun } from '../variables/scope.ts';
-import { emptyDict, listOf, withoutMarks } from '../written.ts';
 import { runOnce } from './attempts.ts';
 import { type Ending, hostLayerNames, TaskContext } from './context.ts';
 import { Keywords } from './keywords.ts';
 import { type LoopEnding, runLoop } from './loop.ts';
 import { findHandlers } from './notify.ts';
-import { hiddenLabel, isSet, noTraceback, resultOfError, shownResult } from './result.ts';
-
-const silent: TaskOutcome = { status: 'skipped', changed: false, result: emptyDict, silent: true };
+import { shownResult } from './shown-result.ts';
 
 async function needsFacts(context: TaskContext): Promise<boolean> {
   const { run, site, templar, project, task } = context;
-  const isSmart = project.options.settings.gathering === 'smart';
-  if (isSmart && (await settle(() => run.view.hostState(run.host).facts.has('module_setup')))) return false;
+  if (await hasFactsAlready(run, project.options.settings)) return false;
   const { written } = task.lineage.play;
   if (typeof (written.get('gather_facts') ?? true) === 'boolean') return true;
   const scope = await scopeInRun({ ...site, host: undefined }, templar);
@@ -140,7 +138,7 @@ export async function execute(project: Project, run: TaskRun): Promise<TaskOutco
   const context = new TaskContext(project, run);
   const { task } = context;
   try {
-    if (task.gathersFacts && !(await needsFacts(context))) return silent;
+    if (task.gathersFacts && !(await needsFacts(context))) return silentOutcome;
     const scope = await scopeInRun(context.site, context.templar);
     const loops = task.loop && builtinName(task.action) !== 'meta';
     const ending = loops ? await runLoop(context, scope) : { whole: await runOnce(context, scope) };

@@ -1,3 +1,4 @@
+import { textOf } from '../../engine/written.ts';
 import type { Evaluation } from '../../template/api.ts';
 import type { ConnectionKeywords } from '../../transport/resolve.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
@@ -5,7 +6,6 @@ import { positionOf } from '../../values/positions.ts';
 import { pyRepr } from '../../values/text.ts';
 import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';
 import type { Lineage } from '../model.ts';
-import { textOf } from '../written.ts';
 
 export type Resolver = Pick<Evaluation, 'resolve'>;
 

@@ -1,3 +1,4 @@
+import { emptyDict } from '../../engine/written.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
@@ -5,7 +6,6 @@ import { positionOf } from '../../values/positions.ts';
 import { type Dict, isList, sourceText, typeName, type Value } from '../../values/value.ts';
 import { dictKeyword, invalidVariableName, isVariableName } from '../load/keywords.ts';
 import type { Task } from '../model.ts';
-import { emptyDict } from '../written.ts';
 import { Keywords } from './keywords.ts';
 
 export interface LoopControl {

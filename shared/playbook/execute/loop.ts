@@ -1,18 +1,20 @@
 import type { HostState } from '../../engine/api.ts';
 import type { LayeredScope } from '../../engine/layers.ts';
+import { isSet, noticeFields, resultOfError } from '../../engine/result.ts';
+import { listOf } from '../../engine/written.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { Revisions } from '../../values/revisions.ts';
 import type { Dict, Value } from '../../values/value.ts';
-import { conditionsOf, listOf } from '../written.ts';
+import { conditionsOf } from '../model.ts';
 import { conclude, learntLayers, moduleEffects, runOnce } from './attempts.ts';
 import { type BatchedItem, batchItems } from './batch.ts';
 import { firstFalse } from './conditions.ts';
 import { type Ending, hostLayerNames, type TaskContext } from './context.ts';
 import { expandLoop, loopControlOf, loopVariables, readLoopControl } from './loop-items.ts';
 import { readHandling, skippedResult, tolerantly } from './prepare.ts';
-import { isSet, noticeFields, resultOfError, shownResult } from './result.ts';
+import { shownResult } from './shown-result.ts';
 
 export interface LoopEnding {
   readonly whole: Ending;

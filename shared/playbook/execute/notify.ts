@@ -1,11 +1,11 @@
 import type { RunView } from '../../engine/api.ts';
+import { listOf, textOf } from '../../engine/written.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { Template } from '../../values/value.ts';
 import { templarFor } from '../environment.ts';
 import { asTask, type Task } from '../model.ts';
 import { scopeInRun } from '../variables/scope.ts';
-import { listOf, textOf } from '../written.ts';
 import type { TaskContext } from './context.ts';
 
 /** A handler's name sees no host's variables. Undefined if it has none, or none that can be evaluated. */

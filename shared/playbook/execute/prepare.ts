@@ -1,3 +1,4 @@
+import { listOf, textOf, withoutMarks } from '../../engine/written.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
@@ -8,7 +9,6 @@ import type { Handling, Prepared } from '../actions/action.ts';
 import { controllerActions } from '../actions/index.ts';
 import { isDynamicInclude, unknownAction } from '../load/action-names.ts';
 import { builtinName, type Condition } from '../model.ts';
-import { listOf, textOf, withoutMarks } from '../written.ts';
 import { resolveArguments, resolveEnvironment } from './arguments.ts';
 import { keywordsOf, type TaskContext } from './context.ts';
 

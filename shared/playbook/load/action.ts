@@ -1,3 +1,4 @@
+import { textOf } from '../../engine/written.ts';
 import { parseKeyValues, splitArguments } from '../../formats/key-value.ts';
 import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
 import { closest } from '../../utilities/suggest.ts';
@@ -5,7 +6,6 @@ import { positionOf } from '../../values/positions.ts';
 import { isUnsafeEntry, keepUnsafeMarks, markUnsafeEntry } from '../../values/unsafe.ts';
 import { type Dict, isDict, sourceText, Template, trusted, type Value } from '../../values/value.ts';
 import { builtinName } from '../model.ts';
-import { textOf } from '../written.ts';
 import { keywordsOf, unknownKeyword, wrongType } from './keywords.ts';
 
 // The ways to write a task's module and arguments.

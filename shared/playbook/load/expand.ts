@@ -1,10 +1,10 @@
 import type { Inclusion } from '../../engine/api.ts';
+import { emptyDict } from '../../engine/written.ts';
 import { encode } from '../../formats/codec.ts';
 import { cached, memoized } from '../../utilities/cache.ts';
 import { type Dict, isDict } from '../../values/value.ts';
 import { builtinName, type Lineage, type LoadedExpansion, type Role, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
-import { emptyDict } from '../written.ts';
 import { roleFlag } from './include-arguments.ts';
 import { checkBlock, dictKeyword } from './keywords.ts';
 import { descend } from './lineage.ts';

@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
+import { textOf } from '../../engine/written.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
 import { type Dict, isDict, parseBoolean, type Value } from '../../values/value.ts';
 import { builtinName, type Task } from '../model.ts';
-import { textOf } from '../written.ts';
 import { suggestion } from './keywords.ts';
 
 const roleFileArguments = ['tasks_from', 'vars_from', 'defaults_from', 'handlers_from'];

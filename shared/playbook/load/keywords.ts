@@ -1,8 +1,8 @@
+import { textOf } from '../../engine/written.ts';
 import { ParseError } from '../../utilities/diagnostic.ts';
 import { closest } from '../../utilities/suggest.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, Template, typeName, type Value } from '../../values/value.ts';
-import { textOf } from '../written.ts';
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 

@@ -1,11 +1,11 @@
+import { isLiteral, listOf, textOf } from '../../engine/written.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, Template, type Value } from '../../values/value.ts';
 import { evaluateNow } from '../environment.ts';
-import { builtinName, type Lineage, type PlayHeader } from '../model.ts';
+import { builtinName, conditionsOf, type Lineage, type PlayHeader } from '../model.ts';
 import type { Project } from '../project.ts';
 import { scopeBeforeRun } from '../variables/scope.ts';
-import { conditionsOf, isLiteral, listOf, textOf } from '../written.ts';
 import { isLanguageAction } from './action-names.ts';
 import { inheritedKeywords, varsKeyword, wrongType } from './keywords.ts';
 

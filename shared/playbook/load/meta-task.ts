@@ -1,8 +1,8 @@
 import type { MetaAction } from '../../engine/api.ts';
+import { textOf } from '../../engine/written.ts';
 import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { builtinName, type Task } from '../model.ts';
-import { textOf } from '../written.ts';
 import { suggestion } from './keywords.ts';
 
 const forEachHost: readonly MetaAction[] = ['noop', 'flush_handlers', 'reset_connection', 'end_host', 'end_role'];

@@ -1,5 +1,6 @@
 import { basename, dirname, extname } from 'node:path';
 import type { Node } from '../../engine/api.ts';
+import { derivedFrom, emptyDict, listOf, textOf } from '../../engine/written.ts';
 import { dataExtensions } from '../../formats/loader.ts';
 import { ParseError } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
@@ -9,7 +10,6 @@ import { type Dict, isDict, isList, parseBoolean, type Value } from '../../value
 import type { Condition, Lineage, Play, PlayHeader, Role, Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { loadLiteralVarsFiles } from '../variables/vars-files.ts';
-import { derivedFrom, emptyDict, listOf, textOf } from '../written.ts';
 import { checkKeywords, dictKeyword, listKeyword, varsKeyword, wrongType } from './keywords.ts';
 import { descend, resolveStatically, rootLineage } from './lineage.ts';
 import { loadRole, readRoleEntry, validationTask } from './role.ts';

@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import type { AdHocTask } from '../../engine/api.ts';
+import { derivedFrom, emptyDict, textOf } from '../../engine/written.ts';
 import { parseJson } from '../../formats/json.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
@@ -8,7 +9,6 @@ import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, sourceText, trusted, typeName, type Value } from '../../values/value.ts';
 import { builtinName, type Play } from '../model.ts';
 import type { Project } from '../project.ts';
-import { derivedFrom, emptyDict, textOf } from '../written.ts';
 import { checkKeywords, varsKeyword, wrongType } from './keywords.ts';
 import { descend, maxIncludeDepth, resolveStatically, rootLineage } from './lineage.ts';
 import { loadPlay, type PlayOrigin } from './play.ts';

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { derivedFrom, emptyDict, listOf, textOf, withoutMarks } from '../../engine/written.ts';
 import { encode } from '../../formats/codec.ts';
 import { dataExtensions } from '../../formats/loader.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
@@ -11,7 +12,6 @@ import { positionOf, recordPositions } from '../../values/positions.ts';
 import { type Dict, isDict, parseBoolean, type Value } from '../../values/value.ts';
 import type { Lineage, Role } from '../model.ts';
 import type { Project } from '../project.ts';
-import { derivedFrom, emptyDict, listOf, textOf, withoutMarks } from '../written.ts';
 import { findRole, type RoleLocation } from './find-role.ts';
 import { roleFlag } from './include-arguments.ts';
 import { checkKeywords, dictKeyword, keywordsOf, listKeyword, varsKeyword } from './keywords.ts';

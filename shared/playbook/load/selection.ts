@@ -1,8 +1,8 @@
 import type { Settings } from '../../config/settings.ts';
 import type { Node } from '../../engine/api.ts';
+import { textOf } from '../../engine/written.ts';
 import { matchesGlob } from '../../utilities/glob.ts';
 import { asTask, builtinName, type Task, withRolePrefix } from '../model.ts';
-import { textOf } from '../written.ts';
 
 export function isSelectedByTags(own: readonly string[], { runTags, skipTags }: Settings): boolean {
   const tags = own.length > 0 ? own : ['untagged'];

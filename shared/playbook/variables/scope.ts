@@ -1,54 +1,17 @@
 import type { RunView } from '../../engine/api.ts';
-import { factsLayer } from '../../engine/facts-layer.ts';
-import { computedLayer, deferredLayer, type Layer, LayeredScope } from '../../engine/layers.ts';
+import { connectionFallbacks, engineLayers, hostLayers } from '../../engine/host-variables.ts';
+import { computedLayer, LayeredScope } from '../../engine/layers.ts';
+import { emptyDict } from '../../engine/written.ts';
 import type { Templar } from '../../template/api.ts';
-import { lazyDict, scopeDict } from '../../template/lazy-dict.ts';
 import { UndefinedError } from '../../template/undefined.ts';
-import { memoized, once } from '../../utilities/cache.ts';
+import { memoized } from '../../utilities/cache.ts';
 import { settle } from '../../utilities/suspend.ts';
 import type { Dict } from '../../values/value.ts';
-import { evaluateNow, type Site } from '../environment.ts';
+import { evaluateNow, type Site, standpointOf } from '../environment.ts';
 import { asLoaded } from '../model.ts';
-import { emptyDict, listOf, textOf } from '../written.ts';
-import { connectionFallbacks, playVariables, runVariables } from './magic.ts';
+import { playVariables } from './magic.ts';
 import { ownRoleLayers, publicRoleLayers } from './roles.ts';
 import { literalVarsFile, loadFirstFound, reportMissing } from './vars-files.ts';
-
-/** A host's own layers: those below the play's variables, and those above the task's. */
-function hostLayers({ project, lineage, view, host }: Site): { low: Layer[]; high: Layer[] } {
-  if (!view || host === undefined) return { low: [], high: [] };
-  const state = once(() => view.hostState(host));
-  return {
-    low: [
-      view.inventory.variables(host, [lineage.play.folder]),
-      factsLayer(() => state().facts, project.options.settings),
-    ],
-    high: [deferredLayer(() => state().includedVars), deferredLayer(() => state().variables)],
-  };
-}
-
-const hostvarsLayer = (site: Site): Layer => ({
-  get: (name) => (name === 'hostvars' ? hostvars(site) : undefined),
-  // Listing it would make a dump of all variables endless.
-  keys: () => [],
-});
-
-/** What `hostvars` shows of a host: nothing of the play, its roles or the task. */
-export function hostScope(site: Site): LayeredScope {
-  const { settings, extraVars } = site.project.options;
-  const { low, high } = hostLayers(site);
-  const magic = [computedLayer(runVariables, site), hostvarsLayer(site)];
-  return new LayeredScope([...low, ...high, extraVars, ...magic], settings.hashBehaviour);
-}
-
-function hostvars(site: Site): Dict | undefined {
-  const { view } = site;
-  if (!view) return undefined;
-  return lazyDict(
-    () => listOf(view.inventory.groups().get('all')).map(textOf),
-    (host) => (view.inventory.has(host) ? scopeDict(hostScope({ ...site, host })) : undefined),
-  );
-}
 
 const includedPublicRoles = memoized((included: RunView['included']) =>
   included.flatMap((expansion) => asLoaded(expansion).publicRoles),
@@ -63,8 +26,9 @@ function scopeWith(site: Site, varsFiles: readonly Dict[]): LayeredScope {
     ...(view?.included.length ? [includedPublicRoles(view.included)] : []),
   ];
   const exported = publicRoles.map((roles) => publicRoleLayers(roles, settings));
+  const point = standpointOf(site);
   const role = ownRoleLayers(lineage.roles);
-  const host = hostLayers(site);
+  const host = hostLayers(point);
   return new LayeredScope(
     [
       ...exported.map(({ defaults }) => defaults),
@@ -79,13 +43,12 @@ function scopeWith(site: Site, varsFiles: readonly Dict[]): LayeredScope {
       ...role.params,
       ...lineage.includeParams,
       extraVars,
-      computedLayer(runVariables, site),
       computedLayer(playVariables, site),
-      hostvarsLayer(site),
+      ...engineLayers(point),
     ],
     settings.hashBehaviour,
     [],
-    site.host === undefined ? undefined : computedLayer(connectionFallbacks, site),
+    site.host === undefined ? undefined : computedLayer(connectionFallbacks, point),
   );
 }
 

@@ -1,3 +1,4 @@
+import { isLiteral, listOf, textOf } from '../../engine/written.ts';
 import { findInSearchPath } from '../../template/search.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
@@ -6,7 +7,6 @@ import { positionOf } from '../../values/positions.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { PlayHeader } from '../model.ts';
 import type { Project } from '../project.ts';
-import { isLiteral, listOf, textOf } from '../written.ts';
 
 const literalFiles = new WeakMap<PlayHeader, (Dict | undefined)[]>();
 

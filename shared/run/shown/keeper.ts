@@ -1,8 +1,9 @@
 import type { ShownResult } from '../../engine/api.ts';
+import { statusOf } from '../../engine/result.ts';
 import type { KnownSecrets } from '../../formats/secrets.ts';
-import { statusOf } from '../../playbook/execute/result.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { RunEvent, RunRequest } from '../api.ts';
+import { frontEndOf } from '../front-ends.ts';
 import { diffOf } from './diff.ts';
 import { fieldsShown, isLost, isPlainCommand } from './fields.ts';
 import { maskFields, maskValue } from './mask.ts';
@@ -28,9 +29,10 @@ const isItem = (value: Value): value is Dict =>
   isDict(value) && ['ansible_loop_var', 'censored', 'resource'].some((name) => value.has(name));
 
 /** Only the command line prints an ad hoc task's result. The library hands it to its caller. */
-function hasMinimalOutput({ program: { source, settings }, invocation }: RunRequest): boolean {
+function hasMinimalOutput({ program, invocation }: RunRequest): boolean {
+  const { settings } = program;
   if (!invocation) return false;
-  if ('adHoc' in source && !settings.loadCallbackPlugins) return true;
+  if (frontEndOf(program).printsResults && !settings.loadCallbackPlugins) return true;
   return /(^|\.)(minimal|oneline)$/.test(settings.stdoutCallback);
 }
 

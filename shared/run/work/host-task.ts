@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Inclusion, TaskOutcome } from '../../engine/api.ts';
+import { hiddenLabel } from '../../engine/result.ts';
 import { encode } from '../../formats/codec.ts';
-import { hiddenLabel } from '../../playbook/execute/result.ts';
 import type { ConnectionSettings, OwnedSession, TaskAccess } from '../../transport/api.ts';
 import { describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';

@@ -4,6 +4,7 @@ import type { RunIdentity } from '../../transport/lock/marks.ts';
 import type { RunRecord } from '../api.ts';
 import type { Decision } from '../decision.ts';
 import { fromRanges } from '../flow/ranges.ts';
+import { frontEndOf } from '../front-ends.ts';
 import type { Ledger } from '../state/ledger.ts';
 import type { World } from '../state/world.ts';
 import { packPart } from '../storage/records.ts';
@@ -36,8 +37,8 @@ export const identityOf = ({ id, startedAt, startedBy }: RunRecord): RunIdentity
   startedBy: startedBy.name,
 });
 
-const takesLocks = ({ lock, source, settings }: ProgramOptions): boolean =>
-  lock !== false && !settings.checkMode && !('adHoc' in source);
+const takesLocks = (options: ProgramOptions): boolean =>
+  options.lock !== false && !options.settings.checkMode && frontEndOf(options).takesLocks;
 
 /** Keeps the locks on a slice's hosts alive, and settles with other runs who goes first. */
 export class SliceLocks {

@@ -1,9 +1,7 @@
-import type { Position } from '../utilities/diagnostic.ts';
 import { positionOf, recordPositions } from '../values/positions.ts';
 import { pyStr } from '../values/text.ts';
 import { isUnsafeEntry, keepUnsafeMarks } from '../values/unsafe.ts';
 import { type Dict, isDict, isList, sourceText, Template, type Value, Vaulted } from '../values/value.ts';
-import type { Condition } from './model.ts';
 
 // Reading values as the author wrote them, before any evaluation.
 
@@ -35,14 +33,6 @@ export function withoutMarks(value: Value): Value {
   if (value instanceof Vaulted) return value.envelope;
   if (isList(value)) return value.map(withoutMarks);
   return isDict(value) ? new Map([...value].map(([key, entry]) => [withoutMarks(key), withoutMarks(entry)])) : value;
-}
-
-export function conditionsOf(owner: Dict, keyword: string, fallback?: Position): Condition[] {
-  const written = owner.get(keyword) ?? null;
-  if (written === null) return [];
-  const at = positionOf(owner, keyword) ?? fallback;
-  if (!isList(written)) return [{ value: written, at, isUnsafe: isUnsafeEntry(owner, keyword) }];
-  return written.map((value, index) => ({ value, at, isUnsafe: isUnsafeEntry(written, index) }));
 }
 
 /** The texts in a value, at any depth, but for those tagged `!unsafe`. */

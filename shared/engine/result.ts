@@ -1,14 +1,14 @@
-import type { ShownResult, Status } from '../../engine/api.ts';
-import { ModuleFailure } from '../../host/failure.ts';
-import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../../transport/api.ts';
-import { describeError, Interruption } from '../../utilities/diagnostic.ts';
-import { Overrun } from '../../utilities/watchdog.ts';
-import { isTruthy } from '../../values/compare.ts';
-import { linesOf } from '../../values/lines.ts';
-import { toDict } from '../../values/plain.ts';
-import { type Dict, isDict, isList } from '../../values/value.ts';
-import { listOf, withoutMarks } from '../written.ts';
-import type { Ending } from './context.ts';
+import { ModuleFailure } from '../host/failure.ts';
+import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../transport/api.ts';
+import { describeError, Interruption } from '../utilities/diagnostic.ts';
+import { Overrun } from '../utilities/watchdog.ts';
+import { isTruthy } from '../values/compare.ts';
+import { linesOf } from '../values/lines.ts';
+import { mergeDicts } from '../values/merge.ts';
+import { toDict } from '../values/plain.ts';
+import { type Dict, isDict, isList, type Value } from '../values/value.ts';
+import type { Status } from './api.ts';
+import { listOf } from './written.ts';
 
 export const isSet = (result: Dict, field: string): boolean => isTruthy(result.get(field) ?? null);
 
@@ -73,31 +73,10 @@ export function completeResult(given: Dict): Dict {
 const censorNote = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
 export const hiddenLabel = '(censored due to no_log)';
 
-function censored(result: Dict): Dict {
+export function censored(result: Dict): Dict {
   const count = (field: string) => (typeof result.get(field) === 'bigint' ? result.get(field) : undefined);
   const changed = isSet(result, 'changed');
   return toDict({ censored: censorNote, changed, attempts: count('attempts'), retries: count('retries') });
-}
-
-/** `items` are the endings of a loop's items. */
-export function shownResult(ending: Ending, items?: readonly Ending[]): ShownResult {
-  const { result, noLog, label } = ending;
-  const shown = noLog ? censored(result) : new Map(result);
-  // An item's arguments are kept for `register`, not for the journal.
-  if (label !== undefined) shown.delete('invocation');
-  // Included variables may hold templates and vaulted values, which are shown as written.
-  if (!noLog && ending.learnt?.includedVars) shown.set('ansible_facts', withoutMarks(ending.learnt.includedVars));
-  if (items) {
-    const shownItems = items.map((item) => shownResult(item).result);
-    shown.set('results', shownItems);
-  }
-  return {
-    status: statusOf(result),
-    result: shown,
-    verbose: ending.verbose && !noLog,
-    delegate: ending.delegate,
-    label: noLog && label !== undefined ? hiddenLabel : label,
-  };
 }
 
 /** The facts that a module returned. */
@@ -112,3 +91,13 @@ export const warningsOf = (result: Dict): string[] =>
     .flatMap((field) => listOf(result.get(field)))
     .map((notice) => (isDict(notice) ? notice.get('msg') : notice))
     .filter((text) => typeof text === 'string');
+
+/** Ansible keeps the earlier value when the two are of different types. */
+export function aggregateStat(before: Value | undefined, value: Value): Value {
+  if (before === undefined) return value;
+  if (isDict(before) && isDict(value)) return mergeDicts(before, value, { recursive: true });
+  if (isList(before) && isList(value)) return [...before, ...value];
+  if (typeof before === 'bigint' && typeof value === 'bigint') return before + value;
+  if (typeof before === 'number' && typeof value === 'number') return before + value;
+  return typeof before === 'string' && typeof value === 'string' ? before + value : before;
+}

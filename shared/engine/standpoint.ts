@@ -1,0 +1,107 @@
+import { randomBytes } from 'node:crypto';
+import type { Evaluation, Scope, Templar, TemplateEnvironment } from '../template/api.ts';
+import { createTemplar } from '../template/templar.ts';
+import { decodeText } from '../utilities/bytes.ts';
+import { DroverError, type Position } from '../utilities/diagnostic.ts';
+import type { Value } from '../values/value.ts';
+import type { RunView, Surroundings } from './api.ts';
+import type { Controller } from './controller.ts';
+import { collectTexts } from './written.ts';
+
+/** From where variables and templates are seen. There is no view while a program loads, and no host for a play. */
+export interface Standpoint {
+  readonly project: Controller;
+  /** `playbook_dir`, whose `group_vars` and `host_vars` count. */
+  readonly folder: string;
+  /** Where relative names of files are looked for. */
+  searchPath(): string[];
+  /** The keywords around a task, of which the last wins. */
+  readonly keywords?: ReadonlyMap<string, readonly Value[]> | undefined;
+  readonly at?: Position | undefined;
+  readonly view?: RunView | undefined;
+  readonly host?: string | undefined;
+  readonly delegate?: string | undefined;
+}
+
+/** Whether the author wrote this very text, so that it may be evaluated as an expression. */
+export function isAuthoredAt({ project, folder, view, host }: Standpoint, text: string): boolean {
+  if (project.isAuthored(text)) return true;
+  if (view === undefined || host === undefined) return false;
+  const { includedVars } = view.hostState(host);
+  return collectTexts([view.inventory.authoredVariables(host, [folder]), includedVars]).has(text);
+}
+
+export function templarAt(point: Standpoint, surroundings: Surroundings): Templar {
+  const { project, view } = point;
+  const environment: TemplateEnvironment = {
+    settings: project.options.settings,
+    env: project.options.env,
+    searchPath: point.searchPath(),
+    now: () => surroundings.now(),
+    randomBytes: (length) => surroundings.randomBytes(length),
+    record: (work) => surroundings.record(work),
+    createOnce: (path, content) => surroundings.createOnce(path, content),
+    decrypt: (envelope, at) => decodeText(project.vault.decrypt(envelope, at)),
+    noteSecret: project.services.noteSecret,
+    isAuthored: (text) => isAuthoredAt(point, text),
+    matchHosts: (pattern) => view?.inventory.match(pattern, undefined, 'ignore') ?? [],
+    findPlugin: project.findPlugin,
+    cloud: project.services.cloud,
+    warn: (message) => surroundings.warn(message),
+  };
+  return createTemplar(environment);
+}
+
+function tooEarly(at?: Position): never {
+  throw new DroverError('This value is needed before the run starts, so it cannot use a lookup that waits or writes.', {
+    at,
+    remedy: 'Use include_tasks or include_role, or pass the value with --extra-vars.',
+  });
+}
+
+/** The outside world for what is evaluated outside a run. */
+export const surroundingsBeforeRun = (project: Controller): Surroundings => ({
+  now: Date.now,
+  randomBytes,
+  record: (work) => work(),
+  warn: (message) => project.services.warn(message),
+  sleep: () => tooEarly(),
+  createOnce: () => tooEarly(),
+  forWriting: () => tooEarly(),
+  prompt: () => tooEarly(),
+});
+
+/** Evaluates without waiting, as loading must. It relies on `compute` making its first try at once. */
+export function evaluateNowAt<T>(point: Standpoint, scope: Scope, work: (evaluation: Evaluation) => T): T {
+  const surroundings = { ...surroundingsBeforeRun(point.project), record: () => tooEarly(point.at) };
+  let finish = (): T => tooEarly(point.at);
+  const attempt = (evaluation: Evaluation) => {
+    try {
+      const value = work(evaluation);
+      finish = () => value;
+    } catch (thrown) {
+      if (!(thrown instanceof Error)) return;
+      finish = () => {
+        throw thrown;
+      };
+    }
+  };
+  void templarAt(point, surroundings).compute(scope, attempt);
+  return finish();
+}
+
+/** A task's surroundings as functions that stand alone. While `isHidden`, warnings lose their text. */
+export const taskSurroundings = (
+  outer: Surroundings,
+  isHidden: () => boolean,
+  record: Surroundings['record'] = (work) => outer.record(work),
+): Surroundings => ({
+  now: () => outer.now(),
+  randomBytes: (length) => outer.randomBytes(length),
+  sleep: (seconds) => outer.sleep(seconds),
+  record,
+  createOnce: (path, content) => outer.createOnce(path, content),
+  forWriting: (path) => outer.forWriting(path),
+  prompt: (question, options) => outer.prompt(question, options),
+  warn: (message) => outer.warn(isHidden() ? 'A warning was hidden, because its task has no_log.' : message),
+});

@@ -1,0 +1,44 @@
+import { dirname, resolve } from 'node:path';
+import type { AdHocTask, ProgramOptions, ProgramServices } from '../engine/api.ts';
+import { type FrontEnd, variableFolders } from '../engine/front-end.ts';
+import { userPath } from '../utilities/files.ts';
+
+const loaderOf = (options: ProgramOptions) => async (services: ProgramServices) =>
+  (await import('./program.ts')).loadProgram(options, services);
+
+export function playbookFrontEnd(playbooks: readonly string[], options: ProgramOptions): FrontEnd {
+  const taskFiles = playbooks.map((path) => userPath(path, options));
+  const folders = taskFiles.map((path) => dirname(path));
+  return {
+    load: loaderOf(options),
+    // A relative name may be that of a collection's playbook.
+    mapPaths: (map) => ({ playbooks: playbooks.map((path) => (path.startsWith('/') ? map(path) : path)) }),
+    baseFolder: folders[0] ?? resolve(options.cwd),
+    taskFiles,
+    hasUsersTasks: true,
+    writableFolders: folders,
+    neededPaths: taskFiles,
+    modules: [],
+    takesLocks: true,
+    printsResults: false,
+  };
+}
+
+export function adHocFrontEnd(task: AdHocTask, options: ProgramOptions): FrontEnd {
+  const { module, args, playbookDir } = task;
+  const baseFolder = userPath(playbookDir || '.', options);
+  const sentFile = /(^|\.)script$/.test(module) ? /^\s*([\w.][^\s=]*)/ : /\bsrc=["']?([\w.][^\s"']*)/;
+  const names = [...variableFolders, 'library', ...(sentFile.exec(args)?.slice(1) ?? [])];
+  return {
+    load: loaderOf(options),
+    mapPaths: (map) => ({ adHoc: { ...task, playbookDir: playbookDir && map(playbookDir) } }),
+    baseFolder,
+    taskFiles: [],
+    hasUsersTasks: true,
+    writableFolders: [options.cwd, baseFolder],
+    neededPaths: names.map((name) => resolve(baseFolder, name)),
+    modules: [module],
+    takesLocks: false,
+    printsResults: true,
+  };
+}

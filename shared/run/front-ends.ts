@@ -1,0 +1,21 @@
+import { dirname } from 'node:path';
+import type { CatalogStore } from '../catalog/apply/stored.ts';
+import { manifestFrontEnd } from '../catalog/front-end.ts';
+import type { ProgramOptions } from '../engine/api.ts';
+import type { FrontEnd } from '../engine/front-end.ts';
+import { adHocFrontEnd, playbookFrontEnd } from '../playbook/front-end.ts';
+import { uploadFrontEnd } from '../upload/front-end.ts';
+
+/** The one place that tells the kinds of source apart. Only loading a manifest needs `catalogs`. */
+export function frontEndOf(options: ProgramOptions, catalogs?: CatalogStore): FrontEnd {
+  const { source } = options;
+  if ('playbooks' in source) return playbookFrontEnd(source.playbooks, options);
+  if ('adHoc' in source) return adHocFrontEnd(source.adHoc, options);
+  if ('manifest' in source) return manifestFrontEnd(source.manifest, options, catalogs);
+  return uploadFrontEnd(source.upload, options);
+}
+
+export const hasTaskFiles = (options: ProgramOptions): boolean => frontEndOf(options).taskFiles.length > 0;
+
+export const playbookFolders = (options: ProgramOptions): string[] =>
+  frontEndOf(options).taskFiles.map((path) => dirname(path));
