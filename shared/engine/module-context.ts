@@ -84,12 +84,7 @@ export function createModuleContext(
   destination: Destination,
   { warn = caller.surroundings.warn, turn }: ContextChoices = {},
 ): ModuleContext {
-  const {
-    point: { project },
-    run,
-    surroundings,
-    templar,
-  } = caller;
+  const { point, run, surroundings, templar } = caller;
   const deadline = manner.timeout > 0 ? surroundings.now() + manner.timeout * 1000 : undefined;
   const queued = { milliseconds: 0 };
   const own = run.session.target({ ...destination.options, deadline, queued, isSecret: manner.noLog });
@@ -102,7 +97,7 @@ export function createModuleContext(
     noLog: manner.noLog,
     keepsInvocation: manner.keepsInvocation,
     asyncSeconds: manner.asyncSeconds > 0 ? manner.asyncSeconds : undefined,
-    settings: project.options.settings,
+    settings: point.project.options.settings,
     files: controllerFiles(caller),
     variable: (name) => templar.compute(destination.scope, (evaluation) => evaluation.variable(name)),
     renderFile: (path, options, variables) =>

@@ -87,6 +87,35 @@ describe('on one host', { concurrency: true }, () => {
     assert.deepEqual([stdout.match(/item=File/g).length, stdout.match(/item=Exec/g).length], [3, 4]);
   });
 
+  test('resources that share a request keep their dependencies, order and refreshes', async () => {
+    await fleet.shell('h2', 'mkdir /root/j && echo old >/root/j/text');
+    // Only the host can tell that nothing can be made in /proc.
+    const manifest = `File { content => 'x' }
+    class broken { file { ['/root/j/a', '/proc/one', '/root/j/b']: } }
+    class later { file { '/root/j/through-class': } }
+    include broken, later
+    Class['broken'] -> Class['later']
+    file { '/proc/two': } -> file { '/root/j/direct': }
+    file { ['/root/j/c', '/root/j/d']: } ~> exec { '/bin/ls /root/j >/root/seen': refreshonly => true }
+    file { ['/root/j/e', '/root/j/f']: }
+    ['1', '2', '3'].each |$n| { file_line { $n: path => '/root/j/text', line => $n } }
+    ['1', '2', '3'].each |$n| { host { "j\${n}": ip => "192.0.2.\${n}" } }
+    ['1', '2', '3'].each |$n| { ssh_authorized_key { "j\${n}": user => nobody, target => '/root/j/keys', type => rsa, key => "AAA\${n}" } }`;
+    const { drover } = project({ 'site.pp': manifest, 'modules/none': '' }, { fleet });
+    const { stdout } = await drover([...apply, '--limit', 'h2']);
+    const told = [...stdout.matchAll(/^(\w+): \[h2\].*?item=\w+\[(?:.*?\/)?([\w-]+)\]/gm)];
+    assert.equal(
+      told.map(([, status, name]) => (status === 'changed' ? name : `${status}:${name}`)).join(' '),
+      'a failed:one b skipping:through-class failed:two skipping:direct c d seen e f 1 2 3 j1 j2 j3 j1 j2 j3',
+      stdout,
+    );
+    const words = async (command) => (await fleet.shell('h2', command)).trim().split('\n').join(' ');
+    assert.equal(await words('cat /root/seen'), 'a b c d text');
+    assert.equal(await words('ls /root/j'), 'a b c d e f keys text');
+    assert.equal(await words('cat /root/j/text'), 'old 1 2 3');
+    assert.equal(await words("cat /etc/hosts /root/j/keys | grep -o 'j.$'"), 'j1 j2 j3 j1 j2 j3');
+  });
+
   test('external facts and puppet_facts reach the manifest', async () => {
     await fleet.shell(
       'h1',
