@@ -1,6 +1,13 @@
 import { extname, join } from 'node:path';
 import { formatPosition, ParseError, type Position } from '../utilities/diagnostic.ts';
-import { type LoadListener, listFolder, readSourceFile, sourceFileText, statIfPresent } from '../utilities/files.ts';
+import {
+  isFolder,
+  type LoadListener,
+  listFolder,
+  readSourceFile,
+  sourceFileText,
+  statIfPresent,
+} from '../utilities/files.ts';
 import { isTruthy } from '../values/compare.ts';
 import { positionOf } from '../values/positions.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../values/value.ts';
@@ -76,9 +83,15 @@ export class DataLoader {
     for (const extension of ['', ...dataExtensions]) {
       const path = join(folder, name + extension);
       const stats = statIfPresent(path);
-      if (stats) return stats.isDirectory() ? variableFilesIn(path) : [path];
+      if (stats) return stats.isDirectory() ? variableFilesIn(path, this) : [path];
     }
     return [];
+  }
+
+  /** The names in a folder of variable files, which need not exist. */
+  listVariableFolder(folder: string): string[] {
+    this.options.onLoad?.(`${folder}/`);
+    return isFolder(folder) ? listFolder(folder) : [];
   }
 
   private reportDuplicate(key: Value, at: Position): void {
@@ -89,14 +102,14 @@ export class DataLoader {
   }
 }
 
-function variableFilesIn(folder: string): string[] {
-  return listFolder(folder).flatMap((name) => {
+function variableFilesIn(folder: string, loader: DataLoader): string[] {
+  return loader.listVariableFolder(folder).flatMap((name) => {
     if (name.startsWith('.') || name.endsWith('~')) return [];
     const path = join(folder, name);
     const extension = extname(name);
     if (extension !== '' && !dataExtensions.includes(extension)) return [];
     const stats = statIfPresent(path);
-    if (stats?.isDirectory()) return extension === '' ? variableFilesIn(path) : [];
+    if (stats?.isDirectory()) return extension === '' ? variableFilesIn(path, loader) : [];
     return stats?.isFile() ? [path] : [];
   });
 }

@@ -5,6 +5,9 @@ import { parseData } from './loader.ts';
 
 export const secretMask = '********';
 
+/** What the name of a setting or an environment variable has in it if its value is a secret. */
+export const secretName = /passw|pass\b|_pwd|secret|token|credential|[_.-]key\b|apikey/i;
+
 /** A shorter secret is masked only where it is a whole value: as a part of one, it would match all over. */
 const shortestWithinText = 4;
 /** Above the size up to which a diff shows a file. */

@@ -104,7 +104,7 @@ export class InventoryVariables {
     let names = this.listings.get(folder);
     if (!names) {
       refuseVarsPlugins(dirname(folder));
-      names = new Set(namesIn(folder));
+      names = new Set(this.services.loader.listVariableFolder(folder));
       this.listings.set(folder, names);
     }
     return names;

@@ -23,6 +23,9 @@ export async function statusOf(backend: Backend, record: RunRecord): Promise<Run
 export const starterOf = ({ startedBy: { kind, name } }: RunRecord): string =>
   kind === 'user' ? name : `${kind} ${name}`;
 
+/** Any other subfolder may be a project of its own, as `staging` is. */
+const projectPart = /\/(roles|group_vars|host_vars)(\/.*)?$|\/(tasks|handlers|vars|templates|files)$/;
+
 /** The run with this id, or else the latest of the project in `cwd`. */
 export async function chooseRun(
   { ports, stack }: Backend,
@@ -36,9 +39,10 @@ export async function chooseRun(
     throw new DroverError(`There is no run ${id}.`, { remedy: `"drover runs" lists them.${elsewhere}` });
   }
   const here = realPath(cwd);
+  const places = [here, here.replace(projectPart, '')];
   for await (const record of listRuns(ports)) {
     const { invocation, folders = invocation ? [invocation.cwd] : [] } = record;
-    if (folders.some((folder) => realPath(folder) === here)) return record;
+    if (folders.some((folder) => places.includes(realPath(folder)))) return record;
   }
   throw new DroverError(`There are no runs yet of the project in ${here}.`, {
     remedy: `Go to the folder that the run was started in, or give an id from "drover runs".${elsewhere}`,

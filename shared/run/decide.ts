@@ -18,8 +18,8 @@ import {
 } from './flow/course.ts';
 import { advance, isActive } from './flow/cursor.ts';
 import { hostsWhere, mapCursors, nextTask, type Report } from './flow/flow.ts';
-import { countHosts, fromRanges, groupHosts, toRanges, ungroupHosts } from './flow/ranges.ts';
-import { hostsOfLaterPlays, unfinishedHosts } from './not-reached.ts';
+import { countHosts, fromRanges, groupHosts, toRanges, ungroupHosts, union } from './flow/ranges.ts';
+import { hostsDone, hostsOfLaterPlays, unfinishedHosts } from './not-reached.ts';
 import { includedEvents, planPlay, planTask, playTreeOf, selectHosts } from './planning.ts';
 import { endingSignalled } from './signals.ts';
 import type { World } from './state/world.ts';
@@ -135,9 +135,13 @@ class Deliberation {
     let play = applyBatchMeta({ ...before, flow }, first?.meta);
     if (first?.meta === 'refresh_inventory') play = dropUnlisted(play, (host) => inventory.has(roster.name(host)));
     this.course = { ...this.course, play };
-    if (!exceedsFailureLimit(this.course, play)) return;
-    this.course = failBatch(this.course, play);
-    this.events.push({ kind: 'noHostsLeft' });
+    if (exceedsFailureLimit(this.course, play)) {
+      this.course = failBatch(this.course, play);
+      this.events.push({ kind: 'noHostsLeft' });
+    }
+    if (!this.course.halted && !flow.cohorts.some(([, { swept }]) => swept)) return;
+    const done = hostsDone(this.world, this.course, tree.finishTask(frames, reports, 'none').flow);
+    this.course = { ...this.course, done: union(this.course.done ?? '', done) };
   }
 
   private async findWork(): Promise<Step> {

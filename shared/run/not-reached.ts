@@ -1,18 +1,37 @@
 // Which hosts a run that stopped early still had work for.
 import { DroverError } from '../utilities/diagnostic.ts';
 import type { Course } from './flow/course.ts';
-import { hostsWhere } from './flow/flow.ts';
+import { advance, isActive } from './flow/cursor.ts';
+import { type Flow, hostsWhere } from './flow/flow.ts';
 import { type Ranges, union, without } from './flow/ranges.ts';
-import { planPlay, selectHosts } from './planning.ts';
+import { planPlay, playTreeOf, selectHosts } from './planning.ts';
 import type { World } from './state/world.ts';
 
 const quietly = (): void => {};
 
 /** The hosts that have joined the run and not come to its end. Those that failed themselves are among them. */
-export function unfinishedHosts({ play, failed }: Course): Ranges {
-  if (!play) return failed;
+export function unfinishedHosts({ play, failed, done = '' }: Course): Ranges {
+  if (!play) return without(failed, done);
   const leftOnPurpose = hostsWhere(play.flow, (cursor) => cursor.ended && !cursor.failed && !cursor.swept);
-  return union(failed, without(play.batch, leftOnPurpose), play.waiting);
+  return without(union(failed, without(play.batch, leftOnPurpose), play.waiting), done);
+}
+
+/**
+ * The hosts that a failure elsewhere has stopped with no work left. `undisturbed` is where they would be without it.
+ * One that it sends into a `rescue` is not done, as that may undo its work.
+ */
+export function hostsDone(world: World, course: Course, undisturbed: Flow): Ranges {
+  const { play, tree } = playTreeOf(world, course);
+  const own = playTreeOf(world, { ...course, play: { ...play, flow: undisturbed } }).tree;
+  const atEnd = hostsWhere(undisturbed, (cursor) => {
+    const next = advance(own, cursor);
+    return !isActive(next) && !next.failed && !next.swept && !next.unreachable;
+  });
+  const stopped = hostsWhere(
+    play.flow,
+    (cursor) => (cursor.swept || cursor.failed) && !isActive(advance(tree, cursor)),
+  );
+  return without(stopped, without(stopped, atEnd));
 }
 
 export async function hostsOfLaterPlays(world: World, { playIndex }: Course): Promise<string[]> {

@@ -4,9 +4,9 @@ import { isVaulted } from '../formats/vault.ts';
 import { decodeText } from '../utilities/bytes.ts';
 import { readSourceFile } from '../utilities/files.ts';
 import { globFiles } from '../utilities/glob.ts';
-import { refuseLeftOut } from '../utilities/left-out.ts';
+import { refuseLeftOut, refuseUnknown } from '../utilities/left-out.ts';
 import type { WorldContext } from './plugin.ts';
-import { findInSearchPath } from './search.ts';
+import { expandHome, findInSearchPath } from './search.ts';
 
 /** As in Python's `os.path`, a path that cannot be read counts as missing. */
 export function statusOf(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
@@ -50,10 +50,17 @@ export function realPath(path: string): string {
 
 /** `folder` is `files`, `templates` or `vars`. */
 export const findControllerFile = (name: string, folder: string, context: WorldContext): string | undefined =>
-  context.observe(`find ${folder} ${name}`, () => findInSearchPath(context.environment.searchPath, folder, name));
+  context.observe(
+    `find ${folder} ${name}`,
+    () => findInSearchPath(context.environment.searchPath, folder, name) ?? refuseUnknown(expandHome(name)),
+  );
 
 export const matchControllerFiles = (pattern: string, context: WorldContext): string[] => [
-  ...context.observe(`glob ${pattern}`, () => globFiles(pattern).filter(isFile)),
+  ...context.observe(`glob ${pattern}`, () => {
+    const files = globFiles(pattern).filter(isFile);
+    if (files.length === 0) refuseUnknown(pattern);
+    return files;
+  }),
 ];
 
 /** The text of a file, decrypted if it is a vault. */

@@ -47,7 +47,10 @@ export function isExecutable(path: string): boolean {
 
 export const listFolder = (path: string): string[] => withFile('list', path, () => readdirSync(path)).sort();
 
-/** Hears of each file that a run's tasks or variables come from. Without bytes: whether it exists matters too. */
+/**
+ * Hears of each file that a run's tasks or variables come from. Without bytes: whether it exists matters too.
+ * A path that ends in a slash is a folder of variable files, in which a new name matters.
+ */
 export type LoadListener = (path: string, bytes?: Uint8Array) => void;
 
 /** Reads a playbook, an inventory or another file that is parsed whole. */

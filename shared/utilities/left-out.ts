@@ -3,14 +3,26 @@ import { DroverError } from './diagnostic.ts';
 
 export class LeftOutError extends DroverError {}
 
-let explain: ((path: string) => string | undefined) | undefined;
+/** Each gives the reason and the remedy, if it applies to the path. */
+interface Gaps {
+  whyMissing(path: string): string | undefined;
+  whyUnknown(path: string): string | undefined;
+}
 
-/** Takes what says why a path is missing, if it was left out. A process on a stack serves one run at a time. */
-export function setLeftOutFiles(explainer?: typeof explain): void {
-  explain = explainer;
+let gaps: Gaps | undefined;
+
+/** A process on a stack serves one run at a time. */
+export function setLeftOutFiles(given?: Gaps): void {
+  gaps = given;
 }
 
 export function refuseLeftOut(path: string): void {
-  const message = explain?.(path);
+  const message = gaps?.whyMissing(path);
+  if (message) throw new LeftOutError(message);
+}
+
+/** For a path that a task asked for and did not find, though it may well exist on the user's machine. */
+export function refuseUnknown(path: string): undefined {
+  const message = gaps?.whyUnknown(path);
   if (message) throw new LeftOutError(message);
 }

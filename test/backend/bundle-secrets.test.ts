@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { test } from 'node:test';
@@ -76,6 +77,34 @@ test("git's rules hold at every level, but not for roles and collections", (t) =
     ],
     stay: ['a.log', 'sub/here', 'private', 'a.orig', 'build/other', 'roles/galaxy/.env'],
   }));
+
+test('what git tracks is not ignored', (t) =>
+  assertPacked(t, {
+    others: { '.gitignore': '*.conf\nbuild/\ndist/\n', 'play.yml': '- {hosts: all, tasks: [copy: src=dist/ dest=/a]}' },
+    prepare(cwd) {
+      execFileSync('git', ['init', '-q'], { cwd });
+      execFileSync('git', ['add', '-f', 'a.conf', 'build/in/a', 'build/.env', 'build/.aws', 'dist/.keep'], { cwd });
+    },
+    go: ['a.conf', 'build/in/a', 'dist/.keep', 'dist/built'],
+    stay: ['b.conf', 'build/b', 'build/in/b', 'build/.env', 'build/.aws/config'],
+  }));
+
+test('on a stack, a path outside the project is not taken for absent', async () => {
+  const looks = [
+    "lookup('first_found', [beside ~ '/a.yml', 'hosts'])",
+    "query('fileglob', beside ~ '/*.yml')",
+    "(beside ~ '/a.yml') is exists",
+    "lookup('file', '~/settings', errors='ignore')",
+  ];
+  const absent =
+    "query('first_found', ['../vars/x', playbook_dir ~ '/../x', playbook_dir ~ '/a/b', '/tmp/no/x'], skip=true)";
+  const tasks = [...looks, absent].map((look) => `- debug: {msg: "{{ ${look} }}"}\n  ignore_errors: true`);
+  const files = { '../settings/a.yml': '', 'group_vars/all.yml': 'beside: "{{ playbook_dir | dirname }}/settings"' };
+  const { shell } = localProject('web1', tasks.join('\n'), { files });
+  const { stdout } = await shell(`drover ${playbook.join(' ')}`, { stack: [] });
+  assert.equal(stdout.match(/^fatal.*\n?.*settings\S* lies outside of what was sent/gm)?.length, looks.length, stdout);
+  assert.match(stdout, /"msg": \[\]/);
+});
 
 test('what a task, a role, a variable or a setting names travels, and its neighbours do not', (t) =>
   assertPacked(t, {

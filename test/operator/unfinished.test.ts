@@ -95,6 +95,41 @@ for (const [keyword, notReached] of [
   });
 }
 
+const lastTask = `- shell: test {{ inventory_hostname }} != web2 -o {{ mended }} = True && echo {{ inventory_hostname }} >>marks`;
+const handler = '  handlers: [{name: restart, debug: }]\n';
+for (const [name, keywords, tasks, notReached] of [
+  ['max_fail_percentage', '  max_fail_percentage: 0\n', lastTask, ['web3']],
+  ['any_errors_fatal', '  any_errors_fatal: true\n', lastTask, ['web3']],
+  ['a handler left', `  max_fail_percentage: 0\n${handler}`, `${lastTask}\n  notify: restart`, ['web1', 'web3']],
+  ['a rollback', '  any_errors_fatal: true\n', `- block:\n  ${lastTask}\n  rescue: [fail: ]`, ['web3']],
+]) {
+  test(`retry repeats no host that was done when its neighbour failed: ${name}`, async () => {
+    const files = { 'group_vars/all.yml': 'mended: false' };
+    const { drover, write, cwd } = localProject('web[1:3]', tasks, { keywords: `  serial: 2\n${keywords}`, files });
+    await drover(playbook);
+    assert.deepEqual((await jsonOf(drover, ['show'])).notReached, notReached);
+    write('group_vars/all.yml', 'mended: true');
+    await drover(['retry']);
+    const again = /handler|rollback/.test(name) ? ['web1'] : [];
+    assert.deepEqual(marksIn(cwd).sort(), [...again, 'web1', 'web2', 'web3']);
+  });
+}
+
+test('resume refuses a new variable file, and a new role that hides the one in use', async () => {
+  const files = { 'app/tasks/main.yml': waiting, 'group_vars/web/a.yml': 'a: 1' };
+  const project = localProject('[web]\nweb1', '- include_role: {name: app}', { files });
+  await interrupt(project, 'SIGINT');
+  for (const name of ['group_vars/web/b.yml', 'group_vars/all.yml', 'host_vars/web1.yml', 'roles/app/tasks/main.yml']) {
+    project.write(name, '');
+    assert.match((await project.drover(['resume'])).stderr, RegExp(`has changed .*/${name.split('/')[0]}`), name);
+    rmSync(join(project.cwd, name));
+  }
+  rmSync(join(project.cwd, 'roles/app'), { recursive: true });
+  project.write('group_vars/.all.yml.swp', '');
+  const { status, stderr } = await project.shell('cd group_vars/web; drover resume');
+  assert.equal(status, 0, stderr);
+});
+
 test('a cancelled run names the hosts it did not reach, whether or not it was running', async () => {
   const files = { 'play.yml': play(`${waiting}\n- debug:`, '  serial: 1\n').replace('all', 'web') + later };
   const stopped = localProject(hosts, '', { files });

@@ -18,6 +18,8 @@ const files = {
   'vault.yml': vaulted('nested: {token: HIDDEN-file}\n'),
   'extra.yml': vaulted('extra: HIDDEN-extra\n'),
   token: 'HIDDEN-output',
+  'app.env': 'MODE=plain\r\nDB_PASSWORD="HIDDEN-setting"\r\nURL=db://app:HIDDEN-url@db\r\n',
+  sealed: vaulted('HIDDEN-unvault'),
   'old.conf': `HIDDEN-far\n${far}`,
   'site.yml': `- name: Play {{ extra }}
   hosts: all
@@ -34,8 +36,12 @@ const files = {
     - {include_tasks: empty.yml, loop: ["{{ nested.token }}"], vars: {passed: HIDDEN-include}}
     - {shell: "echo SHOWN-failure {{ nested.token }}; exit 3", ignore_errors: true}
     - {lineinfile: {path: old.conf, line: "SHOWN-diff={{ extra }}"}, check_mode: true, diff: true}
+    - {slurp: {src: sealed}, register: sealed}
     - set_stats: {data: {stat: "{{ token.stdout }}"}}
     - debug: {var: ansible_env}
+    - debug: {msg: "Has {{ ansible_env }}"}
+    - {copy: {content: "{{ lookup('file', 'app.env') }}", dest: copied.env}, check_mode: true, diff: true}
+    - debug: {msg: "{{ sealed.content | b64decode | unvault('pass phrase') }}"}
     - {shell: "touch waiting; until [ -e go ]; do sleep 0.1; done"}
     - debug: {msg: last}
 `,
@@ -77,6 +83,7 @@ for (const [backend, stack] of [
     assertKeepsOnlyWhatWasShown(read('history'));
     assertKeepsOnlyWhatWasShown(read('store'));
     assert.match(read('history'), /^\+SHOWN-diff=\*{8}$/m);
+    assert.match(read('history'), /\+MODE=plain/);
     assert.match(read('history'), /TASK \[Name \*{8}\]/);
   });
 

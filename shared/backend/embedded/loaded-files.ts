@@ -5,7 +5,7 @@ import { packPart } from '../../run/storage/records.ts';
 import type { RunStore } from '../../run/storage/run-store.ts';
 import type { RunKey } from '../../run/storage/seal.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { type LoadListener, readSourceFile, statIfPresent } from '../../utilities/files.ts';
+import { type LoadListener, listFolder, readSourceFile, statIfPresent } from '../../utilities/files.ts';
 
 type Version = readonly [path: string, digest: string];
 
@@ -15,8 +15,12 @@ const versionsPerItem = 200;
 const partitionOf = ({ id }: RunStore): string => `${id}#loaded`;
 const hashOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('base64url');
 
+/** What an editor leaves behind does not count. */
+const mayHoldVariables = (name: string): boolean => !/^[.#]|(~|\.(bak|orig|swp|md))$/.test(name);
+
 function digestOnDisk(path: string): string {
   const status = statIfPresent(path);
+  if (path.endsWith('/')) return hashOf(Buffer.from(status ? listFolder(path).filter(mayHoldVariables).join('/') : ''));
   if (!status) return 'absent';
   return status.isFile() ? hashOf(readSourceFile(path)) : 'no file';
 }

@@ -1,18 +1,19 @@
 import { accessSync, constants, existsSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { ProgramOptions } from '../../engine/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { listFolder, withFile } from '../../utilities/files.ts';
 import { globFiles } from '../../utilities/glob.ts';
 import { embeddedHome } from '../embedded/home.ts';
 import type { Entry } from './archive.ts';
-import { gitIgnoreJudge, ignoreFile, type Rules, readRules, ruling } from './ignore-rules.ts';
+import { gitIgnoreJudge, ignoreFile, type Rules, readRules, ruling, trackedFileFinder } from './ignore-rules.ts';
 import { isBroad, realPath, statLink } from './paths.ts';
 import { looksSecret, secretFileJudge } from './secret-files.ts';
 
 export const bundleLimits = { bytes: 200 * 2 ** 20, entries: 100_000 };
 
 const toolFolders = new Set(['.git', '.hg', '.svn', '.terraform', '.tox', 'cdk.out', 'node_modules']);
+const gitIgnoresIt = 'git ignores it';
 const systemFolder = /^\/(dev|proc|sys)(\/|$)/;
 
 function isReadable(path: string): boolean {
@@ -41,6 +42,7 @@ export class Collector {
   private readonly walked = new Set<string>();
   private readonly secretReason: ReturnType<typeof secretFileJudge>;
   private readonly isGitIgnored: ReturnType<typeof gitIgnoreJudge>;
+  private readonly trackedAt: ReturnType<typeof trackedFileFinder>;
   private readonly ownRules: Rules[];
   private readonly home: string;
   private readonly embeddedStore: string;
@@ -52,6 +54,7 @@ export class Collector {
   ) {
     this.secretReason = secretFileJudge(program);
     this.isGitIgnored = gitIgnoreJudge(program);
+    this.trackedAt = trackedFileFinder(program);
     // A manifest or an upload has no project folder.
     const folders = projects.length > 0 ? projects : [realPath(program.cwd)];
     this.ownRules = folders.flatMap((folder) => readRules(folder, join(folder, ignoreFile)));
@@ -162,7 +165,18 @@ export class Collector {
     if (ruling(this.ownRules, path, isFolder) === 'wanted') return undefined;
     if (looksSecret(path, status)) return 'such files usually hold secrets';
     const isCode = () => (isFolder || status.isSymbolicLink()) && holdsCode(path);
-    return this.isGitIgnored(path, isFolder) && !isCode() ? 'git ignores it' : undefined;
+    const isIgnored = this.isGitIgnored(path, isFolder) && !isCode() && !this.trackedAt(path).includes(path);
+    return isIgnored ? gitIgnoresIt : undefined;
+  }
+
+  /** Of a folder that git ignores. */
+  private visitTracked(folder: string): void {
+    const tracked = this.trackedAt(folder);
+    for (const path of new Set(tracked.map((file) => join(folder, relative(folder, file).split('/')[0] ?? '')))) {
+      const status = statLink(path);
+      if (!status?.isDirectory()) this.visit(path, false);
+      else if (!this.reasonToSkip(path, status) && !looksSecret(path, status)) this.visitTracked(path);
+    }
   }
 
   private visit(path: string, isNamed: boolean): void {
@@ -177,6 +191,7 @@ export class Collector {
     const why = reason ?? heldBack;
     if (why) {
       this.keep({ kind: 'leftOut', path, reason: why, ...(heldBack && { unlessNamed: true }) });
+      if (why === gitIgnoresIt) this.visitTracked(path);
       return;
     }
     this.walked.add(path);

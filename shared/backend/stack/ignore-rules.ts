@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
@@ -58,4 +59,22 @@ export function gitIgnoreJudge(program: ProgramOptions): (path: string, isFolder
   }
 
   return isIgnored;
+}
+
+/** Gives the files at or below a path that git tracks, to which its rules do not apply. Without git there are none. */
+export function trackedFileFinder({ env }: ProgramOptions): (path: string) => string[] {
+  const byFolder = new Map<string, string[]>();
+
+  function trackedBelow(folder: string): string[] {
+    return cached(byFolder, folder, () => {
+      if (!existsSync(join(folder, '.git'))) return folder === '/' ? [] : trackedBelow(dirname(folder));
+      const words = ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
+      const { PATH = process.env.PATH, HOME, XDG_CONFIG_HOME } = env;
+      const options = { cwd: folder, env: { PATH, HOME, XDG_CONFIG_HOME }, maxBuffer: Number.POSITIVE_INFINITY };
+      const names = String(spawnSync('git', words, options).stdout ?? '').split('\0');
+      return names.filter(Boolean).map((name) => join(folder, name));
+    });
+  }
+
+  return (path) => trackedBelow(dirname(path)).filter((file) => isWithin(path, file));
 }

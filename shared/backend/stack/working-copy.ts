@@ -18,7 +18,7 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Bundle, type Entry, type LeftOut, readArchive } from './archive.ts';
 import { ignoreFile } from './ignore-rules.ts';
 import { Mirror } from './mirror.ts';
-import { isWithin, statLink } from './paths.ts';
+import { isWithin, realPath, statLink } from './paths.ts';
 import { type Snapshot, takeSnapshot } from './snapshot.ts';
 
 export interface WorkingCopy {
@@ -29,6 +29,8 @@ export interface WorkingCopy {
   readonly leftOut: ReadonlyMap<string, string>;
   /** The same for any path that leads to one, or into one. */
   whyMissing(path: string): string | undefined;
+  /** Why nobody can tell here whether an absolute path exists on the user's machine, if that is so. */
+  whyUnknown(path: string, home: string | undefined): string | undefined;
 }
 
 const cachedBundles = 3;
@@ -87,7 +89,24 @@ function unpack({ projects, entries }: Bundle, mirror: Mirror): WorkingCopy {
     return undefined;
   }
 
-  return { mirror, projects: projects.map((folder) => resolve(place(folder))), leftOut, whyMissing };
+  const packedFolders = entries.filter(({ kind }) => kind === 'folder').map(({ path }) => resolve(place(path)));
+  const ownProjects = projects.map((folder) => resolve(place(folder)));
+
+  function whyUnknown(written: string, home: string | undefined): string | undefined {
+    // Packing has looked for these two kinds, so they are missing at home too.
+    if (!written.startsWith('/') || written.includes('/../') || written.endsWith('.pub')) return undefined;
+    const path = realPath(mirror.here(written));
+    const known = [...ownProjects, ...packedFolders.filter((folder) => folder !== home)];
+    if (known.some((folder) => isWithin(realPath(folder), path))) return undefined;
+    const atHome = mirror.atHome(resolve(written));
+    const top = `/${atHome.split('/')[1]}`;
+    // In /tmp, tasks look for what they have made themselves.
+    const isScratch = top === '/tmp' && !isWithin(mirror.root, written);
+    if (isScratch || !(existsSync(top) || existsSync(mirror.here(top)))) return undefined;
+    return `${atHome} lies outside of what was sent to the stack, so it cannot be looked for. Move it into the project, or run without --stack.`;
+  }
+
+  return { mirror, projects: ownProjects, leftOut, whyMissing, whyUnknown };
 }
 
 function removeTree(folder: string): void {

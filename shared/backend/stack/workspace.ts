@@ -83,7 +83,7 @@ export async function openStackWorkspace(
   // Local commands keep their scratch files in /tmp. Anything else of the executor's is not what the user means.
   const places = (path: string) => (isWithin('/tmp', path) ? [mirror.here(path), path] : [mirror.here(path)]);
   relocateControllerFiles({ home: () => options.env.HOME ?? mirror.root, places });
-  setLeftOutFiles(copy.whyMissing);
+  setLeftOutFiles({ whyMissing: copy.whyMissing, whyUnknown: (path) => copy.whyUnknown(path, options.env.HOME) });
 
   function readFile(path: string): Buffer | undefined {
     const file = mirror.here(resolve(options.cwd, path));

@@ -32,7 +32,13 @@ export function findRole(
   if (inCollection) return inCollection;
   const { settings } = project.options;
   const folders = [join(play.folder, 'roles'), ...settings.rolesPath, ...(neighbours ? [neighbours] : []), play.folder];
-  const path = folders.map((folder) => resolve(folder, name)).find(isFolder);
+  const path = folders
+    .map((folder) => resolve(folder, name))
+    .find((place) => {
+      // A role that appears here later would hide the one that is found further on.
+      project.services.onLoad?.(place);
+      return isFolder(place);
+    });
   if (path) return { shortName: name, collection: undefined, path };
   const asPath = userPath(name, project.options);
   if (isFolder(asPath)) return { shortName: basename(asPath), collection: undefined, path: asPath };

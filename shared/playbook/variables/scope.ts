@@ -59,7 +59,7 @@ export function scopeBeforeRun(site: Site): LayeredScope {
   play.varsFiles.forEach((entry, index) => {
     try {
       const names = () => evaluateNow(site, scopeWith(site, files), (evaluation) => evaluation.resolve(entry)) ?? null;
-      files.push(literalVarsFile(play, index) ?? loadFirstFound(site.project, play, names()) ?? emptyDict);
+      files.push(literalVarsFile(play, index) ?? loadFirstFound(site.project, play, entry, names()) ?? emptyDict);
     } catch (error) {
       if (!(error instanceof UndefinedError)) throw error;
     }
@@ -77,7 +77,7 @@ export async function scopeInRun(site: Site, templar: Templar): Promise<LayeredS
       let variables = literalVarsFile(play, index);
       if (!variables) {
         const names = await templar.compute(scopeWith(site, files), (evaluation) => evaluation.resolve(entry) ?? null);
-        variables = loadFirstFound(project, play, names);
+        variables = loadFirstFound(project, play, entry, names);
         if (!variables && host !== undefined) reportMissing(project, play, names);
       }
       files.push(variables ?? emptyDict);

@@ -1,8 +1,9 @@
 import { isLiteral, listOf, textOf } from '../../engine/written.ts';
-import { findInSearchPath } from '../../template/search.ts';
+import { expandHome, findInSearchPath } from '../../template/search.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
+import { refuseUnknown } from '../../utilities/left-out.ts';
 import { positionOf } from '../../values/positions.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { PlayHeader } from '../model.ts';
@@ -10,7 +11,8 @@ import type { Project } from '../project.ts';
 
 const literalFiles = new WeakMap<PlayHeader, (Dict | undefined)[]>();
 
-export function loadFirstFound(project: Project, play: PlayHeader, names: Value): Dict | undefined {
+/** `names` is the entry with its templates resolved. */
+export function loadFirstFound(project: Project, play: PlayHeader, entry: Value, names = entry): Dict | undefined {
   for (const name of listOf(names)) {
     if (typeof name !== 'string') {
       throw new ParseError('An entry of vars_files must be a file name or a list of them.', {
@@ -19,6 +21,8 @@ export function loadFirstFound(project: Project, play: PlayHeader, names: Value)
     }
     const path = findInSearchPath([play.folder], 'vars', name);
     if (path && isFile(path)) return project.loadVariables(path);
+    // What is written out was looked for when the project was packed.
+    if (!isLiteral(entry)) refuseUnknown(expandHome(name));
   }
   return undefined;
 }

@@ -14,6 +14,8 @@ export interface Course {
   readonly unreachable: Ranges;
   /** Those of `failed` that the last batch swept along and then rescued. They do not count for the exit code. */
   readonly rescued?: Ranges | undefined;
+  /** Those that another host's failure stopped only after their last task, and that no play has named since. */
+  readonly done?: Ranges | undefined;
   /** No further batch or play starts. */
   readonly halted?: 'allFailed' | 'tooManyFailed' | undefined;
 }
@@ -39,7 +41,7 @@ export const removedHosts = (play: PlayCourse): Ranges => union(play.removed, ho
 
 export function startPlay(course: Course, plan: PlayPlan, hosts: Ranges, ordered: Ranges): Course {
   const play = { plan, hosts, waiting: ordered, removed: '', batchNumber: -1, batch: '', flow: startFlow([]) };
-  return { ...course, play };
+  return { ...course, play, done: course.done && without(course.done, hosts) };
 }
 
 /** Hosts lost in earlier plays take their place in a batch, as in Ansible, but run nothing. */

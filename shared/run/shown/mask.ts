@@ -1,4 +1,4 @@
-import { type KnownSecrets, secretMask } from '../../formats/secrets.ts';
+import { type KnownSecrets, secretMask, secretName } from '../../formats/secrets.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { linesOf, textOfLines } from '../../values/lines.ts';
@@ -47,4 +47,15 @@ export function maskFields(fields: Dict, secrets: KnownSecrets): Dict {
   const masked: Dict = new Map();
   for (const [name, value] of fields) masked.set(name, maskValue(value, secrets, name));
   return masked;
+}
+
+/** Shorter ones are switches such as `false`. */
+const shortestToken = 8;
+
+/** The tokens in a gathered environment, which a task may print one by one or as text. */
+export function secretsInEnvironment(facts: Dict): string[] {
+  const environment = facts.get('ansible_env') ?? facts.get('env') ?? null;
+  return [...(isDict(environment) ? environment : [])].flatMap(([name, value]) =>
+    typeof value === 'string' && value.length >= shortestToken && secretName.test(String(name)) ? [value] : [],
+  );
 }

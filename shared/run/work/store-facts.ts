@@ -3,6 +3,7 @@ import type { ConnectionSettings } from '../../transport/api.ts';
 import { settle } from '../../utilities/suspend.ts';
 import type { StateChange } from '../decision.ts';
 import { interruptOnFailure } from '../interruptions.ts';
+import { secretsInEnvironment } from '../shown/mask.ts';
 import { addressOf, type FactUpdate } from '../state/fact-cache.ts';
 import type { Occurrence } from './occurrence.ts';
 import type { Shift } from './shift.ts';
@@ -31,6 +32,7 @@ export async function storeFacts(shift: Shift, finding: Finding): Promise<void> 
   const { world, ledger } = shift;
   for (const { hosts, layer, values: facts } of finding.changes) {
     if (layer !== 'facts') continue;
+    if (facts) world.keeper.secrets.add(secretsInEnvironment(facts));
     const isGathered = /^(ansible\.(builtin|legacy)\.)?(setup|gather_facts)$/.test(finding.occurrence.info.action);
     if (facts === null) {
       // A replay of an earlier task would miss them.

@@ -1,4 +1,5 @@
 import { shortPluginName } from '../../config/option.ts';
+import { secretName } from '../../formats/secrets.ts';
 import type { Value } from '../../values/value.ts';
 
 /** These give names of files, or rearrange what the project already has. Any other, the user's own too, may give a secret. */
@@ -9,14 +10,23 @@ const harmless = new Set(
 
 const everydayVariable = /^(HOME|USER|LOGNAME|PATH|PWD|SHELL|LANG|TERM|TMPDIR|TZ)$/;
 
-/** A token has a file to itself. Other files are configuration, whose diffs the history should show. */
-const isSecretFile = (content: Value): boolean =>
-  typeof content === 'string' && (!content.trim().includes('\n') || content.includes('PRIVATE KEY'));
+const setting = /^[ \t]*(?:export )?["']?([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"'].{3,}?)["']?,?\r?$/gm;
+const urlPassword = /:\/\/[^\s:/@]*:([^\s/@]+)@/g;
+
+/** A token has a file to itself. Other files are configuration, whose diffs the history should show, less its passwords. */
+function secretsInFile(content: Value): Value[] {
+  if (typeof content !== 'string') return [];
+  if (!content.trim().includes('\n') || content.includes('PRIVATE KEY')) return [content];
+  const settings = [...content.matchAll(setting)].flatMap(([, name = '', value = '']) =>
+    secretName.test(name) && !/^(true|false|none|null)$/i.test(value) ? [value] : [],
+  );
+  return [...settings, ...Array.from(content.matchAll(urlPassword), ([, password = '']) => password)];
+}
 
 /** Those of a lookup's answers that may be secrets. */
 export function secretsAmong(found: Value[], lookup: string, terms: readonly Value[]): Value[] {
   const name = shortPluginName(lookup).replace(/^community\.general\./, '');
-  if (name === 'file') return found.filter(isSecretFile);
+  if (name === 'file') return found.flatMap(secretsInFile);
   if (name === 'env') return found.filter((_, index) => !everydayVariable.test(String(terms[index])));
   return harmless.has(name) ? [] : found;
 }

@@ -1,12 +1,18 @@
 import { lstatSync, readFileSync, type Stats } from 'node:fs';
 import { isVaulted } from '../../formats/vault.ts';
+import { refuseUnknown } from '../../utilities/left-out.ts';
 import { isFile, realPath, statusOf } from '../controller-files.ts';
 import { define, refuse, required, text } from '../filters/signature.ts';
 import type { Test } from '../plugin.ts';
 import { named } from './aliases.ts';
 
 function pathTest(names: string, holds: (path: string) => boolean | undefined): Record<string, Test> {
-  const test = define(text, {}, (path, _, context) => context.observe(`${names} ${path}`, () => holds(path) ?? false));
+  function look(path: string): boolean {
+    if (holds(path)) return true;
+    if (!statusOf(path, lstatSync)) refuseUnknown(path);
+    return false;
+  }
+  const test = define(text, {}, (path, _, context) => context.observe(`${names} ${path}`, () => look(path)));
   return named(names, test);
 }
 
