@@ -177,6 +177,12 @@ describe('drover apply', { concurrency: 2 }, () => {
     assert.deepEqual(['full/a', 'fits/old', 'fits/new'].map(read), ['x', undefined, 'x']);
   });
 
+  test('replace => false spares a file that appears between the look and the write', async () => {
+    const { apply, read } = site(`file { "\${here}/f":
+      content => 'ours', replace => false, validate_cmd => "/bin/echo theirs >\${here}/f; : %" }`);
+    assert.deepEqual([(await apply('--detailed-exitcodes')).status, read('f')], [0, 'theirs\n']);
+  });
+
   test('--noop only warns of a folder that is in the way', async () => {
     const { apply, write } = site(`exec { 'rm -r d': } -> file { "\${here}/d": ensure => link, target => 'e' }`);
     write('d/f', 'x');
