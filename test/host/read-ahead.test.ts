@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { ModuleFailure } from '../../shared/host/failure.ts';
 import { inspect } from '../../shared/host/files/inspect.ts';
+import { queryEach } from '../../shared/host/queries.ts';
 import { ReadAhead } from '../../shared/host/read-ahead/read-ahead.ts';
 import { sh } from '../../shared/transport/script.ts';
 import { localTarget } from '../support/local-target.ts';
@@ -84,4 +86,22 @@ test('many files that are read together keep their own content', async (t) => {
     contents,
   );
   assert.equal(snapshot.at(folder).content, undefined);
+});
+
+test('a query runs once for all steps, and a word that breaks it fails only its own step', async (t) => {
+  const { folder, reads, runSteps } = await start(t);
+  const command = sh`list() { echo >>${join(folder, 'runs')}; case $* in *bad*) return 2;; esac; echo "$*"; }; list`;
+  const check = ({ rc }) => {
+    if (rc !== 0) throw new ModuleFailure('refused');
+  };
+  const askAbout = (words) =>
+    runSteps(words.length, (index, { target }) =>
+      queryEach(target, [{ command, words: [words[index]], check }]).then(
+        ([{ stdout }]) => stdout.trim().split(' ').includes(words[index]),
+        ({ message }) => message,
+      ),
+    );
+  assert.deepEqual((await askAbout(upTo(100).map(String))).outcomes, Array(100).fill(true));
+  assert.deepEqual([reads.callCount(), readFileSync(join(folder, 'runs'), 'utf8')], [1, '\n']);
+  assert.deepEqual((await askAbout(['a', 'bad', 'c', 'd'])).outcomes, [true, 'refused', true, true]);
 });
