@@ -164,6 +164,8 @@ export interface TaskOutcome extends ShownResult {
   /** Neither shown nor counted: fact gathering that `smart` or a missing condition makes needless. */
   readonly silent?: boolean | undefined;
   readonly changes?: readonly HostChange[] | undefined;
+  /** The facts among the changes come from a module with the trait `gathersFacts`. */
+  readonly hasGathered?: boolean | undefined;
   /** `ansible_failed_task` and `ansible_failed_result`, which the run sets if a rescue takes the failure. */
   readonly rescueVariables?: Dict | undefined;
   /** Indexes into `RunView.handlers`. */

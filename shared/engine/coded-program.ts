@@ -19,7 +19,8 @@ export type ReachHost = (
   choices?: Partial<Pick<ModuleContext, 'checkMode' | 'noLog'>> & ContextChoices & { readonly timeout?: number },
 ) => ModuleContext;
 
-export type CodedOutcome = Pick<TaskOutcome, 'result' | 'changes'> & Partial<Pick<TaskOutcome, 'status'>>;
+export type CodedOutcome = Pick<TaskOutcome, 'result' | 'changes' | 'hasGathered'> &
+  Partial<Pick<TaskOutcome, 'status'>>;
 
 /** A task that is written in code. It reaches its host by the same variables and settings as any other. */
 export interface CodedTask {
@@ -52,7 +53,7 @@ export const gatheringTask = ({ settings }: ProgramOptions): CodedTask => ({
     for (const warning of warningsOf(result)) context.warn(warning);
     const [status, facts] = [statusOf(result), factsOf(result)];
     const changes = facts && !isSet(result, 'failed') ? [{ layer: 'facts', values: facts } as const] : [];
-    return { status, result: settings.noLog ? censored(result) : result, changes };
+    return { status, result: settings.noLog ? censored(result) : result, changes, hasGathered: true };
   },
 });
 
@@ -127,10 +128,10 @@ export function codedProgram(coded: CodedTasks, options: ProgramOptions, service
     async execute(run) {
       const task = taskOf(run.task);
       if (await task.isNeedless?.(run)) return silentOutcome;
-      const { result, changes, status } = await reachFor(run)
+      const { result, changes, hasGathered, status } = await reachFor(run)
         .then((reach) => task.run(reach, run))
         .catch((error): CodedOutcome => ({ result: resultOfError(error) }));
-      return { status: status ?? statusOf(result), changed: isSet(result, 'changed'), result, changes };
+      return { status: status ?? statusOf(result), changed: isSet(result, 'changed'), result, changes, hasGathered };
     },
     expand() {
       throw new TypeError('Coded tasks include nothing');

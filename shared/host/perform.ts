@@ -8,7 +8,7 @@ import { ModuleFailure, scriptFailure } from './failure.ts';
 import { inspect, inspection } from './files/inspect.ts';
 import type { Inquiry, Snapshot } from './files/path-state.ts';
 import { framed, isolated } from './frames.ts';
-import { type Outcome, outcomeOf } from './outcome.ts';
+import { outcomeOf } from './outcome.ts';
 import type { Applied, Command, Work } from './plan.ts';
 import { reasonIn } from './system-errors.ts';
 
@@ -68,7 +68,3 @@ export async function perform(target: HostTarget, work: Work | readonly Work[], 
   for (const request of requests.slice(0, -1)) await sendRequest(target, request, {});
   return sendRequest(target, requests.at(-1) ?? { commands: [] }, afterwards);
 }
-
-/** Runs commands in one round trip, up to the first that fails. */
-export const act = async (target: HostTarget, commands: readonly Command[], stdin?: Uint8Array): Promise<Outcome[]> =>
-  commands.length > 0 ? [...(await perform(target, { commands, stdin })).outcomes] : [];

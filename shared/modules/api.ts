@@ -54,6 +54,12 @@ export interface Traits {
    * nothing on the controller. State modules have this unless they say otherwise.
    */
   readonly readsAhead?: boolean | undefined;
+  /** It changes the file that its `dest` or `path` names. On a stack's controller only some places last. */
+  readonly writesFile?: boolean | undefined;
+  /** Ansible does part of such a task on the controller, so the bridge, which runs only the host's half, cannot. */
+  readonly needsController?: true | ((args: Dict) => boolean) | undefined;
+  /** Its facts describe the machine, and so are cached even if the user has set no cache plugin. */
+  readonly gathersFacts?: boolean | undefined;
 }
 
 /** Arguments are final values. Free text, as in `command: ls -l`, is the argument `_raw_params`. */

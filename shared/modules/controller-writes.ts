@@ -2,16 +2,9 @@ import { resolve } from 'node:path';
 import type { Dict } from '../values/value.ts';
 import type { ModuleContext } from './api.ts';
 
-const fileWriters = new Set(
-  'assemble blockinfile copy file get_url git ini_file lineinfile replace template unarchive uri'.split(' '),
-);
-
-/** Whether a module of this name changes the file that its `dest` or `path` names. */
-export const writesFile = (module: string): boolean => fileWriters.has(module.slice(module.lastIndexOf('.') + 1));
-
 /** On a stack only the project folder lasts. This refuses any other place, and points the user's own path at its copy. */
-export function placeControllerWrite(module: string, args: Dict, { target, files }: ModuleContext): void {
-  if (!target.isLocal || !writesFile(module)) return;
+export function placeControllerWrite(args: Dict, { target, files }: ModuleContext): void {
+  if (!target.isLocal) return;
   const name = args.get('dest') ? 'dest' : 'path';
   const path = args.get(name);
   if (typeof path !== 'string' || path === '') return;

@@ -98,13 +98,13 @@ function invocationOf<O extends Options>({ options, unquoted }: Declaration<O>, 
 
 /** For the few modules that cannot say beforehand what they will change, such as `command` and `reboot`. */
 export function defineAction<const O extends Options>(definition: ActionDefinition<O>): Module {
-  const { name, options, readsAhead } = definition;
+  const { name, options, readsAhead, writesFile, needsController, gathersFacts } = definition;
 
   async function resultOf(validation: Validation, context: ModuleContext): Promise<Dict> {
     try {
       if (validation.errors.length === 0) {
         await expandPathArguments(options, validation.values, context);
-        placeControllerWrite(name, validation.values, context);
+        if (writesFile) placeControllerWrite(validation.values, context);
       }
       const accepted = acceptArguments(name, options, validation);
       if (context.checkMode && !definition.supportsCheckMode) {
@@ -128,7 +128,7 @@ export function defineAction<const O extends Options>(definition: ActionDefiniti
     return withoutSecrets(result, validation.secrets);
   }
 
-  return { run, traits: { readsAhead } };
+  return { run, traits: { readsAhead, writesFile, needsController, gathersFacts } };
 }
 
 /** A module that brings the host to a state. The harness gives it check mode, diff mode, `changed` and quick loops. */

@@ -3,7 +3,6 @@ import { cached, memoized } from '../utilities/cache.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict } from '../values/value.ts';
 import type { Module, ModuleContext, ModuleResolver, ModuleSearch, ResolvedModule } from './api.ts';
-import { needsController } from './bridge/known-names.ts';
 import { type Location, Locator } from './bridge/locate.ts';
 import { splitName } from './bridge/names.ts';
 import { type ResolverOptions, SourceCache, Sources } from './bridge/sources.ts';
@@ -14,7 +13,6 @@ function bridgedModule(name: string, file: string, sources: Sources): Module {
   let loaded: Promise<Module> | undefined;
   return {
     async run(args, context) {
-      if (needsController(name, args)) return refusal(`The module "${name}" cannot run through the bridge.`);
       loaded ??= import('./bridge/bridge.ts').then(({ createBridge }) => createBridge(name, file, sources));
       return (await loaded).run(args, context);
     },
@@ -29,9 +27,10 @@ function nativeModule(fullName: string, load: () => Promise<Module>, sources: So
     return loaded;
   };
 
-  function fallBack(cause: NotNative, args: Dict, context: ModuleContext): Dict | Promise<Dict> {
+  async function fallBack(cause: NotNative, args: Dict, context: ModuleContext): Promise<Dict> {
     const { collection, name } = splitName(fullName);
-    if (needsController(fullName, args)) {
+    const { needsController } = (await native()).traits ?? {};
+    if (needsController === true || needsController?.(args)) {
       return refusal(
         context.asyncSeconds === undefined ? cause.describe() : `This action (${name}) does not support async.`,
       );

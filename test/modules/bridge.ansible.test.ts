@@ -158,10 +158,10 @@ test("the installation's short names and action groups are followed", () => {
   ]);
 });
 
-test("the installation's roles are found, and come with a copy of the sources", () => {
+test("the installation's roles are found, and come with a copy of the sources", async () => {
   const options = { settings: defaultSettings, env: process.env, cwd: folder };
   const role = join(createModuleResolver(options).findCollection('community.sops', []), 'roles/install');
-  const copy = bridgeSources([], options, [folder, role]);
+  const copy = await bridgeSources([], options, [folder, role]);
   assert.equal(copy.get('ansible_collections/community/sops/roles/install/tasks/main.yml'), `${role}/tasks/main.yml`);
   assert.ok([...copy.values()].every((file) => file.startsWith(role)));
 });
@@ -186,7 +186,7 @@ test('a copy of the needed sources stands in for the installation', async () => 
   const names = ['probe', 'acme.tools.mallet', 'xfconf', 'fancy'];
   const uses = names.map((name) => ({ name, search: { folders: [folder], collections: [] } }));
   const copy = join(scratch, 'copy');
-  for (const [path, file] of bridgeSources(uses, { settings: defaultSettings, env: process.env, cwd: folder })) {
+  for (const [path, file] of await bridgeSources(uses, { settings: defaultSettings, env: process.env, cwd: folder })) {
     cpSync(file, join(copy, path));
   }
   const resolver = createModuleResolver({ settings: defaultSettings, env: { [sourcesVariable]: copy }, cwd: scratch });

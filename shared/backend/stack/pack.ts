@@ -118,8 +118,8 @@ async function describe(program: ProgramOptions, cloud: CloudSecrets): Promise<P
 
 /** As `gatherFiles`, but it refuses a project that a stack cannot run. */
 export const collectBundle = (program: ProgramOptions, cloud: CloudSecrets, refusesPrompts = false): Promise<Bundle> =>
-  gatherFiles(program, cloud, (tasks) => {
-    refuseLostWrites(tasks, projectFolders(program), program);
+  gatherFiles(program, cloud, async (tasks) => {
+    await refuseLostWrites(tasks, projectFolders(program), program);
     if (refusesPrompts) refusePrompts(tasks);
   });
 
@@ -127,13 +127,13 @@ export const collectBundle = (program: ProgramOptions, cloud: CloudSecrets, refu
 export async function gatherFiles(
   program: ProgramOptions,
   cloud: CloudSecrets,
-  checkTasks?: (tasks: ProjectDescription['tasks']) => void,
+  checkTasks?: (tasks: ProjectDescription['tasks']) => Promise<void>,
 ): Promise<Bundle> {
   const { settings, limit = '' } = program;
   const projects = projectFolders(program);
   const description = await describe(program, cloud);
   const { tasks = [], folders = [], files: loadedFiles = [] } = description ?? {};
-  checkTasks?.(tasks);
+  await checkTasks?.(tasks);
 
   const files = new Collector(program, projects);
   await addSentFiles(files, program);
@@ -154,7 +154,7 @@ export async function gatherFiles(
   addNamedFiles(files, program, description);
   addReferences(files, program);
   const uses = moduleUses(description, files.entries.values(), program);
-  for (const [name, source] of bridgeSources(uses, program, folders)) {
+  for (const [name, source] of await bridgeSources(uses, program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }
   return { projects, entries: files.finish() };

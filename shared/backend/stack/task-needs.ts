@@ -4,7 +4,6 @@ import type { ProgramOptions } from '../../engine/api.ts';
 import { isLiteral, textOf } from '../../engine/written.ts';
 import type { ModuleSearch } from '../../modules/api.ts';
 import type { ModuleUse } from '../../modules/bridge/bundle.ts';
-import { writesFile } from '../../modules/controller-writes.ts';
 import type { ProjectDescription, TaskDescription } from '../../playbook/describe.ts';
 import { builtinName } from '../../playbook/model.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
@@ -73,14 +72,14 @@ export function moduleUses(
 }
 
 /** A file written on the controller outside the project would vanish with the executor. */
-export function refuseLostWrites(
+export async function refuseLostWrites(
   tasks: readonly TaskDescription[],
   projects: readonly string[],
   program: ProgramOptions,
-): void {
+): Promise<void> {
   for (const task of tasks) {
     const isFetch = shortName(task) === 'fetch';
-    const writes = isFetch || (runsOnController(task) && writesFile(task.action));
+    const writes = isFetch || (runsOnController(task) && (await task.module?.traits())?.writesFile);
     const path = writes ? literalPath(task, 'dest', 'path') : undefined;
     if (path === undefined || !/^[/~]/.test(path)) continue;
     if (isFetch && projects.some((project) => isWithin(project, realPath(userPath(path, program))))) continue;

@@ -8,7 +8,7 @@ import type { Host } from './resource.ts';
 
 /** A module's plan with Puppet's words: its own fields go, and each part of it that changes something reports `told`. */
 export function retold(plan: Plan, told: Report = {}): Plan {
-  const { work, action, failed } = plan;
+  const { work, action, failed, ended } = plan;
   const following = (next: Planner | undefined) => next && (async () => retold(await next(), told));
   function reworded(report: Report = {}): Report {
     const changed = report.changed ?? plan.changed ?? (work ?? action) !== undefined;
@@ -21,6 +21,7 @@ export function retold(plan: Plan, told: Report = {}): Plan {
     preview: async () => reworded(await plan.preview?.()),
     failed: failed && (async (failure) => retold(await failed(failure), told)),
     next: following(plan.next),
+    ended,
   };
 }
 

@@ -3,7 +3,6 @@ import { basename, join, relative } from 'node:path';
 import type { ModuleSearch } from '../api.ts';
 import { baseTree, moduleTree, type PythonTree, pathInTree } from './imports.ts';
 import { isFile } from './installation.ts';
-import { needsController } from './known-names.ts';
 import { type Location, Locator } from './locate.ts';
 import { splitName } from './names.ts';
 import { type ResolverOptions, SourceCache, Sources } from './sources.ts';
@@ -39,12 +38,10 @@ function carryUtilities(copy: Copy, sources: Sources, tree: PythonTree): void {
 }
 
 /** A native module's Python twin comes too, for the arguments that only it knows. */
-function sourceFile(location: Location, sources: Sources): string | undefined {
+async function sourceFile(location: Location, sources: Sources): Promise<string | undefined> {
   if (location.how !== 'native') return location.file;
   const { collection, name } = splitName(location.name);
-  const canFallBack = [true, false].some(
-    (remote) => !needsController(location.name, new Map([['remote_src', remote]])),
-  );
+  const canFallBack = (await location.load()).traits?.needsController !== true;
   return canFallBack ? sources.collectionPlugin(collection, 'modules', name) : undefined;
 }
 
@@ -62,11 +59,11 @@ function carryInstalled(copy: Copy, cache: SourceCache, folder: string): void {
  * `sourcesVariable` gives the same answers for them, with no Ansible installed. `folders` are those of the roles and
  * playbooks in use.
  */
-export function bridgeSources(
+export async function bridgeSources(
   uses: readonly ModuleUse[],
   options: ResolverOptions,
   folders: readonly string[] = [],
-): ReadonlyMap<string, string> {
+): Promise<ReadonlyMap<string, string>> {
   const cache = new SourceCache(options);
   const copy: Copy = new Map();
   for (const folder of folders) carryInstalled(copy, cache, folder);
@@ -79,7 +76,7 @@ export function bridgeSources(
     if (!location) continue;
     const { collection } = splitName(location.name);
     for (const asked of [...locator.visited, collection]) carry(copy, sources, asked, sources.routing(asked).file);
-    const file = sourceFile(location, sources);
+    const file = await sourceFile(location, sources);
     if (file === undefined || done.has(file)) continue;
     done.add(file);
     if (location.name.startsWith('ansible.legacy.')) copy.set(join('library', basename(file)), file);

@@ -1,5 +1,3 @@
-import { type Dict, parseBoolean } from '../../values/value.ts';
-
 const words = (text: string) => text.trim().split(/\s+/);
 
 /** The modules of ansible.builtin that run on a host, so that their names are known without an installation. */
@@ -40,17 +38,3 @@ export const actionPluginRemedies: ReadonlyMap<string, string> = new Map([
   ['community.general.iptables_state', 'Use iptables, or run iptables-save and iptables-restore with shell.'],
   ['amazon.aws.s3_object', 'Run "aws s3 cp" with command, or use get_url with a presigned address.'],
 ]);
-
-const controllerOnly = new Set(
-  words('async_status fetch gather_facts package raw reboot script shell template wait_for_connection'),
-);
-
-/** Whether Ansible does part of this task on the controller, so that the host's half alone would be wrong. */
-export function needsController(fullName: string, args: Dict): boolean {
-  const name = fullName.replace(/^ansible\.builtin\./, '');
-  const remoteSource = parseBoolean(args.get('remote_src'));
-  if (name === 'copy' || name === 'unarchive') return remoteSource !== true;
-  if (name === 'assemble') return remoteSource === false;
-  if (name === 'uri') return args.has('src') ? remoteSource !== true : args.get('body_format') === 'form-multipart';
-  return controllerOnly.has(name);
-}

@@ -46,6 +46,7 @@ function jobResult(report: Buffer, stderr: Buffer, context: ModuleContext): Plai
 
 export const asyncStatus = defineAction({
   name: 'ansible.legacy.async_status',
+  needsController: true,
   options: { jid: { required: true }, mode: { default: 'status', choices: ['status', 'cleanup'] } },
   supportsCheckMode: true,
   async run({ jid, mode }, context) {

@@ -153,6 +153,7 @@ export const command = defineCommand(false);
 const anyShell = defineCommand(true);
 
 export const shell: Module = {
+  traits: { needsController: true },
   async run(args, context) {
     if (!args.has('expand_argument_vars')) return anyShell.run(args, context);
     const msg = 'Unsupported parameters for (shell) module: expand_argument_vars';

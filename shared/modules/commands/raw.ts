@@ -26,6 +26,7 @@ const loginShell = sh`if [ -z "\${SUDO_USER-}" ]; then set -- "\${SHELL:-/bin/sh
 
 export const raw = defineAction({
   name: 'raw',
+  needsController: true,
   options: { _raw_params: { required: true }, executable: {} },
   supportsCheckMode: true,
   async run({ _raw_params: line, executable }, context) {

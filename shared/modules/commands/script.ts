@@ -24,6 +24,7 @@ function splitLine(line: string): { source: string; rest: string } {
 
 export const script = defineAction({
   name: 'ansible.builtin.script',
+  needsController: true,
   options: {
     _raw_params: {},
     cmd: {},

@@ -12,6 +12,7 @@ import { isFile } from '../../utilities/files.ts';
 import { decodeEscapes } from '../../utilities/words.ts';
 import { pyCompare } from '../../values/compare.ts';
 import { compilePattern } from '../../values/regex.ts';
+import { parseBoolean } from '../../values/value.ts';
 import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
@@ -86,6 +87,8 @@ function joinFragments(fragments: readonly Buffer[], { delimiter, remote_src }: 
 
 export const assemble = defineModule({
   name: 'ansible.legacy.assemble',
+  writesFile: true,
+  needsController: (args) => parseBoolean(args.get('remote_src')) === false,
   options,
   async plan(args, context) {
     const { dest, remote_src } = args;

@@ -68,6 +68,7 @@ function edit(args: Arguments, text: string | undefined): Edited {
 
 export const blockinfile = defineModule({
   name: 'blockinfile',
+  writesFile: true,
   options,
   mutuallyExclusive: [['insertbefore', 'insertafter']],
   ignoresAccounts: true,

@@ -4,7 +4,7 @@ import { ModuleFailure } from '../../host/failure.ts';
 import { baseName, joinPath, withoutTrailingSlash } from '../../host/files/names.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
-import { isDict, isList, type Value } from '../../values/value.ts';
+import { isDict, isList, parseBoolean, type Value } from '../../values/value.ts';
 import { defineModule } from '../define.ts';
 import { copyFolder, withSourceMode } from './copy-folder.ts';
 import { copyWithinHost } from './copy-remote.ts';
@@ -19,6 +19,8 @@ function bytesOf(content: Value): Buffer {
 
 export const copy = defineModule({
   name: 'ansible.legacy.copy',
+  writesFile: true,
+  needsController: (args) => parseBoolean(args.get('remote_src')) !== true,
   unquoted: ['content'],
   options: {
     ...placementOptions,

@@ -101,6 +101,7 @@ async function fetchFile(args: Arguments, source: PathState, context: ModuleCont
 
 export const fetch = defineAction({
   name: 'fetch',
+  needsController: true,
   options,
   supportsCheckMode: true,
   async run(args, context) {

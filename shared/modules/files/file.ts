@@ -309,6 +309,7 @@ const isForeseeable = (args: Arguments) =>
 
 export const file = defineModule({
   name: 'file',
+  writesFile: true,
   options,
   bridged: ['_diff_peek', '_original_basename'],
   ignoresAccounts: true,

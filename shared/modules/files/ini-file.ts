@@ -12,6 +12,7 @@ const valuesOf = ({ value, values = [] }: { value: string | undefined; values: s
 
 export const iniFile = defineModule({
   name: 'community.general.ini_file',
+  writesFile: true,
   options: {
     ...permissionOptions,
     ...valueOptions,

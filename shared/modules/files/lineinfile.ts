@@ -108,6 +108,7 @@ function emptySearchWarning({ regexp, search_string }: Arguments): string | unde
 
 export const lineinfile = defineModule({
   name: 'lineinfile',
+  writesFile: true,
   options,
   mutuallyExclusive: [
     ['insertbefore', 'insertafter'],

@@ -53,6 +53,7 @@ function replaceIn(args: Arguments, text: string): Edited {
 
 export const replace = defineModule({
   name: 'replace',
+  writesFile: true,
   options,
   ignoresAccounts: true,
   plan: (args, { target }) =>

@@ -12,6 +12,8 @@ const newlines = new Set(['\n', '\r', '\r\n']);
 
 export const template = defineModule({
   name: 'ansible.legacy.copy',
+  writesFile: true,
+  needsController: true,
   options: {
     ...placementOptions,
     src: {},

@@ -15,6 +15,7 @@ import {
 import { type Plan, type Work, workOf } from '../../host/plan.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
+import { parseBoolean } from '../../values/value.ts';
 import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
@@ -128,6 +129,8 @@ async function planUnpacking(args: Arguments, tools: Tools, scratch: string, con
 
 export const unarchive = defineModule({
   name,
+  writesFile: true,
+  needsController: (args) => parseBoolean(args.get('remote_src')) !== true,
   options,
   mutuallyExclusive: [['include', 'exclude']],
   readsAhead: false,

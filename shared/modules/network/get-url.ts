@@ -161,6 +161,7 @@ async function planObtaining(args: Arguments, progress: Progress, context: PlanC
 
 export const getUrl = defineModule({
   name: 'get_url',
+  writesFile: true,
   options,
   readsAhead: false,
   plan(args, context) {

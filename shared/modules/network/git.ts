@@ -245,6 +245,7 @@ async function plan(args: GitArguments, context: PlanContext): Promise<Plan> {
 
 export const git = defineModule({
   name: 'git',
+  writesFile: true,
   options: gitOptions,
   bridged: ['archive', 'archive_prefix', 'separate_git_dir'],
   mutuallyExclusive: [['accept_hostkey', 'accept_newhostkey']],

@@ -9,7 +9,7 @@ import { type Script, sh } from '../../transport/script.ts';
 import { decodeText, encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
-import { isDict, typeName, type Value } from '../../values/value.ts';
+import { isDict, parseBoolean, typeName, type Value } from '../../values/value.ts';
 import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
@@ -170,6 +170,9 @@ async function reasonToSkip({ creates, removes }: Arguments, { target }: ModuleC
 
 export const uri = defineAction({
   name: 'ansible.legacy.uri',
+  writesFile: true,
+  needsController: (args) =>
+    args.has('src') ? parseBoolean(args.get('remote_src')) !== true : args.get('body_format') === 'form-multipart',
   options,
   mutuallyExclusive: [['body', 'src']],
   supportsCheckMode: true,

@@ -66,17 +66,11 @@ export interface UserDecision {
 export const supplementaryNames = ({ groups = [] }: UserArguments): string[] =>
   groups.flatMap((entry) => entry.split(',').map((name) => name.trim())).filter(Boolean);
 
-export class MissingGroup extends ModuleFailure {
-  constructor(readonly group: string) {
-    super(`Group ${group} does not exist`);
-  }
-}
-
 function requireGroup(name: string, { groups }: UserState): Group {
   const found =
     groups.find((group) => (isNumeric(name) ? group.gid === Number(name) : group.name === name)) ??
     groups.find((group) => group.name.toLowerCase() === name.toLowerCase());
-  if (!found) throw new MissingGroup(name);
+  if (!found) throw new ModuleFailure(`Group ${name} does not exist`);
   return found;
 }
 

@@ -101,12 +101,7 @@ const describeAccount = (args: UserArguments, { uid, gid, comment, home, shell }
   password: args.password === undefined ? undefined : 'NOT_LOGGING_PASSWORD',
 });
 
-export interface UserPlan extends Plan {
-  readonly before: UserState;
-}
-
-/** Throws `MissingGroup`, except that a preview of a new account does not look for its groups. */
-export async function planUser(args: UserArguments, context: PlanContext): Promise<UserPlan> {
+export async function planUser(args: UserArguments, context: PlanContext): Promise<Plan> {
   const { name, state, append, move_home, system, create_home, force, remove } = args;
   checkArguments(args, context);
   const before = await readUser(args, context.target);
@@ -139,7 +134,7 @@ export async function planUser(args: UserArguments, context: PlanContext): Promi
   }
 
   // An earlier task of a real run may make the groups of a new account.
-  return { ...(comesOrGoes ? withPreview({ changed: true }, planAccount) : planAccount()), before };
+  return comesOrGoes ? withPreview({ changed: true }, planAccount) : planAccount();
 }
 
 export const user = defineModule({ name: 'user', options: userOptions, ignoresAccounts: true, plan: planUser });

@@ -53,6 +53,7 @@ async function prepare(args: RebootArguments, { target }: ModuleContext) {
 
 export const reboot = defineAction({
   name: 'reboot',
+  needsController: true,
   options: rebootOptions,
   supportsCheckMode: true,
   async run(args, context) {

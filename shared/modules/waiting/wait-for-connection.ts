@@ -5,6 +5,7 @@ import { poll, secondsSince, tryOnHost } from './waiting.ts';
 
 export const waitForConnection = defineAction({
   name: 'wait_for_connection',
+  needsController: true,
   options: {
     connect_timeout: { type: 'int', default: 5 },
     delay: { type: 'int', default: 0 },

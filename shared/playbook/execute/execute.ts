@@ -7,6 +7,7 @@ import { overlayVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import { combineStats } from '../actions/set-stats.ts';
+import { isLanguageAction } from '../load/action-names.ts';
 import { expandInclusion } from '../load/expand.ts';
 import { metaActionOf } from '../load/meta-task.ts';
 import { builtinName } from '../model.ts';
@@ -117,6 +118,11 @@ function consequencesOf(context: TaskContext, endings: readonly Ending[], status
   };
 }
 
+async function gatheringOf({ project, task }: TaskContext): Promise<Pick<TaskOutcome, 'hasGathered'>> {
+  const module = isLanguageAction(task.action) ? undefined : project.findModule(task.action, task.search);
+  return { hasGathered: (await module?.traits())?.gathersFacts };
+}
+
 // `Object.assign` stands in for spreads here, which cost Node 20 several times as much.
 async function outcomeOf(context: TaskContext, { whole, items }: LoopEnding): Promise<TaskOutcome> {
   const { result, noLog } = whole;
@@ -131,7 +137,8 @@ async function outcomeOf(context: TaskContext, { whole, items }: LoopEnding): Pr
   }
   const notifies = changed && endings.some((ending) => ending.notify?.length);
   const notifications = notifies ? await notificationsOf(context, endings, noLog) : {};
-  return Object.assign(outcome, notifications, consequencesOf(context, endings, outcome.status, changes));
+  const gathering = endings.some(({ learnt }) => learnt?.facts?.size) ? await gatheringOf(context) : {};
+  return Object.assign(outcome, notifications, gathering, consequencesOf(context, endings, outcome.status, changes));
 }
 
 export async function execute(project: Project, run: TaskRun): Promise<TaskOutcome> {

@@ -33,7 +33,7 @@ export async function storeFacts(shift: Shift, finding: Finding): Promise<void> 
   for (const { hosts, layer, values: facts } of finding.changes) {
     if (layer !== 'facts') continue;
     if (facts) world.keeper.secrets.add(secretsInEnvironment(facts));
-    const isGathered = /^(ansible\.(builtin|legacy)\.)?(setup|gather_facts)$/.test(finding.occurrence.info.action);
+    const isGathered = finding.outcome.hasGathered === true;
     if (facts === null) {
       // A replay of an earlier task would miss them.
       await ledger.flush(finding.host);
