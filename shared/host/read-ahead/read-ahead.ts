@@ -1,4 +1,5 @@
 import { UnreachableError } from '../../transport/api.ts';
+import { isPlainMode } from '../../transport/plain-mode.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { HostTarget, Rider } from '../api.ts';
 import { type Answers, keyOf, sharedReading } from './answers.ts';
@@ -53,7 +54,8 @@ export class ReadAhead<T> {
     for (;;) {
       const { pause } = step;
       if (pause?.kind === 'ended') return this.conclude(step, pause.ending);
-      if (pause?.kind === 'offer') await step.finish(await this.judge(step));
+      if (isPlainMode()) await step.finish();
+      else if (pause?.kind === 'offer') await step.finish(await this.judge(step));
       else if (pause?.kind !== 'question' || step.wantsHost) await step.finish();
       else if (this.answers.has(pause.question)) await step.answerFrom(this.answers);
       else await this.read(step, pause.question);

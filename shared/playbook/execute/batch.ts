@@ -5,6 +5,7 @@ import { encode } from '../../formats/codec.ts';
 import type { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
 import type { Turn } from '../../host/read-ahead/step.ts';
 import type { ModuleContext, ResolvedModule } from '../../modules/api.ts';
+import { isPlainMode } from '../../transport/plain-mode.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Prepared } from '../actions/action.ts';
@@ -103,7 +104,7 @@ export async function batchItems(
   scopes: readonly LayeredScope[],
 ): Promise<ReadAhead<BatchedItem> | undefined> {
   const found = loopedModule(context, scopes.length);
-  if (!found || !(await found.traits()).readsAhead) return undefined;
+  if (!found || isPlainMode() || !(await found.traits()).readsAhead) return undefined;
   const batch = await prepareAll(context, scopes).catch((error: unknown) => {
     if (error instanceof DroverError) return undefined;
     throw error;

@@ -5,6 +5,7 @@ import { DroverError, describeError } from '../../utilities/diagnostic.ts';
 import type { OwnedSession, Reply, RequestOptions, Target, TargetOptions, TaskAccess } from '../api.ts';
 import type { LockedLink } from '../lock/locked-link.ts';
 import type { RunLocks } from '../lock/run-locks.ts';
+import { isPlainMode } from '../plain-mode.ts';
 import { quote, type Script } from '../script.ts';
 import type { LinkClock, LinkFactory, Request } from './link.ts';
 import type { Output, OutputSweeper } from './outputs.ts';
@@ -63,6 +64,7 @@ export function createSession(
     const { connection, become, environment, deadline, queued, isSecret = false } = options;
     const takesLock = connection.kind !== 'local' && !options.isDelegated;
     let locked: LockedLink | undefined;
+    let needsNewLogin = isPlainMode();
 
     /** Requests are numbered, so those to one journal go one at a time. */
     async function inTurn<T>(work: (journal: TaskJournal, route: Route) => Promise<T>): Promise<T> {
@@ -72,6 +74,8 @@ export function createSession(
       journals.set(id, entry);
       const call = { epoch: access.epoch, signal: access.signal, deadline, queued };
       const link = linkTo(connection, become);
+      if (needsNewLogin) link.disconnect();
+      needsNewLogin = false;
       if (takesLock) locked ??= locks?.guard(link, options, access);
       if (locked) lockedLinks.add(locked);
       return entry.gate.run(async () => {
