@@ -94,7 +94,9 @@ async function concluded(last: Attempt, harness: Harness): Promise<Converged> {
   const { plan } = last;
   if ('failure' in last) return recovered(plan, last.failure, harness);
   const addition = (await (plan.action ? plan.action(harness.target) : plan.done?.(last.applied))) ?? {};
-  const fields = { ...(await fieldsOf(plan, harness)), ...describePath(last.applied.subject) };
+  const { backup, subject } = last.applied;
+  const saved = backup && { [plan.backupField ?? 'backup_file']: backup };
+  const fields = { ...(await fieldsOf(plan, harness)), ...saved, ...describePath(subject) };
   return report(plan, fields, addition, harness);
 }
 

@@ -76,6 +76,8 @@ export interface Plan extends Report {
   readonly action?: ((target: Target) => Promise<Report>) | undefined;
   /** The path whose owner, mode and size go into the result, as it is before the work. */
   readonly subject?: PathState | undefined;
+  /** The result's field for the name of a backup, if the work makes one. The default is `backup_file`. */
+  readonly backupField?: string | undefined;
   /** Adds to the report what only a real run knows. */
   readonly done?: ((applied: Applied) => Awaitable<Report>) | undefined;
   /** What a dry run reports instead of this plan, where that differs. It may ask a tool what it would do. */

@@ -56,5 +56,5 @@ export function planKeeping(
     const source = (staged: Script) => sh`cat ${download.path} >${staged}`;
     return installWork([{ path: dest, source, replaces: replacedBy(old), wanted: args }], args, snapshot);
   };
-  return { work, subject: old, done: ({ backup }) => ({ result: { backup_file: backup } }) };
+  return { work, subject: old };
 }

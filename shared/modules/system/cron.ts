@@ -100,7 +100,6 @@ async function plan(args: CronArguments, context: PlanContext): Promise<Plan> {
     work: () => ({ ...work, effect: effect || undefined }),
     result: { cron_file, ...(removes ? { state } : { jobs, envs }) },
     diff: () => ({ before, before_header: title, after: text, after_header: removes ? '/dev/null' : title }),
-    done: (applied) => ({ result: { backup_file: applied.backup } }),
   };
 }
 

@@ -168,7 +168,6 @@ export async function planMount(args: MountArguments, { target, warn }: PlanCont
   return {
     work: table === undefined ? undefined : () => precededBy(preparations, file.replaceWith(table)),
     result: { name, src, fstype, opts: optionsOf(args), dump, passno, fstab, boot, backup_file: '' },
-    done: ({ backup = '' }) => ({ result: { backup_file: backup } }),
     next: () => planActions(args, wanted, state, target),
   };
 }

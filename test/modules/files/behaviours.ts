@@ -381,6 +381,20 @@ export function testFileModules(sandbox) {
     assert.equal(mode, '0600');
   });
 
+  for (const [module, args, field = 'backup_file'] of [
+    ['copy', { content: 'new' }],
+    ['copy', { src: '$D/parts/one', remote_src: true }],
+    ['assemble', { src: '$D/parts' }],
+    ['replace', { regexp: 'old', replace: 'new' }],
+    ['lineinfile', { line: 'new' }, 'backup'],
+  ]) {
+    test(`${module} with ${Object.keys(args)} names its backup`, async () => {
+      const { run, folder } = sandbox('printf old >a; mkdir parts; printf new >parts/one');
+      const result = await run(module, { dest: '$D/a', backup: true, ...args });
+      assert.equal(readFileSync(result[field].replace('$D', folder), 'utf8'), 'old');
+    });
+  }
+
   test('backups made within one second are all kept', async () => {
     const { run, shell } = sandbox('printf 0 >a');
     for (const content of ['1', '2', '3']) await run('copy', { dest: '$D/a', content, backup: true });

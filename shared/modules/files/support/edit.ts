@@ -151,9 +151,7 @@ function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: E
       const install = precededBy(folderCommands(missing, {}, snapshot), installWork([file], args, snapshot));
       return followedBy(install, adjustmentCommands(onLink ? [adjustment] : []));
     };
-    const done: Plan['done'] = ({ backup }) =>
-      backup ? { result: { [editor.backupField ?? 'backup_file']: backup } } : {};
-    return { ...report, subject, work, done, failed: validationInOneLine };
+    return { ...report, subject, work, backupField: editor.backupField, failed: validationInOneLine };
   }
 
   if (text === undefined) {
