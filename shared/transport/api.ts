@@ -33,6 +33,8 @@ export interface ConnectionSettings {
   readonly retries?: number | undefined;
   /** A name for the machine that outlives its address (an EC2 instance id), for pinning its host key. */
   readonly identity?: string | undefined;
+  /** Set by the transport: stands for the machine and account that ssh_config made of the rest, which a task may change. */
+  readonly reaches?: string | undefined;
 }
 
 export interface BecomeSettings {

@@ -8,6 +8,7 @@ import { localConnection, localUser } from './local.ts';
 import { Login } from './shell/login.ts';
 import { ShellLink } from './shell/shell-link.ts';
 import type { SshNetwork } from './ssh/network.ts';
+import { Routes, settingsKey } from './ssh/routes.ts';
 
 const clock: LinkClock = { now: Date.now, sleep };
 
@@ -19,36 +20,37 @@ function isLoginAccount({ kind, user }: ConnectionSettings, become: BecomeSettin
 export function createTransport(options: TransportOptions): Transport {
   const logins = new Map<string, Login>();
   const closing = new AbortController();
+  const routes = new Routes(options);
   let network: Promise<SshNetwork> | undefined;
 
   async function connect(settings: ConnectionSettings): Promise<Connection> {
     if (settings.kind === 'local') return localConnection(options);
-    network ??= import('./ssh/network.ts').then(({ SshNetwork }) => new SshNetwork(options, closing.signal));
+    network ??= import('./ssh/network.ts').then(({ SshNetwork }) => new SshNetwork(routes, closing.signal));
     return (await network).connect(settings);
   }
 
   function linkTo(settings: ConnectionSettings, become: BecomeSettings | undefined): HostLink {
-    const key = loginKey(settings);
+    const key = `${settings.reaches}${settingsKey(settings)}`;
     const login =
       logins.get(key) ?? new Login(() => connect(settings), settings.timeoutSeconds, closing.signal, options.waitUntil);
     logins.set(key, login);
     return new ShellLink(login, become && !isLoginAccount(settings, become) ? become : undefined, settings.remoteTmp);
   }
 
+  const hosts = hostsOver(linkTo, clock, closing.signal);
   return {
-    ...hostsOver(linkTo, clock, closing.signal),
+    ...hosts,
+    session(access) {
+      const { target, end } = hosts.session(access);
+      return {
+        target: (given) => target({ ...given, connection: routes.locate(given.connection, access.occurrence) }),
+        end,
+      };
+    },
     async close() {
       closing.abort(new Interruption('The transport is closed.'));
       for (const login of logins.values()) login.close();
       (await network)?.close();
     },
   };
-}
-
-/** The same for settings that went through a checkpoint, which may reorder and drop fields. */
-function loginKey(settings: ConnectionSettings): string {
-  const { kind, host, port, user, password, privateKeyFile, privateKey, passphrase, identity } = settings;
-  const { sshArguments, leadingArguments, hostKeyChecking, timeoutSeconds, retries } = settings;
-  const account = [kind, host, port, user, password, privateKeyFile, privateKey, passphrase, identity];
-  return JSON.stringify([account, sshArguments, leadingArguments, hostKeyChecking, timeoutSeconds, retries]);
 }

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import { createServer } from 'node:net';
+import { hostname } from 'node:os';
 import { test } from 'node:test';
 import { type ConnectionSettings, UnreachableError } from '../../shared/transport/api.ts';
 import { sh } from '../../shared/transport/script.ts';
@@ -42,6 +44,14 @@ const routes = [
     path: 'me@web:2',
   },
   { title: 'Match final', config: 'Host db\n Port 1\nHost web\n HostName db\nMatch final all', path: 'me@db:1' },
+  { title: 'Tag', config: 'Host web\n Tag a\nMatch tagged b\n Port 1\nMatch tagged a,c\n Port 2', path: 'me@web:2' },
+  { title: '-P beats Tag', config: 'Tag a\nMatch !tagged a\n Port 1', args: '-P b', path: 'me@web:1' },
+  { title: 'no tag', config: 'Match tagged ""\n Port 1', path: 'me@web:1' },
+  {
+    title: 'Match localnetwork',
+    config: 'Match localnetwork 240.0.0.0/24,100::/64\n Port 1\nMatch localnetwork 240.0.0.1,127.0.0.0/8\n Port 2',
+    path: 'me@web:2',
+  },
   { title: '-F replaces both files', config: 'Port 1', args: '-F /f', files: { '/f': 'User a' }, path: 'a@web:22' },
   { title: 'variables beat common arguments', args: '-l a -oPort=1', user: 'b', path: 'b@web:1' },
   { title: 'ssh_args beat variables', args: '-o User=a', leadingArguments: 2, user: 'b', path: 'a@web:22' },
@@ -66,11 +76,12 @@ for (const { title, path: expected, ...given } of routes) {
 const refusals = [
   { config: '\nRemoteCommand tmux', says: /RemoteCommand \(.*config:2\) is not supported/ },
   { args: '-o Nonsense=1', says: /Nonsense .* is not supported/ },
+  { config: 'Match localnetwork 10.0.0.0/33', says: /"10.0.0.0\/33" in Match localnetwork is not a network/ },
   { args: '-N', says: /-N .* is not supported/ },
   { args: '-R 80:localhost:80', says: /RemoteForward .* is not supported/ },
   { args: '-o StrictHostKeyChecking=perhaps', says: /cannot be "perhaps"/ },
   { args: '-F /missing', says: /\/missing does not exist/ },
-  { config: 'Match localnetwork 10.0.0.0/8', says: /localnetwork/ },
+  { config: 'Match novel x', says: /novel in Match .* is not supported/ },
   { config: 'Include config', says: /includes itself/ },
   { config: 'ProxyJump b', says: /form a loop/ },
   { config: 'ProxyCommand nc %h %p', host: 'a;id', says: /cannot be the name of a host/ },
@@ -79,6 +90,13 @@ const refusals = [
 for (const { says, ...given } of refusals) {
   test(`refuses ${JSON.stringify(given)}`, () => assert.throws(() => plan(given), says));
 }
+
+test('the tokens %k, %j and %C', () => {
+  const key = (config) => plan({ config: `Host web\nHostName db\nIdentityFile /%k+%j+%C\n${config}` }).identityFiles;
+  const hash = (jump) => createHash('sha1').update(`${hostname()}db22me${jump}`).digest('hex');
+  assert.deepEqual(key('ProxyJump none'), [`/web++${hash('')}`]);
+  assert.deepEqual(key('HostKeyAlias Other\nProxyJump a,u@b:2'), [`/other+b+${hash('b')}`]);
+});
 
 test('turning host key checking off leaves the jump host checked', () => {
   const hop = plan({ args: '-J b', hostKeyChecking: false });

@@ -9,7 +9,7 @@ import { type BecomeSettings, type ConnectionSettings, UnreachableError } from '
 import { Script, sh } from '../../shared/transport/script.ts';
 import { parseKey } from '../../shared/transport/ssh/private-key.ts';
 import { asRoot, type Fleet, startFleet } from '../support/fleet.ts';
-import { openTarget, type TargetChoices } from '../support/transport.ts';
+import { memoryBook, openTarget, type TargetChoices, taskAccess, testTransport } from '../support/transport.ts';
 
 let fleet: Fleet;
 const inFleet = (name: string) => join(fleet.folder, name);
@@ -201,6 +201,19 @@ describe('logins', () => {
     });
   }
 
+  test('not by a key that the options rule out', async (context) => {
+    makeKey('short', '-t', 'rsa', '-b', '2048');
+    const denied = (settings, says, transport = {}) =>
+      assert.rejects(run(settings, 'true', { transport }), unreachable(says));
+    await denied(
+      onlyKey('short', {}, 'Host h1\nRequiredRSASize 3072'),
+      /short has 2048 bits, and RequiredRSASize asks for 3072/,
+    );
+    const onlyRsa = 'Host h1\nPubkeyAcceptedAlgorithms rsa-*';
+    await denied(onlyKey('key', {}, onlyRsa), /key is of a type that PubkeyAcceptedAlgorithms leaves out/);
+    await denied(onlyKey('key.pub', {}, onlyRsa), /Permission denied/, { env: await startAgent(context, 'key') });
+  });
+
   test('keepalives are answered for as long as a command is silent', async () => {
     const settings = configured('ServerAliveInterval 1\nServerAliveCountMax 1');
     const logins = async () => Number(await fleet.shell('h1', 'grep -c Accepted /var/log/sshd.log'));
@@ -310,5 +323,48 @@ describe('become', () => {
     await root.change(sh`echo TIER=live >/etc/environment; usermod -aG mail app`);
     assert.deepEqual([await look(), await look(app)], ['root live\n', 'app mail live\n']);
     assert.equal((await root.change(sh`userdel app`)).stderr.toString(), '');
+  });
+});
+
+describe('files that an earlier task rewrote', () => {
+  /** Runs each command as a task of its own, over one transport. */
+  function tasks(context) {
+    const [transport, journals] = [testTransport(), memoryBook()];
+    context.after(() => transport.close());
+    let count = 0;
+    const target = (connection) =>
+      transport
+        .session(taskAccess({ journals, occurrence: `t${++count}` }))
+        .target({ connection, become: undefined, environment: new Map() });
+    return {
+      target,
+      say: async (connection, source) =>
+        (await target(connection).change(Script.verbatim(source))).stdout.toString().trim(),
+      end: () => transport.removeJournals([...journals.records.values()]),
+    };
+  }
+
+  test('a name follows an included file to another machine, and both are tidied', async (context) => {
+    const { say, end } = tasks(context);
+    const settings = {
+      ...configured(`Include ${inFleet('*.guest')}\nHost guest\nHostName h1\nProxyJump bastion`),
+      host: 'guest',
+    };
+    const [first, journal] = (await say(settings, 'hostname; echo "$DROVER_TMP"')).split('\n');
+    writeFileSync(inFleet('new.guest'), 'Host guest\nHostName h2');
+    assert.deepEqual([first, await say(settings, 'hostname')], ['h1', 'h2']);
+    writeFileSync(inFleet('new.guest'), 'Host guest\nNonsense yes');
+    await assert.rejects(say(settings, 'hostname'), unreachable(/Nonsense/));
+    await end();
+    assert.equal(await fleet.shell('h1', `test -e ${journal} || echo gone`), 'gone\n');
+  });
+
+  test('a key that was taken out of known_hosts is no longer trusted', async (context) => {
+    const { say, target, end } = tasks(context);
+    const known = (...names) => knowing(names.map((name) => `${name} ${publicKey('host_key')}`));
+    assert.equal(await say(known('bastion', 'h2', 'h1'), 'hostname'), 'h1');
+    await end();
+    await target(known('bastion')).reconnect();
+    await assert.rejects(say(known('bastion'), 'hostname'), unreachable(/h1 is not a known host/));
   });
 });

@@ -209,7 +209,9 @@ export class TaskJournal {
     const { journals, occurrence } = this.access;
     const previous = this.record;
     const record = { connection, become, ...(await this.retrying(() => link.openJournal(previous, call))) };
-    if (previous && previous.bootId !== record.bootId && !journals.find(endOfBoot(previous.bootId))) {
+    // ssh_config now leads elsewhere. The end of the run must still find the journal on the earlier machine.
+    if (previous && previous.connection.reaches !== connection.reaches) journals.remember(previous.folder, previous);
+    else if (previous && previous.bootId !== record.bootId && !journals.find(endOfBoot(previous.bootId))) {
       // Tells later tasks that the other accounts' journals ended before they began.
       journals.remember(endOfBoot(previous.bootId), { ...record, carried: { occurrence, transcript: '' } });
     }

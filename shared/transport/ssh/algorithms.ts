@@ -88,13 +88,38 @@ function select<T extends string>(family: Family<T>, written: string | undefined
   });
 }
 
-/** Whether ssh would rather sign with SHA-512 than with SHA-256 when it logs in by an RSA key. */
-export const prefersRsaSha512 = ({ algorithms }: Hop): boolean =>
-  listed({ usual: ['rsa-sha2-512', 'rsa-sha2-256'], onRequest: [] }, algorithms.publicKey)[0] === 'rsa-sha2-512';
+/** How a login may be signed, the best first. Unless the user has chosen, a server that knows only SHA-1 gets that. */
+export const loginSignatures = ({ algorithms }: Hop): string[] =>
+  listed(serverHostKey, algorithms.publicKey ?? '+ssh-rsa');
+
+const keyTypeOf = (algorithm: string): string => (algorithm.startsWith('rsa-') ? 'ssh-rsa' : algorithm);
+
+/** The length-prefixed fields of a public key. Those of an RSA key are its type, exponent and modulus. */
+function* fieldsOf(key: Buffer): Generator<Buffer> {
+  for (let at = 0; at + 4 <= key.length; at += 4 + key.readUInt32BE(at)) {
+    yield key.subarray(at + 4, at + 4 + key.readUInt32BE(at));
+  }
+}
+
+/** Why `RequiredRSASize` rules a public key out, if it does. */
+export function whyTooShort({ leastRsaBits }: Hop, key: Buffer): string | undefined {
+  const [type, , modulus] = fieldsOf(key);
+  if (type?.toString() !== 'ssh-rsa') return undefined;
+  const bits = BigInt(`0x0${modulus?.toString('hex') ?? ''}`).toString(2).length;
+  return bits < leastRsaBits ? `has ${bits} bits, and RequiredRSASize asks for ${leastRsaBits}` : undefined;
+}
+
+/** Why the options rule out a login by this public key, if they do. */
+export function whyNotOffered(hop: Hop, key: Buffer): string | undefined {
+  const [type] = fieldsOf(key);
+  const isAccepted = loginSignatures(hop).some((name) => keyTypeOf(name) === type?.toString());
+  if (isAccepted || hop.algorithms.publicKey === undefined) return whyTooShort(hop, key);
+  return 'is of a type that PubkeyAcceptedAlgorithms leaves out';
+}
 
 /** `knownTypes` are the types of the keys by which the host is known. */
 export function chooseAlgorithms({ algorithms }: Hop, knownTypes: readonly string[]): Algorithms {
-  const isKnown = (name: string) => knownTypes.includes(name.startsWith('rsa-') ? 'ssh-rsa' : name);
+  const isKnown = (name: string) => knownTypes.includes(keyTypeOf(name));
   const hostKeys = select(serverHostKey, algorithms.serverHostKey);
   return {
     kex: select(kex, algorithms.kex),

@@ -21,6 +21,7 @@ const keywordOfFlag: Readonly<Record<string, string>> = {
   L: 'LocalForward',
   l: 'User',
   m: 'MACs',
+  P: 'Tag',
   p: 'Port',
   R: 'RemoteForward',
 };
@@ -73,4 +74,16 @@ export function parseSshArguments(words: readonly string[]): SshArguments {
     }
   }
   return { options, configFile: values.get('F'), tunnelTo: values.get('W'), operands };
+}
+
+/** Reads `[ssh://][user@]host[:port]`. */
+export function parseDestination(text: string): { alias: string; given: SshOption[] } {
+  const [, user, bracketed, plain, port] = /^(?:ssh:\/\/)?(?:(.+)@)?(?:\[(.+)\]|([^:]+))(?::(\d+))?$/.exec(text) ?? [];
+  const alias = bracketed ?? plain;
+  if (!alias) throw new UnreachableError(`"${text}" is not a jump host.`, { remedy: 'Write [user@]host[:port].' });
+  return { alias, given: optionsFrom({ User: user, Port: port }, `jump host ${text}`) };
+}
+
+export function optionsFrom(values: Record<string, string | number | undefined>, place: string): SshOption[] {
+  return Object.entries(values).flatMap(([name, value]) => (value ? [simpleOption(name, String(value), place)] : []));
 }

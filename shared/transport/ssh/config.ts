@@ -1,10 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { hostname } from 'node:os';
+import { createHash } from 'node:crypto';
+import { BlockList, isIP } from 'node:net';
+import { hostname, networkInterfaces } from 'node:os';
 import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { cached } from '../../utilities/cache.ts';
 import { describeError } from '../../utilities/diagnostic.ts';
 import { globFiles } from '../../utilities/glob.ts';
 import { type TransportOptions, UnreachableError } from '../api.ts';
 import { localUser } from '../local.ts';
+import { parseDestination } from './arguments.ts';
 import { matchesPatterns, type OptionSet, parseOption, type SshOption, UnsupportedOptionError } from './options.ts';
 
 const systemFolder = '/etc/ssh';
@@ -37,13 +42,64 @@ export function inertName(what: string, name: string): string {
   throw new UnreachableError(`"${name}" cannot be the name of a ${what}.`);
 }
 
-/** The user's and the system's ssh_config, read once. */
+/** Whether an interface of this machine has an address in one of the networks, such as `192.0.2.0/24`. */
+function isOnNetwork(networks: readonly string[]): boolean {
+  const list = new BlockList();
+  for (const network of networks) {
+    const [, address = '', prefix] = /^([^/]*)(?:\/(\d+))?$/.exec(network) ?? [];
+    const [family, longest] = isIP(address) === 6 ? (['ipv6', 128] as const) : (['ipv4', 32] as const);
+    if (!isIP(address) || Number(prefix) > longest) {
+      throw new UnreachableError(`"${network}" in Match localnetwork is not a network.`, {
+        remedy: 'Write it as 192.0.2.0/24.',
+      });
+    }
+    list.addSubnet(address, Number(prefix ?? longest), family);
+  }
+  return Object.values(networkInterfaces()).some((own = []) =>
+    own.some(({ address, family }) => list.check(address, family === 'IPv6' ? 'ipv6' : 'ipv4')),
+  );
+}
+
+/** `%j`: of a chain of jump hosts, OpenSSH gives the last one's bare name. */
+function lastJumpHost(options: OptionSet): string {
+  const last = options.word('proxyjump')?.split(',').at(-1) ?? 'none';
+  return last.toLowerCase() === 'none' ? '' : inertName('host', parseDestination(last).alias);
+}
+
+/** The user's and the system's ssh_config. What it has read holds until `lookAgain`. */
 export class SshConfig {
+  /** Goes up when the configuration may say something else than before. */
+  edition = 0;
+  /** How often it has looked again. Readers of other SSH files do so too. */
+  looks = 0;
+  /** A `Match` has run a command or looked at the network, so the files alone do not settle the answer. */
+  asksTheSystem = false;
+  private readonly contents = new Map<string, Buffer | undefined>();
   private readonly files = new Map<string, readonly Block[] | undefined>();
   private readonly globs = new Map<string, readonly string[]>();
   private readonly localUser = localUser();
 
   constructor(private readonly transport: TransportOptions) {}
+
+  /** Forgets what it has read, if any of it has changed. */
+  lookAgain(): void {
+    this.looks += 1;
+    const isSame = this.areFilesSame();
+    if (!isSame || this.asksTheSystem) this.edition += 1;
+    if (!isSame) for (const known of [this.contents, this.files, this.globs]) known.clear();
+  }
+
+  private areFilesSame(): boolean {
+    try {
+      return (
+        [...this.contents].every(([path, content]) => isDeepStrictEqual(this.read(path), content)) &&
+        [...this.globs].every(([pattern, files]) => isDeepStrictEqual(this.matching(pattern), files))
+      );
+    } catch {
+      // Reading it again reports the fault, to the hosts that need the file.
+      return false;
+    }
+  }
 
   /** Adds what the files say about a host. `file` is the argument of `-F`. */
   apply(alias: string, options: OptionSet, file: string | undefined): void {
@@ -72,12 +128,18 @@ export class SshConfig {
   }
 
   /** Replaces `%h` and the like. */
-  expand(text: string, { alias, host, port, user }: Endpoint): string {
+  expand(text: string, { alias, host, port, user }: Endpoint, options: OptionSet): string {
     const tokens: Record<string, () => string> = {
       '%': () => '%',
+      C: () =>
+        createHash('sha1')
+          .update(`${hostname()}${host}${port}${user}${lastJumpHost(options)}`)
+          .digest('hex'),
       d: () => this.path('~'),
       h: () => host,
       i: () => String(process.getuid?.()),
+      j: () => lastJumpHost(options),
+      k: () => inertName('host', options.word('hostkeyalias')?.toLowerCase() ?? alias),
       L: () => hostname().replace(/\..*/, ''),
       l: hostname,
       n: () => inertName('host', alias),
@@ -112,7 +174,9 @@ export class SshConfig {
 
   private blocks(path: string): readonly Block[] | undefined {
     if (this.files.has(path)) return this.files.get(path);
-    const lines = this.read(path)?.toString().split('\n');
+    const lines = cached(this.contents, path, () => this.read(path))
+      ?.toString()
+      .split('\n');
     const blocks: Block[] = [{ condition: undefined, options: [] }];
     for (const [index, line] of lines?.entries() ?? []) {
       const option = parseOption(line, `${path}:${index + 1}`);
@@ -137,11 +201,12 @@ export class SshConfig {
   private included({ words }: SshOption, folder: string): string[] {
     return words.flatMap((word) => {
       const pattern = this.path(word, folder);
-      const expand = this.transport.globFiles ?? globFiles;
-      const files = this.globs.get(pattern) ?? (/[*?[]/.test(pattern) ? expand(pattern).sort() : [pattern]);
-      this.globs.set(pattern, files);
-      return files;
+      return /[*?[]/.test(pattern) ? cached(this.globs, pattern, () => this.matching(pattern)) : [pattern];
     });
+  }
+
+  private matching(pattern: string): string[] {
+    return (this.transport.globFiles ?? globFiles)(pattern).sort();
   }
 
   private holds(condition: SshOption, pass: Pass): boolean {
@@ -162,9 +227,12 @@ export class SshConfig {
   private meets(criterion: string, argument: () => string, pass: Pass): boolean | undefined {
     if (criterion === 'all') return true;
     if (criterion === 'final' || criterion === 'canonical') return pass.isFinal;
+    if (criterion === 'tagged') return matchesPatterns(argument().split(','), pass.options.word('tag') ?? '');
+    this.asksTheSystem ||= criterion === 'exec' || criterion === 'localnetwork';
+    if (criterion === 'localnetwork') return isOnNetwork(argument().split(','));
     const endpoint = this.endpoint(pass.alias, pass.options);
     if (criterion === 'exec') {
-      const command = this.expand(argument(), endpoint);
+      const command = this.expand(argument(), endpoint, pass.options);
       return spawnSync('/bin/sh', ['-c', command], { env: this.transport.env, stdio: 'ignore' }).status === 0;
     }
     if (criterion === 'host') return matchesPatterns(argument().toLowerCase().split(','), endpoint.host);

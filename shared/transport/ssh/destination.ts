@@ -2,7 +2,7 @@ import type { ConnectionSettings, TransportOptions } from '../api.ts';
 import { SshConfig } from './config.ts';
 import { type Hop, RoutePlanner } from './route.ts';
 
-const pathTo = ({ host, port, proxyCommand, identity, via }: Hop): unknown[] => [
+export const pathTo = ({ host, port, proxyCommand, identity, via }: Hop): unknown[] => [
   host,
   port,
   proxyCommand,
@@ -15,5 +15,8 @@ export function destinations(options: TransportOptions): (settings: ConnectionSe
   // A stack's own bastions are the same for all its runs, and only its executors know them.
   const transport = { ...options, defaults: undefined };
   const config = new SshConfig(transport);
-  return (settings) => JSON.stringify(pathTo(new RoutePlanner(config, transport, settings).plan()));
+  return (settings) => {
+    config.lookAgain();
+    return JSON.stringify(pathTo(new RoutePlanner(config, transport, settings).plan()));
+  };
 }

@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { describeError } from '../../utilities/diagnostic.ts';
 import { type TransportOptions, UnreachableError } from '../api.ts';
+import { whyTooShort } from './algorithms.ts';
 import type { SshConfig } from './config.ts';
 import { KnownHosts, type KnownKey, knownHostsLine } from './known-hosts.ts';
 import type { Hop } from './route.ts';
@@ -32,11 +34,18 @@ const changedKey = (name: string, shown: string, place: string, remedy: string) 
     remedy: `Someone may be intercepting the connection. If the host was rebuilt, ${remedy}.`,
   });
 
+interface KnownHostsFile {
+  readonly content: Buffer | undefined;
+  /** With the keys that were accepted since. */
+  readonly known: KnownHosts;
+  /** See `SshConfig.looks`. */
+  readonly looks: number;
+}
+
 /** Decides whether a host's key is trusted. */
 export class HostKeys {
-  private readonly files = new Map<string, { readonly content: Buffer | undefined; readonly known: KnownHosts }>();
+  private readonly files = new Map<string, KnownHostsFile>();
   private readonly supplied: KnownHosts;
-  private readonly accepted = new KnownHosts('', '');
 
   constructor(
     private readonly config: SshConfig,
@@ -54,9 +63,12 @@ export class HostKeys {
   async verify(hop: Hop, blob: Buffer): Promise<'trusted' | 'suspect'> {
     const { type, key, shown } = describeKey(blob);
     const name = knownName(hop);
+    const tooShort = whyTooShort(hop, blob);
+    if (tooShort) throw new UnreachableError(`Host key verification failed: the key of ${name} ${tooShort}.`);
     if (this.isVouchedFor(hop, name, key, shown)) return 'trusted';
-    // An earlier task may have added the host to a file.
-    if (this.reload(hop) && this.isVouchedFor(hop, name, key, shown)) return 'trusted';
+    // The host may have been added while this task waited for it.
+    for (const file of hop.userKnownHosts) this.reload(file);
+    if (this.isVouchedFor(hop, name, key, shown)) return 'trusted';
 
     const known = this.sources(hop).flatMap((source) => source.keysOf(name, true));
     const knownTypes = typesOf(known);
@@ -114,18 +126,19 @@ export class HostKeys {
     }
     const [file] = hop.userKnownHosts;
     if (file === undefined || file === '/dev/null') return;
-    this.accepted.add(`${name} ${type} ${key}`, 'this run');
+    this.load(file).known.add(`${name} ${type} ${key}`, file);
     if (!defaults) this.record(file, knownHostsLine(name, type, key, hop.hashKnownHosts));
   }
 
   private record(file: string, line: string): void {
-    const { content, known } = this.load(file);
+    const loaded = this.load(file);
+    const { content } = loaded;
     const addition = `${content?.length && content.at(-1) !== 0x0a ? '\n' : ''}${line}\n`;
     try {
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
       appendFileSync(file, addition);
       // Spares parsing the file again for each new host.
-      this.files.set(file, { content: Buffer.concat([content ?? Buffer.alloc(0), Buffer.from(addition)]), known });
+      this.files.set(file, { ...loaded, content: Buffer.concat([content ?? Buffer.alloc(0), Buffer.from(addition)]) });
     } catch (error) {
       this.transport.warn(`Cannot add a host key to ${file}: ${describeError(error)}`);
     }
@@ -133,28 +146,21 @@ export class HostKeys {
 
   private sources(hop: Hop): KnownHosts[] {
     const files = [...hop.userKnownHosts, ...hop.globalKnownHosts];
-    return [...files.map((file) => this.load(file).known), this.supplied, this.accepted];
+    return [...files.map((file) => this.load(file).known), this.supplied];
   }
 
-  private load(file: string) {
-    const loaded = this.files.get(file) ?? this.parse(file, this.config.read(file));
+  /** An earlier task may have added, removed or revoked a key. */
+  private load(file: string): KnownHostsFile {
+    const before = this.files.get(file);
+    return before?.looks === this.config.looks ? before : this.reload(file);
+  }
+
+  private reload(file: string): KnownHostsFile {
+    const [before, content] = [this.files.get(file), this.config.read(file)];
+    const isSame = before !== undefined && isDeepStrictEqual(before.content, content);
+    const known = isSame ? before.known : new KnownHosts(content?.toString() ?? '', file);
+    const loaded = { content, known, looks: this.config.looks };
     this.files.set(file, loaded);
     return loaded;
-  }
-
-  private parse(file: string, content: Buffer | undefined) {
-    return { content, known: new KnownHosts(content?.toString() ?? '', file) };
-  }
-
-  /** True if a file has changed. */
-  private reload(hop: Hop): boolean {
-    let hasChanged = false;
-    for (const file of hop.userKnownHosts) {
-      const [before, now] = [this.load(file).content, this.config.read(file)];
-      if (before && now ? before.equals(now) : before === now) continue;
-      this.files.set(file, this.parse(file, now));
-      hasChanged = true;
-    }
-    return hasChanged;
   }
 }

@@ -2,6 +2,7 @@ import { isAbsolute } from 'node:path';
 import ssh2, { type AnyAuthMethod, type BaseAgent, type ParsedKey } from 'ssh2';
 import { Semaphore } from '../../utilities/concurrency.ts';
 import type { TransportOptions } from '../api.ts';
+import { whyNotOffered } from './algorithms.ts';
 import type { SshConfig } from './config.ts';
 import { type KeyProblem, parseKey } from './private-key.ts';
 import type { Hop } from './route.ts';
@@ -76,8 +77,9 @@ export class Identities {
     const offer = function* (name: string, key: ParsedKey | KeyProblem): Generator<AnyAuthMethod> {
       if (typeof key === 'string') notes.push(`${name} ${problems[key]}`);
       else if (key.isPrivateKey()) {
-        notes.push(`tried ${name}`);
-        yield { type: 'publickey', username, key };
+        const objection = whyNotOffered(hop, key.getPublicSSH());
+        notes.push(objection ? `${name} ${objection}` : `tried ${name}`);
+        if (!objection) yield { type: 'publickey', username, key };
       }
     };
     const locked = [...keys].filter(([, text]) => this.parse(text, hop.passphrase) === 'locked');
@@ -90,8 +92,10 @@ export class Identities {
       const named = [...keys].flatMap(([name, text]) => this.publicHalves(name, text));
       const isWanted = (key: ParsedKey) => named.some((half) => half.includes(key.getPublicSSH()));
       notes.push('tried the SSH agent');
-      yield { type: 'agent', username, agent: agentWith(agent, isWanted) };
-      if (!identitiesOnly) yield { type: 'agent', username, agent: agentWith(agent, (key) => !isWanted(key)) };
+      for (const wanted of identitiesOnly ? [true] : [true, false]) {
+        const choose = (key: ParsedKey) => isWanted(key) === wanted && !whyNotOffered(hop, key.getPublicSSH());
+        yield { type: 'agent', username, agent: agentWith(agent, choose) };
+      }
     }
     if (agentFirst) yield* offerOpen();
     for (const [name, text] of locked) yield* offer(name, this.parse(text, await this.askPassphrase(name)));

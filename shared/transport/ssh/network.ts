@@ -1,15 +1,15 @@
 import { Semaphore } from '../../utilities/concurrency.ts';
 import { backoff, bounded, sleep } from '../../utilities/waiting.ts';
 import { type ConnectionSettings, type TransportOptions, UnreachableError } from '../api.ts';
-import { type Connection, NoAnswerError } from '../connection.ts';
+import { type Connection, LoginRefusedError, NoAnswerError } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
 import { chooseAlgorithms } from './algorithms.ts';
 import { DroppedError, type LoginServices, SshClient } from './client.ts';
-import { SshConfig } from './config.ts';
 import { describeHop, dialByCommand, dialDirectly, noAnswer, type Wire } from './dial.ts';
 import { HostKeys, OtherKeyTypeError } from './host-keys.ts';
 import { Identities } from './identities.ts';
-import { type Hop, RoutePlanner } from './route.ts';
+import type { Hop } from './route.ts';
+import type { Routes } from './routes.ts';
 
 /** Longer than the shortest block that sshd's PerSourcePenalties imposes. */
 const droppedRetrySeconds = 30;
@@ -31,7 +31,6 @@ interface JumpHost {
 
 /** All SSH connections of one executor. Hosts behind the same jump host share the connection to it. */
 export class SshNetwork {
-  private readonly config: SshConfig;
   private readonly services: LoginServices;
   private readonly jumpHosts = new Map<string, JumpHost>();
   private readonly lastWorking = new Set<string>();
@@ -43,24 +42,16 @@ export class SshNetwork {
   private readonly transport: TransportOptions;
 
   constructor(
-    transport: TransportOptions,
+    private readonly routes: Routes,
     private readonly closing: AbortSignal,
   ) {
-    const warned = new Set<string>();
-    const warn = (message: string) => {
-      if (!warned.has(message)) transport.warn(message);
-      warned.add(message);
-    };
-    this.transport = { ...transport, warn };
-    this.config = new SshConfig(this.transport);
-    this.services = {
-      hostKeys: new HostKeys(this.config, this.transport),
-      identities: new Identities(this.config, this.transport),
-    };
+    const { config, transport } = routes;
+    this.transport = transport;
+    this.services = { hostKeys: new HostKeys(config, transport), identities: new Identities(config, transport) };
   }
 
   async connect(settings: ConnectionSettings): Promise<Connection> {
-    const hop = new RoutePlanner(this.config, this.transport, settings).plan();
+    const hop = this.routes.hopFor(settings);
     await this.services.identities.suppliedKeys();
     return this.reach(hop);
   }
@@ -162,7 +153,11 @@ export class SshNetwork {
       },
       (error: unknown) => {
         const until = Date.now() + failureMilliseconds[error instanceof NoAnswerError ? 'noAnswer' : 'refusal'];
-        isStale = () => Date.now() > until;
+        const { config } = this.routes;
+        const { looks } = config;
+        // A later task may have made the key known. A refused login is not repeated so soon: sshd counts those.
+        const mayBeMended = !(error instanceof LoginRefusedError || error instanceof NoAnswerError);
+        isStale = () => Date.now() > until || (mayBeMended && config.looks !== looks);
       },
     );
     this.jumpHosts.set(key, { login, isStale: () => isStale() });

@@ -17,8 +17,8 @@ const honoured = lowerCaseSet(`
   AddressFamily BindAddress Ciphers ConnectionAttempts ConnectTimeout ForwardAgent GlobalKnownHostsFile
   HashKnownHosts HostKeyAlgorithms HostKeyAlias Hostname IdentitiesOnly IdentityAgent IdentityFile IgnoreUnknown
   KbdInteractiveAuthentication KexAlgorithms MACs NoHostAuthenticationForLocalhost PasswordAuthentication Port
-  PreferredAuthentications ProxyCommand ProxyJump PubkeyAuthentication ServerAliveCountMax ServerAliveInterval SendEnv
-  SetEnv StrictHostKeyChecking User UserKnownHostsFile`);
+  PreferredAuthentications ProxyCommand ProxyJump PubkeyAcceptedAlgorithms PubkeyAuthentication RequiredRSASize
+  ServerAliveCountMax ServerAliveInterval SendEnv SetEnv StrictHostKeyChecking Tag User UserKnownHostsFile`);
 
 /** These tune OpenSSH itself, or serve people at a terminal. Tasks end the same without them. */
 const harmless = lowerCaseSet(`
@@ -30,8 +30,8 @@ const harmless = lowerCaseSet(`
   GSSAPIKexAlgorithms GSSAPIKeyExchange GSSAPIRenewalForcesRekey GSSAPIServerIdentity GSSAPITrustDNS
   HostbasedAcceptedAlgorithms HostbasedAuthentication HostbasedKeyTypes IPQoS KbdInteractiveDevices KeepAlive
   LocalCommand LogLevel LogVerbose NumberOfPasswordPrompts ObscureKeystrokeTiming PermitRemoteOpen Protocol
-  PubkeyAcceptedAlgorithms PubkeyAcceptedKeyTypes RekeyLimit RequestTTY RequiredRSASize RhostsRSAAuthentication
-  RSAAuthentication RSAMinSize SecurityKeyProvider StreamLocalBindMask StreamLocalBindUnlink SyslogFacility
+  RekeyLimit RequestTTY RhostsRSAAuthentication
+  RSAAuthentication SecurityKeyProvider StreamLocalBindMask StreamLocalBindUnlink SyslogFacility
   TCPKeepAlive TunnelDevice UpdateHostKeys UseKeychain UsePrivilegedPort UseRoaming VerifyHostKeyDNS VersionAddendum
   VisualHostKey WarnWeakCrypto XAuthLocation`);
 
@@ -55,6 +55,7 @@ const forwardings = lowerCaseSet('DynamicForward LocalForward RemoteForward');
 const synonyms: Readonly<Record<string, string>> = {
   challengeresponseauthentication: 'kbdinteractiveauthentication',
   pubkeyacceptedkeytypes: 'pubkeyacceptedalgorithms',
+  rsaminsize: 'requiredrsasize',
 };
 
 export class UnsupportedOptionError extends UnreachableError {

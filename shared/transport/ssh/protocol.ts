@@ -1,5 +1,5 @@
 import type { ParsedKey } from 'ssh2';
-import { prefersRsaSha512 } from './algorithms.ts';
+import { loginSignatures } from './algorithms.ts';
 import type { Hop } from './route.ts';
 
 // What ssh2's public interface cannot do. Its version is exact, and the tests run all of this against OpenSSH.
@@ -14,7 +14,11 @@ interface Protocol {
   ping(): void;
   _handlers: {
     GLOBAL_REQUEST(protocol: Protocol, name: string, ...rest: unknown[]): void;
-    EXT_INFO(protocol: Protocol, extensions: readonly { readonly algs?: readonly string[] }[]): void;
+    SERVICE_ACCEPT(protocol: Protocol, service: string): void;
+    EXT_INFO(
+      protocol: Protocol,
+      extensions: readonly { readonly name: string; readonly algs?: readonly string[] }[],
+    ): void;
   };
 }
 
@@ -59,23 +63,33 @@ function acknowledgeKeyList(protocol: Protocol): void {
   };
 }
 
-/** ssh2 tries only SHA-256 if the server lists it. Some servers list both and accept only SHA-512. */
-function signRsaWithSha512(protocol: Protocol): void {
+/**
+ * ssh2 picks an RSA signature from the server's list, SHA-256 first, and takes SHA-1 if there is no list. So it is shown
+ * only the one that the options prefer. Some servers list both SHA-2 sizes and accept only SHA-512.
+ */
+function chooseRsaSignature(protocol: Protocol, accepted: readonly string[]): void {
   const handle = protocol._handlers.EXT_INFO;
   const narrowed = (algs: readonly string[]) =>
-    algs.includes('rsa-sha2-512') ? algs.filter((name) => name !== 'rsa-sha2-256') : algs;
+    accepted.filter((name) => name in rsaHashes && algs.includes(name)).slice(0, 1);
   protocol._handlers.EXT_INFO = (self, extensions) =>
     handle(
       self,
       extensions.map((extension) => (extension.algs ? { ...extension, algs: narrowed(extension.algs) } : extension)),
     );
+  if (accepted.includes('ssh-rsa')) return;
+  // A list comes before this, and only the first one counts.
+  const beginLogin = protocol._handlers.SERVICE_ACCEPT;
+  protocol._handlers.SERVICE_ACCEPT = (self, service) => {
+    handle(self, [{ name: 'server-sig-algs', algs: [] }]);
+    beginLogin(self, service);
+  };
 }
 
 /** Call it right after `connect`. */
 export function adaptProtocol(client: object, hop: Hop): void {
   const protocol = (client as { _protocol: Protocol })._protocol;
   sendEnvironmentWithCommands(protocol, hop.environment);
-  if (prefersRsaSha512(hop)) signRsaWithSha512(protocol);
+  chooseRsaSignature(protocol, loginSignatures(hop));
   signAtOnce(protocol);
   acknowledgeKeyList(protocol);
 }

@@ -1,6 +1,6 @@
 import { splitWords } from '../../utilities/words.ts';
 import { type ConnectionSettings, type TransportOptions, UnreachableError } from '../api.ts';
-import { parseSshArguments, simpleOption } from './arguments.ts';
+import { optionsFrom, parseDestination, parseSshArguments } from './arguments.ts';
 import type { Endpoint, SshConfig } from './config.ts';
 import { matchesPatterns, OptionSet, type SshOption, UnsupportedOptionError } from './options.ts';
 
@@ -18,6 +18,8 @@ export interface Hop extends Endpoint, Credentials {
   readonly keepaliveSeconds: number;
   readonly keepaliveCount: number;
   readonly algorithms: Readonly<Record<'kex' | 'cipher' | 'hmac' | 'serverHostKey' | 'publicKey', string | undefined>>;
+  /** `RequiredRSASize`: for the host's key and for the user's. */
+  readonly leastRsaBits: number;
 
   readonly checking: 'yes' | 'ask' | 'accept-new' | 'no';
   readonly hostKeyAlias: string | undefined;
@@ -55,18 +57,6 @@ const checkingLevels = {
   off: 'no',
   false: 'no',
 } as const;
-
-/** Reads `[ssh://][user@]host[:port]`. */
-function parseDestination(text: string): { alias: string; given: SshOption[] } {
-  const [, user, bracketed, plain, port] = /^(?:ssh:\/\/)?(?:(.+)@)?(?:\[(.+)\]|([^:]+))(?::(\d+))?$/.exec(text) ?? [];
-  const alias = bracketed ?? plain;
-  if (!alias) throw new UnreachableError(`"${text}" is not a jump host.`, { remedy: 'Write [user@]host[:port].' });
-  return { alias, given: optionsFrom({ User: user, Port: port }, `jump host ${text}`) };
-}
-
-function optionsFrom(values: Record<string, string | number | undefined>, place: string): SshOption[] {
-  return Object.entries(values).flatMap(([name, value]) => (value ? [simpleOption(name, String(value), place)] : []));
-}
 
 function authenticationMethods(options: OptionSet): string[] {
   const allowed = new Map([
@@ -118,7 +108,9 @@ export class RoutePlanner {
     options.refuseUnsupported((message) => this.transport.warn(message));
     const endpoint = this.config.endpoint(wish.alias, options);
     const paths = (words: readonly string[]) =>
-      words.filter((word) => word !== 'none').map((word) => this.config.path(this.config.expand(word, endpoint)));
+      words
+        .filter((word) => word !== 'none')
+        .map((word) => this.config.path(this.config.expand(word, endpoint, options)));
     const isTrustedLoopback =
       options.flag('nohostauthenticationforlocalhost') && /^(localhost|127\.[\d.]+|::1)$/.test(endpoint.host);
     return {
@@ -137,6 +129,7 @@ export class RoutePlanner {
         serverHostKey: options.word('hostkeyalgorithms'),
         publicKey: options.word('pubkeyacceptedalgorithms'),
       },
+      leastRsaBits: Math.max(options.integer('requiredrsasize') ?? 0, 1024),
       checking: isTrustedLoopback ? 'no' : (options.choice('stricthostkeychecking', checkingLevels) ?? 'ask'),
       hostKeyAlias: options.word('hostkeyalias')?.toLowerCase(),
       userKnownHosts: paths(options.get('userknownhostsfile')?.words ?? ['~/.ssh/known_hosts', '~/.ssh/known_hosts2']),
@@ -169,9 +162,9 @@ export class RoutePlanner {
     const command = options.get('proxycommand')?.text;
     if (jumps === undefined && command === undefined) return through(...(wish.depth === 0 ? this.bastions(wish) : []));
     if ((jumps ?? command)?.toLowerCase() === 'none') return through();
-    if (command === undefined) return through(...this.chain(this.config.expand(jumps ?? '', endpoint), wish));
+    if (command === undefined) return through(...this.chain(this.config.expand(jumps ?? '', endpoint, options), wish));
     // `-o ProxyCommand="..."` may still have its quotes.
-    const proxyCommand = this.config.expand(command.replace(/^"([^"]*)"$/, '$1'), endpoint);
+    const proxyCommand = this.config.expand(command.replace(/^"([^"]*)"$/, '$1'), endpoint, options);
     const jump = this.jumpOfCommand(proxyCommand, endpoint, wish.depth + 1);
     return jump ? through(jump) : { via: [], proxyCommand };
   }
