@@ -7,7 +7,7 @@ import { moduleResult } from '../bridge/result.ts';
 import { defineAction } from '../define.ts';
 import { outputFields } from '../output.ts';
 import { commandResult } from './command-result.ts';
-import { type JobRecord, locateJob } from './job.ts';
+import { type JobRecord, keepJobRecord, locateJob } from './job.ts';
 
 const unfinished = { started: true, finished: false, ...outputFields('', '') };
 
@@ -53,7 +53,7 @@ export const asyncStatus = defineAction({
     if (jid.includes('/')) throw new ModuleFailure(`"${jid}" is not a job id.`);
     const found = sh`${await locateJob(jid, context)}\nprintf '%s\\0' "$drover_job"\n[ -f "$drover_job" ] || exit 44`;
     const reply = await (mode === 'cleanup'
-      ? context.target.change(sh`${found}\nrm -f "$drover_job" "$drover_job.out" "$drover_job.err" "$drover_job.end"`)
+      ? keepJobRecord(sh`${found}\nrm -f "$drover_job" "$drover_job.out" "$drover_job.err" "$drover_job.end"`, context)
       : context.target.read(sh`${found}
 [ -f "$drover_job.end" ] || exec cat "$drover_job"
 cat "$drover_job" "$drover_job.end" "$drover_job.out" && cat "$drover_job.err" >&2`));

@@ -46,6 +46,10 @@ kill $watchdog
 mv "$work/end" "$job.end"
 rm -rf "$work"`;
 
+/** A job's record is kept in check mode too, where the job itself only looks. */
+export const keepJobRecord = (script: Script, { target, checkMode }: ModuleContext, stdin?: Job['stdin']) =>
+  checkMode ? target.read(script, { stdin, ownPipes: true }) : target.change(script, { stdin });
+
 /** Starts the job at most once, and gives the result of an `async` task. */
 export async function startJob(job: Job, context: ModuleContext): Promise<PlainObject> {
   const id = `j${context.randomBytes(6).readUIntBE(0, 5)}.${context.randomBytes(2).readUInt16BE()}`;
@@ -61,7 +65,7 @@ true >"$drover_job.out" && true >"$drover_job.err" && printf '%s\\n' ${JSON.stri
 ) || exit
 if command -v setsid >/dev/null; then setsid ${launch} else set -m; ${launch} fi
 printf %s "$drover_job"`;
-  const reply = await context.target.change(script, { stdin: job.stdin });
+  const reply = await keepJobRecord(script, context, job.stdin);
   const file = decodeText(requireSuccess(reply, 'Could not start the job').stdout);
   return { changed: true, started: true, finished: false, ansible_job_id: id, results_file: file };
 }
