@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type Script, sh } from '../transport/script.ts';
 import { ModuleFailure } from './failure.ts';
 import type { Basis } from './files/effects.ts';
-import { inBatches, operand } from './files/names.ts';
+import { folderOf, inBatches, operand } from './files/names.ts';
 import type { Command } from './plan.ts';
 
 // Other hosts of the run, other executors and other runs may edit a text between our read and our write.
@@ -22,9 +22,18 @@ export const sha1Of = (bytes: Uint8Array): string => createHash('sha1').update(b
  * open to every account, and ends with its holder. Since any account could hold it for ever, the wait ends after
  * half a minute, and the comparison alone then has to do. macOS has no `flock`, but it has Perl.
  */
-const takeLock = sh`command -v flock >/dev/null || flock() { perl -e 'open LOCK, "<&=9"; exit !flock LOCK, 6'; }
-{ tries=0; command exec 9</ &&
+const takeLock = (
+  folder: string,
+): Script => sh`command -v flock >/dev/null || flock() { perl -e 'open LOCK, "<&=9"; exit !flock LOCK, 6'; }
+{ tries=0; command exec 9<${folder} &&
 until flock -n 9; do [ $? = 1 -a $((tries += 1)) -le 600 ] || break; sleep 0.05 || sleep 1; done; } 2>/dev/null; :`;
+
+/**
+ * For a program that reads and writes a file by itself, and so cannot be guarded: such programs take turns in its
+ * folder. What the script leaves running does not inherit the lock.
+ */
+export const takingTurns = (path: string, script: Script): Script =>
+  sh`( ${takeLock(folderOf(path))}\n( ${script}\n) 9<&-; exit $? )`;
 
 /** The backup of an edit that is not made would only mislead. */
 const conflictStatus = 75;
@@ -48,7 +57,7 @@ export function guarded(guards: readonly Guard[], commands: readonly Command[]):
           : new ModuleFailure(`Could not check ${subject}: ${stderr.trim()}`),
     }),
   );
-  return [{ script: takeLock }, ...comparisons, ...commands, { script: sh`exec 9<&-` }];
+  return [{ script: takeLock('/') }, ...comparisons, ...commands, { script: sh`exec 9<&-` }];
 }
 
 /** Holds if a script still prints the same. */

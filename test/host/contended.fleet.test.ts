@@ -26,12 +26,25 @@ const edits = [
     'cat /srv/edits/ssh/keys',
   ],
   [{ mount: { path: `/mnt/${who}`, src: 'entry', fstype: 'tmpfs', state: 'present' } }, 'cat /etc/fstab'],
+  [{ append: { path: '/srv/edits/own', line: `entry ${who}` } }, 'cat /srv/edits/own'],
   [{ sysctl: { name: `entry.${who}`, value: '1', reload: false } }, 'cat /etc/sysctl.conf'],
   [
     { apt_repository: { repo: `deb file:/entry/${who} ./`, filename: 'edits', update_cache: false } },
     'cat /etc/apt/sources.list.d/edits.list',
   ],
 ];
+
+const ownModule = `#!/usr/bin/python
+import os, time
+from ansible.module_utils.basic import AnsibleModule
+module = AnsibleModule(argument_spec=dict(path={}, line={}))
+path = module.params['path']
+old = open(path).read() if os.path.exists(path) else ''
+time.sleep(0.05)
+with open(path, 'w') as file:
+    file.write(old + module.params['line'] + '\\n')
+module.exit_json(changed=True)
+`;
 
 const manifest = `$who = $trusted['certname']
 file_line { $who: path => '/srv/edits/list', line => "entry \${who}" }
@@ -58,7 +71,7 @@ for (const { title, options } of [
       await fleet.shell('h1', clean);
       const tasks = edits.map(([task]) => ({ ...task, delegate_to: 'h1' }));
       const play = JSON.stringify([{ hosts: 'many', become: true, gather_facts: false, tasks }]);
-      const { drover } = project({ hosts, 'play.yml': play }, { fleet });
+      const { drover } = project({ hosts, 'play.yml': play, 'library/append.py': ownModule }, { fleet });
       const { status, stdout, stderr } = await drover(['playbook', '-i', 'hosts', 'play.yml'], options);
       assert.equal(status, 0, stdout + stderr);
       assert.equal(stdout.match(/^changed/gm).length, count * edits.length);

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { shortPluginName } from '../../config/option.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import { takingTurns } from '../../host/guard.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { cached, memoized } from '../../utilities/cache.ts';
 import { splitWords } from '../../utilities/words.ts';
@@ -110,6 +111,10 @@ exec <"$drover_kept/input"
 ${launch.standalone}`;
 }
 
+/** Modules that edit a file, such as `htpasswd` and `xml`, name it in one of these arguments. */
+const editedPath = (args: Dict): string | undefined =>
+  ['path', 'dest', 'destfile', 'file'].map((name) => args.get(name)).find((path) => typeof path === 'string');
+
 const discoveryMark = /^drover-python=(.*)\n/;
 
 async function execute(name: string, module: Prepared, args: Dict, context: ModuleContext): Promise<PlainObject> {
@@ -128,7 +133,10 @@ async function execute(name: string, module: Prepared, args: Dict, context: Modu
     ...announce,
     context.settings.keepRemoteFiles ? keepingFiles(launch, context) : warm,
   ]);
-  const reply = await runWithPieces(pieces, script, stdin, context);
+  const edited = context.checkMode ? undefined : editedPath(args);
+  const reply = await (edited === undefined
+    ? runWithPieces(pieces, script, stdin, context)
+    : context.target.queueEdit(edited, () => runWithPieces(pieces, takingTurns(edited, script), stdin, context)));
   const { note, detail } = takeNote(reply);
   if (note === 'no-interpreter') {
     const remedy = 'Install it on the host, or name another in ansible_python_interpreter or its like.';

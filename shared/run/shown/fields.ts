@@ -18,18 +18,22 @@ export function printable(value: Value, keeps: (key: string) => boolean = () => 
   return new Map(entries.filter(([key]) => keeps(key)).map(([key, entry]) => [key, printable(entry, keeps)]));
 }
 
-export const without = (result: Dict, names: readonly string[]): Dict =>
-  new Map([...result].filter(([name]) => !names.includes(name as string)));
+export function without(result: Dict, names: readonly string[]): Dict {
+  const rest: Dict = new Map();
+  for (const [name, value] of result) if (!names.includes(name as string)) rest.set(name, value);
+  return rest;
+}
 
 const neverShown = ['failed', 'skipped', 'exception', 'warnings', 'deprecations'];
-const shownWhenVeryVerbose = ['invocation', 'diff'];
+const hiddenUnlessVeryVerbose = [...neverShown, 'invocation', 'diff'];
 const hiddenByDebug = ['changed', 'skip_reason', 'invocation', 'ansible_facts'];
 
 /** What Ansible prints of a result, when it prints one. */
 export function fieldsShown(result: Dict, action: string, verbosity: number): Dict {
-  const shown = without(result, [...neverShown, ...(verbosity < 3 ? shownWhenVeryVerbose : [])]);
-  if (!/^(ansible\.(builtin|legacy)\.)?debug$/.test(action)) return shown;
-  return shown.has('msg') ? new Map([['msg', shown.get('msg') ?? null]]) : without(shown, hiddenByDebug);
+  const isDebug = /^(ansible\.(builtin|legacy)\.)?debug$/.test(action);
+  if (isDebug && result.has('msg')) return new Map<Value, Value>().set('msg', result.get('msg') ?? null);
+  const shown = without(result, verbosity < 3 ? hiddenUnlessVeryVerbose : neverShown);
+  return isDebug ? without(shown, hiddenByDebug) : shown;
 }
 
 export const textField = (result: Dict, name: string): string => pyStr(printable(result.get(name) ?? ''));

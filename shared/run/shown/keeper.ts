@@ -6,7 +6,7 @@ import type { RunEvent, RunRequest } from '../api.ts';
 import { frontEndOf } from '../front-ends.ts';
 import { diffOf } from './diff.ts';
 import { fieldsShown, isLost, isPlainCommand } from './fields.ts';
-import { maskFields, maskValue } from './mask.ts';
+import { maskValue } from './mask.ts';
 
 /** What a line's caption and the warnings say, whether or not the result is printed. */
 const alwaysShown = ['changed', 'failed', 'skipped', 'unreachable', 'noop', 'censored', 'ansible_loop_var', 'warnings'];
@@ -110,9 +110,11 @@ export class Keeper {
     const diff = status === 'changed' && result.has('diff') ? diffOf(result) : [];
     if (diff.length > 0) fields.set('diff', new Map([['prepared', diff.join('\n')]]));
     const items = result.get('results');
-    if (!isList(items) || items.length === 0 || !items.every(isItem)) return maskFields(fields, this.secrets);
-    fields.delete('results');
+    const hasItems = isList(items) && items.length > 0 && items.every(isItem);
+    if (hasItems) fields.delete('results');
+    for (const [name, value] of fields) fields.set(name, maskValue(value, this.secrets, name));
+    if (!hasItems) return fields;
     const keptItems = items.map((item) => this.keepFields({ status: statusOf(item), result: item, verbose }, action));
-    return maskFields(fields, this.secrets).set('results', keptItems);
+    return fields.set('results', keptItems);
   }
 }

@@ -38,13 +38,18 @@ interface EntryHead {
 const [headPart, eventsPart, checkpointPart, summaryPart, nextPart, wholeEventsPart] = [0, 1, 2, 3, 4, 6];
 const absent = Buffer.alloc(0);
 
+/** The fields that the history has less of, or null. */
+function withheldOf(event: RunEvent, kept: RunEvent | undefined): Partial<RunEvent> | null {
+  if (event === kept) return null;
+  return event.kind === 'result' ? { result: event.result, label: event.label, delegate: event.delegate } : event;
+}
+
 export function entryParts(
   { step, base, firstOfStep, events, keptEvents, checkpoint, summary, next }: NewEntry,
   key: RunKey,
 ): Buffer[] {
   const head: EntryHead = { step, base, firstOfStep, tally: events.flatMap(countsOf) };
-  // Null stands for an event that is kept whole.
-  const wholeEvents = events.map((event, index) => (event === keptEvents[index] ? null : event));
+  const wholeEvents = events.map((event, index) => withheldOf(event, keptEvents[index]));
   return [
     packPart(head),
     packPart(keptEvents),
@@ -79,8 +84,8 @@ export class LogEntry {
   async events(key?: RunKey): Promise<RunEvent[]> {
     const kept = await this.record.read<RunEvent[]>(eventsPart);
     if (!key || !this.record.has(wholeEventsPart)) return kept;
-    const whole = await this.record.read<(RunEvent | null)[]>(wholeEventsPart, key);
-    return kept.map((event, index) => whole[index] ?? event);
+    const whole = await this.record.read<(Partial<RunEvent> | null)[]>(wholeEventsPart, key);
+    return kept.map((event, index) => Object.assign(event, whole[index]));
   }
 
   checkpoint(key: RunKey): Promise<Checkpoint> {
