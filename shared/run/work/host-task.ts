@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Inclusion, TaskOutcome } from '../../engine/api.ts';
 import { hiddenLabel } from '../../engine/result.ts';
 import { encode } from '../../formats/codec.ts';
-import type { ConnectionSettings, OwnedSession, TaskAccess } from '../../transport/api.ts';
+import type { ConnectionSettings, OwnedSession, TaskAccess, TaskSession } from '../../transport/api.ts';
 import { describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { RunEvent } from '../api.ts';
@@ -38,7 +38,8 @@ function openSession(
   host: number,
   notebook: Notebook,
   connections: ConnectionSettings[],
-): OwnedSession {
+  sessions: OwnedSession[],
+): TaskSession {
   const { world, ledger, lease, signal } = shift;
   const { key, request } = world.open;
   const access: TaskAccess = {
@@ -55,24 +56,33 @@ function openSession(
       unseal: (bytes) => key.unseal(bytes),
     },
   };
-  const session = shift.transport.session(access);
-  // On a stack the journal of local commands stays behind with its executor, so the log says if a task has used it.
-  const localNote = `${occurrence.info.id}/${host}/local`;
-  let localSession = request.bundle === undefined ? session : undefined;
+  // Only on first use: holding a session for each task that needs no host doubles the time spent collecting garbage.
+  function open(given: TaskAccess): OwnedSession {
+    const opened = shift.transport.session(given);
+    sessions.push(opened);
+    return opened;
+  }
+  let session: OwnedSession | undefined;
+  let localSession: OwnedSession | undefined;
   return {
     target(options) {
       connections.push(options.connection);
-      if (options.connection.kind !== 'local') return session.target(options);
-      notebook.touchFiles();
-      shift.busyLocally.add(host);
+      const isLocal = options.connection.kind === 'local';
+      if (isLocal) {
+        notebook.touchFiles();
+        shift.busyLocally.add(host);
+      }
+      if (!isLocal || request.bundle === undefined) {
+        session ??= open(access);
+        return session.target(options);
+      }
       if (!localSession) {
-        localSession = shift.transport.session({ ...access, recovering: notebook.read(localNote) !== undefined });
+        // On a stack the journal of local commands stays behind with its executor, so the log says if a task has used it.
+        const localNote = `${occurrence.info.id}/${host}/local`;
+        localSession = open({ ...access, recovering: notebook.read(localNote) !== undefined });
         notebook.write(localNote, true);
       }
       return localSession.target(options);
-    },
-    async end() {
-      await Promise.all([...new Set([session, localSession])].map((each) => each?.end()));
     },
   };
 }
@@ -105,8 +115,7 @@ async function execute(
   const alreadyShown = (ledger.notes.get(label) as number | undefined) ?? 0;
   let shown = 0;
   try {
-    const session = openSession(shift, occurrence, host, notebook, connections);
-    sessions.push(session);
+    const session = openSession(shift, occurrence, host, notebook, connections, sessions);
     return await world.open.program.execute({
       play: tree.play,
       task: tree.taskAt(frames),
@@ -244,6 +253,8 @@ export async function runHostTask(
       for (const event of events) ledger.emit(event, occurrence.info.action);
       ledger.finishTask(host, progress, changes.filter(isOwn), filesTouched);
     },
-    tidy: async () => sessions[0]?.end(),
+    async tidy() {
+      for (const session of sessions) await session.end();
+    },
   };
 }
