@@ -7,12 +7,12 @@ import { type Environment, expandPath, type Option, option, path } from './optio
 import { otherOptions } from './other-options.ts';
 import { type Honoured, options, type Settings, type SettingValue } from './settings.ts';
 
-interface Surroundings {
+interface CwdAndEnv {
   readonly cwd: string;
   readonly env: Environment;
 }
 
-interface Sources extends Surroundings {
+interface Sources extends CwdAndEnv {
   /** By `section.key`. */
   readonly entries: ReadonlyMap<string, IniEntry>;
   warn(message: string): void;
@@ -29,7 +29,7 @@ const ansibleDefaults: Readonly<Record<string, SettingValue>> = {
   DEFAULT_SYSLOG_FACILITY: 'LOG_USER',
 };
 
-function findConfigFile({ cwd, env }: Surroundings, warn: Sources['warn']): string | undefined {
+function findConfigFile({ cwd, env }: CwdAndEnv, warn: Sources['warn']): string | undefined {
   const isFile = (candidate: string) => existsSync(candidate) && statIfPresent(candidate)?.isDirectory() === false;
   if (env.ANSIBLE_CONFIG) {
     const named = expandPath(env.ANSIBLE_CONFIG, cwd, env);
@@ -99,10 +99,10 @@ function readSettings(sources: Sources, configFile: string | undefined): Setting
 }
 
 /** Reads the first `ansible.cfg` that Ansible would find, and the `ANSIBLE_*` variables, which win over it. */
-export function loadSettings(surroundings: Surroundings, warn: (message: string) => void): Settings {
-  const file = findConfigFile(surroundings, warn);
+export function loadSettings(cwdAndEnv: CwdAndEnv, warn: (message: string) => void): Settings {
+  const file = findConfigFile(cwdAndEnv, warn);
   const entries = file ? readEntries(file) : new Map();
-  return readSettings({ ...surroundings, entries, warn }, file);
+  return readSettings({ ...cwdAndEnv, entries, warn }, file);
 }
 
 export const defaultSettings: Settings = readSettings(

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { isVaulted } from '../formats/vault.ts';
-import type { Turn } from '../host/read-ahead/step.ts';
+import type { Turn } from '../host/read-ahead/item.ts';
 import { readOnly } from '../host/targets.ts';
 import type { ControllerFiles, ModuleContext } from '../modules/api.ts';
 import type { Scope, Templar } from '../template/api.ts';
@@ -73,7 +73,7 @@ export function loginTo({ point, templar }: Caller, host: string, scope: Layered
 
 export interface ContextChoices {
   readonly warn?: ModuleContext['warn'];
-  /** For a step of a loop or a catalog that starts ahead of its turn. */
+  /** For an item of a loop or a catalog that starts ahead of its turn. */
   readonly turn?: Turn | undefined;
 }
 

@@ -3,7 +3,7 @@ import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../transpor
 import { describeError, Interruption } from '../utilities/diagnostic.ts';
 import { Overrun } from '../utilities/watchdog.ts';
 import { isTruthy } from '../values/compare.ts';
-import { linesOf } from '../values/lines.ts';
+import { outputLines } from '../values/lines.ts';
 import { mergeDicts } from '../values/merge.ts';
 import { toDict } from '../values/plain.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';
@@ -54,7 +54,7 @@ export function withLines(given: Dict): Dict {
   const result = new Map(given);
   for (const stream of ['stdout', 'stderr']) {
     const text = result.get(stream);
-    if (typeof text === 'string' && !result.has(`${stream}_lines`)) result.set(`${stream}_lines`, linesOf(text));
+    if (typeof text === 'string' && !result.has(`${stream}_lines`)) result.set(`${stream}_lines`, outputLines(text));
   }
   return result;
 }

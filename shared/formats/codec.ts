@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Position } from '../utilities/diagnostic.ts';
-import { linesOf, textOfLines } from '../values/lines.ts';
+import { outputLines, textOfLines } from '../values/lines.ts';
 import { type Edit, Revision } from '../values/revisions.ts';
 import { DateTime, PyObject, Template, Tuple, tuple, type Value, Vaulted } from '../values/value.ts';
 
@@ -8,7 +8,7 @@ import { DateTime, PyObject, Template, Tuple, tuple, type Value, Vaulted } from 
 // A tag never changes its meaning, so that every release reads what an earlier one stored.
 
 /** What is large is written once, under the tag `s`, and then named by its number, under `r`. */
-interface Sharing {
+interface Compaction {
   readonly numbers: Map<unknown, number>;
   /** Long texts stay out of `JSON.stringify`, which would copy them. `mark` stands in for each. */
   readonly longTexts: string[];
@@ -18,7 +18,7 @@ interface Sharing {
 const longText = 2 ** 18;
 const longList = 256;
 
-function shared(data: unknown, { numbers }: Sharing, packOnce: () => unknown): unknown[] {
+function shared(data: unknown, { numbers }: Compaction, packOnce: () => unknown): unknown[] {
   const known = numbers.get(data);
   if (known !== undefined) return ['r', known];
   const number = numbers.size;
@@ -26,36 +26,36 @@ function shared(data: unknown, { numbers }: Sharing, packOnce: () => unknown): u
   return ['s', number, packOnce()];
 }
 
-function standIn(text: string, sharing: Sharing): string {
-  sharing.longTexts.push(text);
-  sharing.mark ??= randomUUID();
-  return sharing.mark;
+function standIn(text: string, compaction: Compaction): string {
+  compaction.longTexts.push(text);
+  compaction.mark ??= randomUUID();
+  return compaction.mark;
 }
 
 /** Undefined for what has no shorter form. */
-function packCompactly(data: object, sharing: Sharing): unknown[] | undefined {
+function packCompactly(data: object, compaction: Compaction): unknown[] | undefined {
   if (data instanceof Revision) {
-    const edits = shared(data.edits, sharing, () => tagged('l', data.edits, sharing));
-    return ['e', edits, data.count, tagged('l', data.keys(), sharing)];
+    const edits = shared(data.edits, compaction, () => tagged('l', data.edits, compaction));
+    return ['e', edits, data.count, tagged('l', data.keys(), compaction)];
   }
   if (!Array.isArray(data)) return undefined;
   const text = textOfLines(data);
-  if (text !== undefined) return tagged('n', [text], sharing);
+  if (text !== undefined) return tagged('n', [text], compaction);
   if (data.length < longList || data instanceof Tuple) return undefined;
-  return shared(data, sharing, () => tagged('l', data, sharing));
+  return shared(data, compaction, () => tagged('l', data, compaction));
 }
 
-function tagged(tag: string, items: Iterable<unknown>, sharing?: Sharing): unknown[] {
+function tagged(tag: string, items: Iterable<unknown>, compaction?: Compaction): unknown[] {
   const packed: unknown[] = [tag];
-  for (const item of items) packed.push(pack(item, sharing));
+  for (const item of items) packed.push(pack(item, compaction));
   return packed;
 }
 
-function packObject(data: object, sharing?: Sharing): unknown {
-  if (Array.isArray(data)) return tagged(data instanceof Tuple ? 't' : 'l', data, sharing);
+function packObject(data: object, compaction?: Compaction): unknown {
+  if (Array.isArray(data)) return tagged(data instanceof Tuple ? 't' : 'l', data, compaction);
   if (data instanceof Map) {
     const packed: unknown[] = ['d'];
-    for (const [key, entry] of data) packed.push(pack(key, sharing), pack(entry, sharing));
+    for (const [key, entry] of data) packed.push(pack(key, compaction), pack(entry, compaction));
     return packed;
   }
   if (data instanceof Uint8Array)
@@ -66,15 +66,15 @@ function packObject(data: object, sharing?: Sharing): unknown {
   if (data instanceof PyObject) throw new TypeError(`A value of type ${data.typeName} cannot be stored`);
   // Without a prototype, a field named `__proto__` is one like any other.
   const fields: Record<string, unknown> = Object.hasOwn(data, '__proto__') ? Object.create(null) : {};
-  for (const [name, field] of Object.entries(data)) if (field !== undefined) fields[name] = pack(field, sharing);
+  for (const [name, field] of Object.entries(data)) if (field !== undefined) fields[name] = pack(field, compaction);
   return fields;
 }
 
-function pack(data: unknown, sharing?: Sharing): unknown {
+function pack(data: unknown, compaction?: Compaction): unknown {
   if (data === null) return null;
-  if (typeof data === 'object') return (sharing && packCompactly(data, sharing)) ?? packObject(data, sharing);
-  if (sharing && typeof data === 'string' && data.length >= longText)
-    return shared(data, sharing, () => standIn(data, sharing));
+  if (typeof data === 'object') return (compaction && packCompactly(data, compaction)) ?? packObject(data, compaction);
+  if (compaction && typeof data === 'string' && data.length >= longText)
+    return shared(data, compaction, () => standIn(data, compaction));
   if (typeof data === 'bigint') return ['i', data.toString()];
   if (typeof data === 'number' && Object.is(data, -0)) return ['f', '-0'];
   if (typeof data === 'number' && !Number.isFinite(data)) return ['f', String(data)];
@@ -127,7 +127,7 @@ function unpack(packed: unknown, known: unknown[]): unknown {
     case 'r':
       return known[packed[1]];
     case 'n':
-      return linesOf(unpack(packed[1], known) as string);
+      return outputLines(unpack(packed[1], known) as string);
     case 'e':
       return new Revision(unpack(packed[1], known) as Edit[], packed[2], unpack(packed[3], known) as Value[]);
     default:
@@ -141,11 +141,11 @@ export const decode = <T>(text: string): T => unpack(JSON.parse(text), []) as T;
 
 /** For storing: nothing large is written twice or copied whole. Unlike with `encode`, equal data may come out differently. */
 export function* encodeCompactly(data: unknown): Generator<string, void> {
-  const sharing: Sharing = { numbers: new Map(), longTexts: [] };
-  const json = JSON.stringify(pack(data, sharing));
-  for (const [index, piece] of (sharing.mark ? json.split(sharing.mark) : [json]).entries()) {
+  const compaction: Compaction = { numbers: new Map(), longTexts: [] };
+  const json = JSON.stringify(pack(data, compaction));
+  for (const [index, piece] of (compaction.mark ? json.split(compaction.mark) : [json]).entries()) {
     yield piece;
-    const text = sharing.longTexts[index] ?? '';
+    const text = compaction.longTexts[index] ?? '';
     for (let start = 0; start < text.length; start += longText) {
       yield JSON.stringify(text.slice(start, start + longText)).slice(1, -1);
     }

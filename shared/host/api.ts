@@ -15,24 +15,24 @@ export interface Survey<Question, Answer> {
   isPublic(question: Question): boolean;
 }
 
-/** Questions of later steps that are answered right after a change, in the same request. */
+/** Questions of later items that are answered right after a change, in the same request. */
 export interface Rider {
   readonly script: Script;
   accept(reply: Reply): void;
 }
 
-/** What the read-ahead made of a plan. Without `applied`, the step has to apply the plan itself. */
+/** What the read-ahead made of a plan. Without `applied`, the item has to apply the plan itself. */
 export interface Verdict {
   readonly applied?: Applied | undefined;
   readonly rider?: Rider | undefined;
 }
 
-/** How one step of a loop or a catalog shares requests with the others. Only this layer uses it. */
+/** How one item of a loop or a catalog shares requests with the others. Only this layer uses it. */
 export interface Sharing {
   survey<Question, Answer>(kind: Survey<Question, Answer>, question: Question, options?: ReadOptions): Promise<Answer>;
   /** Waits until the plan may be applied, or has been together with others. */
   offer(plan: Plan, target: HostTarget): Promise<Verdict>;
-  /** What earlier steps, which this one is about to join, make of a text. See the effect `rewrite`. */
+  /** What earlier items, which this one is about to join, make of a text. See the effect `rewrite`. */
   pendingText(subject: string): string | undefined;
 }
 

@@ -36,7 +36,7 @@ export interface Rewrite {
 export interface Work {
   readonly commands: readonly Command[];
   readonly stdin?: Uint8Array | ByteSource | undefined;
-  /** All that the commands do, if it can be put so. The work of neighbouring steps may then be joined. */
+  /** All that the commands do, if it can be put so. The work of neighbouring items may then be joined. */
   readonly effect?: FileEffect | Rewrite | undefined;
 }
 

@@ -7,9 +7,9 @@ import { survey } from './reading.ts';
 /** A command that changes nothing and prints no secret, such as `dpkg-query -W`. */
 export interface Query {
   readonly command: Script;
-  /** Its operands. In a loop or a catalog it gets those of other steps too, and so tells of more than these. */
+  /** Its operands. In a loop or a catalog it gets those of other items too, and so tells of more than these. */
   readonly words?: readonly string[] | undefined;
-  /** Throws if the command failed. Steps that shared it then ask one by one, so that only the one at fault fails. */
+  /** Throws if the command failed. Items that shared it then ask one by one, so that only the one at fault fails. */
   readonly check?: ((outcome: Outcome) => void) | undefined;
 }
 
@@ -36,7 +36,7 @@ const queries: Survey<readonly Query[], ReadonlyMap<string, Outcome>> = {
   isPublic: () => true,
 };
 
-/** One round trip, in which each command runs once for all steps. They get the same object, so its parsing can be kept. */
+/** One round trip, in which each command runs once for all items. They get the same object, so its parsing can be kept. */
 export async function queryEach<const Asked extends readonly Query[]>(target: Reader, asked: Asked) {
   const outcomes = asked.length > 0 ? await survey(target, queries, asked) : undefined;
   return asked.map((query) => outcomes?.get(commandOf(query))) as { readonly [Place in keyof Asked]: Outcome };

@@ -55,7 +55,7 @@ export async function ask<Name extends string>(
   return Object.fromEntries(names.map((name, index) => [name, outcomes[index]])) as Record<Name, Outcome>;
 }
 
-/** Asks one question of a survey. In a loop or a catalog, the answer may cover other steps' questions too. */
+/** Asks one question of a survey. In a loop or a catalog, the answer may cover other items' questions too. */
 export const survey = <Question, Answer>(target: Reader, kind: Survey<Question, Answer>, question: Question) =>
   target.sharing?.survey(kind, question) ?? take(target, surveyReading(kind, [question]));
 

@@ -3,14 +3,14 @@ import { ModuleFailure } from '../host/failure.ts';
 import type { Reply } from '../transport/api.ts';
 import { type Script, sh } from '../transport/script.ts';
 import { decodeText } from '../utilities/bytes.ts';
-import { linesOf } from '../values/lines.ts';
+import { outputLines } from '../values/lines.ts';
 import type { PlainObject } from '../values/plain.ts';
 
 export const outputFields = (stdout: string, stderr: string): PlainObject => ({
   stdout,
   stderr,
-  stdout_lines: linesOf(stdout),
-  stderr_lines: linesOf(stderr),
+  stdout_lines: outputLines(stdout),
+  stderr_lines: outputLines(stderr),
 });
 
 export const exitFields = (rc: number): PlainObject =>

@@ -1,13 +1,13 @@
 import type { allOptions, OptionValues, RunCommand } from '../config/run-options.ts';
 import type { PlainObject } from '../values/plain.ts';
 
-export interface Surroundings {
+export interface CwdAndEnv {
   readonly cwd: string;
   readonly env: Readonly<Record<string, string>>;
 }
 
 /** Whoever gives the options: a user at a terminal, a program that uses the library, or a deployment. */
-export interface Caller extends Surroundings {
+export interface Caller extends CwdAndEnv {
   warn(message: string): void;
   prompt(question: string, options: { echo: boolean }): Promise<string | undefined>;
 }

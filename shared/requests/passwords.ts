@@ -5,14 +5,14 @@ import { isVaulted, Vault, type VaultSecret } from '../formats/vault.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { isExecutable, readSourceFile } from '../utilities/files.ts';
 import { looksLikeProgram, runProgram } from '../utilities/program.ts';
-import type { Caller, Options, Surroundings } from './api.ts';
+import type { Caller, CwdAndEnv, Options } from './api.ts';
 
 const strip = (bytes: Buffer, edges: RegExp): Buffer =>
   Buffer.from(bytes.toString('latin1').replace(edges, ''), 'latin1');
 const blankEdges = /^[ \t-\r]+|[ \t-\r]+$/g;
 
 /** The password in a file, or the one that an executable file prints. A `-client` script is told the vault id. */
-export async function readPasswordFile(written: string, { cwd, env }: Surroundings, vaultId?: string): Promise<Buffer> {
+export async function readPasswordFile(written: string, { cwd, env }: CwdAndEnv, vaultId?: string): Promise<Buffer> {
   const path = expandPath(written, cwd, env);
   let password = readSourceFile(written === '-' ? '/dev/stdin' : path);
   if (isExecutable(path)) {

@@ -10,10 +10,10 @@ import { misuse } from '../utilities/diagnostic.ts';
 import { overlayVariables } from '../values/merge.ts';
 import { toDict } from '../values/plain.ts';
 import { type Dict, isDict, trusted } from '../values/value.ts';
-import type { Caller, Options, Surroundings } from './api.ts';
+import type { Caller, CwdAndEnv, Options } from './api.ts';
 import { readPasswordFile, readVaultSecrets, vaultSources } from './passwords.ts';
 
-function readExtraVars(written: string, loader: DataLoader, { cwd, env }: Surroundings): Dict {
+function readExtraVars(written: string, loader: DataLoader, { cwd, env }: CwdAndEnv): Dict {
   if (written.startsWith('@')) return loader.loadVariables(expandPath(written.slice(1), cwd, env));
   const fault = (remedy: string) => misuse('--extra-vars must give names and values', remedy);
   if (/^[/.]/.test(written)) throw fault('Put "@" before the name of a file.');
@@ -50,7 +50,7 @@ export async function readInventoryOptions(options: Options, caller: Caller) {
   return { cwd, env, settings, extraVars, limit: options.limit || undefined, vaultSecrets, decrypted, loader };
 }
 
-function settingsOf(options: Options, configured: Settings, { cwd, env }: Surroundings): Settings {
+function settingsOf(options: Options, configured: Settings, { cwd, env }: CwdAndEnv): Settings {
   const path = (written: string): string => expandPath(written, cwd, env);
   const overrides = Object.entries(allOptions).flatMap(([name, spec]): [keyof Settings, unknown][] => {
     const value = options[name as keyof Options];

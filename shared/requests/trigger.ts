@@ -5,7 +5,7 @@ import type { Job, TriggerDefinition } from '../triggers/api.ts';
 import type { Trigger } from '../triggers/fire.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { statIfPresent } from '../utilities/files.ts';
-import type { Call, Caller, Options, Surroundings } from './api.ts';
+import type { Call, Caller, CwdAndEnv, Options } from './api.ts';
 import { draftOf } from './drafts.ts';
 
 function withFactCaching({ factCaching }: Job, program: ProgramOptions): ProgramOptions {
@@ -15,7 +15,7 @@ function withFactCaching({ factCaching }: Job, program: ProgramOptions): Program
 }
 
 /** The flags are read in the project's folder, but their paths start in the caller's. */
-function withAbsolutePaths(flags: Options, { cwd, env }: Surroundings): Options {
+function withAbsolutePaths(flags: Options, { cwd, env }: CwdAndEnv): Options {
   const path = (written: string) => expandPath(written, cwd, env);
   const password = (source: string) => (/^(-|prompt(_ask_vault_pass)?)$/.test(source) ? source : path(source));
   const { privateKey, connectionPasswordFile, becomePasswordFile } = flags;

@@ -127,7 +127,7 @@ export async function fire(
     let first = await firings.verdictOn(scope, key);
     if (!first) {
       const firing = { ...heading, ...(await judge(platform, trigger, event, lagSeconds)) };
-      if (await firings.settle(scope, key, firing)) return { firing, toStart: await carryOut(event, firing) };
+      if (await firings.claimVerdict(scope, key, firing)) return { firing, toStart: await carryOut(event, firing) };
       first = await firings.verdictOn(scope, key);
     }
     const detail = first?.run ? `the event has started run ${first.run} already` : 'the event was suppressed before';

@@ -42,7 +42,7 @@ export class FiringStore {
   }
 
   /** Whether this verdict is the one that stands. */
-  settle(scope: string, event: string, firing: Firing): Promise<boolean> {
+  claimVerdict(scope: string, event: string, firing: Firing): Promise<boolean> {
     return this.ports.store.putIf(this.item(this.verdictKey(scope, event), firing), undefined);
   }
 

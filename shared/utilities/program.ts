@@ -9,7 +9,7 @@ interface ProgramResult {
   readonly status: number | null;
 }
 
-interface ProgramOptions {
+interface SpawnSettings {
   readonly cwd: string;
   readonly env: Readonly<Record<string, string>>;
   /** Lets the program ask the user: it gets our standard input and standard error. */
@@ -20,7 +20,7 @@ interface ProgramOptions {
 export function runProgram(
   path: string,
   args: readonly string[],
-  { cwd, env, interactive }: ProgramOptions,
+  { cwd, env, interactive }: SpawnSettings,
 ): Promise<ProgramResult> {
   return new Promise((resolve) => {
     const child = spawn(path, args, { cwd, env, stdio: ['inherit', 'pipe', interactive ? 'inherit' : 'pipe'] });

@@ -7,7 +7,7 @@ const longText = 2 ** 20;
 const textsByLines = new WeakMap<object, string>();
 
 /** The lines of a command's output. A long text is split only when the list is first used. */
-export function linesOf(text: string): Value[] {
+export function outputLines(text: string): Value[] {
   if (text.length < longText) return splitLines(text);
   const filled = (list: Value[]): Value[] => {
     if (list.length === 0) for (const line of splitLines(text)) list.push(line);
@@ -23,5 +23,5 @@ export function linesOf(text: string): Value[] {
   return lines;
 }
 
-/** The long text that `linesOf` made this list from. Code that copies whole results asks first, to leave it unsplit. */
+/** The long text that `outputLines` made this list from. Code that copies whole results asks first, to leave it unsplit. */
 export const textOfLines = (list: object): string | undefined => textsByLines.get(list);

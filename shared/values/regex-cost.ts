@@ -1,7 +1,7 @@
 import { BoundedCache } from '../utilities/cache.ts';
 
 // An upper estimate of how far a JavaScript regular expression can backtrack. A choice multiplies the work only
-// where the next character does not settle it: in `\w+=` it does, in `.*=` and `(a+)+` it does not.
+// where the next character does not decide it: in `\w+=` it does, in `.*=` and `(a+)+` it does not.
 
 /** One bit for each of the sample characters. */
 type Characters = bigint;

@@ -5,7 +5,7 @@ import { encode } from '../../shared/formats/codec.ts';
 import { KnownSecrets } from '../../shared/formats/secrets.ts';
 import { maskValue } from '../../shared/run/shown/mask.ts';
 import { packPart, unpackPart } from '../../shared/run/storage/records.ts';
-import { linesOf, textOfLines } from '../../shared/values/lines.ts';
+import { outputLines, textOfLines } from '../../shared/values/lines.ts';
 import { Revisions } from '../../shared/values/revisions.ts';
 import { localPlay } from './support.ts';
 
@@ -59,7 +59,7 @@ for (const [kind, command] of Object.entries({
 
 test('a long text and its lines are stored once and come back whole', () => {
   const text = 'a"\\😀\udc80\n'.repeat(200_000);
-  const stored = packPart({ lines: linesOf(text), text });
+  const stored = packPart({ lines: outputLines(text), text });
   assert.ok(stored.length < packPart(text).length * 1.1);
   assert.equal(encode(unpackPart(stored)), encode({ lines: text.split('\n').slice(0, -1), text }));
 });
@@ -89,7 +89,7 @@ test('revisions equal the dicts that they were made from, also once stored', () 
 test('masking a shown result leaves lines unsplit and a loop’s values small', () => {
   const secrets = new KnownSecrets();
   secrets.add('hunter2');
-  assert.equal(textOfLines(maskValue(linesOf('hunter2\n'.repeat(200_000)), secrets)), '********\n'.repeat(200_000));
+  assert.equal(textOfLines(maskValue(outputLines('hunter2\n'.repeat(200_000)), secrets)), '********\n'.repeat(200_000));
   const [revisions, list] = [new Revisions(), ['hunter2']];
   const masked = Array.from({ length: 1000 }, (_, index) => {
     list.push(`item ${index}`);

@@ -15,13 +15,13 @@ async function start(t) {
   const { target, close } = await localTarget();
   t.after(() => close().then(() => rmSync(folder, { recursive: true })));
   const reads = t.mock.method(target, 'read').mock;
-  /** Gives each step's outcome, and the steps that had to wait for their turn. */
-  async function runSteps(length, step) {
+  /** Gives each item's outcome, and the items that had to wait for their turn. */
+  async function runItems(length, item) {
     const waited = [];
     const ahead = new ReadAhead(target, {
       length,
       async run(index, turn) {
-        const outcome = await step(index, { target: turn.share(target), turn });
+        const outcome = await item(index, { target: turn.share(target), turn });
         if (turn.hasCome) waited.push(index);
         return outcome;
       },
@@ -30,14 +30,14 @@ async function start(t) {
     for (let index = 0; index < length; index++) outcomes.push(await ahead.run(index));
     return { outcomes, waited };
   }
-  return { folder, target, reads, runSteps };
+  return { folder, target, reads, runItems };
 }
 
 const upTo = (count) => Array.from({ length: count }, (_, index) => index);
 
-test('steps that only read share round trips, and each gets its own reply', async (t) => {
-  const { reads, runSteps } = await start(t);
-  const { outcomes } = await runSteps(84, async (index, { target }) => {
+test('items that only read share round trips, and each gets its own reply', async (t) => {
+  const { reads, runItems } = await start(t);
+  const { outcomes } = await runItems(84, async (index, { target }) => {
     const { rc, stdout, stderr } = await target.read(
       sh`printf '%s\\000' "$x"${index}; x=leak; echo e${index} >&2; exit ${index}`,
     );
@@ -50,10 +50,10 @@ test('steps that only read share round trips, and each gets its own reply', asyn
   assert.equal(reads.callCount(), 3);
 });
 
-test('a step sees the change of the one before it, which is made once', async (t) => {
-  const { folder, runSteps } = await start(t);
+test('an item sees the change of the one before it, which is made once', async (t) => {
+  const { folder, runItems } = await start(t);
   const log = join(folder, 'log');
-  const { outcomes, waited } = await runSteps(6, async (index, { target }) => {
+  const { outcomes, waited } = await runItems(6, async (index, { target }) => {
     const { stdout } = await target.read(sh`cat ${log}`);
     if (index === 2) await target.change(sh`printf x >>${log}`);
     return String(stdout);
@@ -68,10 +68,10 @@ for (const [name, ask] of Object.entries({
   'reads twice at once': ({ target }) => Promise.all([target.read(sh`true`), target.read(sh`false`)]),
   pauses: ({ turn }) => turn.wait(),
 })) {
-  test(`a step that ${name} waits for its turn`, async (t) => {
-    const { runSteps } = await start(t);
-    const step = async (index, context) => [index === 1 && (await ask(context))];
-    assert.deepEqual((await runSteps(4, step)).waited, [1]);
+  test(`an item that ${name} waits for its turn`, async (t) => {
+    const { runItems } = await start(t);
+    const item = async (index, context) => [index === 1 && (await ask(context))];
+    assert.deepEqual((await runItems(4, item)).waited, [1]);
   });
 }
 
@@ -88,14 +88,14 @@ test('many files that are read together keep their own content', async (t) => {
   assert.equal(snapshot.at(folder).content, undefined);
 });
 
-test('a query runs once for all steps, and a word that breaks it fails only its own step', async (t) => {
-  const { folder, reads, runSteps } = await start(t);
+test('a query runs once for all items, and a word that breaks it fails only its own item', async (t) => {
+  const { folder, reads, runItems } = await start(t);
   const command = sh`list() { echo >>${join(folder, 'runs')}; case $* in *bad*) return 2;; esac; echo "$*"; }; list`;
   const check = ({ rc }) => {
     if (rc !== 0) throw new ModuleFailure('refused');
   };
   const askAbout = (words) =>
-    runSteps(words.length, (index, { target }) =>
+    runItems(words.length, (index, { target }) =>
       queryEach(target, [{ command, words: [words[index]], check }]).then(
         ([{ stdout }]) => stdout.trim().split(' ').includes(words[index]),
         ({ message }) => message,

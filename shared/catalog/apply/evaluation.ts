@@ -27,7 +27,7 @@ export interface Subject {
   readonly reach: ReachHost;
 }
 
-export interface Evaluation {
+export interface ResourceOutcome {
   readonly changes: readonly Change[];
   readonly faults: readonly Dict[];
   readonly signal?: Signal | undefined;
@@ -59,7 +59,7 @@ async function carryOut(subject: Subject, method: 'plan' | 'planRefresh', choice
   return Object.values(byProperty).flat() as Change[];
 }
 
-export async function putRight(subject: Subject, choices: ContextChoices): Promise<Evaluation> {
+export async function putRight(subject: Subject, choices: ContextChoices): Promise<ResourceOutcome> {
   try {
     const changes = await carryOut(subject, 'plan', choices);
     return changes.length > 0
@@ -73,9 +73,9 @@ export async function putRight(subject: Subject, choices: ContextChoices): Promi
 /** As in Puppet, a resource that has failed is refreshed too. */
 export async function refreshIfNotified(
   subject: Subject,
-  sofar: Evaluation,
+  sofar: ResourceOutcome,
   heard: Signal | undefined,
-): Promise<Evaluation> {
+): Promise<ResourceOutcome> {
   const { handler, isNoop } = subject;
   const { changes, faults, signal } = sofar;
   const cause = handler.refreshesItself ? stronger(heard, signal) : heard;

@@ -8,7 +8,14 @@ import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
-import { type Evaluation, putRight, refreshIfNotified, type Signal, type Subject, stronger } from './evaluation.ts';
+import {
+  putRight,
+  type ResourceOutcome,
+  refreshIfNotified,
+  type Signal,
+  type Subject,
+  stronger,
+} from './evaluation.ts';
 import type { Vertex } from './graph.ts';
 import { flattened, referenceTo } from './parameters.ts';
 import type { ReadyCatalog, ReadyResource } from './prepare.ts';
@@ -44,7 +51,7 @@ function redacted(message: string, { sensitive, parameters }: CatalogResource): 
     .reduce((text, secret) => text.replaceAll(secret, '[redacted]'), message);
 }
 
-function fieldsOf({ resource, reach }: Subject, { changes, faults, signal }: Evaluation): PlainObject {
+function fieldsOf({ resource, reach }: Subject, { changes, faults, signal }: ResourceOutcome): PlainObject {
   const complaints = new Set(faults.map((fault) => pyStr(fault.get('msg') ?? '').trim()));
   const showsDiffs = resource.sensitive.length === 0 && reach().diffMode;
   const diffs = showsDiffs ? changes.flatMap(({ diff }) => diff ?? []) : [];
@@ -101,7 +108,7 @@ function lastDependencies({ order, resources }: ReadyCatalog): Map<Vertex, numbe
 }
 
 /** A resource that starts ahead of its turn may be dropped, so it keeps its warnings until then. */
-interface Attempt extends Evaluation {
+interface Attempt extends ResourceOutcome {
   readonly warnings?: ReadonlySet<string>;
 }
 
@@ -153,10 +160,10 @@ export async function applyCatalog(catalog: ReadyCatalog, how: Transaction): Pro
   async function evaluate(index: number, subject: Subject & ReadyResource, cause: Signal | undefined) {
     const attempt = (await ahead.run(index)) ?? untouched;
     for (const warning of attempt.warnings ?? []) how.reach().warn(warning);
-    const evaluation = await refreshIfNotified(subject, attempt, cause);
-    if (evaluation.wasRefreshed) ahead.outdate(true);
-    if (evaluation.faults.length > 0 || evaluation.signal) report(subject, fieldsOf(subject, evaluation));
-    return evaluation;
+    const outcome = await refreshIfNotified(subject, attempt, cause);
+    if (outcome.wasRefreshed) ahead.outdate(true);
+    if (outcome.faults.length > 0 || outcome.signal) report(subject, fieldsOf(subject, outcome));
+    return outcome;
   }
 
   for (const [index, vertex] of order.entries()) {
@@ -167,10 +174,10 @@ export async function applyCatalog(catalog: ReadyCatalog, how: Transaction): Pro
     if (subject && blocker) {
       report(subject, { changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
     } else if (subject) {
-      const evaluation = await evaluate(index, subject, heard.get(vertex));
-      if (evaluation.faults.some((fault) => isSet(fault, 'unreachable'))) break;
-      if (evaluation.faults.length > 0) blocker = referenceTo(vertex.resource);
-      signal = evaluation.signal;
+      const outcome = await evaluate(index, subject, heard.get(vertex));
+      if (outcome.faults.some((fault) => isSet(fault, 'unreachable'))) break;
+      if (outcome.faults.length > 0) blocker = referenceTo(vertex.resource);
+      signal = outcome.signal;
     }
     for (const [next, refreshes] of vertex.next) {
       if (blocker) blockers.set(next, blocker);

@@ -123,7 +123,7 @@ export class NodeCompilation implements Compilation {
       addClass(this.library.classNamed(name), settingsFrom(parameters, scope, undefined), scope, undefined);
     }
     for (const [name] of classes) ensureClass(name, scope);
-    this.settle();
+    this.collectAndExpand();
   }
 
   private setTopVariables(parameters: Dict): void {
@@ -158,7 +158,7 @@ export class NodeCompilation implements Compilation {
   }
 
   /** Collects and evaluates defined types in turn, until neither finds anything new. */
-  private settle(): void {
+  private collectAndExpand(): void {
     let waiting: Resource[] = [];
     for (let round = 0; round <= compileLimits.rounds; round++) {
       this.realize();

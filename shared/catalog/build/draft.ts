@@ -13,7 +13,7 @@ interface Override {
   readonly at: Position;
 }
 
-interface Surroundings {
+interface DraftServices {
   inherits(child: Source, ancestor: Source | undefined): boolean;
   warn(message: string, at: Position): void;
 }
@@ -39,7 +39,7 @@ export class Draft {
   private readonly byType = new Map<string, Resource[]>();
   private readonly waitingOverrides: Override[] = [];
 
-  constructor(private readonly surroundings: Surroundings) {}
+  constructor(private readonly services: DraftServices) {}
 
   find({ name, title, ref }: Reference): Resource | undefined {
     const path = name === 'File' ? title && withoutLastSlash(title) : undefined;
@@ -112,7 +112,7 @@ export class Draft {
   }
 
   private override(resource: Resource, { settings, container, at }: Override): void {
-    const { inherits } = this.surroundings;
+    const { inherits } = this.services;
     const owner = resource.origin.container?.source;
     const remedy = 'Override it in a class that inherits the one that declares it, or with a collector.';
     if (container.source !== owner && !inherits(container.source, owner)) {
@@ -136,7 +136,7 @@ export class Draft {
   /** Changes parameters without asking who set them. */
   amend(resource: Resource, settings: Settings, at: Position): void {
     if (resource.isEvaluated && settings.size > 0) {
-      this.surroundings.warn(`${resource.ref} is already evaluated, so its body does not see this override`, at);
+      this.services.warn(`${resource.ref} is already evaluated, so its body does not see this override`, at);
     }
     for (const [name, setting] of settings) {
       const current = setting.appends ? resource.settings.get(name) : undefined;

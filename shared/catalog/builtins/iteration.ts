@@ -5,7 +5,7 @@ import { asList, groupsOf, isRubyEqual, isTrue } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
 import { type Call, define, type FunctionTable, lambdaOf, wrongArgument } from './define.ts';
 
-interface Step {
+interface Visit {
   /** An element, or a hash's pair. */
   readonly item: Value;
   readonly key: Value;
@@ -13,7 +13,7 @@ interface Step {
 }
 
 /** Calls the block for each element. `single` gives what a block of one parameter gets. */
-function* steps(collection: Value, call: Call, single = (item: Value) => item): Generator<Step> {
+function* visits(collection: Value, call: Call, single = (item: Value) => item): Generator<Visit> {
   const lambda = lambdaOf(call);
   const takesPair = lambda.takes(2);
   for (const [index, item] of itemsOf(collection).entries()) {
@@ -35,20 +35,20 @@ export function untilBreak<Item>(elements: Iterable<Item>, visit: (item: Item) =
   return null;
 }
 
-function stepsUntilBreak(collection: Value, call: Call): Step[] {
-  const done: Step[] = [];
-  untilBreak(steps(collection, call), (step) => done.push(step));
+function visitsUntilBreak(collection: Value, call: Call): Visit[] {
+  const done: Visit[] = [];
+  untilBreak(visits(collection, call), (visit) => done.push(visit));
   return done;
 }
 
-function firstStep(all: Iterable<Step>, isWanted: (step: Step) => boolean): Step | undefined {
-  for (const step of all) if (isWanted(step)) return step;
+function firstVisit(all: Iterable<Visit>, isWanted: (visit: Visit) => boolean): Visit | undefined {
+  for (const visit of all) if (isWanted(visit)) return visit;
   return undefined;
 }
 
-const items = (chosen: readonly Step[]): Value[] => chosen.map(({ item }) => item);
-const passed = ({ result }: Step): boolean => isTrue(result);
-const failed = (step: Step): boolean => !passed(step);
+const items = (chosen: readonly Visit[]): Value[] => chosen.map(({ item }) => item);
+const passed = ({ result }: Visit): boolean => isTrue(result);
+const failed = (visit: Visit): boolean => !passed(visit);
 
 function positive(size: bigint, call: Call): number {
   if (size < 1n) throw wrongArgument(call, 'a size of at least 1', size);
@@ -63,7 +63,7 @@ function iterator(elements: Value[], { lambda }: Call): Value {
 function index(collection: Value, wanted: Value, call: Call): Value {
   if (call.lambda) {
     const single = (item: Value) => (isDict(collection) ? (asList(item)[1] ?? null) : item);
-    return firstStep(steps(collection, call, single), passed)?.key ?? null;
+    return firstVisit(visits(collection, call, single), passed)?.key ?? null;
   }
   if (isDict(collection)) return [...collection].find(([, value]) => isRubyEqual(value, wanted))?.[0] ?? null;
   if (typeof collection !== 'string') {
@@ -100,23 +100,23 @@ const jump = (keyword: string) =>
 
 export const iterationFunctions: FunctionTable = {
   each: define(['Any'], ([collection], call) => {
-    stepsUntilBreak(collection, call);
+    visitsUntilBreak(collection, call);
     return collection;
   }),
-  map: define(['Any'], ([collection], call) => stepsUntilBreak(collection, call).map(({ result }) => result)),
+  map: define(['Any'], ([collection], call) => visitsUntilBreak(collection, call).map(({ result }) => result)),
   filter: define(['Any'], ([collection], call) => {
-    if (!isDict(collection)) return items(stepsUntilBreak(collection, call).filter(passed));
-    return new Map([...steps(collection, call)].filter(passed).map(({ key }) => [key, collection.get(key) ?? null]));
+    if (!isDict(collection)) return items(visitsUntilBreak(collection, call).filter(passed));
+    return new Map([...visits(collection, call)].filter(passed).map(({ key }) => [key, collection.get(key) ?? null]));
   }),
-  any: define(['Any'], ([collection], call) => firstStep(steps(collection, call), passed) !== undefined),
-  all: define(['Any'], ([collection], call) => firstStep(steps(collection, call), failed) === undefined),
+  any: define(['Any'], ([collection], call) => firstVisit(visits(collection, call), passed) !== undefined),
+  all: define(['Any'], ([collection], call) => firstVisit(visits(collection, call), failed) === undefined),
   index: define(['Any', 'Any?'], ([collection, wanted], call) => index(collection, wanted ?? null, call)),
   partition: define(['Any'], ([collection], call) => {
-    const all = [...steps(collection, call)];
+    const all = [...visits(collection, call)];
     return [items(all.filter(passed)), items(all.filter(failed))];
   }),
   group_by: define(['Any'], ([collection], call) => {
-    const groups = groupsOf([...steps(collection, call)], ({ result }) => result);
+    const groups = groupsOf([...visits(collection, call)], ({ result }) => result);
     return new Map(groups.map((group) => [group[0].result, items(group)]));
   }),
   reduce: define(['Any', 'Any*'], ([collection, start], call) => {

@@ -2,7 +2,7 @@ import type { Reply } from '../../transport/api.ts';
 import { groupBy } from '../../utilities/groups.ts';
 import { framed, isolated } from '../frames.ts';
 import { type Reading, surveyReading } from '../reading.ts';
-import type { Question } from './step.ts';
+import type { Question } from './item.ts';
 
 export type Answers = ReadonlyMap<Question, unknown>;
 
@@ -15,7 +15,7 @@ function groupReading(first: Question, group: readonly Question[]): Reading<unkn
   return surveyReading(first.survey, questions);
 }
 
-/** One script for many steps' questions. Equal scripts run once, and the questions of one survey are merged. */
+/** One script for many items' questions. Equal scripts run once, and the questions of one survey are merged. */
 export function sharedReading(questions: readonly Question[]): Reading<Answers> {
   const groups = [...groupBy(questions, keyOf).values()].map((group) => ({ group, ...groupReading(group[0], group) }));
   const [only] = groups;

@@ -17,8 +17,8 @@ import { failedCommandOf, perform } from '../perform.ts';
 import type { Plan, Work } from '../plan.ts';
 import type { Answers } from './answers.ts';
 import { Forecast, Unforeseeable } from './forecast.ts';
+import type { Item, Question } from './item.ts';
 import { appliedWith, type Joint, joinableOffer } from './joint.ts';
-import type { Question, Step } from './step.ts';
 
 interface Member {
   readonly plan: Plan;
@@ -93,28 +93,28 @@ export class FileJoint implements Joint {
     this.forecast = new Forecast(before);
   }
 
-  static startingWith(step: Step<unknown>, answers: Answers): Joint | undefined {
-    const question = step.answered.at(-1);
+  static startingWith(item: Item<unknown>, answers: Answers): Joint | undefined {
+    const question = item.answered.at(-1);
     const inquiry = foreseeableInquiry(question);
     const snapshot = question && (answers.get(question) as Snapshot | undefined);
-    if (!inquiry || !snapshot || step.pause?.kind !== 'offer') return undefined;
-    const joint = new FileJoint(snapshot, step.pause.target);
-    return joint.add(step, inquiry) ? joint : undefined;
+    if (!inquiry || !snapshot || item.pause?.kind !== 'offer') return undefined;
+    const joint = new FileJoint(snapshot, item.pause.target);
+    return joint.add(item, inquiry) ? joint : undefined;
   }
 
-  async admit(step: Step<unknown>, answers: Answers): Promise<boolean> {
-    const question = step.pause?.kind === 'question' ? step.pause.question : undefined;
+  async admit(item: Item<unknown>, answers: Answers): Promise<boolean> {
+    const question = item.pause?.kind === 'question' ? item.pause.question : undefined;
     const inquiry = foreseeableInquiry(question);
     if (!question || !inquiry || answers.get(question) !== this.before) return false;
-    if (!step.answered.every(outlastsFileEffects) || this.bytes > mostBytes) return false;
-    await step.answer(Promise.resolve(this.forecast.snapshot));
-    return this.add(step, inquiry);
+    if (!item.answered.every(outlastsFileEffects) || this.bytes > mostBytes) return false;
+    await item.answer(Promise.resolve(this.forecast.snapshot));
+    return this.add(item, inquiry);
   }
 
-  private add(step: Step<unknown>, inquiry: Inquiry): boolean {
+  private add(item: Item<unknown>, inquiry: Inquiry): boolean {
     const { forecast } = this;
     try {
-      const offer = joinableOffer(step);
+      const offer = joinableOffer(item);
       const effect = offer?.work?.effect;
       if (!offer || effect?.kind === 'rewrite') return false;
       const { subject } = offer.plan;

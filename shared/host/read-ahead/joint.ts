@@ -3,12 +3,12 @@ import type { HostTarget, Rider, Verdict } from '../api.ts';
 import type { Snapshot } from '../files/path-state.ts';
 import type { Plan, Work } from '../plan.ts';
 import type { Answers } from './answers.ts';
-import type { Step } from './step.ts';
+import type { Item } from './item.ts';
 
-/** Consecutive steps whose outcomes can be foreseen from one reading, and whose work goes in one request. */
+/** Consecutive items whose outcomes can be foreseen from one reading, and whose work goes in one request. */
 export interface Joint {
-  /** Lets the step decide as if the members' work were done. False if it cannot join; no later one may then. */
-  admit(step: Step<unknown>, answers: Answers): Promise<boolean>;
+  /** Lets the item decide as if the members' work were done. False if it cannot join; no later one may then. */
+  admit(item: Item<unknown>, answers: Answers): Promise<boolean>;
   pendingText?(subject: string): string | undefined;
   /** Gives each member's verdict. After a failure, one whose work was not begun has none, and starts again. */
   apply(rider: Rider | undefined): Promise<(Verdict | undefined)[]>;
@@ -20,8 +20,8 @@ export interface Offer {
   readonly work: Work | undefined;
 }
 
-/** The plan at which a step has paused, if all that it does is one effect, or nothing. */
-export function joinableOffer({ pause }: Step<unknown>): Offer | undefined {
+/** The plan at which an item has paused, if all that it does is one effect, or nothing. */
+export function joinableOffer({ pause }: Item<unknown>): Offer | undefined {
   if (pause?.kind !== 'offer' || pause.plan.next || pause.plan.action) return undefined;
   const { plan, target } = pause;
   try {

@@ -4,19 +4,19 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import type { HostTarget, Rider } from '../api.ts';
 import { type Answers, keyOf, sharedReading } from './answers.ts';
 import { FileJoint } from './file-joint.ts';
+import { type Director, Item, type Question, type Ruling, type Turn } from './item.ts';
 import type { Joint } from './joint.ts';
 import { RewriteJoint } from './rewrite-joint.ts';
-import { type Director, type Question, type Ruling, Step, type Turn } from './step.ts';
 
-// Most steps of a loop or a catalog only look at the host. So the coming steps start ahead of their turn, and their
-// questions share a round trip. An answer counts only until the host is changed: a step that has used an older one is
-// dropped, and starts again. So the steps may depend on each other in any way.
+// An item is one round of a loop, or one resource of a catalog. Most only look at the host. So the coming items start
+// ahead of their turn, and their questions share a round trip. An answer counts only until the host is changed: an item
+// that has used an older one is dropped, and starts again. So the items may depend on each other in any way.
 
 export interface Sequence<T> {
   readonly length: number;
-  /** Gives undefined, before it has changed anything, if the step cannot start ahead of its turn. */
+  /** Gives undefined, before it has changed anything, if the item cannot start ahead of its turn. */
   run(index: number, turn: Turn): Promise<T | undefined>;
-  /** Whether the step's work may be done with that of the steps from `first` on, which may yet fail. */
+  /** Whether the item's work may be done with that of the items from `first` on, which may yet fail. */
   mayJoin?(index: number, first: number): boolean;
 }
 
@@ -24,8 +24,8 @@ export interface Sequence<T> {
 const reaches = { first: 256, least: 64, most: 1024, growth: 4, ofScript: 16 };
 
 export class ReadAhead<T> {
-  private readonly steps = new Map<number, Step<T | undefined>>();
-  /** For steps whose work was done, or begun, with that of an earlier step. They must not start again. */
+  private readonly items = new Map<number, Item<T | undefined>>();
+  /** For items whose work was done, or begun, with that of an earlier item. They must not start again. */
   private readonly rulings = new Map<number, Ruling>();
   private answers: Answers = new Map();
   private reach = reaches.first;
@@ -45,68 +45,68 @@ export class ReadAhead<T> {
     private readonly sequence: Sequence<T>,
   ) {}
 
-  /** Takes a step to its end. Call it in rising order. If it gives undefined, run the step yourself and `outdate`. */
+  /** Takes an item to its end. Call it in rising order. If it gives undefined, run the item yourself and `outdate`. */
   async run(index: number): Promise<T | undefined> {
-    for (; this.current < index; this.current++) this.steps.delete(this.current);
+    for (; this.current < index; this.current++) this.items.delete(this.current);
     this.reachAfterChange = 0;
-    const step = await this.stepAt(index);
-    if (this.rulings.has(index)) await step.finish(this.rulings.get(index));
+    const item = await this.itemAt(index);
+    if (this.rulings.has(index)) await item.finish(this.rulings.get(index));
     for (;;) {
-      const { pause } = step;
-      if (pause?.kind === 'ended') return this.conclude(step, pause.ending);
-      if (isPlainMode()) await step.finish();
-      else if (pause?.kind === 'offer') await step.finish(await this.judge(step));
-      else if (pause?.kind !== 'question' || step.wantsHost) await step.finish();
-      else if (this.answers.has(pause.question)) await step.answerFrom(this.answers);
-      else await this.read(step, pause.question);
+      const { pause } = item;
+      if (pause?.kind === 'ended') return this.conclude(item, pause.ending);
+      if (isPlainMode()) await item.finish();
+      else if (pause?.kind === 'offer') await item.finish(await this.judge(item));
+      else if (pause?.kind !== 'question' || item.wantsHost) await item.finish();
+      else if (this.answers.has(pause.question)) await item.answerFrom(this.answers);
+      else await this.read(item, pause.question);
     }
   }
 
-  /** Call it when the host may have been changed from outside the steps. */
+  /** Call it when the host may have been changed from outside the items. */
   outdate(isChange: boolean): void {
     this.answers = new Map();
     this.hasChanged ||= isChange;
-    for (const [index, step] of this.steps) {
-      // On the controller itself, a step may have read a file without asking.
-      const isStale = step.answered.length > 0 || this.target.isLocal;
-      if (index > this.current && isStale && !this.rulings.has(index)) this.steps.delete(index);
+    for (const [index, item] of this.items) {
+      // On the controller itself, an item may have read a file without asking.
+      const isStale = item.answered.length > 0 || this.target.isLocal;
+      if (index > this.current && isStale && !this.rulings.has(index)) this.items.delete(index);
     }
     // Changes tend to come together, and reading past one is wasted.
     this.reach = this.hasChanged ? this.reachAfterChange : reaches.least;
   }
 
-  private async stepAt(index: number): Promise<Step<T | undefined>> {
-    const known = this.steps.get(index);
+  private async itemAt(index: number): Promise<Item<T | undefined>> {
+    const known = this.items.get(index);
     if (known) return known;
-    const step = new Step<T | undefined>(this.director);
-    this.steps.set(index, step);
-    await step.start((turn) => this.sequence.run(index, turn));
-    return step;
+    const item = new Item<T | undefined>(this.director);
+    this.items.set(index, item);
+    await item.start((turn) => this.sequence.run(index, turn));
+    return item;
   }
 
-  private conclude(step: Step<T | undefined>, ending: PromiseSettledResult<T | undefined>): T | undefined {
+  private conclude(item: Item<T | undefined>, ending: PromiseSettledResult<T | undefined>): T | undefined {
     this.rulings.delete(this.current);
-    if (step.answered.length > 0 && !step.hasCome) this.hasChanged = false;
-    const following = this.steps.get(this.current + 1)?.pause;
+    if (item.answered.length > 0 && !item.hasCome) this.hasChanged = false;
+    const following = this.items.get(this.current + 1)?.pause;
     const isAtEnd = !following || (following.kind === 'question' && !this.answers.has(following.question));
-    if (isAtEnd && !step.hasCome && !this.hasChanged) {
+    if (isAtEnd && !item.hasCome && !this.hasChanged) {
       this.reach = Math.min(Math.max(this.reach * reaches.growth, reaches.least), reaches.most);
     }
     if (ending.status === 'rejected') throw ending.reason;
     return ending.value;
   }
 
-  /** The open questions of the steps from `first` on, as far as `reach` goes. `asked` are known to be among them. */
+  /** The open questions of the items from `first` on, as far as `reach` goes. `asked` are known to be among them. */
   private async questionsFrom(first: number, reach: number, asked: readonly Question[]): Promise<Question[]> {
     const questions = [...asked];
     const keys = new Set(asked.map(keyOf));
     const end = Math.min(this.sequence.length, first + reaches.most);
     for (let [index, cost] = [first, 0]; index < end && cost < reach; index++) {
-      const step = await this.stepAt(index);
-      await step.answerFrom(this.answers);
-      if (hasEndedAhead(step)) continue;
-      if (step.pause?.kind !== 'question' || step.wantsHost) break;
-      const { question } = step.pause;
+      const item = await this.itemAt(index);
+      await item.answerFrom(this.answers);
+      if (hasEndedAhead(item)) continue;
+      if (item.pause?.kind !== 'question' || item.wantsHost) break;
+      const { question } = item.pause;
       cost += 'survey' in question ? 1 : keys.has(keyOf(question)) ? 0 : reaches.ofScript;
       keys.add(keyOf(question));
       questions.push(question);
@@ -114,7 +114,7 @@ export class ReadAhead<T> {
     return questions;
   }
 
-  private async read(step: Step<T | undefined>, own: Question): Promise<void> {
+  private async read(item: Item<T | undefined>, own: Question): Promise<void> {
     const questions = await this.questionsFrom(this.current + 1, this.reach, [own]);
     const ignoresAccounts = questions.every(({ options }) => options?.ignoresAccounts);
     try {
@@ -122,13 +122,13 @@ export class ReadAhead<T> {
       this.answers = read(await this.target.read(script, { ignoresAccounts }));
     } catch (error) {
       if (!(error instanceof DroverError)) throw error;
-      // Only a reading for one step tells whose trouble it is.
+      // Only a reading for one item tells whose trouble it is.
       this.reach = 0;
-      if (questions.length === 1 || error instanceof UnreachableError) await step.answer(Promise.reject(error));
+      if (questions.length === 1 || error instanceof UnreachableError) await item.answer(Promise.reject(error));
     }
   }
 
-  /** Lets the next steps' questions come back with a change. Those that have used an answer start again for it. */
+  /** Lets the next items' questions come back with a change. Those that have used an answer start again for it. */
   private async riderFrom(first: number, reach: number): Promise<Rider | undefined> {
     this.outdate(true);
     const next = await this.questionsFrom(first, reach, []);
@@ -142,32 +142,32 @@ export class ReadAhead<T> {
     return { script: reading.script, accept };
   }
 
-  /** Gathers the steps whose work can be done with that of the current one. Gives their indexes. */
+  /** Gathers the items whose work can be done with that of the current one. Gives their indexes. */
   private async gather(joint: Joint): Promise<number[]> {
     const members = [this.current];
     this.joint = joint;
     for (let index = this.current + 1; this.sequence.mayJoin?.(index, this.current) !== false; index++) {
-      const step = this.steps.get(index);
-      if (!step) break;
-      if (hasEndedAhead(step) && step.answered.length === 0) continue;
-      if (!(await joint.admit(step, this.answers))) break;
+      const item = this.items.get(index);
+      if (!item) break;
+      if (hasEndedAhead(item) && item.answered.length === 0) continue;
+      if (!(await joint.admit(item, this.answers))) break;
       members.push(index);
     }
     this.joint = undefined;
     return members;
   }
 
-  /** Decides how the plan that the current step offers is applied. */
-  private async judge(step: Step<T | undefined>): Promise<Ruling> {
+  /** Decides how the plan that the current item offers is applied. */
+  private async judge(item: Item<T | undefined>): Promise<Ruling> {
     const mayJoin = !this.target.isLocal && this.rulings.size === 0;
-    const joint = mayJoin ? (FileJoint.startingWith(step, this.answers) ?? RewriteJoint.startingWith(step)) : undefined;
+    const joint = mayJoin ? (FileJoint.startingWith(item, this.answers) ?? RewriteJoint.startingWith(item)) : undefined;
     const members = joint ? await this.gather(joint) : [this.current];
     for (const index of members) this.rulings.set(index, {});
-    // Steps that can be joined are likely to be followed by more of the kind.
+    // Items that can be joined are likely to be followed by more of the kind.
     if (joint) this.reachAfterChange = Math.min(members.length * reaches.growth, reaches.most);
     const rider = await this.riderFrom(Math.max(...members) + 1, Math.max(this.reachAfterChange, 1));
     if (!joint || members.length === 1) return { rider };
-    step.hasCome = true;
+    item.hasCome = true;
     await this.applyJoint(joint, members, rider);
     return this.rulings.get(this.current) ?? {};
   }
@@ -181,17 +181,17 @@ export class ReadAhead<T> {
       const ruling = rulings[place];
       if (ruling) this.rulings.set(index, ruling);
       // The first was decided on what was really read, so it goes on alone, and its failure shows.
-      else if (index !== this.current && this.rulings.delete(index)) this.steps.delete(index);
+      else if (index !== this.current && this.rulings.delete(index)) this.items.delete(index);
     }
     if (rulings.includes(undefined)) [this.reach, this.reachAfterChange] = [0, 0];
   }
 }
 
-/** Whether the step is over, unless its answers turn out stale. */
-const hasEndedAhead = ({ pause }: Step<unknown>) =>
+/** Whether the item is over, unless its answers turn out stale. */
+const hasEndedAhead = ({ pause }: Item<unknown>) =>
   pause?.kind === 'ended' && (pause.ending.status === 'rejected' || pause.ending.value !== undefined);
 
-/** A later step's trouble is no reason to fail this one. */
+/** A later item's trouble is no reason to fail this one. */
 function unlessRefused<T>(work: () => T): T | undefined {
   try {
     return work();

@@ -4,8 +4,8 @@ import { ModuleFailure } from '../failure.ts';
 import { perform } from '../perform.ts';
 import type { Plan, Rewrite, Work } from '../plan.ts';
 import type { Answers } from './answers.ts';
+import type { Item } from './item.ts';
 import { appliedWith, type Joint, joinableOffer, type Offer } from './joint.ts';
-import type { Step } from './step.ts';
 
 /** Edits of one text, such as a crontab. Each starts from the text of the one before, so only the last is written. */
 export class RewriteJoint implements Joint {
@@ -21,8 +21,8 @@ export class RewriteJoint implements Joint {
     this.add(first.plan, latest);
   }
 
-  static startingWith(step: Step<unknown>): Joint | undefined {
-    const offer = joinableOffer(step);
+  static startingWith(item: Item<unknown>): Joint | undefined {
+    const offer = joinableOffer(item);
     const work = offer?.work;
     return offer && work?.effect?.kind === 'rewrite' ? new RewriteJoint(offer, work, work.effect) : undefined;
   }
@@ -33,11 +33,11 @@ export class RewriteJoint implements Joint {
     return this.latest.text;
   }
 
-  async admit(step: Step<unknown>, answers: Answers): Promise<boolean> {
+  async admit(item: Item<unknown>, answers: Answers): Promise<boolean> {
     this.hasBeenAsked = false;
-    await step.answerFrom(answers);
-    const offer = joinableOffer(step);
-    // Any other step may have read the text in some way of its own.
+    await item.answerFrom(answers);
+    const offer = joinableOffer(item);
+    // Any other item may have read the text in some way of its own.
     if (!offer || !this.hasBeenAsked) return false;
     const { work } = offer;
     if (work) {

@@ -1,7 +1,7 @@
 import { type KnownSecrets, secretMask, secretName } from '../../formats/secrets.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { memoized } from '../../utilities/cache.ts';
-import { linesOf, textOfLines } from '../../values/lines.ts';
+import { outputLines, textOfLines } from '../../values/lines.ts';
 import { Revision, Revisions } from '../../values/revisions.ts';
 import { type Dict, isDict, isList, sourceText, type Value } from '../../values/value.ts';
 
@@ -19,7 +19,7 @@ const maskedRevisions = memoized((_edits: object) => new Revisions());
 
 function maskList(list: Value[], secrets: KnownSecrets): Value[] {
   const text = textOfLines(list);
-  return text === undefined ? list.map((item) => maskValue(item, secrets)) : linesOf(secrets.mask(text));
+  return text === undefined ? list.map((item) => maskValue(item, secrets)) : outputLines(secrets.mask(text));
 }
 
 function maskDict(dict: Dict, secrets: KnownSecrets): Dict {

@@ -17,10 +17,10 @@ import {
   type TaskLink,
 } from './link.ts';
 import {
+  type Exchange,
   hashRequest,
   outcomeUnknown,
   type RequestKind,
-  type Step,
   sealTranscript,
   type Transcript,
   unsealTranscript,
@@ -45,16 +45,16 @@ export interface Route extends Pick<JournalRecord, 'connection' | 'become'> {
 const patient = (route: Route): Route => ({ ...route, call: { patienceSeconds: reattachSeconds, ...route.call } });
 
 /**
- * What one task occurrence sends to one journal, one request at a time. Each claim holds the steps since the previous
+ * What one task occurrence sends to one journal, one request at a time. Each claim holds the exchanges since the previous
  * one, so a successor can give the module the same answers up to its last change, and go live from there.
  */
 export class TaskJournal {
-  private readonly steps: Step[] = [];
-  /** A successor can learn this many of the steps from the claims or the record. */
+  private readonly exchanges: Exchange[] = [];
+  /** A successor can learn this many of the exchanges from the claims or the record. */
   private secured = 0;
   private hasClaimed = false;
   /** What earlier executors did, by index. */
-  private readonly earlierSteps = new Map<number, Step>();
+  private readonly earlierExchanges = new Map<number, Exchange>();
   private readonly earlierClaims = new Map<number, string | undefined>();
   private mustRecover: boolean;
   /** Once a replay has lost its way, any later request might repeat a change. */
@@ -76,21 +76,21 @@ export class TaskJournal {
   }
 
   read(route: Route, request: Request): Promise<Reply> {
-    return this.step('read', route, request, () =>
+    return this.exchange('read', route, request, () =>
       this.inJournal(route, (journal) => this.retrying(() => route.link.read(journal, request, route.call))),
     );
   }
 
   change(route: Route, request: Request): Promise<Reply> {
-    return this.step('change', route, request, (hash) => this.runOnce(route, request, hash));
+    return this.exchange('change', route, request, (hash) => this.runOnce(route, request, hash));
   }
 
-  /** Not a step, as it has no answer to record. */
+  /** Not an exchange, as it has no answer to record. */
   ping({ link, call }: Route): Promise<void> {
     return this.retrying(() => link.ping(call));
   }
 
-  /** Not a step: its output is too large to record. */
+  /** Not an exchange: its output is too large to record. */
   async download(route: Route, attempt: (journal: JournalRecord) => Promise<Reply>): Promise<Reply> {
     if (this.derailed) throw this.derailed;
     await this.recover(route);
@@ -112,9 +112,9 @@ export class TaskJournal {
       rebooted = true;
       return { ...reply, rc: 0 };
     };
-    const reply = await this.step('reboot', undefined, request, restart);
+    const reply = await this.exchange('reboot', undefined, request, restart);
     if (rebooted) await this.replaceJournal(route);
-    else if (this.record) this.carrySteps(this.record);
+    else if (this.record) this.carryExchanges(this.record);
     return reply;
   }
 
@@ -123,26 +123,26 @@ export class TaskJournal {
   }
 
   /** Answers from what an earlier executor was told, or else runs `live`. Recovers first, if given a route. */
-  private async step(
+  private async exchange(
     kind: RequestKind,
     route: Route | undefined,
     request: Request,
     live: (hash: string) => Promise<Reply>,
   ): Promise<Reply> {
     if (this.derailed) throw this.derailed;
-    const index = this.steps.length;
+    const index = this.exchanges.length;
     const hash = hashRequest(kind, request);
-    if (route && !this.earlierSteps.has(index)) await this.recover(route);
+    if (route && !this.earlierExchanges.has(index)) await this.recover(route);
     this.expectSameRequest(hash);
-    const outcome = this.earlierSteps.get(index)?.outcome ?? (await live(hash).catch(keepIfTaskError));
-    this.steps.push({ hash, outcome });
+    const outcome = this.earlierExchanges.get(index)?.outcome ?? (await live(hash).catch(keepIfTaskError));
+    this.exchanges.push({ hash, outcome });
     if (outcome instanceof DroverError) throw outcome;
     return outcome;
   }
 
   private expectSameRequest(hash: string): void {
-    const index = this.steps.length;
-    const earlier = this.earlierSteps.get(index)?.hash ?? this.earlierClaims.get(index);
+    const index = this.exchanges.length;
+    const earlier = this.earlierExchanges.get(index)?.hash ?? this.earlierClaims.get(index);
     if (earlier !== undefined && earlier !== hash) this.derail(requestDiffers());
   }
 
@@ -151,9 +151,9 @@ export class TaskJournal {
     throw error;
   }
 
-  private learn({ first, steps, claimed }: Transcript): void {
-    for (const [offset, step] of steps.entries()) this.earlierSteps.set(first + offset, step);
-    if (claimed !== undefined) this.earlierClaims.set(first + steps.length, claimed);
+  private learn({ first, exchanges, claimed }: Transcript): void {
+    for (const [offset, exchange] of exchanges.entries()) this.earlierExchanges.set(first + offset, exchange);
+    if (claimed !== undefined) this.earlierClaims.set(first + exchanges.length, claimed);
   }
 
   private async fetchClaims({ link, call }: Route, journal: JournalRecord): Promise<void> {
@@ -205,7 +205,7 @@ export class TaskJournal {
   }
 
   private async replaceJournal({ link, call, connection, become }: Route): Promise<JournalRecord> {
-    if ([...this.earlierClaims.keys()].some((index) => index >= this.steps.length)) this.derail(journalLost());
+    if ([...this.earlierClaims.keys()].some((index) => index >= this.exchanges.length)) this.derail(journalLost());
     const { journals, occurrence } = this.access;
     const previous = this.record;
     const record = { connection, become, ...(await this.retrying(() => link.openJournal(previous, call))) };
@@ -215,29 +215,33 @@ export class TaskJournal {
       // Tells later tasks that the other accounts' journals ended before they began.
       journals.remember(endOfBoot(previous.bootId), { ...record, carried: { occurrence, transcript: '' } });
     }
-    if (this.hasClaimed) return this.carrySteps(record);
+    if (this.hasClaimed) return this.carryExchanges(record);
     journals.remember(this.id, record);
     return record;
   }
 
-  /** Moves the steps into the checkpoint, for when the host's claims are lost or about to be. */
-  private carrySteps(record: JournalRecord): JournalRecord {
+  /** Moves the exchanges into the checkpoint, for when the host's claims are lost or about to be. */
+  private carryExchanges(record: JournalRecord): JournalRecord {
     const { journals, occurrence } = this.access;
-    const steps = [...this.steps];
-    for (let step = this.earlierSteps.get(steps.length); step; step = this.earlierSteps.get(steps.length)) {
-      steps.push(step);
+    const exchanges = [...this.exchanges];
+    for (
+      let exchange = this.earlierExchanges.get(exchanges.length);
+      exchange;
+      exchange = this.earlierExchanges.get(exchanges.length)
+    ) {
+      exchanges.push(exchange);
     }
-    const transcript = sealTranscript(journals, { first: 0, steps }).toString('base64');
+    const transcript = sealTranscript(journals, { first: 0, exchanges }).toString('base64');
     const carrying = { ...record, carried: { occurrence, transcript } };
     journals.remember(this.id, carrying);
-    this.secured = this.steps.length;
+    this.secured = this.exchanges.length;
     return carrying;
   }
 
   private runOnce(route: Route, request: Request, hash: string, isReboot = false): Promise<Reply> {
-    const index = this.steps.length;
+    const index = this.exchanges.length;
     return this.inJournal(route, async (journal) => {
-      if (isReboot) this.carrySteps(journal);
+      if (isReboot) this.carryExchanges(journal);
       const reply =
         (this.earlierClaims.has(index) ? undefined : await this.claim(route, journal, request, hash)) ??
         (await this.attach(patient(route), journal, request, hash));
@@ -254,8 +258,8 @@ export class TaskJournal {
     hash: string,
   ): Promise<Reply | undefined> {
     const { journals, occurrence } = this.access;
-    const index = this.steps.length;
-    const transcript = { first: this.secured, steps: this.steps.slice(this.secured), claimed: hash };
+    const index = this.exchanges.length;
+    const transcript = { first: this.secured, exchanges: this.exchanges.slice(this.secured), claimed: hash };
     const content = sealTranscript(journals, transcript);
     await journals.flush();
     const hadClaimed = this.hasClaimed;
@@ -272,7 +276,7 @@ export class TaskJournal {
 
   /** Collects the reply of a claim that may exist, and makes the claim if it does not. */
   private async attach(route: Route, journal: JournalRecord, request: Request, hash: string): Promise<Reply> {
-    const claim = { occurrence: this.access.occurrence, index: this.steps.length };
+    const claim = { occurrence: this.access.occurrence, index: this.exchanges.length };
     try {
       for (let tries = 0; tries <= maxLostConnections; tries += 1) {
         const found = await this.retrying(() => route.link.collect(journal, claim, route.call));

@@ -7,16 +7,16 @@ import type { Request } from './link.ts';
 export type RequestKind = 'read' | 'change' | 'reboot';
 
 /** A request and what the module was told. Errors count, as a module may catch one and go on. */
-export interface Step {
+export interface Exchange {
   readonly hash: string;
   readonly outcome: Reply | DroverError;
 }
 
 export interface Transcript {
-  /** The index of the first step. */
+  /** The index of the first exchange. */
   readonly first: number;
-  readonly steps: readonly Step[];
-  /** The hash of the request that follows the steps, in a claim. */
+  readonly exchanges: readonly Exchange[];
+  /** The hash of the request that follows the exchanges, in a claim. */
   readonly claimed?: string | undefined;
 }
 
@@ -29,17 +29,17 @@ export function hashRequest(kind: RequestKind, { script, stdin }: Request): stri
 const errorClasses = { unreachable: UnreachableError, unknown: OutcomeUnknownError, timeout: TimeoutError };
 const errorKinds = ['unreachable', 'unknown', 'timeout'] as const;
 
-type StoredStep =
+type StoredExchange =
   | { hash: string; rc: number; stdout: string; stderr: string }
   | { hash: string; message: string; remedy: string | undefined; kind: (typeof errorKinds)[number] | undefined };
 
 const pieceBytes = 64 * 1024;
 
-/** The JSON of a `StoredStep`. It comes in pieces, since the output may be the whole of a large file. */
-function* storeStep({ hash, outcome }: Step): Generator<string> {
+/** The JSON of a `StoredExchange`. It comes in pieces, since the output may be the whole of a large file. */
+function* storeExchange({ hash, outcome }: Exchange): Generator<string> {
   if (outcome instanceof DroverError) {
     const kind = errorKinds.find((name) => outcome instanceof errorClasses[name]);
-    yield JSON.stringify({ hash, message: outcome.message, remedy: outcome.remedy, kind } satisfies StoredStep);
+    yield JSON.stringify({ hash, message: outcome.message, remedy: outcome.remedy, kind } satisfies StoredExchange);
     return;
   }
   const { rc, stdout, stderr } = outcome;
@@ -50,16 +50,16 @@ function* storeStep({ hash, outcome }: Step): Generator<string> {
   yield `","stderr":${JSON.stringify(stderr.toString('latin1'))}}`;
 }
 
-function* storeTranscript({ first, steps, claimed }: Transcript): Generator<string> {
+function* storeTranscript({ first, exchanges, claimed }: Transcript): Generator<string> {
   yield `[${first},[`;
-  for (const [index, step] of steps.entries()) {
+  for (const [index, exchange] of exchanges.entries()) {
     if (index > 0) yield ',';
-    yield* storeStep(step);
+    yield* storeExchange(exchange);
   }
   yield `],${JSON.stringify(claimed ?? null)}]`;
 }
 
-function restoreStep(stored: StoredStep): Step {
+function restoreExchange(stored: StoredExchange): Exchange {
   if ('message' in stored) {
     const ErrorClass = stored.kind ? errorClasses[stored.kind] : DroverError;
     return { hash: stored.hash, outcome: new ErrorClass(stored.message, { remedy: stored.remedy }) };
@@ -92,8 +92,8 @@ export function unsealTranscript(book: JournalBook, sealed: Uint8Array): Transcr
     const bytes = book.unseal(sealed);
     if (bytes[0] !== Format.plain && bytes[0] !== Format.deflated) throw new Error('unknown format');
     const json = bytes[0] === Format.plain ? bytes.subarray(1) : inflateRawSync(bytes.subarray(1));
-    const [first, steps, claimed]: [number, StoredStep[], string | null] = JSON.parse(json.toString());
-    return { first, steps: steps.map(restoreStep), claimed: claimed ?? undefined };
+    const [first, exchanges, claimed]: [number, StoredExchange[], string | null] = JSON.parse(json.toString());
+    return { first, exchanges: exchanges.map(restoreExchange), claimed: claimed ?? undefined };
   } catch {
     throw outcomeUnknown('its journal entry is damaged, or was written by a newer Drover');
   }

@@ -12,7 +12,7 @@ export function settingsKey(settings: ConnectionSettings): string {
   return JSON.stringify([account, sshArguments, leadingArguments, hostKeyChecking, timeoutSeconds, retries]);
 }
 
-interface Plan {
+interface KnownRoute {
   readonly hop: Hop;
   readonly reaches: string;
   /** That of the configuration. */
@@ -23,7 +23,7 @@ interface Plan {
 export class Routes {
   readonly config: SshConfig;
   readonly transport: TransportOptions;
-  private readonly plans = new Map<string, Plan>();
+  private readonly known = new Map<string, KnownRoute>();
   /** Where settings led before the configuration changed. The run has yet to tidy up there. */
   private readonly former = new Map<string, Hop>();
   private occurrence: string | undefined;
@@ -44,12 +44,12 @@ export class Routes {
     if (occurrence !== this.occurrence) this.config.lookAgain();
     this.occurrence = occurrence;
     const key = settingsKey(settings);
-    const known = this.plans.get(key);
+    const known = this.known.get(key);
     try {
-      const plan = known?.edition === this.config.edition ? known : this.plan(settings);
-      if (known && known.reaches !== plan.reaches) this.former.set(known.reaches + key, known.hop);
-      this.plans.set(key, plan);
-      return { ...settings, reaches: plan.reaches };
+      const route = known?.edition === this.config.edition ? known : this.findRoute(settings);
+      if (known && known.reaches !== route.reaches) this.former.set(known.reaches + key, known.hop);
+      this.known.set(key, route);
+      return { ...settings, reaches: route.reaches };
     } catch (error) {
       if (!(error instanceof UnreachableError)) throw error;
       // No open connection has this name, so the task logs in and meets the same fault.
@@ -60,14 +60,14 @@ export class Routes {
   /** The way for a new login. */
   hopFor(settings: ConnectionSettings): Hop {
     const key = settingsKey(settings);
-    const known = this.plans.get(key);
+    const known = this.known.get(key);
     if (known && known.reaches !== settings.reaches) {
-      return this.former.get(settings.reaches + key) ?? this.plan(settings).hop;
+      return this.former.get(settings.reaches + key) ?? this.findRoute(settings).hop;
     }
-    return known && !this.config.asksTheSystem ? known.hop : this.plan(settings).hop;
+    return known && !this.config.asksTheSystem ? known.hop : this.findRoute(settings).hop;
   }
 
-  private plan(settings: ConnectionSettings): Plan {
+  private findRoute(settings: ConnectionSettings): KnownRoute {
     const hop = new RoutePlanner(this.config, this.transport, settings).plan();
     const end = JSON.stringify([hop.user, pathTo(hop)]);
     return {

@@ -42,7 +42,7 @@ test('a large file is edited byte for byte', async (t) => {
 test("a claim holds a large file's read whole", () => {
   const book = { seal: (bytes) => bytes, unseal: (bytes) => bytes };
   const outcome = { rc: 0, stdout: bytesOf('"\\\0', 20_000), stderr: Buffer.from('"note"') };
-  const steps = ['a', 'b'].map((hash) => ({ hash, outcome }));
-  const transcript = { first: 2, steps, claimed: 'c' };
+  const exchanges = ['a', 'b'].map((hash) => ({ hash, outcome }));
+  const transcript = { first: 2, exchanges, claimed: 'c' };
   assert.deepEqual(unsealTranscript(book, sealTranscript(book, transcript)), transcript);
 });

@@ -39,8 +39,8 @@ function withLine(lines: readonly string[], wish: LineWish): readonly string[] {
   const matches = match ? lines.filter(match) : [];
   const isThere = lines.some((one) => chomped(one) === line);
   if (matches.length > 0) {
-    const isSettled = wish.replaceAllMatches ? matches.every((one) => chomped(one) === line) : isThere;
-    if (isSettled || !wish.replace) return lines;
+    const isAsWanted = wish.replaceAllMatches ? matches.every((one) => chomped(one) === line) : isThere;
+    if (isAsWanted || !wish.replace) return lines;
     if (!wish.replaceAllMatches) requireOne(matches, wish, 'match');
     return lines.map((one) => (match?.(one) ? `${line}\n` : one));
   }

@@ -14,7 +14,7 @@ import { type Host, type ResourceType, telling } from '../resource.ts';
 const planMount = (host: Host, args: PlainObject) => planModule(host, mountModule, 'ansible.posix.mount', args);
 
 /** The module's states that add up to each of Puppet's. */
-const steps = {
+const moduleStates = {
   defined: ['present'],
   present: ['present'],
   mounted: ['mounted'],
@@ -27,7 +27,7 @@ export const mount: ResourceType = (parameters) => {
   const given = ['device', 'fstype', 'options', 'dump', 'pass'].map((name) => parameters.line(name));
   const isManaged = given.some((field) => field !== undefined);
   const ensure = parameters.choice('ensure', ['defined', 'present', 'mounted', 'unmounted', 'absent']);
-  const states = ensure ? steps[ensure] : isManaged ? steps.present : [];
+  const states = ensure ? moduleStates[ensure] : isManaged ? moduleStates.present : [];
   const fstab = parameters.path('target');
   const remounts = parameters.flag('remounts') ?? true;
   parameters.choice('provider', ['parsed']);

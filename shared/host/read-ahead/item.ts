@@ -5,13 +5,13 @@ import type { HostTarget, ReadOptions, Survey, Verdict } from '../api.ts';
 import type { Plan } from '../plan.ts';
 import { surveyReading } from '../reading.ts';
 
-/** What a step of a loop or a catalog uses to start before its turn, and yet leave no trace if it is dropped. */
+/** What an item of a loop or a catalog uses to start before its turn, and yet leave no trace if it is dropped. */
 export interface Turn {
-  /** The step's way to the host. Plain reads are shared with other steps, and all else waits for the turn. */
+  /** The item's way to the host. Plain reads are shared with other items, and all else waits for the turn. */
   share(target: HostTarget): HostTarget;
   /** Call it before anything else that must happen in order, such as a pause. */
   wait(): Promise<void>;
-  /** Whether the step has the host for itself. Until then it may be dropped, so it keeps its warnings to itself. */
+  /** Whether the item has the host for itself. Until then it may be dropped, so it keeps its warnings to itself. */
   readonly hasCome: boolean;
 }
 
@@ -30,21 +30,21 @@ export type Pause<T> =
   | { readonly kind: 'waiting' }
   | { readonly kind: 'ended'; readonly ending: PromiseSettledResult<T> };
 
-/** What a step tells the read-ahead that runs it, and asks of it. */
+/** What an item tells the read-ahead that runs it, and asks of it. */
 export interface Director {
-  /** Whether the step must pause at a plan that has no work. */
+  /** Whether the item must pause at a plan that has no work. */
   isJoining(): boolean;
   pendingText(subject: string): string | undefined;
-  /** The step is about to do something after which earlier answers no longer count. */
+  /** The item is about to do something after which earlier answers no longer count. */
   outdate(isChange: boolean): void;
 }
 
-/** Users' own commands come with pipes, and steps would share the names of scratch files. */
+/** Users' own commands come with pipes, and items would share the names of scratch files. */
 const canBeShared = (script: Script, options: ReadOptions | undefined) =>
   !options?.ownPipes && !options?.stdin && !options?.timeoutSeconds && !script.text.includes('DROVER_TMP');
 
-/** One step as a coroutine. Only one moves at a time, so a replayed task makes the same requests. */
-export class Step<T> implements Turn {
+/** One item as a coroutine. Only one moves at a time, so a replayed task makes the same requests. */
+export class Item<T> implements Turn {
   pause: Pause<T> | undefined;
   hasCome = false;
   /** The questions whose answers it has been given. */
@@ -71,7 +71,7 @@ export class Step<T> implements Turn {
   /** Answers the question that it has paused at. */
   answer(answer: Promise<unknown>): Promise<void> {
     const { pause } = this;
-    if (pause?.kind !== 'question') throw new TypeError('The step has asked nothing');
+    if (pause?.kind !== 'question') throw new TypeError('The item has asked nothing');
     this.answered.push(pause.question);
     return this.advance(() => pause.resume(answer));
   }
