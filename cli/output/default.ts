@@ -88,8 +88,8 @@ class DefaultOutput {
   private showLine(task: TaskInfo, whole: Line, before: string, after = ''): void {
     if (this.isHidden(whole)) return;
     const shown = this.fold.isOn ? timeless(whole) : whole;
-    const { host, status, result, verbose, delegate, ignored, isFinal } = shown;
-    const diff = status === 'changed' ? diffOf(result) : [];
+    const { host, status, verbose, delegate, ignored, isFinal } = shown;
+    const diff = diffOf(shown);
     const hasDetail = isLost(status) || this.settings.verbosity > 0 || (verbose && status !== 'skipped');
     const detail = hasDetail ? ` => ${dumpResult(shown, task.action, this.settings)}` : '';
     const arrow = delegate && delegate !== host && status !== 'skipped' ? ` -> ${delegate}` : '';

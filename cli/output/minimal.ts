@@ -46,7 +46,7 @@ export function minimalRenderer(settings: Settings, oneLine: boolean): Renderer 
     if (event.kind === 'end') fold.flush();
     if (event.kind !== 'result') return;
     const shown = fold.isOn ? timeless(event) : event;
-    const diff = event.status === 'changed' && !oneLine ? diffOf(event.result) : [];
+    const diff = oneLine ? [] : diffOf(event);
     const action = actions.get(event.task) ?? '';
     const said = describe(shown, action, settings, oneLine);
     showWarnings(event);

@@ -81,7 +81,10 @@ function outputOf(event: ResultEvent, action: string): string {
 function diffText({ result }: ResultEvent): string {
   if (result.get('changed') !== true) return '';
   const changedItems = itemsOf(result).filter((item) => item.get('changed') === true);
-  return [result, ...changedItems].flatMap(diffOf).join('\n').trimEnd();
+  return [result, ...changedItems]
+    .flatMap((each) => diffOf({ status: 'changed', result: each }))
+    .join('\n')
+    .trimEnd();
 }
 
 class Digester {

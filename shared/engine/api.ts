@@ -136,6 +136,8 @@ export interface ShownResult {
   readonly result: Dict;
   /** Shown at any verbosity, as `debug` is. */
   readonly verbose?: boolean | undefined;
+  /** It has a `diff` that nobody asked for, as some modules give one in any mode. */
+  readonly hidesDiff?: true | undefined;
   readonly delegate?: string | undefined;
   /** A loop item's label. */
   readonly label?: Value | undefined;

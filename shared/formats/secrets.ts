@@ -37,16 +37,37 @@ function partsOf(secret: string): string[] {
   return [...values, secret.trim(), ...[...lines, ...settings].filter(({ length }) => length >= shortestWithinText)];
 }
 
-const spellingsOf = (text: string): string[] =>
-  text.length < shortestWithinText
-    ? [text]
-    : [
-        text,
-        JSON.stringify(text).slice(1, -1),
-        text.replaceAll("'", `'"'"'`),
-        encodeURIComponent(Buffer.from(text).toString()),
-        Buffer.from(text).toString('base64'),
-      ];
+const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+const inAscii = (json: string): string =>
+  json.replace(/[\x7f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&#34;', "'": '&#39;' };
+
+/** Within a longer text, such as `user:password`, base64 spells a secret in one of three ways, less its two ends. */
+function inBase64(bytes: Buffer): string[] {
+  const inner = [0, 1, 2].map((before) =>
+    Buffer.concat([Buffer.alloc(before), bytes])
+      .toString('base64')
+      .slice(Math.ceil((before * 4) / 3), Math.floor(((before + bytes.length) * 4) / 3)),
+  );
+  return [bytes.toString('base64'), ...inner];
+}
+
+function spellingsOf(text: string): string[] {
+  if (text.length < shortestWithinText) return [text];
+  const bytes = Buffer.from(text);
+  const inUrl = encodeURIComponent(bytes.toString()).replace(
+    /[!'()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+  const inPython = text.replaceAll('\\', '\\\\');
+  return [
+    ...[text, inJson(text), inAscii(inJson(text)), inPython, inPython.replaceAll("'", "\\'")],
+    ...[`'"'"'`, "''"].map((quote) => text.replaceAll("'", quote)),
+    ...[inUrl, inUrl.replaceAll('%2F', '/'), encodeURIComponent(bytes.toString())],
+    text.replace(/[&<>"']/g, (mark) => entities[mark] ?? mark),
+    ...inBase64(bytes),
+  ];
+}
 
 /** A hash of the first few characters, so that one pass over a text looks for all secrets. */
 function openingAt(text: string, start: number): number {

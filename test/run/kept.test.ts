@@ -20,6 +20,7 @@ const files = {
   token: 'HIDDEN-output',
   'app.env': 'MODE=plain\r\nDB_PASSWORD="HIDDEN-setting"\r\nURL=db://app:HIDDEN-url@db\r\n',
   sealed: vaulted('HIDDEN-unvault'),
+  'library/own': `#!/bin/sh\n# WANT_JSON\necho '{"changed": true, "diff": {"before": "HIDDEN-unasked", "after": ""}}'\n`,
   'old.conf': `HIDDEN-far\n${far}`,
   'site.yml': `- name: Play {{ extra }}
   hosts: all
@@ -37,6 +38,8 @@ const files = {
     - {shell: "echo SHOWN-failure {{ nested.token }}; exit 3", ignore_errors: true}
     - {lineinfile: {path: old.conf, line: "SHOWN-diff={{ extra }}"}, check_mode: true, diff: true}
     - {slurp: {src: sealed}, register: sealed}
+    - own:
+    - {own: , loop: [1]}
     - set_stats: {data: {stat: "{{ token.stdout }}"}}
     - debug: {var: ansible_env}
     - debug: {msg: "Has {{ ansible_env }}"}

@@ -44,3 +44,21 @@ test('of secrets that overlap, no character is left, and no other is lost', () =
     );
   }
 });
+
+test('a secret is masked as filters spell it', () => {
+  const secrets = new KnownSecrets();
+  const secret = `it's é\\<a/b>!`;
+  secrets.add(secret);
+  for (const spelling of [
+    "it's \\u00e9\\\\<a/b>!",
+    "it\\'s é\\\\<a/b>!",
+    `it''s é\\<a/b>!`,
+    'it&#39;s é\\&lt;a/b&gt;!',
+    'it%27s%20%C3%A9%5C%3Ca/b%3E%21',
+  ])
+    assert.equal(secrets.mask(`(${spelling})`), '(********)', spelling);
+  for (const user of ['a:', 'ab:', 'abc:']) {
+    const header = Buffer.from(`${user}${secret}\n`).toString('base64');
+    assert.match(secrets.mask(header), /^[^*]{3,6}\*{8}[^*]{1,5}$/);
+  }
+});

@@ -125,7 +125,8 @@ export class Item<T> implements Turn {
       change: inTurn(target.change, true),
       reboot: inTurn(target.reboot, true),
       download: inTurn(target.download),
-      queueEdit: target.queueEdit,
+      // A step that is dropped must not keep its place in the queue.
+      queueEdit: (subject, edit) => this.wait().then(() => target.queueEdit(subject, edit)),
       ping: inTurn(target.ping),
       reconnect: inTurn(target.reconnect),
       sharing: {

@@ -7,7 +7,7 @@ import type { Effects, Ending, TaskContext } from '../execute/context.ts';
 /** What decides how any ending of the task is treated. */
 export type Handling = Pick<
   Ending,
-  'noLog' | 'ignoreErrors' | 'ignoreUnreachable' | 'delegate' | 'factsHost' | 'notify'
+  'noLog' | 'diffMode' | 'ignoreErrors' | 'ignoreUnreachable' | 'delegate' | 'factsHost' | 'notify'
 >;
 
 export interface ModuleWork {

@@ -23,6 +23,7 @@ export interface Effects extends Pick<TaskOutcome, 'verbose' | 'inventoryChanges
 /** How one run of a task, or of one loop item, ended. */
 export interface Ending extends Effects {
   readonly noLog: boolean;
+  readonly diffMode?: boolean | undefined;
   readonly ignoreErrors?: boolean | undefined;
   readonly ignoreUnreachable?: boolean | undefined;
   readonly delegate?: string | undefined;

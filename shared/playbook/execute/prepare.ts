@@ -82,12 +82,14 @@ export function prepare(context: TaskContext, evaluation: Evaluation, delegate: 
   const retries = keywords.integer('retries') ?? (listOf(task.written.get('until')).length > 0 ? 3 : 0);
   const delay = keywords.number('delay') ?? 5;
   const timeout = checkedTimeout(keywords.integer('timeout') ?? settings.taskTimeout, task.at);
+  const diffMode = keywords.flag('diff') ?? settings.diffMode;
   const keptWritten = work.kind === 'controller' ? work.action.keepsWritten : [];
   return {
     work,
     args: underTaskTimeout(timeout, () => resolveArguments(project, task, action, evaluation, keptWritten)),
     handling: {
       noLog,
+      diffMode,
       ignoreErrors: keywords.flag('ignore_errors'),
       ignoreUnreachable: keywords.flag('ignore_unreachable'),
       delegate,
@@ -95,7 +97,7 @@ export function prepare(context: TaskContext, evaluation: Evaluation, delegate: 
       notify: listOf(keywords.value('notify')).flatMap(listOf).map(textOf),
     },
     checkMode: keywords.flag('check_mode') ?? settings.checkMode,
-    diffMode: keywords.flag('diff') ?? settings.diffMode,
+    diffMode,
     timeout,
     asyncSeconds: keywords.integer('async') ?? 0,
     pollSeconds: keywords.integer('poll') ?? settings.pollInterval,

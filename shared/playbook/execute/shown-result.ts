@@ -19,6 +19,7 @@ export function shownResult(ending: Ending, items?: readonly Ending[]): ShownRes
     status: statusOf(result),
     result: shown,
     verbose: ending.verbose && !noLog,
+    hidesDiff: (items ?? [ending]).some((each) => each.diffMode === false && each.result.has('diff')) || undefined,
     delegate: ending.delegate,
     label: noLog && label !== undefined ? hiddenLabel : label,
   };

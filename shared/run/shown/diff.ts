@@ -1,4 +1,5 @@
 import { structuredPatch } from 'diff';
+import type { ShownResult } from '../../engine/api.ts';
 import { dumpJson } from '../../formats/json.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
@@ -61,7 +62,8 @@ function diffLines(diff: Dict): string[] {
 const knownLines = memoized(diffLines);
 
 /** The lines of a result's `diff` field, as Ansible shows them. */
-export function diffOf(result: Dict): string[] {
+export function diffOf({ status, result, hidesDiff }: ShownResult): string[] {
+  if (status !== 'changed' || hidesDiff || !result.has('diff')) return [];
   const diff = result.get('diff');
   return (isList(diff) ? diff : [diff]).filter(isDict).flatMap((each) => knownLines(each));
 }

@@ -103,18 +103,20 @@ export class Keeper {
   }
 
   private keepFields(shown: ShownResult, action: string): Dict {
-    const { status, result, verbose } = shown;
+    const { result, verbose, hidesDiff } = shown;
     const fields = only(result, alwaysShown);
     for (const [name, value] of this.printedFields(shown, action) ?? []) fields.set(name, value);
     // A diff holds both whole files, of which only the changed lines and their neighbours are shown.
-    const diff = status === 'changed' && result.has('diff') ? diffOf(result) : [];
+    const diff = diffOf(shown);
     if (diff.length > 0) fields.set('diff', new Map([['prepared', diff.join('\n')]]));
     const items = result.get('results');
     const hasItems = isList(items) && items.length > 0 && items.every(isItem);
     if (hasItems) fields.delete('results');
     for (const [name, value] of fields) fields.set(name, maskValue(value, this.secrets, name));
     if (!hasItems) return fields;
-    const keptItems = items.map((item) => this.keepFields({ status: statusOf(item), result: item, verbose }, action));
+    const keptItems = items.map((item) =>
+      this.keepFields({ status: statusOf(item), result: item, verbose, hidesDiff }, action),
+    );
     return fields.set('results', keptItems);
   }
 }

@@ -152,7 +152,7 @@ function reportOf({ status, ignored, notified, inclusions, meta }: TaskOutcome):
 }
 
 function resultEvents(occurrence: Occurrence, host: string, outcome: TaskOutcome, times: [number, number]): RunEvent[] {
-  const { status, result, verbose, delegate, ignored, inclusions, meta } = outcome;
+  const { status, result, verbose, hidesDiff, delegate, ignored, inclusions, meta } = outcome;
   const isLost = status === 'failed' || status === 'unreachable';
   if (outcome.silent || (meta && !isLost && status !== 'skipped')) return [];
   const includes = !isLost && inclusions !== undefined && inclusions.length > 0;
@@ -168,6 +168,7 @@ function resultEvents(occurrence: Occurrence, host: string, outcome: TaskOutcome
       status,
       result,
       verbose,
+      hidesDiff,
       delegate,
       ignored: (isLost && ignored) || undefined,
       rescued: rescued || undefined,
