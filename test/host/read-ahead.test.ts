@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { ModuleFailure } from '../../shared/host/failure.ts';
 import { inspect } from '../../shared/host/files/inspect.ts';
+import { readTextFile } from '../../shared/host/files/text-file.ts';
 import { queryEach } from '../../shared/host/queries.ts';
 import { ReadAhead } from '../../shared/host/read-ahead/read-ahead.ts';
 import { sh } from '../../shared/transport/script.ts';
@@ -104,4 +105,13 @@ test('a query runs once for all items, and a word that breaks it fails only its 
   assert.deepEqual((await askAbout(upTo(100).map(String))).outcomes, Array(100).fill(true));
   assert.deepEqual([reads.callCount(), readFileSync(join(folder, 'runs'), 'utf8')], [1, '\n']);
   assert.deepEqual((await askAbout(['a', 'bad', 'c', 'd'])).outcomes, [true, 'refused', true, true]);
+});
+
+test('items that read one file each get the output of their own probes, though these have one name', async (t) => {
+  const { folder, reads, runItems } = await start(t);
+  const { outcomes } = await runItems(3, async (index, { target }) => {
+    const { probes } = await readTextFile(target, join(folder, 'fstab'), { point: sh`echo ${index}` });
+    return probes.point;
+  });
+  assert.deepEqual([outcomes, reads.callCount()], [['0', '1', '2'], 1]);
 });

@@ -35,12 +35,14 @@ export const textToEdit = (target: Reader, subject: string | undefined, read: st
 
 /** Reads a file through any link, and in the same round trip the output of each probe. */
 export async function readTextFile(target: Reader, path: string, probes: Readonly<Record<string, Script>> = {}) {
-  const snapshot = await inspect(target, { paths: [{ path, content: true, probes }] });
+  // The items of a loop or a catalog share this file's probes by name, and each may ask about something else.
+  const byText = Object.fromEntries(Object.values(probes).map((probe) => [probe.text, probe]));
+  const snapshot = await inspect(target, { paths: [{ path, content: true, probes: byText }] });
   const file = snapshot.at(path);
   return {
     exists: file.target !== undefined,
     text: textIn(file),
-    probes: file.probes,
+    probes: Object.fromEntries(Object.entries(probes).map(([name, { text }]) => [name, file.probes[text]])),
     replaceWith: (text: string) => replacement(followed(file), text, snapshot),
   };
 }
