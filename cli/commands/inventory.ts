@@ -9,6 +9,7 @@ import { InventoryListing, markUnsafe } from '../../shared/inventory/listing.ts'
 import { resolveInventory } from '../../shared/inventory/sources.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { readInventoryOptions } from '../../shared/requests/read-options.ts';
+import { playbookPython } from '../../shared/template/python/interpreter.ts';
 import { ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Value, Vaulted } from '../../shared/values/value.ts';
@@ -38,7 +39,7 @@ async function describe(flags: Flags, group: string): Promise<string> {
   const options = await readInventoryOptions(flags, terminalCaller());
   const { cwd, env, settings, extraVars, limit } = options;
   const data = await resolveInventory({ ...options, sources: settings.inventory, warn, ec2: ec2Service(env) });
-  const inventory = new LiveInventory(data, options);
+  const inventory = new LiveInventory(data, { ...options, localPython: () => playbookPython(options.env) });
   const listing = new InventoryListing(inventory, {
     export: flags.export ?? settings.inventoryExport,
     playbookDirs: [resolve(cwd, flags.playbookDir ?? settings.playbookDir ?? '.')],

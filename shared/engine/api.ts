@@ -55,6 +55,8 @@ export interface Expansion {
   readonly handlers: readonly TaskNode[];
   /** It adds handlers or public variables to the play, so the run keeps it in `RunView.included`. */
   readonly extendsPlay: boolean;
+  /** The first expansion with each of these roles is kept there too, so that the play can list its roles. */
+  readonly roleNames?: readonly string[] | undefined;
 }
 
 /** What the run has learnt about a host. All of it is literal data, except that `includedVars` may hold templates. */
@@ -196,10 +198,17 @@ export interface TaskRun extends TaskPlace {
   progress(progress: Progress): void;
 }
 
+/** The files that dynamic includes have read. A task may rewrite them, but all executors must stay with the first reading. */
+export interface IncludedFiles {
+  list(): string[];
+  /** Reads them now, for when they are needed. */
+  keep(paths: readonly string[]): void;
+}
+
 /** A loaded project. Loading the same files gives the same tree, so a position in it can be stored. */
 export interface Program {
   readonly plays: readonly PlayNode[];
-  /** A hash of the files that the tree was loaded from. */
+  /** Hashes of what the tree was loaded from, joined by dots. Two trees are the same if they have one in common. */
   readonly fingerprint: string;
   planPlay(play: PlayNode, view: RunView, surroundings: Surroundings): Promise<PlayPlan>;
   planTask(place: TaskPlace): Promise<TaskPlan>;
@@ -209,6 +218,7 @@ export interface Program {
   execute(run: TaskRun): Promise<TaskOutcome>;
   /** Loads what `execute` chose. It was loadable then, so this throws only if files have changed since. */
   expand(task: TaskNode, inclusion: Inclusion): Expansion;
+  readonly includedFiles?: IncludedFiles | undefined;
 }
 
 export interface AdHocTask {

@@ -1,5 +1,5 @@
 import { Vault } from '../formats/vault.ts';
-import { refuseVarsPlugins } from '../inventory/variables.ts';
+import { refuseVarsPlugins } from '../inventory/variable-files.ts';
 import type { ModuleResolver, ModuleSearch, ResolvedModule } from '../modules/api.ts';
 import { createModuleResolver } from '../modules/resolver.ts';
 import type { TemplateEnvironment } from '../template/api.ts';

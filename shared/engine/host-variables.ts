@@ -1,5 +1,5 @@
-import { localhostNames } from '../inventory/graph.ts';
 import { lazyDict, scopeDict } from '../template/lazy-dict.ts';
+import { playbookPython } from '../template/python/interpreter.ts';
 import { once } from '../utilities/cache.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict, Value } from '../values/value.ts';
@@ -14,7 +14,6 @@ const tableOf = (table: Record<string, (point: Standpoint) => Value | undefined>
   new Map(Object.entries(table));
 const settingsOf = (point: Standpoint) => point.project.options.settings;
 
-const playbookPython = 'python3';
 const ansibleVersion = toDict({ string: '2.20.3', full: '2.20.3', major: 2, minor: 20, revision: 3 });
 
 /** What every host has, also through `hostvars`. */
@@ -22,7 +21,7 @@ const runVariables = tableOf({
   playbook_dir: (point) => point.folder,
   groups: (point) => point.view?.inventory.groups(),
   ansible_version: () => ansibleVersion,
-  ansible_playbook_python: () => playbookPython,
+  ansible_playbook_python: (point) => playbookPython(point.project.options.env),
   ansible_config_file: (point) => settingsOf(point).configFile ?? null,
   ansible_check_mode: (point) => settingsOf(point).checkMode,
   ansible_diff_mode: (point) => settingsOf(point).diffMode,
@@ -48,12 +47,6 @@ function addressInUse({ view, folder, host, delegate }: Standpoint): Value | und
   return view?.inventory.variables(delegate, [folder]).get('ansible_host') ?? delegate;
 }
 
-/** Ansible gives the implicit localhost the controller's own Python. */
-function implicitInterpreter({ view, host }: Standpoint): Value | undefined {
-  if (host === undefined || !localhostNames.includes(host)) return undefined;
-  return listOf(view?.inventory.groups().get('all')).includes(host) ? undefined : playbookPython;
-}
-
 /** What a task reads for a connection variable that nothing sets. */
 export const connectionFallbacks = tableOf({
   ansible_host: addressInUse,
@@ -64,7 +57,6 @@ export const connectionFallbacks = tableOf({
     const { remotePort } = settingsOf(point);
     return keyword(point, 'port') ?? (remotePort === undefined ? undefined : BigInt(remotePort));
   },
-  ansible_python_interpreter: implicitInterpreter,
   ansible_private_key_file: (point) => settingsOf(point).privateKeyFile,
   ansible_timeout: (point) => BigInt(settingsOf(point).timeout),
 });

@@ -31,13 +31,24 @@ export function parseData(text: string, options: YamlOptions): Value {
 
 interface LoaderOptions {
   readonly onLoad?: LoadListener | undefined;
+  /** A file stays as it was first read. Otherwise each `load` gives it as it is then. */
+  readonly keepsFirst?: boolean;
   readonly warn?: (message: string) => void;
   readonly duplicateDictKey?: 'warn' | 'error' | 'ignore';
 }
 
+interface Reading {
+  readonly bytes: Buffer;
+  /** What `stat` said. Undefined for a file so new that a further write might leave its times as they are. */
+  readonly version: string | undefined;
+  value?: Value;
+}
+
+const coarsestFileTimeMilliseconds = 2000;
+
 /** Reads the project's own files. What it returns is shared: never change it. */
 export class DataLoader {
-  private readonly loaded = new Map<string, { version: string; value: Value }>();
+  private readonly readings = new Map<string, Reading>();
 
   constructor(
     readonly vault: Vault,
@@ -48,18 +59,39 @@ export class DataLoader {
   readText(path: string): string {
     const bytes = readSourceFile(path);
     this.options.onLoad?.(path, bytes);
-    const text = sourceFileText(bytes, path);
-    return isVaulted(text) ? sourceFileText(this.vault.decrypt(text, { file: path, line: 1, column: 1 }), path) : text;
+    return this.textOf(bytes, path);
   }
 
   load(path: string): Value {
+    const reading = this.read(path);
+    if (reading.value === undefined) reading.value = this.parse(this.textOf(reading.bytes, path), path);
+    return reading.value;
+  }
+
+  /** The bytes that `load` last worked on. It reads them if there are none. */
+  bytesOf(path: string): Buffer {
+    return (this.readings.get(path) ?? this.read(path)).bytes;
+  }
+
+  private read(path: string): Reading {
+    const known = this.readings.get(path);
+    if (known && this.options.keepsFirst) return known;
     const stats = statIfPresent(path);
     const version = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs} ${stats?.ctimeMs}`;
-    const known = this.loaded.get(path);
-    if (known?.version === version) return known.value;
-    const value = this.parse(this.readText(path), path);
-    this.loaded.set(path, { version, value });
-    return value;
+    // What came from a pipe cannot be read again.
+    if (known && (known.version === version || stats?.isFIFO())) return known;
+    const isSettled = stats !== undefined && Date.now() - stats.ctimeMs > coarsestFileTimeMilliseconds;
+    const bytes = readSourceFile(path);
+    const isSame = known?.bytes.equals(bytes);
+    if (!isSame) this.options.onLoad?.(path, bytes);
+    const reading = { ...(isSame && known), bytes, version: isSettled ? version : undefined };
+    this.readings.set(path, reading);
+    return reading;
+  }
+
+  private textOf(bytes: Buffer, path: string): string {
+    const text = sourceFileText(bytes, path);
+    return isVaulted(text) ? sourceFileText(this.vault.decrypt(text, { file: path, line: 1, column: 1 }), path) : text;
   }
 
   /** Reads YAML or JSON that the project's author wrote. */
@@ -90,7 +122,7 @@ export class DataLoader {
 
   /** The names in a folder of variable files, which need not exist. */
   listVariableFolder(folder: string): string[] {
-    this.options.onLoad?.(`${folder}/`);
+    this.options.onLoad?.(`${folder}/`, undefined, true);
     return isFolder(folder) ? listFolder(folder) : [];
   }
 

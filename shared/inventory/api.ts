@@ -20,6 +20,8 @@ export interface Inventory {
   variables(host: string, playbookDirs: readonly string[]): Dict;
   /** Those of `variables` that the author wrote: none from a script, a plugin or `add_host`. */
   authoredVariables(host: string, playbookDirs: readonly string[]): Dict;
+  /** From now on, the files of hosts that have been in no play are read as they are now. Those of the others stay. */
+  lookAgain(hasPlayed: (host: string) => boolean): void;
   /** Whether the inventory changed. */
   apply(change: InventoryChange): boolean;
 }

@@ -1,3 +1,4 @@
+import { cached } from '../utilities/cache.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { pyEquals } from '../values/compare.ts';
 import { toDict } from '../values/plain.ts';
@@ -6,13 +7,17 @@ import type { Inventory, InventoryChange } from './api.ts';
 import type { InventoryData } from './data.ts';
 import { type Group, type Host, InventoryGraph, localhostNames, membersOf } from './graph.ts';
 import { matchTerms, splitPattern } from './patterns.ts';
-import { groupNamesOf, type InventoryServices, InventoryVariables, identityOf } from './variables.ts';
+import { type InventoryServices, variableFilesOf } from './variable-files.ts';
+import { groupNamesOf, InventoryVariables, identityOf } from './variables.ts';
 
 export class LiveInventory implements Inventory {
   readonly graph: InventoryGraph;
   readonly levels: InventoryVariables;
   private readonly members = new Map<string, string[]>();
   private readonly merged = new Map<string, Dict>();
+  private readonly passingLevels: InventoryVariables;
+  private readonly mergedInPassing = new Map<string, Dict>();
+  private hasPlayed = (_host: string) => true;
   private groupsVariable: Dict | undefined;
 
   constructor(
@@ -21,6 +26,7 @@ export class LiveInventory implements Inventory {
   ) {
     this.graph = InventoryGraph.from(data, services.settings);
     this.levels = new InventoryVariables(this.graph, data.folders, services);
+    this.passingLevels = new InventoryVariables(this.graph, data.folders, services, 'passing');
   }
 
   match(pattern: string | readonly string[], warn?: (message: string) => void, onMismatch?: 'ignore'): string[] {
@@ -54,9 +60,16 @@ export class LiveInventory implements Inventory {
 
   variables(host: string, playbookDirs: readonly string[]): Dict {
     const key = `${host}\0${playbookDirs.join('\0')}`;
-    const variables = this.merged.get(key) ?? this.levels.ofHost(this.hostNamed(host), playbookDirs);
-    this.merged.set(key, variables);
-    return variables;
+    const [merged, levels] = this.hasPlayed(host)
+      ? [this.merged, this.levels]
+      : [this.mergedInPassing, this.passingLevels];
+    return cached(merged, key, () => levels.ofHost(this.hostNamed(host), playbookDirs));
+  }
+
+  lookAgain(hasPlayed: (host: string) => boolean): void {
+    this.hasPlayed = hasPlayed;
+    this.mergedInPassing.clear();
+    variableFilesOf(this.services).lookAgain();
   }
 
   authoredVariables(host: string, playbookDirs: readonly string[]): Dict {
@@ -71,6 +84,7 @@ export class LiveInventory implements Inventory {
     if (isChanged) {
       this.members.clear();
       this.merged.clear();
+      this.mergedInPassing.clear();
       this.groupsVariable = undefined;
     }
     return isChanged;
@@ -85,7 +99,12 @@ export class LiveInventory implements Inventory {
     const { hosts } = this.graph;
     if (hosts.has(name) || !localhostNames.includes(name)) return hosts.get(name);
     const listed = localhostNames.map((alias) => hosts.get(alias)).find(Boolean);
-    return listed ?? { name, variables: toDict({ ansible_connection: 'local' }), groups: new Set() };
+    if (listed) return listed;
+    const variables = toDict({
+      ansible_connection: 'local',
+      ansible_python_interpreter: this.services.localPython?.(),
+    });
+    return { name, variables, groups: new Set() };
   }
 
   private memberNames(name: string): string[] {

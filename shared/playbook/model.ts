@@ -94,6 +94,8 @@ export interface Play extends PlayNode {
   readonly lineage: Lineage;
   /** The file named on the command line. */
   readonly playbook: string;
+  /** On the first play of a later playbook: the files that only this playbook has read. */
+  readonly playbookFiles?: readonly string[] | undefined;
 }
 
 export interface LoadedExpansion extends Expansion {

@@ -77,7 +77,17 @@ function blameKeyword<T>(written: Dict, keyword: string, read: () => T): T {
   }
 }
 
+/** Ansible loads each playbook of a command line only when its turn comes. We have loaded all before the run. */
+function refuseOutdated(project: Project, { playbook, playbookFiles = [] }: Play): void {
+  const changed = playbookFiles.filter((path) => project.hasChanged(path));
+  if (changed.length === 0) return;
+  throw new DroverError(`${playbook} was loaded before the run, and has changed since: ${changed.join(', ')}`, {
+    remedy: 'Run it with a command of its own.',
+  });
+}
+
 export async function planPlay(project: Project, play: Play, view: RunView, surroundings: Surroundings) {
+  refuseOutdated(project, play);
   const site = { project, lineage: play.lineage, at: play.at, view };
   const templar = templarFor(site, surroundings);
   return templar.compute(await scopeInRun(site, templar), (evaluation) => readPlayPlan(project, play, evaluation));

@@ -1,4 +1,5 @@
 import type {
+  IncludedFiles,
   Inclusion,
   PlayNode,
   Program,
@@ -10,6 +11,7 @@ import type {
   TaskPlace,
   TaskRun,
 } from '../engine/api.ts';
+import { isFile } from '../utilities/files.ts';
 import { connectionOf } from './connection.ts';
 import { execute } from './execute/execute.ts';
 import { expandInclusion } from './load/expand.ts';
@@ -21,12 +23,20 @@ import { Project } from './project.ts';
 export class LoadedProgram implements Program {
   readonly plays: readonly Play[];
   readonly fingerprint: string;
+  readonly includedFiles: IncludedFiles;
 
   constructor(readonly project: Project) {
     const { source } = project.options;
     if (!('adHoc' in source || 'playbooks' in source)) throw new TypeError('This source is not a playbook');
     this.plays = 'adHoc' in source ? [loadAdHoc(project, source.adHoc)] : loadPlaybooks(project, source.playbooks);
     this.fingerprint = project.seal();
+    const staticCount = project.keptFiles.size;
+    this.includedFiles = {
+      list: () => [...project.keptFiles].slice(staticCount),
+      keep(paths) {
+        for (const path of paths.filter(isFile)) project.loader.bytesOf(path);
+      },
+    };
   }
 
   planPlay(play: PlayNode, view: RunView, surroundings: Surroundings) {

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProgramOptions, ProgramServices } from '../engine/api.ts';
 import { Controller } from '../engine/controller.ts';
@@ -7,7 +6,7 @@ import { DataLoader, dataExtensions } from '../formats/loader.ts';
 import { isVaulted } from '../formats/vault.ts';
 import type { ModuleSearch } from '../modules/api.ts';
 import { cached, memoized } from '../utilities/cache.ts';
-import { isFolder } from '../utilities/files.ts';
+import { isFile, isFolder, readSourceFile } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Lineage, Role } from './model.ts';
 
@@ -32,11 +31,14 @@ export class Project extends Controller {
   readonly folders = new Set<string>();
   readonly playbookFolders = new Set<string>();
   private readonly unwatchedLoader: DataLoader;
+  private readonly varsFilesLoader: DataLoader;
+  /** Tasks, roles and playbooks, in the order they were read. Like Ansible, a run keeps each as it first found it. */
+  readonly keptFiles = new Set<string>();
   private readonly moduleFolders: string[] = [];
   private readonly holdsModules = new Map<string, boolean>();
   private readonly searches = new Map<string, ModuleSearch>();
-  private readonly files = new Map<string, { readonly vaulted: boolean }>();
-  private readonly hash = createHash('sha256');
+  private readonly files = new Map<string, { readonly bytes: Buffer; readonly vaulted: boolean }>();
+  private readonly hashes = { all: createHash('sha256'), kept: createHash('sha256') };
   private sealed = false;
 
   constructor(options: ProgramOptions, services: ProgramServices) {
@@ -45,36 +47,56 @@ export class Project extends Controller {
       warn: (message: string) => services.warn(message),
       duplicateDictKey: options.settings.duplicateDictKey,
     };
-    this.loader = new DataLoader(this.vault, { ...reading, onLoad: services.onLoad });
+    this.loader = new DataLoader(this.vault, { ...reading, onLoad: services.onLoad, keepsFirst: true });
+    const onLoad = (path: string, bytes?: Uint8Array) => services.onLoad?.(path, bytes, true);
+    this.varsFilesLoader = new DataLoader(this.vault, { ...reading, onLoad });
     this.unwatchedLoader = new DataLoader(this.vault, reading);
   }
 
   load(path: string): Value {
-    return this.remember(path, this.loader.load(path));
+    return this.remember(path, this.loader, this.loader.load(path));
   }
 
   loadVariables(path: string): Dict {
-    return this.remember(path, this.loader.loadVariables(path));
+    return this.remember(path, this.loader, this.loader.loadVariables(path));
+  }
+
+  /** As it is now: an entry of `vars_files` is read for each task. */
+  loadVarsFile(path: string): Dict {
+    return this.remember(path, this.varsFilesLoader, this.varsFilesLoader.loadVariables(path));
   }
 
   /** The run stores what `include_vars` read, so the file may change afterwards, as when a task writes it. */
   loadIncludedVariables(path: string): Dict {
-    return this.remember(path, this.unwatchedLoader.loadVariables(path));
+    return this.remember(path, this.unwatchedLoader, this.unwatchedLoader.loadVariables(path));
   }
 
-  private remember<T extends Value>(path: string, document: T): T {
+  private remember<T extends Value>(path: string, loader: DataLoader, document: T): T {
     this.unindexed.add(document);
-    if (this.files.has(path)) return document;
-    const bytes = readFileSync(path);
-    this.files.set(path, { vaulted: isVaulted(bytes) });
-    if (!this.sealed) this.hash.update(`${bytes.length}:`).update(bytes);
+    const bytes = loader.bytesOf(path);
+    const isKept = loader === this.loader;
+    const { all, kept } = this.hashes;
+    if (!this.sealed && !this.files.has(path)) all.update(`${bytes.length}:`).update(bytes);
+    if (!this.sealed && isKept && !this.keptFiles.has(path)) kept.update(`${bytes.length}:`).update(bytes);
+    if (isKept) this.keptFiles.add(path);
+    if (this.files.get(path)?.bytes !== bytes) this.files.set(path, { bytes, vaulted: isVaulted(bytes) });
     return document;
   }
 
-  /** Ends the static loading, and gives the fingerprint of what it read. */
+  /** For a value that shapes the tree, such as a tag, and that may come from `vars_files`. */
+  noteStaticValue(text: string): void {
+    if (!this.sealed) this.hashes.kept.update(`${text.length}:${text}`);
+  }
+
+  /** Whether a kept file is no longer what the run read. */
+  hasChanged(path: string): boolean {
+    return !isFile(path) || !readSourceFile(path).equals(this.loader.bytesOf(path));
+  }
+
+  /** Ends the static loading, and gives the fingerprint of what it read: with `vars_files`, and without them. */
   seal(): string {
     this.sealed = true;
-    return this.hash.digest('hex');
+    return `${this.hashes.all.digest('hex')}.${this.hashes.kept.digest('hex')}`;
   }
 
   addPlaybookFolder(folder: string): void {

@@ -129,6 +129,7 @@ class Deliberation {
       this.effects.push({ kind: 'loop', loop: longLoop });
       this.world.keepLoop(longLoop);
     }
+    if (included.length > 0) this.announceIncludedFiles();
     for (const event of includedEvents(this.world, included)) this.events.push(event);
     const [first] = reports.values();
     const { inventory, roster } = this.world;
@@ -142,6 +143,16 @@ class Deliberation {
     if (!this.course.halted && !flow.cohorts.some(([, { swept }]) => swept)) return;
     const done = hostsDone(this.world, this.course, tree.finishTask(frames, reports, 'none').flow);
     this.course = { ...this.course, done: union(this.course.done ?? '', done) };
+  }
+
+  /** Embedded there is one process, and `resume` refuses changed files. */
+  private announceIncludedFiles(): void {
+    const { world } = this;
+    const { request, program } = world.open;
+    if (request.bundle === undefined) return;
+    const paths = program.includedFiles?.list().filter((path) => !world.includedFiles.has(path)) ?? [];
+    if (paths.length > 0) this.effects.push({ kind: 'included', paths });
+    world.keepIncluded(paths);
   }
 
   private async findWork(): Promise<Step> {

@@ -28,6 +28,7 @@ export type Effect =
   | { readonly kind: 'inventory'; readonly change: InventoryChange }
   | { readonly kind: 'refresh'; readonly inventory: InventoryData }
   | { readonly kind: 'files'; readonly writes: readonly FileWrite[] }
+  | { readonly kind: 'included'; readonly paths: readonly string[] }
   | { readonly kind: 'stats'; readonly hosts: readonly string[]; readonly data: Dict; readonly aggregate: boolean }
   | { readonly kind: 'secrets'; readonly secrets: string[] }
   | { readonly kind: 'loop'; readonly loop: LongLoop }

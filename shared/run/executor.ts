@@ -40,7 +40,7 @@ async function openRun(platform: Platform, run: RunStore, { key, request }: Subm
       workspace.loadProgram(() => {}),
       stored.read<Preparation>(0, key),
     ]);
-    if (program.fingerprint === preparation.fingerprint)
+    if (program.fingerprint.split('.').some((hash) => preparation.fingerprint.split('.').includes(hash)))
       return { platform, run, record, key, request, workspace, program, preparation };
     throw new DroverError(`The playbook has changed since run ${run.id} began, so its place in it is lost.`, {
       remedy: 'Put the files back as they were and resume it, or cancel it.',

@@ -10,6 +10,7 @@ import { Vault } from '../formats/vault.ts';
 import { createInventory } from '../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../inventory/sources.ts';
 import type { CloudSecrets } from '../template/api.ts';
+import { playbookPython } from '../template/python/interpreter.ts';
 import type { TransportOptions } from '../transport/api.ts';
 import { createTransport } from '../transport/transport.ts';
 import { type LoadListener, statIfPresent, withFile } from '../utilities/files.ts';
@@ -62,6 +63,12 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
     new DataLoader(vault, { warn, onLoad, duplicateDictKey: settings.duplicateDictKey });
   const frontEnd = frontEndOf(options, catalogs);
   const folder = frontEnd.baseFolder;
+  const inventoryServices = {
+    loader: loaderFor(() => {}, onLoad),
+    passingLoader: loaderFor(() => {}),
+    settings,
+    localPython: () => playbookPython(env),
+  };
   function readFile(written: string): Buffer | undefined {
     const path = resolve(cwd, written);
     return statIfPresent(path) && withFile('read', path, () => readFileSync(path));
@@ -74,7 +81,7 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
       program ??= frontEnd.load({ cloud, warn, onLoad, vault, noteSecret });
       return program;
     },
-    openInventory: (data) => createInventory(data, { loader: loaderFor(() => {}, onLoad), settings }),
+    openInventory: (data) => createInventory(data, inventoryServices),
     resolveInventory: (warn) =>
       resolveInventory({
         sources: settings.inventory,

@@ -7,7 +7,8 @@ import { Suspension } from '../utilities/suspend.ts';
 import type { ExternalPlugin, PluginKind, TemplateEnvironment } from './api.ts';
 import { filters } from './filters/index.ts';
 import { lookups } from './lookups/index.ts';
-import { findPython, PythonHost } from './python/host.ts';
+import { PythonHost } from './python/host.ts';
+import { findPython } from './python/interpreter.ts';
 import { tests } from './tests/index.ts';
 import { TemplateError } from './undefined.ts';
 

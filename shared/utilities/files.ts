@@ -50,8 +50,9 @@ export const listFolder = (path: string): string[] => withFile('list', path, () 
 /**
  * Hears of each file that a run's tasks or variables come from. Without bytes: whether it exists matters too.
  * A path that ends in a slash is a folder of variable files, in which a new name matters.
+ * With `mayBeRewritten`, the run's own tasks may change it.
  */
-export type LoadListener = (path: string, bytes?: Uint8Array) => void;
+export type LoadListener = (path: string, bytes?: Uint8Array, mayBeRewritten?: boolean) => void;
 
 /** Reads a playbook, an inventory or another file that is parsed whole. */
 export function readSourceFile(path: string): Buffer {

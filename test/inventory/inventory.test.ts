@@ -170,3 +170,15 @@ test('a vars plugin beside the playbook is refused', async () => {
     /cmdb.py: .*no vars plugins/,
   );
 });
+
+test('constructed refuses a fact that Ansible would take from its cache', async () => {
+  const files = {
+    hosts: 'web ansible_tier=1',
+    'more.yml': 'plugin: constructed\ngroups: {a: ansible_tier == 1, b: ansible_os_family == "Debian"}',
+  };
+  await open(files);
+  await assert.rejects(
+    open(files, { settings: { factCaching: 'jsonfile' } }),
+    /cached facts, such as ansible_os_family$/,
+  );
+});

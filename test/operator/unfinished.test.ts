@@ -55,6 +55,18 @@ for (const [strategy, signal] of [
   });
 }
 
+test('resume goes on after the run itself rewrote a vars file and added host_vars', async () => {
+  const rewrite = '- shell: |\n    echo "v: 2" >v.yml; touch host_vars/new.yml\n  tags: "{{ tag }}"';
+  const first = play(rewrite, '  vars: {tag: a}\n  vars_files: [v.yml]\n');
+  const last = play(mark('{{ v }}'), '  vars_files: [v.yml]\n');
+  const files = { 'v.yml': 'v: 1', 'host_vars/other.yml': '', 'play.yml': first + play(waiting) + last };
+  const project = localProject('web1', '', { files });
+  await interrupt(project, 'SIGINT');
+  const resumed = await project.drover(['resume']);
+  assert.equal(resumed.status, 0, resumed.stdout + resumed.stderr);
+  assert.deepEqual(marksIn(project.cwd), ['2']);
+});
+
 test("resume refuses after an edit to a manifest's module", async () => {
   const project = localProject('web1', '', { files: { 'site.pp': 'include app' } });
   const command = `/bin/sh -c 'touch begun; until [ -e go ]; do sleep 0.1; done'`;

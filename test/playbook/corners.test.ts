@@ -17,6 +17,52 @@ const usesCheck = [
 
 const cases: { title: string; play: string; files?: Files; overrides?: Overrides; prints: unknown[] }[] = [
   {
+    title: 'ignore_errors covers a flag of include_role that is no boolean',
+    play: play(['include_role: {name: r, public: maybe}, ignore_errors: true', show('1')]),
+    files: { 'roles/r/tasks/main.yml': '' },
+    prints: ['failed', 1],
+  },
+  {
+    title: 'role_names lists a role that was included earlier',
+    play: play(['include_role: {name: r}', show('[role_names, ansible_play_role_names]')]),
+    files: { 'roles/r/tasks/main.yml': '' },
+    prints: [[['r'], ['r']]],
+  },
+  {
+    title: 'raw gets no environment',
+    play: play(['raw: echo "<$WORD>", environment: {WORD: x}, register: r', show('r.stdout | trim')]),
+    prints: ['<>'],
+  },
+  {
+    title: 'ignore_unreachable does not keep a lost host from being fatal to all',
+    play: play(['ping: , ignore_unreachable: true, any_errors_fatal: true', show('1')]),
+    files: { 'hosts.ini': closedPort },
+    prints: ['unreachable'],
+  },
+  {
+    title: 'text that is fit for HTML is not escaped again',
+    play: play([
+      show("['<' | e | e, '<' | safe | e, '<' | e is escaped, '<' | e + '<', '<' | e ~ '<', '<' | e | forceescape]"),
+    ]),
+    prints: [['&lt;', '<', true, '&lt;&lt;', '&lt;<', '&amp;lt;']],
+  },
+  {
+    title: 'a sequence that counts down runs past its count',
+    play: play([show("query('sequence', 'start=10 count=3 stride=-2')")]),
+    prints: [['10', '8', '6', '4']],
+  },
+  {
+    title: "json_query keeps a literal's type",
+    play: play([show("{'a': 1} | json_query('[`1.0`, `1`, `1.0` == a]') | map('string')")]),
+    prints: [['1.0', '1', 'True']],
+  },
+  {
+    title: 'an octal escape in an INI value',
+    play: play([show('v')]),
+    files: { 'hosts.ini': `${local}[all:vars]\nv='a\\101\\\\101'` },
+    prints: ['aA\\101'],
+  },
+  {
     title: 'failed_when has the last word when until runs out',
     play: play([
       'command: "true", until: false, retries: 1, delay: 0, failed_when: false, register: r',
@@ -277,4 +323,12 @@ test('synchronize fails only when it runs, and says what to use', async () => {
   const { printed, results } = await run({ 'play.yml': play(['synchronize: , when: false', 'synchronize: ']) });
   assert.deepEqual(printed, ['skipped', 'failed']);
   assert.match(results[1].result.get('msg'), /ansible.posix.synchronize.*rsync/);
+});
+
+test('a no_log loop over nothing shows no results, and registers them', async () => {
+  const { results, printed } = await run({
+    'play.yml': play(['ping: , loop: [], no_log: true, register: r', show('r.results')]),
+  });
+  assert.deepEqual([results[0].result.has('results'), results[0].result.has('censored')], [false, true]);
+  assert.deepEqual(printed, ['skipped', []]);
 });

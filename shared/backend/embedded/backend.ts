@@ -62,7 +62,11 @@ function embeddedPlatform(
         onLoad: loaded?.files.onLoad,
         transport: { askPassphrase },
       });
-      return { ...workspace, ...loaded?.project };
+      const collectWrites = async () => {
+        loaded?.files.acceptRewrites();
+        return [];
+      };
+      return { ...workspace, ...loaded?.project, collectWrites };
     },
     lastingKey: embeddedKey(ports),
     onEvent,

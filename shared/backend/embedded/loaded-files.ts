@@ -7,7 +7,8 @@ import type { RunKey } from '../../run/storage/seal.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type LoadListener, listFolder, readSourceFile, statIfPresent } from '../../utilities/files.ts';
 
-type Version = readonly [path: string, digest: string];
+/** Of a file that the run may rewrite, only the version with the highest `order` counts. */
+type Version = readonly [path: string, digest: string, order?: number];
 
 /** Few enough to fit into an item. A blob would be written later than the results. */
 const versionsPerItem = 200;
@@ -28,18 +29,46 @@ function digestOnDisk(path: string): string {
 /** Notes each version of a file that a project loads, and stores the notes once the run exists. */
 export class LoadedFiles {
   private readonly seen = new Set<string>();
+  /** The latest digests of the files that the run may rewrite. */
+  private readonly rewritable = new Map<string, string>();
+  private order = 0;
   private readonly unsaved: Version[] = [];
   private readonly writes: Promise<void>[] = [];
   private target: { readonly run: RunStore; readonly key: RunKey } | undefined;
 
-  readonly onLoad: LoadListener = (path, bytes) => {
+  readonly onLoad: LoadListener = (path, bytes, mayBeRewritten) => {
     // What came from a pipe cannot be read again.
     const digest = bytes && statIfPresent(path)?.isFile() ? hashOf(bytes) : digestOnDisk(path);
-    if (this.seen.has(digest + path)) return;
-    this.seen.add(digest + path);
-    // The store keeps writes in order, so the note is there before any result that rests on the file.
-    if (this.unsaved.push([path, digest]) === 1) queueMicrotask(() => this.save());
+    if (mayBeRewritten) this.noteLatest(path, digest);
+    else if (!this.seen.has(digest + path)) {
+      this.seen.add(digest + path);
+      this.note([path, digest]);
+    }
   };
+
+  /** Call it after a task has worked on the controller, so that what the run itself wrote does not count as an edit. */
+  acceptRewrites(): void {
+    for (const path of this.rewritable.keys()) {
+      try {
+        this.noteLatest(path, digestOnDisk(path));
+      } catch (error) {
+        // The next task that needs the file reports this.
+        if (!(error instanceof DroverError)) throw error;
+      }
+    }
+  }
+
+  private noteLatest(path: string, digest: string): void {
+    if (this.rewritable.get(path) === digest) return;
+    this.rewritable.set(path, digest);
+    this.order = Math.max(this.order + 1, Date.now());
+    this.note([path, digest, this.order]);
+  }
+
+  private note(version: Version): void {
+    // The store keeps writes in order, so the note is there before any result that rests on the file.
+    if (this.unsaved.push(version) === 1) queueMicrotask(() => this.save());
+  }
 
   keepIn(run: RunStore, key: RunKey): void {
     this.target = { run, key };
@@ -66,7 +95,10 @@ export class LoadedFiles {
 export async function refuseChangedFiles(run: RunStore, key: RunKey): Promise<void> {
   const items = await run.ports.store.query(partitionOf(run));
   const versions = (await Promise.all(items.map((item) => run.open(item).read<Version[]>(0, key)))).flat();
-  const changed = new Set(versions.filter(([path, digest]) => digestOnDisk(path) !== digest).map(([path]) => path));
+  const latest = new Map<string, number>();
+  for (const [path, , order = 0] of versions) latest.set(path, Math.max(order, latest.get(path) ?? 0));
+  const binding = versions.filter(([path, , order]) => order === undefined || order === latest.get(path));
+  const changed = new Set(binding.filter(([path, digest]) => digestOnDisk(path) !== digest).map(([path]) => path));
   if (changed.size === 0) return;
   const files = [...changed].sort().join(', ');
   throw new DroverError(`The project has changed since run ${run.id} began, so its place in it is lost: ${files}`, {

@@ -54,6 +54,7 @@ function explaining(program: Program, copy: WorkingCopy): Program {
   return {
     plays: program.plays,
     fingerprint: program.fingerprint,
+    includedFiles: program.includedFiles,
     planPlay: (...args) => program.planPlay(...args),
     planTask: (place) => program.planTask(place),
     connectionOf: (...args) => program.connectionOf(...args),

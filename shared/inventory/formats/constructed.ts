@@ -1,7 +1,8 @@
+import { encode } from '../../formats/codec.ts';
 import { VaultError } from '../../formats/vault.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
-import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';
 import { positionOf } from '../../values/positions.ts';
 import { pyStr } from '../../values/text.ts';
@@ -151,17 +152,27 @@ export class Construction {
   }
 }
 
+const factName = /\bansible_(?!(?:host|port|user|connection)\b|ssh_|become|python_interpreter)\w+/g;
+
 /** Adds variables and groups to the hosts of the sources before it. */
 export async function readConstructed(source: Source, written: Dict): Promise<void> {
   const options = new PluginOptions(written, [...constructionOptions, 'use_vars_plugins']);
-  if ((source.settings.factCaching ?? 'memory').split('.').at(-1) !== 'memory') {
-    source.warn(`${source.path}: cached facts are not visible to the "constructed" inventory`);
-  }
   const construction = new Construction(source, options);
   const levels = new InventoryVariables(source.graph, options.flag('use_vars_plugins') ? source.folders : [], source);
+  const isCaching = (source.settings.factCaching ?? 'memory').split('.').at(-1) !== 'memory';
+  // Where Ansible would find facts in its cache, the groups would silently have other members.
+  const mentioned = isCaching && source.graph.hosts.size > 0 ? encode([...written.values()]).match(factName) : null;
+  const unset = new Set(mentioned);
   for (const host of source.graph.hosts.values()) {
     const variables = () => levels.ofHost(host, [], source.graph.isInAll(host));
     await construction.compose(host, variables());
     await construction.addGroups(host, variables());
+    for (const name of unset) if (variables().has(name)) unset.delete(name);
   }
+  if (unset.size > 0) {
+    throw new ParseError(`${source.path}: "constructed" cannot see cached facts, such as ${[...unset].join(', ')}`, {
+      remedy: 'Use group_by in a first play, or set the variable in the inventory.',
+    });
+  }
+  if (isCaching) source.warn(`${source.path}: cached facts are not visible to the "constructed" inventory`);
 }

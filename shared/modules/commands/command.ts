@@ -1,5 +1,6 @@
 import { expandWords } from '../../host/expansion.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import { spareStartLimit, unitsStartedBy } from '../../host/start-limit.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
@@ -132,6 +133,8 @@ function defineCommand(alwaysShell: boolean): Module {
       // The transport itself runs on /bin/sh, so that cannot fail to start, and needs no process to watch over it.
       const tellsSignals = usesShell && words[0] === '/bin/sh' && context.asyncSeconds === undefined;
       const steps = preconditions(args);
+      const started = checkMode ? [] : unitsStartedBy(typeof cmd === 'string' ? cmd : record.line);
+      if (started.length > 0) steps.push(spareStartLimit(sh`systemctl`, started));
       if (!checkMode && !usesShell && args.expand_argument_vars) {
         const expansion = expandWords(words);
         steps.push(expansion.prelude, execution(expansion.words));

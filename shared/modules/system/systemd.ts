@@ -3,7 +3,8 @@ import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import type { Outcome } from '../../host/outcome.ts';
 import { type Command, type Plan, workOf } from '../../host/plan.ts';
 import { ask, requireProgram } from '../../host/reading.ts';
-import { type Script, sh } from '../../transport/script.ts';
+import { spareStartLimit } from '../../host/start-limit.ts';
+import { Script, sh } from '../../transport/script.ts';
 import type { Module, PlanContext } from '../api.ts';
 import { defineModule } from '../define.ts';
 import {
@@ -58,7 +59,10 @@ async function readUnit(args: SystemdArguments, name: string, context: PlanConte
 function planVerbs(args: SystemdArguments, name: string, unit: Unit): Plan {
   const commands = unitVerbs(args, unit).map(
     (verb): Command => ({
-      script: systemctl(args, verb, '--', name),
+      script: Script.lines([
+        ...(verb.endsWith('start') ? [spareStartLimit(systemctl(args), [name])] : []),
+        systemctl(args, verb, '--', name),
+      ]),
       failure: ({ stdout, stderr }) => new ModuleFailure(`Unable to ${verb} service ${name}: ${stdout}${stderr}`),
     }),
   );

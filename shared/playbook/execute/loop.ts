@@ -112,7 +112,8 @@ export async function runLoop(context: TaskContext, base: LayeredScope): Promise
   const { items, control } = expanded;
   if (items.length === 0) {
     const result = toDict({ changed: false, skipped: true, skipped_reason: 'No items in the list', results: [] });
-    return { whole: { result, noLog: false } };
+    const { noLog } = await context.evaluate(base, (evaluation) => readHandling(context, evaluation));
+    return { whole: { result, noLog } };
   }
 
   const turns = items.map((_, index) => loopVariables(control, items, index));

@@ -8,6 +8,7 @@ import type { Dict } from '../../values/value.ts';
 import type { Handling, Prepared } from '../actions/action.ts';
 import { controllerActions } from '../actions/index.ts';
 import { isDynamicInclude, unknownAction } from '../load/action-names.ts';
+import { roleFlag, roleFlags } from '../load/include-arguments.ts';
 import { builtinName, type Condition } from '../model.ts';
 import { resolveArguments, resolveEnvironment } from './arguments.ts';
 import { keywordsOf, type TaskContext } from './context.ts';
@@ -59,7 +60,9 @@ function chooseWork(context: TaskContext, action: string, evaluation: Evaluation
   }
   const module = project.findModule(action, task.search);
   if (!module) throw unknownAction(action, task.written);
-  return { kind: 'module', module, ...readAccess() };
+  const access = readAccess();
+  // Ansible gives `raw` no environment.
+  return { kind: 'module', module, ...access, ...(builtinName(action) === 'raw' && { environment: new Map() }) };
 }
 
 const longestTimeout = 100_000_000;
@@ -84,9 +87,12 @@ export function prepare(context: TaskContext, evaluation: Evaluation, delegate: 
   const timeout = checkedTimeout(keywords.integer('timeout') ?? settings.taskTimeout, task.at);
   const diffMode = keywords.flag('diff') ?? settings.diffMode;
   const keptWritten = work.kind === 'controller' ? work.action.keepsWritten : [];
+  const args = underTaskTimeout(timeout, () => resolveArguments(project, task, action, evaluation, keptWritten));
+  // To Ansible these are keywords, so `ignore_errors` covers a fault in them, and not one in the inclusion.
+  if (builtinName(action) === 'include_role') for (const name of roleFlags) roleFlag(args, name, task.at);
   return {
     work,
-    args: underTaskTimeout(timeout, () => resolveArguments(project, task, action, evaluation, keptWritten)),
+    args,
     handling: {
       noLog,
       diffMode,

@@ -48,6 +48,7 @@ function loadInclusion(project: Project, task: Task, inclusion: Inclusion): Load
     nodes: lineage.isHandler ? nodes : selectByTags(nodes, project.options.settings),
     handlers: builder.roleHandlers,
     extendsPlay: builder.roleHandlers.length + publicRoles.length > 0,
+    roleNames: roles.map(({ name }) => name),
     roles,
     publicRoles,
   };

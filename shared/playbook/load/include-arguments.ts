@@ -7,7 +7,8 @@ import { builtinName, type Task } from '../model.ts';
 import { suggestion } from './keywords.ts';
 
 const roleFileArguments = ['tasks_from', 'vars_from', 'defaults_from', 'handlers_from'];
-const roleArguments = ['name', 'role', ...roleFileArguments, 'allow_duplicates', 'public', 'rolespec_validate'];
+export const roleFlags = ['allow_duplicates', 'public', 'rolespec_validate'];
+const roleArguments = ['name', 'role', ...roleFileArguments, ...roleFlags];
 
 const argumentsOf = new Map([
   ['import_tasks', ['_raw_params', 'file']],

@@ -32,7 +32,9 @@ export function resolveStatically(project: Project, lineage: Lineage, value: Val
   if (isLiteral(value)) return value;
   const site = { project, lineage, at };
   try {
-    return evaluateNow(site, scopeBeforeRun(site), (evaluation) => evaluation.resolve(value)) ?? null;
+    const resolved = evaluateNow(site, scopeBeforeRun(site), (evaluation) => evaluation.resolve(value)) ?? null;
+    project.noteStaticValue(textOf(resolved));
+    return resolved;
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;
     throw new DroverError(error.message, {

@@ -9,7 +9,7 @@ import { positionOf, recordPositions } from '../../values/positions.ts';
 import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';
 import type { Condition, Lineage, Play, PlayHeader, Role, Task } from '../model.ts';
 import type { Project } from '../project.ts';
-import { loadLiteralVarsFiles } from '../variables/vars-files.ts';
+import { checkLiteralVarsFiles } from '../variables/vars-files.ts';
 import { checkKeywords, dictKeyword, listKeyword, varsKeyword, wrongType } from './keywords.ts';
 import { descend, resolveStatically, rootLineage } from './lineage.ts';
 import { loadRole, readRoleEntry, validationTask } from './role.ts';
@@ -109,7 +109,7 @@ export function loadPlay(project: Project, written: Dict, origin: PlayOrigin, an
   const own = descend(project, { ...rootLineage(header), tags: origin.tags }, playKeywords(written));
   const root = { ...own, collections: [...origin.collections, ...own.collections] };
   const lineage = { ...root, when: origin.when };
-  loadLiteralVarsFiles(project, header);
+  checkLiteralVarsFiles(project, header);
 
   const addRole = (role: Role, isPublic: boolean) => {
     header.roles.push(role);

@@ -110,7 +110,13 @@ function applyStartAt(project: Project, plays: Play[], pattern: string): Play[] 
 export function loadPlaybooks(project: Project, names: readonly string[]): Play[] {
   const { cwd, startAtTask } = project.options;
   const reader = new PlaybookReader(project);
-  for (const [index, name] of names.entries()) reader.read(name, topOrigin(name, cwd, index), 0);
+  for (const [index, name] of names.entries()) {
+    const [playCount, fileCount] = [reader.plays.length, project.keptFiles.size];
+    reader.read(name, topOrigin(name, cwd, index), 0);
+    const first = reader.plays[playCount];
+    if (index > 0 && first)
+      reader.plays[playCount] = { ...first, playbookFiles: [...project.keptFiles].slice(fileCount) };
+  }
   return startAtTask === undefined ? reader.plays : applyStartAt(project, reader.plays, startAtTask);
 }
 

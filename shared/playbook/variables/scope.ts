@@ -1,7 +1,7 @@
 import type { RunView } from '../../engine/api.ts';
 import { connectionFallbacks, engineLayers, hostLayers } from '../../engine/host-variables.ts';
 import { computedLayer, LayeredScope } from '../../engine/layers.ts';
-import { emptyDict } from '../../engine/written.ts';
+import { emptyDict, isLiteral } from '../../engine/written.ts';
 import type { Templar } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import { memoized } from '../../utilities/cache.ts';
@@ -56,14 +56,17 @@ function scopeWith(site: Site, varsFiles: readonly Dict[]): LayeredScope {
 export function scopeBeforeRun(site: Site): LayeredScope {
   const { play } = site.lineage;
   const files: Dict[] = [];
-  play.varsFiles.forEach((entry, index) => {
+  for (const entry of play.varsFiles) {
     try {
       const names = () => evaluateNow(site, scopeWith(site, files), (evaluation) => evaluation.resolve(entry)) ?? null;
-      files.push(literalVarsFile(play, index) ?? loadFirstFound(site.project, play, entry, names()) ?? emptyDict);
+      const found = isLiteral(entry)
+        ? literalVarsFile(site, entry)
+        : loadFirstFound(site.project, play, entry, names());
+      files.push(found ?? emptyDict);
     } catch (error) {
       if (!(error instanceof UndefinedError)) throw error;
     }
-  });
+  }
   return scopeWith(site, files);
 }
 
@@ -72,14 +75,13 @@ export async function scopeInRun(site: Site, templar: Templar): Promise<LayeredS
   const { project, view, host } = site;
   const { play } = site.lineage;
   const files: Dict[] = [];
-  for (const [index, entry] of play.varsFiles.entries()) {
+  for (const entry of play.varsFiles) {
     try {
-      let variables = literalVarsFile(play, index);
-      if (!variables) {
-        const names = await templar.compute(scopeWith(site, files), (evaluation) => evaluation.resolve(entry) ?? null);
-        variables = loadFirstFound(project, play, entry, names);
-        if (!variables && host !== undefined) reportMissing(project, play, names);
-      }
+      const names = isLiteral(entry)
+        ? entry
+        : await templar.compute(scopeWith(site, files), (evaluation) => evaluation.resolve(entry) ?? null);
+      const variables = names === entry ? literalVarsFile(site, entry) : loadFirstFound(project, play, entry, names);
+      if (!variables && host !== undefined) reportMissing(project, play, names);
       files.push(variables ?? emptyDict);
     } catch (error) {
       if (!(error instanceof UndefinedError)) throw error;

@@ -1,15 +1,15 @@
+import type { RunView } from '../../engine/api.ts';
 import { isLiteral, listOf, textOf } from '../../engine/written.ts';
 import { expandHome, findInSearchPath } from '../../template/search.ts';
-import { memoized } from '../../utilities/cache.ts';
+import { cached, memoized } from '../../utilities/cache.ts';
 import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
 import { refuseUnknown } from '../../utilities/left-out.ts';
 import { positionOf } from '../../values/positions.ts';
 import type { Dict, Value } from '../../values/value.ts';
+import type { Site } from '../environment.ts';
 import type { PlayHeader } from '../model.ts';
 import type { Project } from '../project.ts';
-
-const literalFiles = new WeakMap<PlayHeader, (Dict | undefined)[]>();
 
 /** `names` is the entry with its templates resolved. */
 export function loadFirstFound(project: Project, play: PlayHeader, entry: Value, names = entry): Dict | undefined {
@@ -20,23 +20,25 @@ export function loadFirstFound(project: Project, play: PlayHeader, entry: Value,
       });
     }
     const path = findInSearchPath([play.folder], 'vars', name);
-    if (path && isFile(path)) return project.loadVariables(path);
+    if (path && isFile(path)) return project.loadVarsFile(path);
     // What is written out was looked for when the project was packed.
     if (!isLiteral(entry)) refuseUnknown(expandHome(name));
   }
   return undefined;
 }
 
-/** Reads the files that are the same for every host, once. */
-export function loadLiteralVarsFiles(project: Project, play: PlayHeader): void {
-  literalFiles.set(
-    play,
-    play.varsFiles.map((entry) => (isLiteral(entry) ? loadFirstFound(project, play, entry) : undefined)),
-  );
+/** A fault in a file that is the same for every host stops the load, and a stack's bundle gets the file. */
+export function checkLiteralVarsFiles(project: Project, play: PlayHeader): void {
+  for (const entry of play.varsFiles.filter(isLiteral)) loadFirstFound(project, play, entry);
 }
 
-/** The entry's variables if they were read with the play. */
-export const literalVarsFile = (play: PlayHeader, index: number): Dict | undefined => literalFiles.get(play)?.[index];
+const readInStep = memoized((_view: RunView) => memoized((_play: PlayHeader) => new Map<Value, Dict | undefined>()));
+
+/** An entry without templates. Each step reads it again, once for all its hosts. */
+export function literalVarsFile({ project, lineage: { play }, view }: Site, entry: Value): Dict | undefined {
+  const read = () => loadFirstFound(project, play, entry);
+  return view ? cached(readInStep(view)(play), entry, read) : read();
+}
 
 const reportedMissing = memoized((_play: PlayHeader) => new Set<string>());
 

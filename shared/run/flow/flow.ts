@@ -53,6 +53,8 @@ export interface Extension {
 /** What the flow needs to know of a task's outcome on one host. */
 export interface Report {
   readonly status: 'ran' | 'skipped' | 'failed' | 'unreachable';
+  /** Under `ignore_unreachable`. As in Ansible, that does not keep it from being fatal to all. */
+  readonly wasUnreachable?: true | undefined;
   readonly notified?: readonly number[] | undefined;
   readonly inclusions?: readonly KeyedInclusion[] | undefined;
   readonly meta?: MetaAction | undefined;
@@ -197,7 +199,7 @@ export function applyReports(
   }
   const isLost = (report: Report | undefined): boolean =>
     report?.status === 'failed' || report?.status === 'unreachable';
-  const lost = [...reports.values()].find(isLost);
+  const lost = [...reports.values()].find((report) => isLost(report) || report.wasUnreachable);
   if (spread !== 'none' && lost) {
     const swept = memoized((cursor: Cursor) => sweep(tree, cursor, spread === 'runOnce' && lost.status === 'failed'));
     for (const [host, cursor] of cursors) {

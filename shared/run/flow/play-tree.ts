@@ -55,10 +55,15 @@ export class PlayTree implements TaskTree {
   finishTask(frames: readonly Frame[], reports: ReadonlyMap<number, Report>, spread: Spread): Moved {
     const task = this.taskAt(frames);
     const applied = applyReports(this, this.flow, frames, reports, spread);
+    if (applied.included.length === 0) return applied;
     let { flow } = applied;
+    const roleNames = new Set(this.extensions.flatMap((known) => known.roleNames ?? []));
     for (const [section, { inclusion }] of applied.included.entries()) {
       const expansion = expand(this.program, task, inclusion);
-      if (expansion.extendsPlay && !this.extensions.includes(expansion)) flow = extend(flow, frames, section);
+      const hasNewRole = expansion.roleNames?.some((name) => !roleNames.has(name));
+      for (const name of expansion.roleNames ?? []) roleNames.add(name);
+      if ((expansion.extendsPlay || hasNewRole) && !this.extensions.includes(expansion))
+        flow = extend(flow, frames, section);
     }
     return { ...applied, flow };
   }

@@ -1,8 +1,11 @@
+import { dirname } from 'node:path';
 import type { HostState, PlayNode, RunView } from '../../engine/api.ts';
 import type { Inventory, InventoryChange } from '../../inventory/api.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
 import { once } from '../../utilities/cache.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { Suspension } from '../../utilities/suspend.ts';
+import type { FileWrite } from '../api.ts';
 import { type Decision, type Effect, stampOf } from '../decision.ts';
 import { sliceOf } from '../flow/batches.ts';
 import { type PlayCourse, removedHosts } from '../flow/course.ts';
@@ -30,6 +33,8 @@ export class World {
   readonly facts: RunFacts;
   readonly keeper: Keeper;
   readonly longLoops = new Map<string, LongLoop>();
+  /** See `IncludedFiles`: those that a decision has announced. */
+  readonly includedFiles = new Set<string>();
   inventory: Inventory;
   private readonly inventoryChanges: InventoryChange[] = [];
   private effectsSeen = -1;
@@ -53,6 +58,7 @@ export class World {
     const { workspace, preparation, request } = open;
     const { settings } = workspace.options;
     this.inventory = workspace.openInventory(preparation.inventory);
+    this.lookAgain();
     this.keeper = new Keeper(request, workspace.secrets);
     this.states = new HostStates(settings.hashBehaviour === 'merge');
     this.facts = new RunFacts(open, () => this.inventory);
@@ -81,7 +87,10 @@ export class World {
 
   beginTurn(turn: number, isFree = false): void {
     this.states.moveHorizon(stampOf(isFree ? turn + 1 : turn));
-    if (turn !== this.turn) this.fetches = new Map();
+    if (turn !== this.turn) {
+      this.fetches = new Map();
+      this.lookAgain();
+    }
     this.turn = turn;
   }
 
@@ -91,7 +100,8 @@ export class World {
       else if (effect.kind === 'joined') this.roster.add(effect.hosts);
       else if (effect.kind === 'secrets') this.keeper.announce(effect.secrets);
       else if (effect.kind === 'loop') this.keepLoop(effect.loop);
-      else if (effect.kind === 'files') await this.open.workspace.applyWrites(effect.writes);
+      else if (effect.kind === 'files') await this.applyWrites(effect.writes);
+      else if (effect.kind === 'included') this.keepIncluded(effect.paths);
       else if (effect.kind === 'inventory') {
         this.withCachedFacts = new WeakMap();
         this.inventoryChanges.push(effect.change);
@@ -99,7 +109,36 @@ export class World {
       } else if (effect.kind === 'refresh') {
         this.withCachedFacts = new WeakMap();
         this.inventory = this.open.workspace.openInventory(effect.inventory);
+        this.lookAgain();
         for (const change of this.inventoryChanges) this.inventory.apply(change);
+      }
+    }
+  }
+
+  keepIncluded(paths: readonly string[]): void {
+    for (const path of paths) this.includedFiles.add(path);
+    this.open.program.includedFiles?.keep(paths);
+  }
+
+  private lookAgain(): void {
+    this.inventory.lookAgain((host) => this.roster.numberOf(host) !== undefined);
+  }
+
+  private async applyWrites(writes: readonly FileWrite[]): Promise<void> {
+    if (writes.some(({ path }) => /\/(group|host)_vars(\/|$)/.test(path))) this.readVariablesSoFar();
+    await this.open.workspace.applyWrites(writes);
+    this.lookAgain();
+  }
+
+  /** Hosts keep the variables that they began with, also in a process that joins the run after their files changed. */
+  private readVariablesSoFar(): void {
+    const folders = new Set(this.open.program.plays.flatMap(({ at }) => (at ? [dirname(at.file)] : [])));
+    for (let host = 0; host < this.roster.size; host += 1) {
+      try {
+        for (const folder of folders) this.inventory.variables(this.roster.name(host), [folder]);
+      } catch (error) {
+        // The host's next task reports it.
+        if (!(error instanceof DroverError)) throw error;
       }
     }
   }

@@ -146,7 +146,8 @@ const keyed = (inclusion: Inclusion): KeyedInclusion => ({
 
 function reportOf({ status, ignored, notified, inclusions, meta }: TaskOutcome): Report {
   // A host that was not reached has not begun its role, so a second mention of the role tries again.
-  if (status === 'skipped' || (status === 'unreachable' && ignored)) return { status: 'skipped' };
+  if (status === 'unreachable' && ignored) return { status: 'skipped', wasUnreachable: true };
+  if (status === 'skipped') return { status };
   if (status === 'failed' || status === 'unreachable') return { status: ignored ? 'ran' : status };
   return { status: 'ran', notified, inclusions: inclusions?.map(keyed), meta };
 }

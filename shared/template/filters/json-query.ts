@@ -17,10 +17,27 @@ type Node = ReturnType<typeof compile>;
 const library = lazyLibrary(() => import('@jmespath-community/jmespath'));
 const parsedQueries = new BoundedCache<Node>(500);
 
+/** The library would read the literal `1.0` as 1, and round a long integer. So it gets their text, under this key. */
+const asWritten = '\0written';
+
+const keepingNumbers = (query: string): string =>
+  query.replace(/'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*"|`([^`]*)`/gs, (token, literal = '') =>
+    /\d[.eE]|\d{16}/.test(literal) && isJson(literal) ? `\`${JSON.stringify({ [asWritten]: literal })}\`` : token,
+  );
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function parse(query: string): Node {
   const { compile } = library();
   try {
-    return compile(query, { enable_legacy_literals: true });
+    return compile(keepingNumbers(query), { enable_legacy_literals: true });
   } catch (error) {
     return refuse(`the query is not valid JMESPath: ${describeError(error)}`);
   }
@@ -52,7 +69,7 @@ function search(node: Node, value: Value): Value {
     case 'Current':
       return value;
     case 'Literal':
-      return parseJson(JSON.stringify(node.value));
+      return parseJson(Object(node.value)[asWritten] ?? JSON.stringify(node.value));
     case 'Field':
       return isDict(value) ? defined(value.get(node.name) ?? null) : null;
     case 'Index':

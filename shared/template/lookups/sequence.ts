@@ -26,7 +26,8 @@ function numbers(options: Dict, term: Dict): Value[] {
   const { start, end, count, stride, format } = readOptions(signature, options, term);
   if (end !== undefined && count !== undefined) refuse("can't specify both count and end in with_sequence");
   if (count === 0n || stride === 0n) return [];
-  const last = end ?? start + ((count ?? refuse('must specify count or end in with_sequence')) - 1n) * stride;
+  // Counting down, this gives one or two more than `count`, as in Ansible.
+  const last = end ?? start + (count ?? refuse('must specify count or end in with_sequence')) * stride - 1n;
   if (stride > 0n && last < start) refuse('to count backwards make stride negative');
   if (stride < 0n && last > start) refuse("to count forward don't make stride negative");
   if (format.split('%').length !== 2) refuse(`bad formatting string: ${format}`);

@@ -1,31 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { decode, encode } from '../../formats/codec.ts';
 import { unicodeEscape } from '../../formats/json.ts';
 import { DroverError, describeError } from '../../utilities/diagnostic.ts';
-import { isExecutable } from '../../utilities/files.ts';
 import { settle } from '../../utilities/suspend.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { hostSource } from './host-source.ts';
-
-type Environment = Readonly<Record<string, string | undefined>>;
-
-const findProgram = (name: string, env: Environment): string | undefined =>
-  (env.PATH ?? '')
-    .split(delimiter)
-    .filter(Boolean)
-    .map((folder) => join(folder, name))
-    .find(isExecutable);
-
-/** The Python that the user's Ansible runs under, so that its libraries are there, or else any Python 3. */
-export function findPython(env: Environment): string | undefined {
-  const ansible = findProgram('ansible-playbook', env);
-  const own = ansible && /^#!\s*(\/\S+python\S*)/.exec(readFileSync(ansible, 'latin1'))?.[1];
-  return own && isExecutable(own) ? own : findProgram('python3', env);
-}
+import type { Environment } from './interpreter.ts';
 
 interface Pending {
   readonly variables: (() => Dict) | undefined;

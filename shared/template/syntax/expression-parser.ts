@@ -2,6 +2,7 @@ import type { Token } from 'nunjucks/src/lexer.js';
 import nunjucks, { type ForeignExpression } from 'nunjucks/src/parser.js';
 import type { Value } from '../../values/value.ts';
 import { limits } from '../limits.ts';
+import { heedingMarkup } from './markup.ts';
 import { JinjaTokenizer, type SyntaxOptions } from './tokenizer.ts';
 import type { Arguments, ArithmeticOperator, ComparisonOperator, Expression, PluginCall, Statement } from './tree.ts';
 
@@ -177,7 +178,7 @@ export class ExpressionParser extends nunjucks.Parser<Expression, Statement> {
   private arithmetic(operators: readonly ArithmeticOperator[], operand: () => Expression): Expression {
     let left = operand();
     for (let operator = this.operatorAmong(operators); operator; operator = this.operatorAmong(operators)) {
-      left = { kind: 'arithmetic', operator, left, right: operand() };
+      left = heedingMarkup({ kind: 'arithmetic', operator, left, right: operand() });
     }
     return left;
   }
@@ -197,7 +198,7 @@ export class ExpressionParser extends nunjucks.Parser<Expression, Statement> {
   protected override parseUnary(): Expression {
     let node = this.signed();
     for (;;) {
-      if (this.accept('|')) node = { kind: 'filter', input: node, ...this.filterCall() };
+      if (this.accept('|')) node = heedingMarkup({ kind: 'filter', input: node, ...this.filterCall() });
       else if (this.skipSymbol('is')) node = this.test(node);
       else if (this.isAt('(')) node = { kind: 'call', callee: node, args: this.arguments() };
       else return node;
@@ -224,7 +225,7 @@ export class ExpressionParser extends nunjucks.Parser<Expression, Statement> {
         : /^(string|int|float)$/.test(type) || this.isAt('[') || this.isAt('{');
     const args = this.arguments();
     if (hasBareArgument) args.positional.push(this.postfix(this.primary()));
-    const test: Expression = { kind: 'test', input, name, args };
+    const test = heedingMarkup({ kind: 'test', input, name, args });
     return isNegated ? { kind: 'not', operand: test } : test;
   }
 

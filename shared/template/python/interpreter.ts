@@ -1,0 +1,27 @@
+import { readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { memoized } from '../../utilities/cache.ts';
+import { isExecutable } from '../../utilities/files.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const findProgram = (name: string, env: Environment): string | undefined =>
+  (env.PATH ?? '')
+    .split(delimiter)
+    .filter(Boolean)
+    .map((folder) => join(folder, name))
+    .find(isExecutable);
+
+/** For a path that is long or holds a space, pip writes a script that /bin/sh hands to Python. */
+const startedBy = /^#!\s*(\/\S+python\S*)|^#!\/bin\/sh\n'''exec' ["']?(\/.*?python[\d.]*)["']? "\$0"/;
+
+/** The Python that the user's Ansible runs under, so that its libraries are there, or else any Python 3. */
+export function findPython(env: Environment): string | undefined {
+  const ansible = findProgram('ansible-playbook', env);
+  const [, named, wrapped] = (ansible && startedBy.exec(readFileSync(ansible, 'utf8'))) || [];
+  const own = named ?? wrapped;
+  return own && isExecutable(own) ? own : findProgram('python3', env);
+}
+
+/** `ansible_playbook_python`, which is also the interpreter of the implicit localhost. */
+export const playbookPython = memoized((env: Environment) => findPython(env) ?? 'python3');
