@@ -120,8 +120,9 @@ export class FileJoint implements Joint {
       const { subject } = offer.plan;
       // A new folder's owner and mode are known only once it is there.
       if (subject?.own && !this.before.at(subject.path).own) return false;
-      if (effect) forecast.record(effect);
       const written = effect?.kind === 'install' ? effect.file : undefined;
+      if (written && this.hasMovedOnFrom(written.path)) return false;
+      if (effect) forecast.record(effect);
       const file = written ?? inquiry.paths.map(({ path }) => forecast.fileAt(path)).find(Boolean);
       const content = subject && forecast.fileAt(subject.path)?.source;
       this.members.push({ plan: offer.plan, effect, file: file?.path, size: content && lengthOf(content) });
@@ -133,7 +134,13 @@ export class FileJoint implements Joint {
     }
   }
 
-  /** Several contents for one file come down to the last, in that one's place. */
+  /** Whether another effect has followed a write of the file. That write must then arrive before it. */
+  private hasMovedOnFrom(path: string): boolean {
+    if (!this.members.some(({ file }) => file === path)) return false;
+    return this.members.findLast(({ effect }) => effect)?.file !== path;
+  }
+
+  /** Consecutive contents for one file come down to the last. */
   private runs(): Run[] {
     const files = this.forecast.close();
     const lastWriters = new Map(

@@ -166,6 +166,16 @@ const loops = [
     'a\nb\nc\n',
   ],
   [
+    'writes an edit before the next file, though a later item edits the first again',
+    'touch f g',
+    'lineinfile',
+    lines(['f', 'a'], ['g', 'b'], ['f', 'c'], ['f', 'd']),
+    [true, true, true, true],
+    'read change read change',
+    'cat f g',
+    'a\nc\nd\nb\n',
+  ],
+  [
     'lets an item fail alone',
     'touch f',
     'lineinfile',
