@@ -3,6 +3,7 @@ import { type Script, sh } from '../transport/script.ts';
 import { ModuleFailure } from './failure.ts';
 import type { Basis } from './files/effects.ts';
 import { folderOf, inBatches, operand } from './files/names.ts';
+import { hashesFunction, standInFunction } from './files/stand-ins.ts';
 import type { Command } from './plan.ts';
 
 // Other hosts of the run, other executors and other runs may edit a text between our read and our write.
@@ -17,14 +18,17 @@ export class Conflict extends ModuleFailure {
 
 export const sha1Of = (bytes: Uint8Array): string => createHash('sha1').update(bytes).digest('hex');
 
+const lockInPython = `import fcntl
+try: fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)
+except OSError as error: raise SystemExit(1 if isinstance(error, BlockingIOError) else 2)`;
+
 /**
  * Keeps other edits out between the comparison and the write. The lock is on `/`, which leaves no file behind, is
  * open to every account, and ends with its holder. Since any account could hold it for ever, the wait ends after
- * half a minute, and the comparison alone then has to do. macOS has no `flock`, but it has Perl.
+ * half a minute, and the comparison alone then has to do.
  */
-const takeLock = (
-  folder: string,
-): Script => sh`command -v flock >/dev/null || flock() { perl -e 'open LOCK, "<&=9"; exit !flock LOCK, 6'; }
+const takeLock = (folder: string): Script => sh`${standInFunction}
+command -v flock >/dev/null || flock() { stand_in flock ${lockInPython}; }
 { tries=0; command exec 9<${folder} &&
 until flock -n 9; do [ $? = 1 -a $((tries += 1)) -le 600 ] || break; sleep 0.05 || sleep 1; done; } 2>/dev/null; :`;
 
@@ -57,13 +61,13 @@ export function guarded(guards: readonly Guard[], commands: readonly Command[]):
           : new ModuleFailure(`Could not check ${subject}: ${stderr.trim()}`),
     }),
   );
-  return [{ script: takeLock('/') }, ...comparisons, ...commands, { script: sh`exec 9<&-` }];
+  return [{ script: sh`${hashesFunction}\n${takeLock('/')}` }, ...comparisons, ...commands, { script: sh`exec 9<&-` }];
 }
 
 /** Holds if a script still prints the same. */
 export const outputGuard = (subject: string, print: Script, printed: Uint8Array): Guard => ({
   subject,
-  script: sh`sum=$({ ${print}\n} 2>/dev/null | sha1sum) && case $sum in ${sha1Of(printed)}*) ;; *) ${giveUp};; esac`,
+  script: sh`sum=$({ ${print}\n} 2>/dev/null | hashes sha1) && case $sum in ${sha1Of(printed)}*) ;; *) ${giveUp};; esac`,
 });
 
 /** One process hashes many files. */
@@ -73,7 +77,7 @@ export function fileGuards(files: readonly { readonly path: string; readonly bas
   const unchanged = (paths: readonly string[]): Guard => ({
     subject: paths[0] ?? '',
     script: sh`for path in ${paths.map(operand)}; do [ -f "$path" ] || ${giveUp}; done
-sums=$(sha1sum ${paths.map(operand)}) && for sum in ${paths.map((path) => sums.get(path) ?? '')}; do
+sums=$(hashes sha1 ${paths.map(operand)}) && for sum in ${paths.map((path) => sums.get(path) ?? '')}; do
 case $sums in *$sum*) sums=\${sums#*$sum};; *) ${giveUp};; esac; done`,
   });
   return [

@@ -19,8 +19,9 @@ export function systemError(reason: string, ...paths: string[]): string {
   return `${code ? `[Errno ${constants.errno[code]}] ` : ''}${reason}: ${paths.map((path) => `b'${path}'`).join(' -> ')}`;
 }
 
-/** The end of a program's complaint. The shells have their own words for a missing folder. */
+/** The end of a program's complaint. The shells have their own words for a missing folder. A missing program is named. */
 export const reasonIn = (complaint: string): string =>
+  /\S+: (command )?not found$/.exec(complaint.trimEnd())?.[0] ??
   (complaint.trimEnd().split(': ').at(-1) ?? '').replace(
     /^(Directory nonexistent|nonexistent directory)$/,
     'No such file or directory',

@@ -5,7 +5,7 @@ import { systemError } from '../system-errors.ts';
 import type { Adjustment, Permissions } from './effects.ts';
 import { setgid } from './mode.ts';
 import { folderOf, inBatches, lineage, operand } from './names.ts';
-import type { PathQuery, Snapshot } from './path-state.ts';
+import type { PathQuery, PathState, Snapshot } from './path-state.ts';
 import { adjustmentCommands, type Current, fullAdjustment } from './permissions.ts';
 
 /** What `missingFolders` and `folderCommands` need to know. */
@@ -20,10 +20,21 @@ export function missingFolders(folder: string, snapshot: Snapshot): string[] {
     .filter((path) => !/\/\.\.?$/.test(path));
 }
 
+const nearestFolder = (path: string, snapshot: Snapshot): PathState =>
+  snapshot.at(lineage(folderOf(path)).findLast((folder) => snapshot.at(folder).target) ?? '/');
+
+/** A file as the login will make it. Only root's ids are known, and those of a login that owns the folder. */
+export function newFile(path: string, snapshot: Snapshot): Current {
+  const { target: above, owned } = nearestFolder(path, snapshot);
+  const login = snapshot.isRoot ? { uid: 0, gid: 0 } : owned ? above : undefined;
+  const inherited = above && (above.mode & setgid || snapshot.foldersGiveGroup) ? above.gid : undefined;
+  return { kind: 'file', mode: 0o666 & ~snapshot.umask, ...(login && { uid: login.uid, gid: inherited ?? login.gid }) };
+}
+
 /** A folder as `mkdir` will make it. */
 export function newFolder(path: string, snapshot: Snapshot): Current {
-  const above = lineage(folderOf(path)).findLast((folder) => snapshot.at(folder).target) ?? '/';
-  return { kind: 'directory', mode: (0o777 & ~snapshot.umask) | ((snapshot.at(above).target?.mode ?? 0) & setgid) };
+  const above = nearestFolder(path, snapshot);
+  return { kind: 'directory', mode: (0o777 & ~snapshot.umask) | ((above.target?.mode ?? 0) & setgid) };
 }
 
 /** Makes folders, given outermost first, and adjusts each. */

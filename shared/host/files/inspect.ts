@@ -4,6 +4,7 @@ import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { groupBy } from '../../utilities/groups.ts';
 import type { Reader, Survey } from '../api.ts';
+import { isLinux } from '../commands.ts';
 import { ModuleFailure } from '../failure.ts';
 import { dividerOf, printDivider, splitAt } from '../frames.ts';
 import { survey } from '../reading.ts';
@@ -17,7 +18,8 @@ import {
   type Snapshot,
 } from './path-state.ts';
 import { realPathFunction } from './real-path.ts';
-import { hasSelinux, isRoot, parseStatus, setStatusFormat } from './status.ts';
+import { hashesFunction, orStandIn, requireStandIns, standInFunction } from './stand-ins.ts';
+import { hasSelinux, isRoot, parseStatus, setStatusFormat, statusInPython } from './status.ts';
 
 type Draft = { -readonly [Key in keyof PathState]: PathState[Key] };
 
@@ -27,7 +29,7 @@ type Part = readonly [script: Script, accept: (output: Buffer) => void];
 class ChangedMeanwhile extends ModuleFailure {
   constructor(paths: readonly string[]) {
     super(
-      `Could not read ${paths[0]}${paths.length > 1 ? ' and other paths' : ''}: it is unreadable or keeps changing.`,
+      `Could not read ${paths[0]}${paths.length > 1 ? ' and other paths' : ''}: it is unreadable or keeps changing, or the host's stat answers in an unknown form.`,
     );
   }
 }
@@ -62,20 +64,24 @@ if [ -e "$path" ]; then marks=\${marks}e; [ -r "$path" ] && marks=\${marks}r; [ 
 [ -z "$marks" ] || found="$found \\"\\\${$n}\\""; printf %s, "$marks"; done; echo
 [ -z "$found" ] || eval "status $found"; links "$@"; }`;
 
+const printStatuses = `${statusInPython}for path in sys.argv[1:]:
+ if path != "-L": sys.stdout.buffer.write(status(path, "-L" in sys.argv) + b"\\n")`;
+
+const describeFunction = sh`describe() { stat -c "$format" "$@" ${orStandIn('stat', sh`stat -c %n /`, printStatuses, sh`"$@"`)}; }`;
+
 /** `$seen` spares the lookup of accounts. */
 const statusFunction = (isKept: boolean) =>
-  isKept
-    ? sh`seen=; status() { seen=$(stat -c "$format" "$@"); printf '%s\\n' "$seen"; }`
-    : sh`status() { stat -c "$format" "$@"; }`;
+  isKept ? sh`seen=; status() { seen=$(describe "$@"); printf '%s\\n' "$seen"; }` : sh`status() { describe "$@"; }`;
 
-const linksFunction = sh`fact() { ${printDivider(linkMark)}; "$@"; }; through() { [ ! -e "$1" ] || stat -L -c "$format" "$1"; }
+const linksFunction = sh`fact() { ${printDivider(linkMark)}; "$@"; }; through() { [ ! -e "$1" ] || describe -L "$1"; }
 ${realPathFunction}
-links() { for path do [ -L "$path" ] || continue; fact through "$path"; fact readlink "$path"; fact real_path "$path"; done; }`;
+links() { for path do [ -L "$path" ] || continue; fact through "$path"; fact link_text "$path"; fact real_path "$path"; done; }`;
 
-const digestFunction = sh`digest() {
-  tool=$1 found= n=0; shift
+const digestFunction = sh`${hashesFunction}
+digest() {
+  algorithm=$1 found= n=0; shift
   for path do n=$((n+1)); [ -f "$path" ] && [ -r "$path" ] && found="$found \\"\\\${$n}\\""; done
-  [ -z "$found" ] || eval "$tool $found"
+  [ -z "$found" ] || eval "hashes $algorithm $found"
 }`;
 
 function statusPart(states: readonly Draft[], skipsLinks: boolean): Part {
@@ -120,12 +126,14 @@ function digestPart(algorithm: ChecksumAlgorithm, states: readonly Draft[]): Par
       state.checksums[algorithm] = digest;
     }
   };
-  return [sh`digest ${`${algorithm}sum`} ${states.map(({ path }) => operand(path))}`, accept];
+  return [sh`digest ${algorithm} ${states.map(({ path }) => operand(path))}`, accept];
 }
 
 function contentPart(state: Draft, limit: number | true): Part {
   const path = operand(state.path);
-  const print = limit === true ? sh`cat ${path}` : sh`head -c ${limit} ${path}`;
+  // OpenBSD's head cannot count bytes.
+  const print =
+    limit === true ? sh`cat ${path}` : sh`{ head -c ${limit} ${path} || dd if=${path} bs=${limit} count=1; }`;
   const accept = (output: Buffer) => {
     if (!hasContent(state)) return;
     // The mark tells an empty file from one that vanished after its status was read.
@@ -161,8 +169,11 @@ function contentsPart(states: readonly Draft[]): Part {
 }
 
 const userId = (name: string) => sh`id -u -- ${name}`;
-const groupId = (name: string) => sh`if command -v getent >/dev/null; then getent group -- ${name}
-else while IFS=: read -r name x id x; do [ "$name" = ${name} ] && echo "::$id:"; done </etc/group; fi`;
+const printGroup = 'import grp, sys; print("::%d:" % grp.getgrnam(sys.argv[1])[2])';
+/** Only glibc's getent knows `--`. macOS has none, and keeps most groups outside the file. */
+const groupId = (name: string) => sh`getent group ${name.startsWith('-') ? '--' : []} ${name} || [ $? = 2 ] || {
+id=; while IFS=: read -r name x id x && [ "$name" != ${name} ]; do :; done </etc/group
+if [ -n "$id" ]; then echo "::$id:"; else stand_in getent ${printGroup} ${name}; fi; }`;
 
 /** An account that owns one of the paths needs no lookup. */
 function accountPart(kind: 'u' | 'g', name: string, ids: Map<string, number>): Part {
@@ -214,16 +225,18 @@ function prepareInspection(inquiry: Inquiry) {
 
   const prelude = [
     statusesFunction,
+    describeFunction,
     statusFunction(userNames.length + groupNames.length > 0),
-    skipsLinks ? sh`links() { :; }` : linksFunction,
+    skipsLinks ? sh`${standInFunction}\nlinks() { :; }` : linksFunction,
     ...(wantsDigests ? [digestFunction] : []),
     ...(together.size > 0 ? [contentsFunction] : []),
     setStatusFormat,
-    sh`umask; root=; ${isRoot} && root=root; echo $root; ${hasSelinux} && echo on`,
+    sh`umask; root=; ${isRoot} && root=root; echo $root; ${isLinux} || printf other; echo; ${hasSelinux} && echo on`,
   ];
   return {
     scripts: [Script.lines(prelude), ...parts.map(([script]) => script)],
     read([host, ...replies]: readonly Reply[]): Snapshot {
+      for (const { stderr } of replies) requireStandIns(stderr.toString());
       for (const [index, [, accept]] of parts.entries()) accept(replies[index]?.stdout ?? Buffer.alloc(0));
       for (const state of states.values()) {
         const { own, resolved } = state;
@@ -231,11 +244,12 @@ function prepareInspection(inquiry: Inquiry) {
         if (own?.owner !== undefined && !users.has(own.owner)) users.set(own.owner, own.uid);
         if (own?.group !== undefined && !groups.has(own.group)) groups.set(own.group, own.gid);
       }
-      const [umask = '022', login, selinux] = String(host?.stdout).split('\n');
+      const [umask = '022', login, system, selinux] = String(host?.stdout).split('\n');
       return {
         umask: Number.parseInt(umask, 8),
         selinux: selinux === 'on',
         isRoot: login === 'root',
+        foldersGiveGroup: system === 'other',
         users,
         groups,
         at,
@@ -268,4 +282,4 @@ export const mergeInquiries = (inquiries: readonly Inquiry[]): Inquiry => ({
 });
 
 /** A probe for why a path is not there: "No such file or directory", "Permission denied" and the like. */
-export const absenceProbe = sh`[ -e "$path" ] || { [ ! -L "$path" ] && [ -x "\${path%/*}/." ]; } || stat -L -c '' "$path" 2>&1`;
+export const absenceProbe = sh`[ -e "$path" ] || { [ ! -L "$path" ] && [ -x "\${path%/*}/." ]; } || cat "$path" 2>&1 >/dev/null`;

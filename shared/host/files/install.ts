@@ -31,9 +31,9 @@ export interface InstallOptions {
 export function backupCommand(path: string): Command {
   // One shell makes many backups within a second, so its process id alone is not unique.
   const script = sh`[ ! -e ${operand(path)} ] || {
-  now=$(date +%Y-%m-%d@%H:%M:%S) n=$$
+  now=$(date +%Y-%m-%d@%H:%M:%S) || exit; n=$$
   while backup=${path}.$n.$now~; [ -e "$backup" ] || [ -L "$backup" ]; do n=$((n+1)); done
-  cp -pL -- ${operand(path)} "$backup"; }`;
+  cp -p -- ${operand(path)} "$backup"; }`;
   return { script, failure: ({ reason }) => new ModuleFailure(`Could not make backup of '${path}': ${reason}`) };
 }
 

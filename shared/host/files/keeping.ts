@@ -50,8 +50,8 @@ export function narrowingCommands(file: Installation, { spell }: Stage, snapshot
   const mode = narrowedMode(file, snapshot);
   if (!replaces || mode === undefined) return [];
   const { uid = replaces.uid, gid = replaces.gid } = fullAdjustment(path, replaces, wanted, snapshot);
-  const [format, expected] = replaces.mode & setuid ? ['%u:%g', `${uid}:${gid}`] : ['%g', String(gid)];
+  const [found, expected] = replaces.mode & setuid ? [sh`$uid:$gid`, `${uid}:${gid}`] : [sh`$gid`, gid];
   const isSure = snapshot.isRoot ? sh`[ -z "\${refused-}" ]` : sh`[ -O ${operand(path)} ] && [ -G ${operand(path)} ]`;
-  const isKept = sh`[ "$(stat -c ${format} ${spell(path)})" = ${expected} ]`;
+  const isKept = sh`ls -dn ${spell(path)} | { read -r x x uid gid x; [ "${found}" = ${expected} ]; }`;
   return [{ script: sh`${isSure} || ${isKept} || chmod ${mode.toString(8)} ${spell(path)}` }];
 }

@@ -46,6 +46,21 @@ export const hasSelinux = sh`[ -e /sys/fs/selinux/enforce ]`;
 export const setStatusFormat = sh`format=%f/%u/%g/%s/%h/%i/%d/%t/%T/%b/%o/%X/%x/%Y/%y/%Z/%z/u:%U/g:%G/
 if ${hasSelinux}; then format=$format%C; else format=$format?; fi`;
 
+/** Python that defines `status`, which gives a path's line as `$format` does. It does not split a device's number. */
+export const statusInPython = `import grp, os, pwd, sys
+def name(find, id):
+ try: return find(id)[0]
+ except KeyError: return "UNKNOWN"
+def status(path, follow=False):
+ s = os.stat(path, follow_symlinks=follow)
+ try: label = os.getxattr(path, "security.selinux", follow_symlinks=follow).decode().strip("\\0")
+ except (AttributeError, OSError): label = "?"
+ fields = ["%x" % s.st_mode, s.st_uid, s.st_gid, s.st_size, s.st_nlink, s.st_ino, s.st_dev, "-", s.st_rdev, s.st_blocks, s.st_blksize]
+ for time in s.st_atime_ns, s.st_mtime_ns, s.st_ctime_ns: fields += [time // 10**9, ".%09d" % (time % 10**9)]
+ fields += ["u:" + name(pwd.getpwuid, s.st_uid), "g:" + name(grp.getgrgid, s.st_gid), label]
+ return os.fsencode("/".join(map(str, fields)))
+`;
+
 export const statusFieldCount = 20;
 
 /** Linux's packing of a device's major and minor numbers. */
@@ -68,7 +83,7 @@ export function parseStatus(line: string): FileStatus | undefined {
     links: Number(text(4)),
     inode: BigInt(text(5)),
     device: BigInt(text(6)),
-    deviceType: deviceNumber(BigInt(`0x${text(7)}`), BigInt(`0x${text(8)}`)),
+    deviceType: text(7) === '-' ? BigInt(text(8)) : deviceNumber(BigInt(`0x${text(7)}`), BigInt(`0x${text(8)}`)),
     blocks: Number(text(9)),
     blockSize: Number(text(10)),
     atime: time(11),

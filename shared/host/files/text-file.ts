@@ -4,7 +4,7 @@ import type { Reader } from '../api.ts';
 import { ModuleFailure } from '../failure.ts';
 import { sha1Of } from '../guard.ts';
 import type { Work } from '../plan.ts';
-import type { Basis, Permissions } from './effects.ts';
+import type { Basis } from './effects.ts';
 import { inspect } from './inspect.ts';
 import { installWork } from './install.ts';
 import { followed, type PathState, type Snapshot } from './path-state.ts';
@@ -19,13 +19,10 @@ export function textIn({ path, target, content }: PathState): string {
 export const basisOf = ({ target, content }: PathState): Basis | undefined =>
   target ? content && { sha1: sha1Of(content) } : 'absent';
 
-/**
- * Replaces the entry atomically, if it still holds what was read. It keeps its owner and mode, unless `wanted` says
- * otherwise.
- */
-export function replacement(file: PathState, text: string, snapshot: Snapshot, wanted: Permissions = {}): Work {
+/** Replaces the entry atomically, if it still holds what was read. It keeps its owner and mode. */
+export function replacement(file: PathState, text: string, snapshot: Snapshot): Work {
   const replaces = file.own?.kind === 'file' ? file.own : undefined;
-  const installation = { path: file.path, source: encodeText(text), replaces, wanted, basis: basisOf(file) };
+  const installation = { path: file.path, source: encodeText(text), replaces, wanted: {}, basis: basisOf(file) };
   return installWork([installation], {}, snapshot);
 }
 

@@ -5,6 +5,7 @@ import { strptime } from '../../values/strptime.ts';
 import { ModuleFailure } from '../failure.ts';
 import type { Command } from '../plan.ts';
 import { inBatches, operand } from './names.ts';
+import { orStandIn, standInFunction } from './stand-ins.ts';
 import type { FileStatus } from './status.ts';
 
 /** Seconds since 1970. Undefined leaves the time as it is. */
@@ -15,12 +16,16 @@ export interface WantedTimes {
   readonly atime: WantedTime;
 }
 
+const printSeconds = 'import sys, time; print(int(time.mktime(time.strptime(sys.argv[1], "%Y-%m-%d %H:%M:%S"))))';
+
 /** Prints the seconds for a time given as text, which only the host can do, as it is meant in the host's zone. */
 export function timeProbe(text: string | undefined, format: string): Script | undefined {
   if (text === undefined || text === 'now' || text === 'preserve') return undefined;
   try {
     const wallClock = new Date(Number(strptime(text, format).wallClockMicros / 1000n));
-    return sh`date -d ${wallClock.toISOString().slice(0, 19).replace('T', ' ')} +%s`;
+    const plain = wallClock.toISOString().slice(0, 19).replace('T', ' ');
+    const otherwise = orStandIn('date', sh`date -d '2001-01-01 12:00:00' +%s`, printSeconds, sh`${plain}`);
+    return sh`${standInFunction}\ndate -d ${plain} +%s ${otherwise}`;
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;
     throw new ModuleFailure(
@@ -53,14 +58,22 @@ export function timesDiff(status: FileStatus | undefined, wanted: WantedTimes, n
   return { before, after };
 }
 
+/** The one form of a time that every `touch` reads, here in UTC. */
+const stampOf = (seconds: number) =>
+  new Date(seconds * 1000)
+    .toISOString()
+    .slice(0, 19)
+    .replace(/:(..)$/, '.$1')
+    .replace(/[-T:]/g, '');
+
 export function timeCommands(paths: readonly string[], { mtime, atime }: WantedTimes): Command[] {
-  const when = (time: number | 'now') => (time === 'now' ? [] : ['-d', `@${time}`]);
+  const when = (time: number | 'now') => (time === 'now' ? [] : ['-t', stampOf(time)]);
   const only = (flag: string, time: WantedTime) => (time === undefined ? [] : [[flag, ...when(time)]]);
   // Setting both times to now needs only the right to write, where setting one needs ownership.
   const calls = mtime !== undefined && mtime === atime ? [when(mtime)] : [...only('-m', mtime), ...only('-a', atime)];
   return inBatches(paths).flatMap((batch) =>
     calls.map((flags) => ({
-      script: sh`touch -c ${flags} ${batch.map(operand)}`,
+      script: sh`TZ=UTC0 touch -c ${flags} ${batch.map(operand)}`,
       failure: ({ reason }) =>
         new ModuleFailure(`Error while updating modification or access time: ${reason}`, { path: batch[0] }),
     })),

@@ -28,9 +28,9 @@ const hasAccessLists = ({ probes }: PathState) => Object.values(probes).some((ou
 function stagingKey(folder: string, snapshot: Snapshot): string {
   if (!snapshot.covers(folder)) return folder;
   const { target } = snapshot.at(folder);
-  if (target) return `${target.device} ${target.mode & setgid ? target.gid : ''}`;
+  if (target) return `${target.device} ${target.mode & setgid || snapshot.foldersGiveGroup ? target.gid : ''}`;
   const above = lineage(folder).findLast((path) => snapshot.at(path).target);
-  const inherits = newFolder(folder, snapshot).mode & setgid;
+  const inherits = newFolder(folder, snapshot).mode & setgid || snapshot.foldersGiveGroup;
   return above === undefined ? folder : `new ${snapshot.at(above).target?.device} ${inherits ? above : ''}`;
 }
 

@@ -3,7 +3,7 @@ import { sh } from '../../transport/script.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { unescapeField } from '../system/fstab.ts';
 import { diskLinks } from './devices.ts';
-import { fieldsOf, type Survey } from './survey.ts';
+import { fieldsOf, heading, type Survey } from './survey.ts';
 
 /** A network mount may hang, so sizes are asked for under a time limit. `grep` spares `read` most of a long table. */
 export const mountNeeds = (timeoutSeconds: number) => ({
@@ -19,7 +19,8 @@ done <<END
 $(grep -oE '^([^[:alnum:]]|[^ ]*:/)[^ ]* [^ ]* [^ ]*' /proc/mounts)
 END
 set -- stat -f -c '%S %b %a %c %d %n' "$@"
-if [ -n "$drover_limit" ] && command -v timeout >/dev/null; then timeout -s KILL ${timeoutSeconds} "$@"; else "$@"; fi`,
+if [ -n "$drover_limit" ] && command -v timeout >/dev/null; then timeout -s KILL ${timeoutSeconds} "$@"; else "$@"; fi ||
+stat -f -c %S / >/dev/null || ${heading('other stat')}`,
   },
 });
 

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { Script, sh } from '../../transport/script.ts';
 import { groupBy } from '../../utilities/groups.ts';
 import type { PlainObject } from '../../values/plain.ts';
-import { type Collector, fieldsOf, type Survey, under } from './survey.ts';
+import { type Collector, fieldsOf, heading, ifPresent, type Survey, under } from './survey.ts';
 
 const net = '/sys/class/net';
 const linkTypes: Readonly<Record<string, string>> = {
@@ -77,6 +77,27 @@ function linkFacts(survey: Survey, device: string): PlainObject {
   };
 }
 
+const askEthtool = ifPresent(
+  'ethtool',
+  sh`for drover_path in ${Script.verbatim(net)}/*/mtu; do drover_path=\${drover_path%/*}; for drover_flag in k T; do
+drover_answer=$(ethtool -$drover_flag "\${drover_path##*/}") && ${heading(sh`"$drover_path -$drover_flag"`)} && printf %s "$drover_answer"
+done; done`,
+);
+
+function ethtoolFacts(survey: Survey, device: string): PlainObject {
+  const [features, stamps] = ['k', 'T'].map((flag) => survey.text(`${net}/${device} -${flag}`));
+  const settings = [...(features ?? '').matchAll(/^\s*(.+?): (.+)$/gm)];
+  const named = (pattern: RegExp) => stamps?.match(pattern)?.map((name) => name.toLowerCase()) ?? [];
+  const clock = stamps?.match(/(?<=PTP Hardware Clock: )\d+/)?.[0];
+  return {
+    features:
+      features && Object.fromEntries(settings.map(([, name = '', value]) => [name.replaceAll('-', '_'), value])),
+    timestamping: stamps && named(/(?<=SOF_TIMESTAMPING_)\w+/g),
+    hw_timestamp_filters: stamps && named(/(?<=HWTSTAMP_FILTER_)\w+/g),
+    phc_index: clock && Number(clock),
+  };
+}
+
 function addressFacts(own: readonly Address[]): PlainObject {
   const [ipv4, ...others] = own.filter(({ family }) => family === 'inet').map(({ fields }) => fields);
   const ipv6 = own.filter(({ family }) => family === 'inet6').map(({ fields }) => fields);
@@ -132,7 +153,7 @@ export const network: Collector = {
     ],
     paths: [`${net}/*/brif/*`],
     links: under(`${net}/*`, 'device device/driver/module'),
-    commands: { ip: sh`command -v ip`, ip4: askIp(4), ip6: askIp(6) },
+    commands: { ip: sh`command -v ip`, ip4: askIp(4), ip6: askIp(6), ethtool: askEthtool },
   }),
   collect(survey) {
     if (!survey.text('ip')) return {};
@@ -142,7 +163,7 @@ export const network: Collector = {
     const ports = groupBy(survey.matching(/^\/sys\/class\/net\/([^/]+)\/brif\/(.*)$/), ([bridge]) => bridge);
     const names = [...new Set([...devices, ...addresses.keys()])];
     const describe = (name: string) => ({
-      ...(devices.has(name) && linkFacts(survey, name)),
+      ...(devices.has(name) && { ...linkFacts(survey, name), ...ethtoolFacts(survey, name) }),
       interfaces: survey.has(`${net}/${name}/bridge/bridge_id`)
         ? (ports.get(name) ?? []).map(([, port = '']) => port)
         : undefined,

@@ -69,12 +69,19 @@ async function listing(target: Reader, src: string, command: readonly string[]):
   );
 }
 
-function differs(packed: PathState, present: PathState, { mode, keep_newer }: Unpacking): boolean {
+function differs(packed: PathState, present: PathState, { owner, mode, keep_newer }: Unpacking): boolean {
   const [wanted, found] = [packed.own, packed.own?.kind === 'directory' ? present.target : present.own];
   if (!wanted || wanted.kind !== found?.kind) return true;
   if (wanted.kind !== 'file') return packed.linkText !== present.linkText && wanted.kind === 'link';
   if (keep_newer && found.mtime > wanted.mtime) return false;
-  return packed.checksums.sha1 !== present.checksums.sha1 || (mode === undefined && wanted.mode !== found.mode);
+  // BusyBox's unzip leaves a file with the time at which it wrote it.
+  const hasOwnTime = Math.abs(wanted.ctime - wanted.mtime) > 2;
+  return (
+    packed.checksums.sha1 !== present.checksums.sha1 ||
+    (hasOwnTime && Math.floor(wanted.mtime) !== Math.floor(found.mtime)) ||
+    (owner === undefined && wanted.uid !== found.uid) ||
+    (mode === undefined && wanted.mode !== found.mode)
+  );
 }
 
 /** For programs that cannot compare an archive with a folder: unpacks it aside, and compares the two folders. */

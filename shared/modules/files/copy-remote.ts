@@ -132,9 +132,10 @@ async function planFolder(
     }));
     // chown drops the set-id bits, which a copy keeps unless it was asked to change hands.
     const setIds = pairs.flatMap(({ from, to }) => {
-      const { own } = snapshot.at(from);
-      const keeps = own?.kind === 'file' && own.mode >= setgid && (uid ?? gid) === undefined && !snapshot.at(to).own;
-      return keeps ? [{ path: to, mode: own.mode }] : [];
+      const copied = snapshot.at(from)[followLinks ? 'target' : 'own'];
+      const keeps =
+        copied?.kind === 'file' && copied.mode >= setgid && (uid ?? gid) === undefined && !snapshot.at(to).own;
+      return keeps ? [{ path: to, mode: copied.mode }] : [];
     });
     const rootMode = missing.includes(root) && root === adjusted ? [{ path: root, mode: status.mode }] : [];
     const last = [

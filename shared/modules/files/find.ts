@@ -72,7 +72,7 @@ async function survey(
 
   async function visit(name: string, path: string, level: number, ancestors: readonly string[]): Promise<void> {
     const inside = children.get(name) ?? [];
-    const isRefused = (line: string) => (name === '.' ? !line.startsWith('find:') : line.includes(`./${name}`));
+    const isRefused = (line: string) => (name === '.' ? !/^find: '?\.\//.test(line) : line.includes(`./${name}`));
     if (inside.length === 0 && complaints.some(isRefused))
       into.skipped.set(path, `[Errno 13] Permission denied: '${path}'`);
     const folders = inside.filter(folderAt);
@@ -102,14 +102,21 @@ function decodeLeniently(content: Buffer, codec: Codec): string {
   }
 }
 
+/** Python decodes a file in blocks, so it finds a line that ends before the first block with a fault. */
+function linesBeforeFault(text: string, fault: number, codec: Codec): string {
+  const sound = codec.encode(text.slice(0, fault));
+  const decoded = decodeLeniently(sound.subarray(0, sound.length - (sound.length % 8192)), codec);
+  return decoded.slice(0, decoded.lastIndexOf('\n') + 1);
+}
+
+/** As in Ansible, the search of a path ends at a file that cannot be decoded. */
 async function withContent(
   args: Arguments,
   target: Reader,
   entries: readonly Entry[],
-  skip: (path: string, reason: string) => void,
-): Promise<readonly Entry[]> {
-  const { contains } = args;
-  if (contains === undefined || args.file_type !== 'file') return entries;
+): Promise<{ kept: readonly Entry[]; obstacle?: Entry }> {
+  const { contains, read_whole_file: isWhole } = args;
+  if (contains === undefined || args.file_type !== 'file') return { kept: entries };
   const codec = await requireCodec(args.encoding ?? 'utf-8');
   const kept: Entry[] = [];
   let bytes = 0;
@@ -123,16 +130,13 @@ async function withContent(
       const { content } = snapshot.at(entry.path);
       const text = content && decodeLeniently(content, codec);
       if (text === undefined) continue;
-      if (args.encoding !== undefined && undecodable.test(text)) {
-        const root = args.paths.find((path) => entry.path.startsWith(path)) ?? entry.path;
-        skip(
-          root,
-          `Failed to read the file ${entry.path} due to an encoding error. current encoding: ${args.encoding}`,
-        );
-      } else if (containsMatch(contains, text, args.read_whole_file)) kept.push(entry);
+      const fault = text.search(undecodable);
+      if (fault >= 0 && (isWhole || !containsMatch(contains, linesBeforeFault(text, fault, codec), false)))
+        return { kept, obstacle: entry };
+      if (fault >= 0 || containsMatch(contains, text, isWhole)) kept.push(entry);
     }
   }
-  return kept;
+  return { kept };
 }
 
 async function describe(args: Arguments, target: Reader, entries: readonly Entry[]): Promise<PlainObject[]> {
@@ -156,33 +160,42 @@ async function find(args: Arguments, { target }: PlanContext): Promise<PlainObje
   const clock = { path: '/', probes: { now: sh`date +%s.%N` } };
   const roots = await inspect(target, { paths: [...paths.map((path) => ({ path })), ...(args.age ? [clock] : [])] });
   const now = Number.parseFloat(roots.at('/').probes.now ?? '0');
+  if (Number.isNaN(now)) throw new ModuleFailure('The host\'s date does not tell the time, which "age" needs.');
 
-  const found: Survey = { visits: [], skipped: new Map() };
+  const skipped = new Map<string, string>();
   const warnings: string[] = [];
   const skip = (path: string, reason: string) => {
-    found.skipped.set(path, reason);
+    skipped.set(path, reason);
     warnings.push(`Skipped '${path}' path due to this access issue: ${reason}\n`);
   };
+  let matches: Entry[] = [];
+  let examined = 0;
   for (const path of paths) {
     const folder = roots.at(path).target;
-    if (folder?.kind === 'directory') await survey(args, target, path, 1, [identityOf(folder)], found);
-    else skip(path, `'${path}' is not a directory`);
+    if (folder?.kind !== 'directory') skip(path, `'${path}' is not a directory`);
+    if (folder?.kind !== 'directory' || matches.length === limit) continue;
+    const visits: Visit[] = [];
+    await survey(args, target, path, 1, [identityOf(folder)], { visits, skipped });
+    const candidates = visits
+      .filter(({ depth }) => !args.depth || depth <= args.depth)
+      .flatMap(({ entries }) => entries.filter(({ name, status }) => passes(baseName(name), status, now)));
+    const { kept, obstacle } = await withContent(args, target, candidates);
+    matches = matches.concat(kept).slice(0, limit);
+    const last = matches.length === limit ? matches.at(-1) : obstacle;
+    if (obstacle && last === obstacle) {
+      const encoding = args.encoding ?? 'None (default determined by the Python built-in function "open")';
+      skip(path, `Failed to read the file ${obstacle.path} due to an encoding error. current encoding: ${encoding}`);
+    }
+    const visited = last ? visits.slice(0, visits.findIndex(({ entries }) => entries.includes(last)) + 1) : visits;
+    examined += visited.reduce((count, { entries }) => count + entries.length, 0);
   }
-  const candidates = found.visits
-    .filter(({ depth }) => !args.depth || depth <= args.depth)
-    .flatMap(({ entries }) => entries.filter(({ name, status }) => passes(baseName(name), status, now)));
-  const matches = (await withContent(args, target, candidates, skip)).slice(0, limit);
-  const last = matches.length === limit ? matches.at(-1) : undefined;
-  const visited = last
-    ? found.visits.slice(0, found.visits.findIndex(({ entries }) => entries.includes(last)) + 1)
-    : found.visits;
   const msg = warnings.length > 0 ? 'Not all paths examined, check warnings for details' : 'All paths examined';
   return {
     files: await describe(args, target, matches),
-    msg: last ? 'Limit of matches reached' : msg,
+    msg: matches.length === limit ? 'Limit of matches reached' : msg,
     matched: matches.length,
-    examined: visited.reduce((count, { entries }) => count + entries.length, 0),
-    skipped_paths: found.skipped,
+    examined,
+    skipped_paths: skipped,
     warnings: warnings.length > 0 ? warnings : undefined,
   };
 }

@@ -1,6 +1,5 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import { absenceProbe, inspect } from '../../host/files/inspect.ts';
-import { formatMode } from '../../host/files/mode.ts';
 import { checksumAlgorithms, type PathState } from '../../host/files/path-state.ts';
 import { splitLabel } from '../../host/files/permissions.ts';
 import type { FileStatus } from '../../host/files/status.ts';
@@ -43,7 +42,7 @@ export function statusFields(status: FileStatus): PlainObject {
   const { kind, mode } = status;
   const has = (bit: number) => (mode & bit) !== 0;
   return {
-    mode: formatMode(mode),
+    mode: mode.toString(8).padStart(4, '0'),
     isdir: kind === 'directory',
     ischr: kind === 'character',
     isblk: kind === 'block',

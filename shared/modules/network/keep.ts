@@ -5,6 +5,7 @@ import { type InstallOptions, installWork } from '../../host/files/install.ts';
 import { folderOf } from '../../host/files/names.ts';
 import { type ChecksumAlgorithm, followed, type Snapshot } from '../../host/files/path-state.ts';
 import { permissionInquiry } from '../../host/files/permissions.ts';
+import { hashesFunction, standInFunction } from '../../host/files/stand-ins.ts';
 import type { Plan } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
@@ -17,8 +18,10 @@ export interface Download {
 }
 
 export async function examineDownload(folder: Script, algorithms: readonly ChecksumAlgorithm[], context: PlanContext) {
-  const sums = algorithms.map((algorithm) => sh`${`${algorithm}sum`} <${folder}/body &&`);
-  const reply = requireSuccess(await context.target.read(sh`${sums} printf %s ${folder}/body`));
+  const sums = algorithms.map((algorithm) => sh`hashes ${algorithm} <${folder}/body &&`);
+  const reply = requireSuccess(
+    await context.target.read(sh`${standInFunction}\n${hashesFunction}\n${sums} printf %s ${folder}/body`),
+  );
   const lines = decodeText(reply.stdout).split('\n');
   const checksums = Object.fromEntries(algorithms.map((name, index) => [name, lines[index]?.replace(/ .*/, '')]));
   return { path: lines.slice(algorithms.length).join('\n'), checksums } satisfies Download;

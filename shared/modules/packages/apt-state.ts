@@ -34,7 +34,7 @@ export interface Installed {
 const withoutArchitecture = (name: string) => name.replace(/:.*/, '');
 
 export const cacheTimeProbe = sh`stamp=/var/lib/apt/periodic/update-success-stamp
-[ -e $stamp ] || stamp=/var/lib/apt/lists; stat -L -c %Y $stamp`;
+[ -e $stamp ] || stamp=/var/lib/apt/lists; stat -L -c %Y $stamp || date -r $stamp +%s`;
 
 /** `rows` must include dpkg itself, whose architecture is the host's. */
 export function parseEntries(rows: string, marks: string): Map<string, DpkgEntry> {

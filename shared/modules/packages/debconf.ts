@@ -3,6 +3,7 @@ import { ModuleFailure } from '../../host/failure.ts';
 import { ask, requireProgram } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { linesOf } from '../../utilities/lines.ts';
+import { pyCompare } from '../../values/compare.ts';
 import { pyStr } from '../../values/text.ts';
 import { isList, type Value } from '../../values/value.ts';
 import { defineModule } from '../define.ts';
@@ -12,13 +13,22 @@ function parseAnswers(shown: string): Map<string, string> {
   return new Map(pairs.map(([, question = '', answer = '']) => [question.trim(), answer.trim()]));
 }
 
+const sorted = (choices: readonly string[]) => choices.toSorted((a, b) => pyCompare(a, b)).join(', ');
+
 function answerText(type: string, value: Value): string {
   if (type === 'boolean') return pyStr(value).toLowerCase();
-  return type === 'multiselect' && isList(value) ? value.map(pyStr).join(', ') : pyStr(value);
+  if (type !== 'multiselect' || !isList(value)) return pyStr(value);
+  if (value.every((choice) => typeof choice === 'string')) return sorted(value);
+  throw new ModuleFailure("Invalid value provided for 'multiselect': every choice must be text.");
 }
 
-const comparable = (type: string, answer: string) =>
-  type === 'multiselect' ? answer.split(', ').sort().join(', ') : answer;
+/** A list of choices has no order, but choices given as text have. */
+function comparable(type: string, value: Value, existing: string): string {
+  if (type === 'boolean') return existing.toLowerCase();
+  return type === 'multiselect' && isList(value)
+    ? sorted(existing.split(',').map((choice) => choice.trim()))
+    : existing;
+}
 
 /** `debconf-show` hides passwords. The database is asked directly, which needs no further package. */
 const passwordProbe = (question: string) => sh`printf 'GET %s\\n' ${question} | debconf-communicate`;
@@ -55,7 +65,7 @@ export const debconf = defineModule({
     const answer = answerText(vtype, value);
     if (linesOf(answer).length > 1) throw new ModuleFailure('A debconf answer cannot hold more than one line.');
     const existing = vtype === 'password' ? /^0 ?(.*)/.exec(password.stdout)?.[1] : answers.get(question);
-    if (existing !== undefined && comparable(vtype, existing) === comparable(vtype, answer)) return unchanged;
+    if (existing !== undefined && comparable(vtype, value, existing) === answer) return unchanged;
 
     const line = [name, question, vtype, answer].join(' ');
     const script = sh`printf '%s\\n' ${line} | debconf-set-selections ${flag('-u', unseen)}`;

@@ -93,7 +93,7 @@ export function dnfSettings(args: DnfArguments): string[] {
     ...given('config', args.conf_file),
     ...given('installroot', args.installroot === '/' ? undefined : args.installroot),
     ...given('releasever', args.releasever),
-    // Unlike --enablerepo, these accept the name of a repository that the host lacks.
+    // Unlike --enablerepo, dnf 4 lets these hold the name of a repository that the host lacks.
     ...splitEntries(args.disablerepo).map((repository) => `--setopt=${repository}.enabled=0`),
     ...splitEntries(args.enablerepo).map((repository) => `--setopt=${repository}.enabled=1`),
     ...each('disableplugin', args.disable_plugin),
@@ -104,6 +104,17 @@ export function dnfSettings(args: DnfArguments): string[] {
     ...flag('--refresh', args.update_cache),
     ...flag('--setopt=sslverify=0', !args.sslverify),
   ];
+}
+
+/** dnf 5 refuses a repository that the host lacks, where Ansible passes over it. Undefined for any other complaint. */
+export function withoutAbsentRepositories(args: DnfArguments, complaint: string): DnfArguments | undefined {
+  const absent =
+    /No matching repositories for "?(.*?)"?\.?(?: To use| Add "|$)/m.exec(complaint)?.[1]?.split(', ') ?? [];
+  const present = (names: readonly string[]) => splitEntries(names).filter((name) => !absent.includes(name));
+  const isNamed = splitEntries([...args.disablerepo, ...args.enablerepo]).some((name) => absent.includes(name));
+  return isNamed
+    ? { ...args, disablerepo: present(args.disablerepo), enablerepo: present(args.enablerepo) }
+    : undefined;
 }
 
 export function dnfWords({ verb, operands }: Transaction, args: DnfArguments, simulate: boolean): string[] {

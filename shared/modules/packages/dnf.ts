@@ -27,6 +27,7 @@ import {
   unavailableFailure,
   unmatchedIn,
   type Wish,
+  withoutAbsentRepositories,
 } from './dnf-plan.ts';
 import { comparison, matchesSpec, parseRpms, providedAmong, type Rpm, rpmQuery } from './rpm.ts';
 
@@ -98,7 +99,7 @@ function planTransactions(
   decision: DnfDecision,
   installed: readonly Rpm[],
   args: DnfArguments,
-  { target }: PlanContext,
+  context: PlanContext,
 ): Plan {
   const { transactions, notes } = decision;
   const scripts = (simulate: boolean) => transactions.map((one) => dnfCommand(args, dnfWords(one, args, simulate)));
@@ -112,11 +113,18 @@ function planTransactions(
     return { changed, result: { msg: onlyRefreshes ? 'Cache updated' : msg, results, rc: 0 } };
   }
 
+  function retried(failure: ModuleFailure): Plan {
+    const fewer = withoutAbsentRepositories(args, failure.message);
+    if (!fewer) throw failure;
+    return planTransactions(decision, installed, fewer, context);
+  }
+
   if (transactions.length === 0) return report([], '');
   return {
     work: () => ({
       commands: [...scripts(false).map((script) => ({ script, failure: dnfFailure })), { script: listAll(args) }],
     }),
+    failed: retried,
     done(applied) {
       const output = outputOf(applied.outcomes.slice(0, -1));
       if (!args.download_only) return report(actualChanges(installed, rpmsIn(lastOutcome(applied))), output);
@@ -124,9 +132,9 @@ function planTransactions(
       return report(downloads, output);
     },
     async preview() {
-      const outcomes = await askEach(target, scripts(true));
+      const outcomes = await askEach(context.target, scripts(true));
       const refused = outcomes.find(isRefused);
-      if (refused) throw dnfFailure(refused);
+      if (refused) return { changed: false, next: () => retried(dnfFailure(refused)) };
       const output = outputOf(outcomes);
       const note = 'Check mode: No changes made, but would have if not in check mode';
       return report(announcedChanges(output, installed), output, note);
@@ -156,6 +164,8 @@ async function list(subject: string, args: DnfArguments, context: PlanContext): 
       ...(scopes.has(subject) ? [] : [subject]),
     ]);
   const outcomes = await askEach(context.target, (scopes.get(subject) ?? ['--installed', '--available']).map(query));
+  const fewer = withoutAbsentRepositories(args, outputOf(outcomes));
+  if (fewer) return list(subject, fewer, context);
   const results = outcomes.flatMap((outcome) => {
     if (outcome.rc !== 0) throw dnfFailure(outcome);
     return linesOf(outcome.stdout)

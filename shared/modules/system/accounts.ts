@@ -26,7 +26,6 @@ export interface Shadow {
   readonly min: number;
   readonly max: number;
   readonly warn: number;
-  readonly inactive: number;
   readonly expires: number;
 }
 
@@ -65,7 +64,7 @@ export function parseShadow(outcome: Outcome): Shadow | undefined {
   const [record] = recordsIn(outcome);
   if (!record) return undefined;
   const days = (index: number) => Number(record[index] || -1);
-  return { password: record[1] ?? '', min: days(3), max: days(4), warn: days(5), inactive: days(6), expires: days(7) };
+  return { password: record[1] ?? '', min: days(3), max: days(4), warn: days(5), expires: days(7) };
 }
 
 /** The option of useradd and groupadd that overrides an entry of login.defs. */

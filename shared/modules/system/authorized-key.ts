@@ -2,12 +2,14 @@ import type { Reader } from '../../host/api.ts';
 import { has, isLinux } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { inspect } from '../../host/files/inspect.ts';
+import { installWork } from '../../host/files/install.ts';
 import { folderOf, joinPath, operand } from '../../host/files/names.ts';
 import { describePath, followed, type PathState, type Snapshot } from '../../host/files/path-state.ts';
-import { readTextFile, replacement, textIn, textToEdit } from '../../host/files/text-file.ts';
+import { basisOf, readTextFile, textIn, textToEdit } from '../../host/files/text-file.ts';
 import { type Command, failsOnlyInEarnest, type Plan, precededBy, type Work } from '../../host/plan.ts';
 import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
@@ -67,7 +69,9 @@ export function keyFileWork(
   snapshot: Snapshot,
 ): Work {
   const wanted = { owner: String(account.uid), group: String(account.gid), mode: '0600' };
-  return precededBy([folderCommand(folderOf(path), account, managesFolder)], replacement(file, text, snapshot, wanted));
+  // It takes nothing over from the old file, whose access list a later chmod would bring back to life.
+  const fresh = { path: file.path, source: encodeText(text), replaces: undefined, wanted, basis: basisOf(file) };
+  return precededBy([folderCommand(folderOf(path), account, managesFolder)], installWork([fresh], {}, snapshot));
 }
 
 async function plan(args: KeyArguments, { target }: PlanContext): Promise<Plan> {

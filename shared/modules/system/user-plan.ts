@@ -61,6 +61,8 @@ export interface UserDecision {
   readonly command: string[] | undefined;
   /** The hash to store. It is kept out of the command, which other users of the host can see. */
   readonly password: string | undefined;
+  /** The account has no shadow entry and gets none, so, as in Ansible, its password has no age to limit. */
+  readonly isAgeless?: boolean;
 }
 
 export const supplementaryNames = ({ groups = [] }: UserArguments): string[] =>
@@ -128,7 +130,7 @@ const ifOther = <T>(wanted: T | undefined, current: T | undefined) => (wanted ==
 
 function modification(args: UserArguments, state: UserState, account: Account): UserDecision {
   const { shadow } = state;
-  const hash = shadow?.password ?? account.password;
+  const hash = account.password.length > 1 ? account.password : (shadow?.password ?? '');
   const unlocked = (text: string) => text.replace(/^!+/, '');
   const setsPassword =
     args.update_password === 'always' && args.password !== undefined && unlocked(args.password) !== unlocked(hash);
@@ -136,7 +138,8 @@ function modification(args: UserArguments, state: UserState, account: Account): 
   const uid = ifOther(args.uid, account.uid);
   const home = ifOther(args.home, account.home);
   const gid = args.group === undefined ? undefined : requireGroup(args.group, state).gid;
-  const expiryDiffers = args.expires !== undefined && expiryDay(args.expires) !== (shadow?.expires ?? -1);
+  // Without a shadow entry, even "never" differs: usermod then makes the entry.
+  const expiryDiffers = args.expires !== undefined && expiryDay(args.expires) !== (shadow?.expires ?? 0);
   const options = [
     ...option('-u', uid),
     ...flag('-o', uid !== undefined && args.non_unique),
@@ -147,11 +150,12 @@ function modification(args: UserArguments, state: UserState, account: Account): 
     ...flag('-m', home !== undefined && args.move_home),
     ...option('-s', ifOther(args.shell, account.shell)),
     ...(expiryDiffers ? expiryOption(args.expires) : []),
-    ...option('-f', ifOther(args.password_expire_account_disable, shadow?.inactive)),
+    ...option('-f', args.password_expire_account_disable),
     ...(lock === undefined ? [] : [lock ? '-L' : '-U']),
   ];
   const command = options.length > 0 ? ['usermod', ...options] : undefined;
-  return { command, password: setsPassword ? storedPassword(args) : undefined };
+  const getsShadow = expiryDiffers || args.password_expire_account_disable !== undefined || setsPassword;
+  return { command, password: setsPassword ? storedPassword(args) : undefined, isAgeless: !shadow && !getsShadow };
 }
 
 export function decideUser(args: UserArguments, state: UserState): UserDecision {

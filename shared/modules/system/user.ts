@@ -123,7 +123,8 @@ export async function planUser(args: UserArguments, context: PlanContext): Promi
 
   function planAccount(): Plan {
     const decision = decideUser(args, before);
-    const commands = accountCommands(args, decision, state === 'present' ? agingOptions(args, before.shadow) : []);
+    const aging = state === 'present' && !decision.isAgeless ? agingOptions(args, before.shadow) : [];
+    const commands = accountCommands(args, decision, aging);
     if (commands.length === 0) return reportOn(before.account);
     const stdin = decision.password === undefined ? undefined : encodeText(`${name}:${decision.password}\n`);
     return {

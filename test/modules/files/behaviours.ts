@@ -420,7 +420,7 @@ export function testFileModules(sandbox) {
   }
 
   test('new content waits in a folder that only we can enter', async () => {
-    const { run, shell } = sandbox(`echo old >a; echo 'stat -c %a "$(dirname "$1")" >"$0.seen"' >look`);
+    const { run, shell } = sandbox(`echo old >a; echo '/usr/bin/stat -c %a "$(dirname "$1")" >"$0.seen"' >look`);
     await run('copy', { dest: '$D/a', content: 'secret', mode: '0600', validate: 'sh $D/look %s' });
     assert.equal(shell('cat look.seen'), '700\n');
   });

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after } from 'node:test';
@@ -18,6 +18,10 @@ function underBusybox(target) {
   const busybox = execFileSync('sh', ['-c', 'command -v busybox'], { encoding: 'utf8' }).trim();
   const applets = execFileSync(busybox, ['--list'], { encoding: 'utf8' }).trim().split('\n');
   for (const applet of applets) symlinkSync(busybox, join(bin, applet));
+  return withTools(target, bin);
+}
+
+function withTools(target, bin) {
   const wrap = (script) => sh`export DROVER_TMP PATH=${bin}; ${join(bin, 'sh')} -c ${script.text}`;
   return {
     read: (script, options) => target.read(wrap(script), options),
@@ -26,10 +30,45 @@ function underBusybox(target) {
   };
 }
 
+/**
+ * Tools that refuse what the BSDs' manuals do not list, and a PATH without those that macOS lacks. Python is there.
+ * It is stricter than any one system: `find` is missing too, and `head` is OpenBSD's.
+ */
+function underOtherTools(target, hasPython) {
+  const bin = mkdtempSync(join(scratch, 'other-'));
+  const refused = {
+    stat: '-c',
+    readlink: '-f',
+    date: '-d',
+    touch: '@*',
+    head: '-c',
+    cp: '--?*',
+    tar: '--?*',
+    getent: '--',
+  };
+  const isMissing = (name) =>
+    /^(find|flock|perl|lsattr|chattr|gtar|sha\d+sum|md5sum)$/.test(name) || name.startsWith('python');
+  for (const name of readdirSync('/usr/bin').filter((name) => !isMissing(name))) {
+    const refusal = `for word do case $word in --exclude=*) ;; ${refused[name]}) echo "${name}: illegal option" >&2; exit 1;; esac; done`;
+    if (refused[name])
+      writeFileSync(join(bin, name), `#!/bin/sh\n${refusal}\nexec /usr/bin/${name} "$@"\n`, { mode: 0o755 });
+    else symlinkSync(join('/usr/bin', name), join(bin, name));
+  }
+  if (hasPython) symlinkSync('/usr/bin/python3', join(bin, 'python3'));
+  return withTools(target, bin);
+}
+
+const userlands = {
+  GNU: (target) => target,
+  BusyBox: underBusybox,
+  other: (target) => underOtherTools(target, true),
+  'other, without Python': (target) => underOtherTools(target, false),
+};
+
 export async function openHost(userland = 'GNU') {
   const { target: local, close } = await localTarget();
   after(close);
-  const inner = userland === 'BusyBox' ? underBusybox(local) : local;
+  const inner = userlands[userland](local);
   const calls = [];
   const counted =
     (name) =>

@@ -16,7 +16,7 @@ import { toDict } from '../../../shared/values/plain.ts';
 const parse = (options, args) => parseArguments('module', { options }, toDict(args));
 
 const account = { name: 'ann', password: 'x', uid: 1500, gid: 1500, comment: '', home: '/home/ann', shell: '/bin/sh' };
-const shadow = { password: '$1$old', min: 0, max: 99999, warn: 7, inactive: -1, expires: -1 };
+const shadow = { password: '$1$old', min: 0, max: 99999, warn: 7, expires: -1 };
 const groups = [
   { name: 'ann', gid: 1500, members: [] },
   { name: 'adm', gid: 4, members: ['bob', 'ann'] },

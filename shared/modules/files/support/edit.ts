@@ -2,7 +2,7 @@ import type { Codec } from '../../../formats/encodings.ts';
 import type { Reader } from '../../../host/api.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import type { Permissions } from '../../../host/files/effects.ts';
-import { folderCommands, lineageQueries, missingFolders } from '../../../host/files/folders.ts';
+import { folderCommands, lineageQueries, missingFolders, newFile } from '../../../host/files/folders.ts';
 import { type InstallOptions, installOptions, installWork, validationInOneLine } from '../../../host/files/install.ts';
 import { folderOf } from '../../../host/files/names.ts';
 import { followed, type PathState, type Snapshot } from '../../../host/files/path-state.ts';
@@ -159,7 +159,7 @@ function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: E
     return { ...report, subject, work: workOf(adjustmentWork(adjustment)) };
   }
   if (adjusted.own) return writing(text, adjusted.own);
-  return withPreview(compared(undefined).report, () => writing(text, { kind: 'file', mode: 0o666 & ~snapshot.umask }));
+  return withPreview(compared(undefined).report, () => writing(text, newFile(args.path, snapshot)));
 }
 
 /** Reads a text file, has `editor` decide on its new text, and replaces it atomically if it is still what was read. */
