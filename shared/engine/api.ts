@@ -198,7 +198,10 @@ export interface TaskRun extends TaskPlace {
   progress(progress: Progress): void;
 }
 
-/** The files that dynamic includes have read. A task may rewrite them, but all executors must stay with the first reading. */
+/**
+ * The files and role folders that dynamic includes have read. A task may rewrite a file, but all executors must stay
+ * with its first reading, and know the modules and plugins that the roles brought.
+ */
 export interface IncludedFiles {
   list(): string[];
   /** Reads them now, for when they are needed. */

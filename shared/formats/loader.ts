@@ -1,6 +1,7 @@
 import { extname, join } from 'node:path';
 import { formatPosition, ParseError, type Position } from '../utilities/diagnostic.ts';
 import {
+  fileVersion,
   isFolder,
   type LoadListener,
   listFolder,
@@ -77,7 +78,7 @@ export class DataLoader {
     const known = this.readings.get(path);
     if (known && this.options.keepsFirst) return known;
     const stats = statIfPresent(path);
-    const version = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs} ${stats?.ctimeMs}`;
+    const version = fileVersion(stats);
     // What came from a pipe cannot be read again.
     if (known && (known.version === version || stats?.isFIFO())) return known;
     const isSettled = stats !== undefined && Date.now() - stats.ctimeMs > coarsestFileTimeMilliseconds;

@@ -11,7 +11,7 @@ import type {
   TaskPlace,
   TaskRun,
 } from '../engine/api.ts';
-import { isFile } from '../utilities/files.ts';
+import { isFile, isFolder } from '../utilities/files.ts';
 import { connectionOf } from './connection.ts';
 import { execute } from './execute/execute.ts';
 import { expandInclusion } from './load/expand.ts';
@@ -32,9 +32,12 @@ export class LoadedProgram implements Program {
     this.fingerprint = project.seal();
     const staticCount = project.keptFiles.size;
     this.includedFiles = {
-      list: () => [...project.keptFiles].slice(staticCount),
+      list: () => [...project.includedFolders, ...[...project.keptFiles].slice(staticCount)],
       keep(paths) {
-        for (const path of paths.filter(isFile)) project.loader.bytesOf(path);
+        for (const path of paths) {
+          if (isFile(path)) project.loader.bytesOf(path);
+          else if (isFolder(path)) project.addRoleFolder(path);
+        }
       },
     };
   }

@@ -29,6 +29,8 @@ export class Project extends Controller {
   readonly loader: DataLoader;
   /** Playbook folders and those of the roles that are loaded before the run. */
   readonly folders = new Set<string>();
+  /** Those of the roles that were included since. Their modules and plugins serve the rest of the run. */
+  readonly includedFolders = new Set<string>();
   readonly playbookFolders = new Set<string>();
   private readonly unwatchedLoader: DataLoader;
   private readonly varsFilesLoader: DataLoader;
@@ -108,8 +110,8 @@ export class Project extends Controller {
     const isNew = this.addPluginFolder(folder);
     // A role's tasks also move when it gains a file, such as one that lists dependencies.
     if (isNew && this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));
-    if (this.sealed || this.folders.has(folder)) return;
-    this.folders.add(folder);
+    if (!isNew) return;
+    (this.sealed ? this.includedFolders : this.folders).add(folder);
     if (this.mayHoldModules(folder)) this.moduleFolders.push(folder);
   }
 

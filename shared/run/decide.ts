@@ -145,11 +145,9 @@ class Deliberation {
     this.course = { ...this.course, done: union(this.course.done ?? '', done) };
   }
 
-  /** Embedded there is one process, and `resume` refuses changed files. */
   private announceIncludedFiles(): void {
     const { world } = this;
-    const { request, program } = world.open;
-    if (request.bundle === undefined) return;
+    const { program } = world.open;
     const paths = program.includedFiles?.list().filter((path) => !world.includedFiles.has(path)) ?? [];
     if (paths.length > 0) this.effects.push({ kind: 'included', paths });
     world.keepIncluded(paths);

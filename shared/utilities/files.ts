@@ -33,6 +33,10 @@ export function statIfPresent(path: string): Stats | undefined {
   });
 }
 
+/** Changes when the file is written or replaced. */
+export const fileVersion = (stats: Stats | undefined): string =>
+  `${stats?.ino} ${stats?.size} ${stats?.mtimeMs} ${stats?.ctimeMs}`;
+
 export const isFile = (path: string): boolean => statIfPresent(path)?.isFile() ?? false;
 export const isFolder = (path: string): boolean => statIfPresent(path)?.isDirectory() ?? false;
 

@@ -55,6 +55,24 @@ for (const { title, play, files, prints } of cases) {
   test(title, async () => assert.deepEqual((await run({ 'play.yml': play, ...files })).printed, prints));
 }
 
+const saying = (word) => `#!/bin/sh\n# WANT_JSON\necho '{"word": "${word}"}'\n`;
+
+test('a module that is not Python is read for each task', async () => {
+  const uses = ['say: , register: r', show('r.word')];
+  const files = { 'library/say': saying('old'), new: saying('newer') };
+  const { printed } = await run({ ...files, 'play.yml': play([...uses, 'command: cp new library/say', ...uses]) });
+  assert.deepEqual(printed, ['old', 'newer']);
+});
+
+test("an included role's module serves what is included later", async () => {
+  const { printed } = await run({
+    'play.yml': play(['include_role: {name: r}']) + onTwo(['include_tasks: later.yml']),
+    'later.yml': `[{say: , register: r}, {${show('r.word')}}]`,
+    'roles/r/library/say': saying('hello'),
+  });
+  assert.deepEqual(printed, ['hello']);
+});
+
 test('an executor that joins later keeps to what the run first read', async () => {
   const steps = [
     '- shell: |\n    echo "[]" >steps.yml; echo "g: new" >group_vars/all.yml; echo "v: new" >v.yml\n  run_once: true',

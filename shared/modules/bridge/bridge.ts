@@ -5,6 +5,7 @@ import { ModuleFailure } from '../../host/failure.ts';
 import { takingTurns } from '../../host/guard.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { cached, memoized } from '../../utilities/cache.ts';
+import { fileVersion, statIfPresent } from '../../utilities/files.ts';
 import { splitWords } from '../../utilities/words.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
@@ -38,10 +39,13 @@ function baseFor(sources: Sources): Base {
 
 interface Prepared {
   readonly shebang: readonly string[];
+  /** Ansible keeps a Python module for the run, and reads any other for each task. */
+  isOutdated?(): boolean;
   launch(args: Dict, interpreter: Script): Launch;
 }
 
 function prepare(name: string, file: string, sources: Sources): Prepared {
+  const version = fileVersion(statIfPresent(file));
   const bytes = readFileSync(file);
   const text = bytes.toString('latin1');
   const style = styleOf(text);
@@ -50,7 +54,8 @@ function prepare(name: string, file: string, sources: Sources): Prepared {
     if (style !== 'binary' && shebang.length === 0)
       throw new ModuleFailure(`module (${file}) is missing interpreter line`);
     const code = piece(bytes);
-    return { shebang, launch: (args) => programLaunch(style, code, args) };
+    const isOutdated = () => fileVersion(statIfPresent(file)) !== version;
+    return { shebang, isOutdated, launch: (args) => programLaunch(style, code, args) };
   }
   const base = baseFor(sources);
   if (!base.tree.has('ansible.module_utils.basic')) {
@@ -155,7 +160,7 @@ export function createBridge(name: string, file: string, sources: Sources): Modu
   return {
     async run(args, context) {
       try {
-        prepared ??= prepare(name, file, sources);
+        if (!prepared || prepared.isOutdated?.()) prepared = prepare(name, file, sources);
         return toDict({ changed: false, ...(await execute(name, prepared, args, context)) });
       } catch (error) {
         if (error instanceof ModuleFailure) return failedResult(error);
