@@ -3,6 +3,7 @@ import type { Evaluation, Scope, Templar, TemplateEnvironment } from '../templat
 import { createTemplar } from '../template/templar.ts';
 import { decodeText } from '../utilities/bytes.ts';
 import { DroverError, type Position } from '../utilities/diagnostic.ts';
+import { Suspension } from '../utilities/suspend.ts';
 import type { Value } from '../values/value.ts';
 import type { RunView, Surroundings } from './api.ts';
 import type { Controller } from './controller.ts';
@@ -71,23 +72,15 @@ export const surroundingsBeforeRun = (project: Controller): Surroundings => ({
   prompt: () => tooEarly(),
 });
 
-/** Evaluates without waiting, as loading must. It relies on `compute` making its first try at once. */
+/** Evaluates without waiting, as loading must. */
 export function evaluateNowAt<T>(point: Standpoint, scope: Scope, work: (evaluation: Evaluation) => T): T {
   const surroundings = { ...surroundingsBeforeRun(point.project), record: () => tooEarly(point.at) };
-  let finish = (): T => tooEarly(point.at);
-  const attempt = (evaluation: Evaluation) => {
-    try {
-      const value = work(evaluation);
-      finish = () => value;
-    } catch (thrown) {
-      if (!(thrown instanceof Error)) return;
-      finish = () => {
-        throw thrown;
-      };
-    }
-  };
-  void templarAt(point, surroundings).compute(scope, attempt);
-  return finish();
+  try {
+    return templarAt(point, surroundings).computeNow(scope, work);
+  } catch (thrown) {
+    if (thrown instanceof Suspension) tooEarly(point.at);
+    throw thrown;
+  }
 }
 
 /** A task's surroundings as functions that stand alone. While `isHidden`, warnings lose their text. */

@@ -81,4 +81,6 @@ export interface Evaluation {
 export interface Templar {
   /** Runs `work`, again after each wait. Lookups, random numbers and clock readings are not repeated. */
   compute<T>(scope: Scope, work: (evaluation: Evaluation) => T): Promise<T>;
+  /** Runs `work` once, at once. It throws a `Suspension` if it would have to wait. */
+  computeNow<T>(scope: Scope, work: (evaluation: Evaluation) => T): T;
 }

@@ -11,6 +11,7 @@ import { describeTasks, listProgram, promptQuestions } from '../../shared/playbo
 import { isSelectedByTags } from '../../shared/playbook/load/selection.ts';
 import { tasksIn } from '../../shared/playbook/model.ts';
 import { DroverError } from '../../shared/utilities/diagnostic.ts';
+import { duePause, watched } from '../../shared/utilities/watchdog.ts';
 import { type Files, load, play, project } from './harness.ts';
 
 const withTask = (...lines: string[]) => `- hosts: one\n  tasks:\n    - ${lines.join('\n      ')}\n`;
@@ -175,4 +176,11 @@ test('the fingerprint follows the files, not their place', async () => {
   const fingerprint = async (files: Files) => (await load(project(files))).fingerprint;
   assert.equal(await fingerprint(site), await fingerprint(site));
   assert.notEqual(await fingerprint(site), await fingerprint({ ...site, 'roles/r/tasks/main.yml': '[]' }));
+});
+
+test('a name can be evaluated while loading, though a slow regular expression has made a pause due', async () => {
+  const options = project({ 'play.yml': withTask(`import_tasks: "{{ 'more.yml' }}"`), 'more.yml': '- ping:\n' });
+  watched('A slow match', 1e6, () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250));
+  assert.ok(duePause());
+  assert.equal((await load(options)).plays.length, 1);
 });
