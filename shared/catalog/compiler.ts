@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { DroverError } from '../utilities/diagnostic.ts';
+import { DroverError, undefinedOnFault } from '../utilities/diagnostic.ts';
 import { statIfPresent } from '../utilities/files.ts';
 import type { Catalog, CompileRequest, Compiler, CompilerOptions } from './api.ts';
 import { NodeCompilation } from './build/compilation.ts';
@@ -16,14 +16,9 @@ const ownFolders = (environment: Environment): string[] => [
 
 /** A classifier may choose any of them. A faulty one fails only the nodes that are sent to it. */
 function siblingFolders(environment: Environment): string[] {
-  return environment.siblingNames.flatMap((name) => {
-    try {
-      return ownFolders(environment.sibling(name));
-    } catch (error) {
-      if (!(error instanceof DroverError)) throw error;
-      return [resolve(environment.root, '..', name)];
-    }
-  });
+  return environment.siblingNames.flatMap(
+    (name) => undefinedOnFault(() => ownFolders(environment.sibling(name))) ?? resolve(environment.root, '..', name),
+  );
 }
 
 function foldersOf(environment: Environment, { enc, cwd }: CompilerOptions): string[] {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { cached } from '../utilities/cache.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { isFile, isFolder, listFolder, readSourceFile, sourceFileText, statIfPresent } from '../utilities/files.ts';
 import type { Value } from '../values/value.ts';
@@ -101,8 +102,7 @@ export class Environment {
   }
 
   remember<Result>(key: string, make: () => Result): Result {
-    if (!this.parsed.has(key)) this.parsed.set(key, make());
-    return this.parsed.get(key) as Result;
+    return cached(this.parsed, key, make) as Result;
   }
 
   /** A path as messages give it. */

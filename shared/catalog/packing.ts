@@ -20,7 +20,7 @@ export function packEnvironment(files: Packing, options: CompilerOptions) {
 }
 
 /** `puppet:///modules/app/a` and `file('app/a')` both give `app/files/a`. */
-export function mentionsInManifest(text: string): string[] {
+function mentionsInManifest(text: string): string[] {
   const code = withoutComments(text.replace(/(?<=^|\s)\/\*.*?\*\//gs, ''));
   return [...code.matchAll(/["'](?:puppet:\/\/[^/]*\/modules\/)?(\w+)\/([^"'$]+)["']/g)].flatMap(([, module, path]) =>
     ['files', 'templates'].map((folder) => `${module}/${folder}/${path}`),

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Evaluation, Scope, Templar, TemplateEnvironment } from '../template/api.ts';
+import type { Evaluation, Scope, Templar } from '../template/api.ts';
 import { createTemplar } from '../template/templar.ts';
 import { decodeText } from '../utilities/bytes.ts';
 import { DroverError, type Position } from '../utilities/diagnostic.ts';
@@ -32,25 +32,24 @@ export function isAuthoredAt({ project, folder, view, host }: Standpoint, text: 
   return collectTexts([view.inventory.authoredVariables(host, [folder]), includedVars]).has(text);
 }
 
-export function templarAt(point: Standpoint, surroundings: Surroundings): Templar {
+export function templarAt(point: Standpoint, { now, randomBytes, record, createOnce, warn }: Surroundings): Templar {
   const { project, view } = point;
-  const environment: TemplateEnvironment = {
+  return createTemplar({
     settings: project.options.settings,
     env: project.options.env,
     searchPath: point.searchPath(),
-    now: () => surroundings.now(),
-    randomBytes: (length) => surroundings.randomBytes(length),
-    record: (work) => surroundings.record(work),
-    createOnce: (path, content) => surroundings.createOnce(path, content),
+    now,
+    randomBytes,
+    record,
+    createOnce,
     decrypt: (envelope, at) => decodeText(project.vault.decrypt(envelope, at)),
     noteSecret: project.services.noteSecret,
     isAuthored: (text) => isAuthoredAt(point, text),
     matchHosts: (pattern) => view?.inventory.match(pattern, undefined, 'ignore') ?? [],
     findPlugin: project.findPlugin,
     cloud: project.services.cloud,
-    warn: (message) => surroundings.warn(message),
-  };
-  return createTemplar(environment);
+    warn,
+  });
 }
 
 function tooEarly(at?: Position): never {
@@ -83,18 +82,13 @@ export function evaluateNowAt<T>(point: Standpoint, scope: Scope, work: (evaluat
   }
 }
 
-/** A task's surroundings as functions that stand alone. While `isHidden`, warnings lose their text. */
+/** While `isHidden`, a task's warnings lose their text. */
 export const taskSurroundings = (
   outer: Surroundings,
   isHidden: () => boolean,
-  record: Surroundings['record'] = (work) => outer.record(work),
+  record = outer.record,
 ): Surroundings => ({
-  now: () => outer.now(),
-  randomBytes: (length) => outer.randomBytes(length),
-  sleep: (seconds) => outer.sleep(seconds),
+  ...outer,
   record,
-  createOnce: (path, content) => outer.createOnce(path, content),
-  forWriting: (path) => outer.forWriting(path),
-  prompt: (question, options) => outer.prompt(question, options),
   warn: (message) => outer.warn(isHidden() ? 'A warning was hidden, because its task has no_log.' : message),
 });

@@ -182,12 +182,10 @@ export function dumpJson(root: Value, options: DumpOptions = {}): string {
     const inner = margin + (step ?? '');
     const enclose = (open: string, items: string[], close: string) =>
       items.length === 0 ? open + close : open + inner + items.join(itemSeparator + inner) + margin + close;
-    if (isList(value))
-      return enclose(
-        '[',
-        value.map((item) => write(item, inner)),
-        ']',
-      );
+    if (isList(value)) {
+      const items = value.map((item) => write(item, inner));
+      return enclose('[', items, ']');
+    }
     const entries = sortKeys ? [...value].sort(([a], [b]) => pyCompare(a, b)) : [...value];
     const pairs = entries.map(
       ([key, item]) => quote(scalarJson(key) ?? textOf(key)) + keySeparator + write(item, inner),

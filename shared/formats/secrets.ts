@@ -1,5 +1,6 @@
 import { decodeText } from '../utilities/bytes.ts';
-import { DroverError } from '../utilities/diagnostic.ts';
+import { cached } from '../utilities/cache.ts';
+import { undefinedOnFault } from '../utilities/diagnostic.ts';
 import { isDict, isList, sourceText, type Value } from '../values/value.ts';
 import { parseData } from './loader.ts';
 
@@ -21,12 +22,7 @@ function textsIn(value: Value): string[] {
 
 function valuesOfDocument(text: string): string[] {
   if (!/^\s*[[{-]|:\s/.test(text)) return [];
-  try {
-    return textsIn(parseData(text, { file: '<secret>', onDuplicateKey() {} }));
-  } catch (error) {
-    if (error instanceof DroverError) return [];
-    throw error;
-  }
+  return undefinedOnFault(() => textsIn(parseData(text, { file: '<secret>', onDuplicateKey() {} }))) ?? [];
 }
 
 /** A secret may be a whole file, of which output shows a line, a variable or the right side of a setting. */
@@ -121,11 +117,7 @@ export class KnownSecrets {
     for (const spelling of this.unindexed.splice(0).flatMap(partsOf).flatMap(spellingsOf)) {
       if (spelling !== '') this.spellings.add(spelling);
       if (spelling.length < shortestWithinText) continue;
-      const opening = openingAt(spelling, 0);
-      this.lengthsByOpening.set(
-        opening,
-        (this.lengthsByOpening.get(opening) ?? new Set<number>()).add(spelling.length),
-      );
+      cached(this.lengthsByOpening, openingAt(spelling, 0), () => new Set<number>()).add(spelling.length);
     }
   }
 }

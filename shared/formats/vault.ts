@@ -1,4 +1,5 @@
 import { createCipheriv, createHmac, pbkdf2Sync, randomBytes, timingSafeEqual } from 'node:crypto';
+import { cached } from '../utilities/cache.ts';
 import { DroverError, type Position } from '../utilities/diagnostic.ts';
 
 export interface VaultSecret {
@@ -89,12 +90,11 @@ export class Vault {
 
   open(envelope: string | Uint8Array, at?: Position): Opened {
     const text = typeof envelope === 'string' ? envelope : Buffer.from(envelope).toString();
-    const known = this.opened.get(text);
-    if (known) return known;
-    const opened = this.trySecrets(text, at);
-    this.opened.set(text, opened);
-    this.options.onOpen?.(opened.plaintext);
-    return opened;
+    return cached(this.opened, text, () => {
+      const opened = this.trySecrets(text, at);
+      this.options.onOpen?.(opened.plaintext);
+      return opened;
+    });
   }
 
   private trySecrets(envelope: string, at: Position | undefined): Opened {

@@ -1,4 +1,4 @@
-import { DroverError } from '../utilities/diagnostic.ts';
+import { DroverError, undefinedOnFault } from '../utilities/diagnostic.ts';
 import { pyCompare } from '../values/compare.ts';
 import { pyStr } from '../values/text.ts';
 import {
@@ -44,15 +44,9 @@ const maxSimpleKeyBytes = 128;
 const isCollection = (value: Value): value is Value[] | Dict => isList(value) || isDict(value);
 const sizeOf = (collection: Value[] | Dict): number => (isList(collection) ? collection.length : collection.size);
 
-function readsAsText(text: string): boolean {
-  try {
-    return text !== '=' && text !== '<<' && readPlainScalar(text) === text;
-  } catch (error) {
-    // It has the form of a date or a number, though it is not a valid one.
-    if (error instanceof DroverError) return false;
-    throw error;
-  }
-}
+/** Text that only has the form of a date or a number, and is no valid one, needs quotes too. */
+const readsAsText = (text: string): boolean =>
+  text !== '=' && text !== '<<' && undefinedOnFault(() => readPlainScalar(text)) === text;
 
 function nonTextForm(value: Value): string {
   if (value === null || typeof value === 'boolean' || typeof value === 'bigint') return String(value);
@@ -76,12 +70,10 @@ function scalarOf(value: Value, style: ScalarStyle): Scalar {
 
 /** Keys of different kinds have no order, and stay as they are. */
 function sortedEntries(dict: Dict): [Value, Value][] {
-  try {
-    return [...dict].sort(([a], [b]) => pyCompare(sourceText(a) ?? a, sourceText(b) ?? b));
-  } catch (error) {
-    if (error instanceof DroverError) return [...dict];
-    throw error;
-  }
+  const sorted = undefinedOnFault(() =>
+    [...dict].sort(([a], [b]) => pyCompare(sourceText(a) ?? a, sourceText(b) ?? b)),
+  );
+  return sorted ?? [...dict];
 }
 
 class Emitter {

@@ -46,8 +46,8 @@ async function attempt(planner: Planner, { target }: Harness): Promise<Attempt> 
 }
 
 /**
- * The first attempt does not queue, as most edits meet no other. A later one can still meet another executor's,
- * so it first waits for a random time, which grows.
+ * Plans again while other writers get in the way. Only a retry waits in this executor's queue, as most edits meet no
+ * other. It can still meet another executor's edit, so further retries first pause for a random time, which grows.
  */
 async function attemptUntilCurrent(planner: Planner, harness: Harness): Promise<Attempt> {
   let last = await attempt(planner, harness);
@@ -100,7 +100,7 @@ async function concluded(last: Attempt, harness: Harness): Promise<Converged> {
   return report(plan, fields, addition, harness);
 }
 
-/** After any error but a failure the task may be replayed, and must find what it left. So `ended` is not called. */
+/** Calls `ended`, which cleans up. Not after an error such as a lost connection: a replay then needs what was left. */
 async function ending({ ended }: Plan, running: Promise<Converged>): Promise<Converged> {
   const fields = await running.catch(async (error: unknown) => {
     if (error instanceof ModuleFailure) await ended?.(error);

@@ -5,7 +5,7 @@ import { ModuleFailure } from './failure.ts';
 
 // The one way to put several scripts into a request.
 
-/** It holds no NUL, as output that does costs the host a process. */
+/** A divider holds no NUL: to send output that has one, the host must start a further process. */
 export const dividerOf = (mark: string): string => `\x1e${mark}\x1f`;
 export const printDivider = (mark: string): Script => sh`printf '\\036%s\\037' ${mark}`;
 
@@ -32,10 +32,10 @@ export interface Frames {
 /** Runs scripts in turn in one shell, and tells their output, complaints and exit status apart. */
 export function framed(scripts: readonly Script[]): Frames {
   const body = Script.lines(scripts.map((script) => sh`{ ${script}\n}; ended`));
-  // A mark of its own lets frames hold frames, and no file's content holds it.
+  // The mark is a hash of the scripts, so it differs from that of frames inside them, and no file is likely to hold it.
   const mark = createHash('sha1').update(body.text).digest('base64url').slice(0, 8);
   const divider = dividerOf(mark);
-  // Complaints are divided only from the first on, as any byte on a read's standard error costs the host a process.
+  // Standard error gets dividers only once a script has written to it: any byte there costs the host a process.
   const script = sh`ended() { printf '\\036%s\\037%3s' ${mark} $?
 [ -f /proc/self/fd/2 -a ! -s /proc/self/fd/2 ] || ${printDivider(mark)} >&2; }
 ended

@@ -37,12 +37,8 @@ export function surveyReading<Question, Answer>(
 const take = async <Answer>(target: Reader, { script, read }: Reading<Answer>) => read(await target.read(script));
 
 /** Runs scripts that change nothing, in one round trip. */
-export const readEach = async (target: Reader, scripts: readonly Script[]): Promise<Reply[]> =>
-  scripts.length > 0 ? take(target, readingOf(scripts)) : [];
-
-/** Likewise, for text. */
 export const askEach = async (target: Reader, scripts: readonly Script[]): Promise<Outcome[]> =>
-  (await readEach(target, scripts)).map(outcomeOf);
+  scripts.length > 0 ? (await take(target, readingOf(scripts))).map(outcomeOf) : [];
 
 /** Likewise, by name. A script that is left out counts as one that failed silently. */
 export async function ask<Name extends string>(

@@ -1,18 +1,10 @@
 import type { Program, ProgramOptions, ProgramServices, UploadSource } from '../engine/api.ts';
 import { type CodedTask, codedProgram } from '../engine/coded-program.ts';
-import { resolveMode } from '../host/files/mode.ts';
+import { isMode } from '../host/files/mode.ts';
 import { DroverError, misuse } from '../utilities/diagnostic.ts';
 import { statIfPresent, userPath } from '../utilities/files.ts';
 import { type PlainObject, toDict } from '../values/plain.ts';
 import { meansContents } from './source.ts';
-
-function requireMode(mode: string): void {
-  try {
-    resolveMode(mode, { mode: 0, isFolder: false, umask: 0 });
-  } catch {
-    throw misuse(`"${mode}" is not a mode.`, 'Write it as for chmod, such as 0640 or u=rw,go=.');
-  }
-}
 
 /** The arguments of the copy module. All that can be wrong with them is found here, before any host is tried. */
 function copyArguments({ source, content, destination, mode }: UploadSource, options: ProgramOptions): PlainObject {
@@ -20,7 +12,9 @@ function copyArguments({ source, content, destination, mode }: UploadSource, opt
     throw misuse('An upload takes exactly one of --source and --content.', 'Give a file or folder, or else the text.');
   }
   if (!destination) throw misuse('An upload needs a --destination.', 'Give the path on the host.');
-  if (mode !== undefined) requireMode(mode);
+  if (mode !== undefined && !isMode(mode)) {
+    throw misuse(`"${mode}" is not a mode.`, 'Write it as for chmod, such as 0640 or u=rw,go=.');
+  }
   if (source === undefined) {
     if (destination.endsWith('/')) throw misuse('--content cannot go to a folder.', "Add the file's name.");
     return { content, dest: destination, mode };

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { once } from './cache.ts';
 import { Semaphore } from './concurrency.ts';
 
 // All hosts work at once, so whatever holds a descriptor for a host gets a share of the process's limit.
@@ -6,26 +7,17 @@ import { Semaphore } from './concurrency.ts';
 
 const limitsFile = '/proc/self/limits';
 const usualLimit = 1024;
-let limit: number | undefined;
 
-function readLimit(): number {
+const limit = once((): number => {
   const table = existsSync(limitsFile) ? readFileSync(limitsFile, 'utf8') : '';
   return Number(/^Max open files +(\d+)/m.exec(table)?.[1] ?? usualLimit);
-}
+});
 
 /** One place for every `divisor` descriptors that the process may open, and at most `most`. */
-export function descriptorShare(divisor: number, most: number): number {
-  limit ??= readLimit();
-  return Math.max(2, Math.min(most, Math.floor(limit / divisor)));
-}
+export const descriptorShare = (divisor: number, most: number): number =>
+  Math.max(2, Math.min(most, Math.floor(limit() / divisor)));
 
-function queue(divisor: number, most: number): () => Semaphore {
-  let places: Semaphore | undefined;
-  return () => {
-    places ??= new Semaphore(descriptorShare(divisor, most));
-    return places;
-  };
-}
+const queue = (divisor: number, most: number) => once(() => new Semaphore(descriptorShare(divisor, most)));
 
 export const lookupPlaces = queue(8, 64);
 export const downloadPlaces = queue(16, 256);

@@ -58,6 +58,16 @@ export function describeError(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** For work whose `DroverError` is someone else's to report. Any other error is passed on. */
+export function undefinedOnFault<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof DroverError) return undefined;
+    throw error;
+  }
+}
+
 /** For options that cannot be used. */
 export const misuse = (cause: string, remedy?: string): DroverError =>
   new DroverError(cause, { remedy, exitCode: ExitCode.usage });

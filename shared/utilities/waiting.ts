@@ -1,18 +1,15 @@
+import { memoized } from './cache.ts';
+
 type Listener = (reason: unknown) => void;
 
 /** One real listener per signal: thousands of hosts share one, and `addEventListener` scans its list. */
-const listenersBySignal = new WeakMap<AbortSignal, Set<Listener>>();
-
-function listenersOf(signal: AbortSignal): Set<Listener> {
-  const known = listenersBySignal.get(signal);
-  if (known) return known;
+const listenersOf = memoized((signal: AbortSignal) => {
   const listeners = new Set<Listener>();
-  listenersBySignal.set(signal, listeners);
   signal.addEventListener('abort', () => {
     for (const listener of listeners) listener(signal.reason);
   });
   return listeners;
-}
+});
 
 const longestTimer = 2 ** 31 - 1;
 

@@ -154,9 +154,6 @@ export function harmlessLength(source: string, flags: string): number {
   const { factor, degree } = whole.ways(0n);
   if (degree === Infinity) return -1;
   // A search starts at each character, and each way may run to the end of the text.
-  return (
-    Math.floor(
-      (harmlessSteps / factor) ** (1 / Math.max(1, degree + Number(whole.repeats) + Number(!whole.isAnchored))),
-    ) - 1
-  );
+  const exponent = Math.max(1, degree + Number(whole.repeats) + Number(!whole.isAnchored));
+  return Math.floor((harmlessSteps / factor) ** (1 / exponent)) - 1;
 }

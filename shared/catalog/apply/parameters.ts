@@ -87,13 +87,15 @@ export class Parameters {
 
   flag(name: string): boolean | undefined {
     const text = this.text(name);
-    if (text === undefined || Object.hasOwn(truths, text)) return text === undefined ? undefined : truths[text];
+    if (text === undefined) return undefined;
+    if (Object.hasOwn(truths, text)) return truths[text];
     throw this.invalid(name, 'true or false');
   }
 
   number(name: string): number | undefined {
     const text = this.text(name);
-    if (text === undefined || /^-?\d+(\.\d+)?$/.test(text)) return text === undefined ? undefined : Number(text);
+    if (text === undefined) return undefined;
+    if (/^-?\d+(\.\d+)?$/.test(text)) return Number(text);
     throw this.invalid(name, 'a number');
   }
 

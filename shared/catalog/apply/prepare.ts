@@ -109,22 +109,22 @@ export async function relationshipGraph(catalog: Catalog, warn: (message: string
   return graphOf(catalog, resources);
 }
 
-/** Puppet applies a resource in earnest unless it has a `noop` of its own, whatever its containers say. */
+/** Puppet really applies a resource that has no `noop` of its own, even if a class or defined type around it has. */
 function warnOfLostNoop({ resources, edges }: Catalog, warn: (message: string) => void): void {
   const byReference = new Map(resources.map((resource) => [referenceTo(resource), resource]));
-  const contents = groupBy(edges, ({ source }) => source);
+  const contents = groupBy(edges, (edge) => edge.source);
   const noopOf = (resource: CatalogResource) => new Parameters(resource).flag('noop');
-  const sayers = new Map(resources.filter(noopOf).map((resource) => [resource, resource]));
+  const noopSources = new Map(resources.filter(noopOf).map((resource) => [resource, resource]));
   const told = new Set<CatalogResource>();
-  for (const [container, sayer] of sayers) {
+  for (const [container, source] of noopSources) {
     for (const { target } of contents.get(referenceTo(container)) ?? []) {
       const inner = byReference.get(target);
       if (!inner || noopOf(inner) !== undefined) continue;
-      sayers.set(inner, sayer);
-      if (inner.kind !== 'builtin' || told.has(sayer)) continue;
-      told.add(sayer);
+      noopSources.set(inner, source);
+      if (inner.kind !== 'builtin' || told.has(source)) continue;
+      told.add(source);
       warn(
-        `${referenceTo(sayer)}: as in Puppet, its noop does not hold back ${target}. ` +
+        `${referenceTo(source)}: as in Puppet, its noop does not hold back ${target}. ` +
           `Give noop to the resources inside, for example with "${inner.type} { noop => true }".`,
       );
     }

@@ -31,7 +31,7 @@ export interface Handler {
   planRefresh?(host: Host): Awaitable<Plan>;
   /** Its own changes refresh it. */
   readonly refreshesItself?: boolean;
-  /** Its messages are what the user asked to see. */
+  /** Its messages are the user's own text, as those of `notify` are, and so are shown in full. */
   readonly speaks?: boolean;
   /** See `RequestOptions.ignoresAccounts`. */
   readonly ignoresAccounts?: boolean;

@@ -1,3 +1,4 @@
+import { cached } from '../../utilities/cache.ts';
 import { DroverError, formatPosition, type Position } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict, Value } from '../../values/value.ts';
@@ -101,9 +102,7 @@ export class NodeCompilation implements Compilation {
   }
 
   typeNamed(written: string): DataType {
-    const type = this.types.get(written) ?? coreType(written) ?? this.loadType(written);
-    this.types.set(written, type);
-    return type;
+    return cached(this.types, written, () => coreType(written) ?? this.loadType(written));
   }
 
   private loadType(written: string): DataType {

@@ -1,3 +1,4 @@
+import { cached } from '../../utilities/cache.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { compileLimits } from '../limits.ts';
@@ -61,7 +62,7 @@ export class Draft {
     this.resources.push(resource);
     if (resource.type === 'Class' || resource.type === 'Node') for (const tag of resource.tags) this.tags.add(tag);
     for (const name of [groupName(resource.type), groupName(resource.type, resource.title)]) {
-      if (!this.byType.get(name)?.push(resource)) this.byType.set(name, [resource]);
+      cached(this.byType, name, (): Resource[] => []).push(resource);
     }
   }
 
@@ -82,7 +83,7 @@ export class Draft {
   }
 
   contain(container: Resource, resource: Resource): void {
-    this.contents.set(container, (this.contents.get(container) ?? new Set()).add(resource));
+    cached(this.contents, container, () => new Set<Resource>()).add(resource);
   }
 
   readParameter(reference: Reference, name: Value): Value {

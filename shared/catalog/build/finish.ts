@@ -78,6 +78,7 @@ function handDown(main: Resource, catalog: Draft): void {
 export function finish(compilation: Compilation): Catalog {
   const { catalog, unrealized, request } = compilation;
   const collectsExports = compilation.collectors.some(({ search }) => search.exported);
+  /** A draft lacks other nodes' exports, so a reference to one of them is no fault yet. */
   function resolving(references: () => void): void {
     try {
       references();

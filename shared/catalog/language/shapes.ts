@@ -107,13 +107,8 @@ export function resourceShape(form: ResourceForm, head: Expression, { bodies, at
   if (head.kind === 'collector') return { ...head, attributes };
   if (head.kind !== 'word') return { kind: 'override', target: head, attributes, at };
   const remedy = `Write ${head.name} { 'title': ... }, or capitalise the type to set defaults.`;
-  throw new DroverError(
-    `This expression is invalid. Did you try declaring a '${head.name}' resource without a title?`,
-    {
-      at,
-      remedy,
-    },
-  );
+  const cause = `This expression is invalid. Did you try declaring a '${head.name}' resource without a title?`;
+  throw new DroverError(cause, { at, remedy });
 }
 
 export function assignment(target: Expression, value: Expression, at: Position): Expression {

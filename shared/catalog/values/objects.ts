@@ -1,3 +1,4 @@
+import { type Group, groupBy } from '../../utilities/groups.ts';
 import { type Dict, isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import { isNumeric } from './numbers.ts';
 
@@ -112,14 +113,9 @@ const identityOf = fingerprintWith((value) => `Float(${value})`);
 export const rubyIdentityOf = fingerprintWith((value) => String(Number.isInteger(value) ? BigInt(value) : value));
 
 /** The items whose keys are the same, in the order of each group's first. */
-export const groupsOf = <Item>(items: readonly Item[], keyOf: (item: Item) => Value): [Item, ...Item[]][] => {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const identity = identityOf(keyOf(item));
-    if (!groups.get(identity)?.push(item)) groups.set(identity, [item]);
-  }
-  return [...groups.values()];
-};
+export const groupsOf = <Item>(items: readonly Item[], keyOf: (item: Item) => Value): Group<Item>[] => [
+  ...groupBy(items, (item) => identityOf(keyOf(item))).values(),
+];
 
 export const uniqueBy = (values: readonly Value[], keyOf: (value: Value) => Value = (value) => value): Value[] =>
   groupsOf(values, keyOf).map(([first]) => first);

@@ -1,3 +1,4 @@
+import { undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Value } from '../../values/value.ts';
 import { ModuleFailure } from '../failure.ts';
@@ -56,3 +57,6 @@ export function resolveMode(wanted: Value, base: ModeBase): number {
   if (octal !== undefined) return Number(BigInt(`0o${octal}`) & 0o7777n);
   return text.split(',').reduce((mode, clause) => applyClause(clause, { ...base, mode }), base.mode);
 }
+
+export const isMode = (mode: string): boolean =>
+  undefinedOnFault(() => resolveMode(mode, { mode: 0, isFolder: false, umask: 0 })) !== undefined;

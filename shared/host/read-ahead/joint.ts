@@ -1,4 +1,4 @@
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { undefinedOnFault } from '../../utilities/diagnostic.ts';
 import type { HostTarget, Rider, Verdict } from '../api.ts';
 import type { Snapshot } from '../files/path-state.ts';
 import type { Plan, Work } from '../plan.ts';
@@ -24,16 +24,12 @@ export interface Offer {
 export function joinableOffer({ pause }: Item<unknown>): Offer | undefined {
   if (pause?.kind !== 'offer' || pause.plan.next || pause.plan.action) return undefined;
   const { plan, target } = pause;
-  try {
-    const [work, ...more] = [plan.work?.() ?? []].flat();
-    return plan.work && (!work?.effect || more.length > 0) ? undefined : { plan, target, work };
-  } catch (error) {
-    if (error instanceof DroverError) return undefined;
-    throw error;
-  }
+  if (!plan.work) return { plan, target, work: undefined };
+  const [work, ...more] = [undefinedOnFault(plan.work) ?? []].flat();
+  return work?.effect && more.length === 0 ? { plan, target, work } : undefined;
 }
 
-/** A member's subject as its own turn would have left it, though later members have written the file again. */
+/** Later members may have written the file again, so `size` gives the size that this member left it with. */
 export function appliedWith({ subject }: Plan, after: Snapshot | undefined, size: number | undefined): Verdict {
   const state = subject && (after?.at(subject.path) ?? subject);
   const own = state?.own?.kind === 'file' && size !== undefined ? { ...state.own, size } : state?.own;

@@ -19,7 +19,8 @@ function stateOf(parameters: Parameters, properties: PlainObject) {
 
 function expiryOf(parameters: Parameters): number | undefined {
   const expiry = parameters.text('expiry');
-  if (expiry === undefined || expiry === 'absent') return expiry === undefined ? undefined : -1;
+  if (expiry === undefined) return undefined;
+  if (expiry === 'absent') return -1;
   const time = /^\d{4}-\d\d-\d\d$/.test(expiry) ? Date.parse(expiry) : Number.NaN;
   if (Number.isNaN(time)) throw parameters.invalid('expiry', "a date as YYYY-MM-DD, or 'absent'");
   return time / 1000;
@@ -95,6 +96,7 @@ export const user: ResourceType = (parameters, neighbours) => {
     const isNew = state === 'present' && !account;
     const told = telling('ensure', { message: state === 'absent' ? 'removed' : isNew ? 'created' : 'changed' });
     if (foreseen instanceof ModuleFailure) {
+      // An earlier resource of a real run may make the group that is missing.
       if (found.groups.rc === 0) throw foreseen;
       return barredBy(foreseen, told);
     }

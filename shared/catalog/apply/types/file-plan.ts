@@ -75,7 +75,7 @@ const loginGroupCommands = ({ path, linkText }: PathState, { owner, group }: Per
     : [];
 
 /** Decides on the entries of one resource, given in an order where each folder comes before what it holds. */
-class EntryPlanner {
+export class EntryPlanner {
   private readonly changes: Change[] = [];
   /** These fail a real run, but not a preview: an earlier resource may remove the folder or make the account. */
   private readonly obstacles: { readonly failure: ModuleFailure; readonly warnsInPreview: boolean }[] = [];
@@ -238,6 +238,3 @@ class EntryPlanner {
 }
 
 const needsForce = (path: string) => `Not removing the directory ${path}; use 'force' to override.`;
-
-export const planEntries = (entries: readonly Entry[], rules: FileRules, snapshot: Snapshot, host: Host): Plan =>
-  new EntryPlanner(entries, rules, snapshot, host).plan();

@@ -1,7 +1,6 @@
-import { ModuleFailure } from '../../../host/failure.ts';
 import { lineageQueries } from '../../../host/files/folders.ts';
 import { inspect } from '../../../host/files/inspect.ts';
-import { resolveMode } from '../../../host/files/mode.ts';
+import { isMode } from '../../../host/files/mode.ts';
 import { folderOf, lineage } from '../../../host/files/names.ts';
 import { isOwnershipOnly, permissionInquiry } from '../../../host/files/permissions.ts';
 import { transferQuery } from '../../../host/files/transfer.ts';
@@ -10,7 +9,7 @@ import { contentOf } from '../../../modules/files/support/content.ts';
 import { diffLimit } from '../../../modules/files/support/diff.ts';
 import { cleanPath, type Parameters } from '../parameters.ts';
 import { accountReference, type Host, type ResourceType } from '../resource.ts';
-import { type Entry, type FileRules, planEntries } from './file-plan.ts';
+import { type Entry, EntryPlanner, type FileRules } from './file-plan.ts';
 import { linkTreeEntries, type Recursion, sourceEntries, strayEntries, TooManyEntries } from './file-tree.ts';
 
 const ensureWords = ['present', 'absent', 'file', 'directory', 'link'] as const;
@@ -18,14 +17,8 @@ const ensureWords = ['present', 'absent', 'file', 'directory', 'link'] as const;
 function readMode(parameters: Parameters): string | undefined {
   const mode = parameters.value('mode');
   if (mode === undefined) return undefined;
-  try {
-    if (typeof mode === 'string' && !/^(\d{1,2}|\d{5,}|)$/.test(mode)) {
-      resolveMode(mode, { mode: 0, isFolder: false, umask: 0 });
-      return mode;
-    }
-  } catch (error) {
-    if (!(error instanceof ModuleFailure)) throw error;
-  }
+  // Unlike chmod, Puppet takes a numeric mode only with three or four digits.
+  if (typeof mode === 'string' && !/^(\d{1,2}|\d{5,}|)$/.test(mode) && isMode(mode)) return mode;
   throw parameters.invalid('mode', "text such as '0644' or 'u=rw,go=r'");
 }
 
@@ -94,16 +87,8 @@ function inquiryAbout(paths: readonly { path: string; hasContent: boolean }[], r
     checksums: hasContent ? (['sha1'] as const) : [],
     content: hasContent && rules.showsDiff && diffLimit(host),
   }));
-  const around =
-    paths.length > 1
-      ? [
-          transferQuery(
-            root,
-            queries.map(({ path }) => path),
-          ),
-          ...lineageQueries(root),
-        ]
-      : [{ path: folderOf(root) }];
+  const names = paths.map(({ path }) => path);
+  const around = paths.length > 1 ? [transferQuery(root, names), ...lineageQueries(root)] : [{ path: folderOf(root) }];
   return permissionInquiry(rules.permissions, [...queries, ...around]);
 }
 
@@ -146,7 +131,7 @@ export const file: ResourceType = (parameters, neighbours) => {
     const paths = entries.map(({ path, content, copies }) => ({ path, hasContent: (content ?? copies) !== undefined }));
     const isForeseeable = isSimple && !entries[0]?.copies;
     const snapshot = await inspect(host.target, { ...inquiryAbout(paths, rules, host), isForeseeable });
-    return planEntries(entries, rules, snapshot, host);
+    return new EntryPlanner(entries, rules, snapshot, host).plan();
   }
 
   const autorequires = [

@@ -93,7 +93,9 @@ export const softwarePackage: ResourceType = (parameters) => {
 
   async function plan(host: Host): Promise<Plan> {
     const own = (await gatheredFact(host, 'pkg_mgr')) ?? 'auto';
-    const manager = provider === 'dpkg' ? 'apt' : provider === 'yum' || provider === undefined ? own : provider;
+    // Where a manifest says yum, the host may well have dnf.
+    const usesOwn = provider === undefined || provider === 'yum';
+    const manager = usesOwn ? own : provider.replace('dpkg', 'apt');
     if (mark === undefined) return (await planPackage(host, manager, wish)) ?? {};
     if (manager !== 'apt') throw new ModuleFailure(`mark needs apt, but the host has ${manager}.`);
     const isHeld = (await host.target.read(sh`apt-mark showhold -- ${wish.name}`)).stdout.length > 0;

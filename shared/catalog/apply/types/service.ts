@@ -137,8 +137,9 @@ export const service: ResourceType = (parameters) => {
       const manager = await managerOn(host);
       const { isRunning, enablement } = await manager.status();
       const told = telling('enable', { message: `enable changed '${enablement ?? 'static'}' to '${enable}'` });
+      const mustStartOrStop = runs !== undefined && runs !== isRunning;
       return inSequence([
-        runs === !isRunning && (() => due(runs ? started : stopped, () => manager.control(runs ? 'start' : 'stop'))),
+        mustStartOrStop && (() => due(runs ? started : stopped, () => manager.control(runs ? 'start' : 'stop'))),
         enable && differs(enable, enablement) && (() => due(told, () => manager.enable(enable))),
       ]);
     },
