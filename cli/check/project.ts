@@ -113,7 +113,7 @@ export async function checkProject(options: ProgramOptions): Promise<Finding[]> 
   const findings = [
     ...checkAccess('connection', options.settings.connection, undefined, options),
     ...checkAccess('become', options.settings.becomeMethod, undefined, options),
-    ...tasks.flatMap((task) => checkTask(task, options)),
+    ...(await Promise.all(tasks.map((task) => checkTask(task, options)))).flat(),
     ...scanner.findings,
   ];
   for (const use of scanner.uses) findings.push(...(await checkPlugin(use, project.findPlugin)));

@@ -1,5 +1,4 @@
-import { projectFolders } from '../../shared/backend/stack/paths.ts';
-import { refuseLostWrites, runsOnController, waitsForAnswer } from '../../shared/backend/stack/task-needs.ts';
+import { lostWriteRefusal, runsOnController, waitsForAnswer } from '../../shared/backend/stack/task-needs.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import type { TaskDescription } from '../../shared/playbook/describe.ts';
 import { unknownAction } from '../../shared/playbook/load/action-names.ts';
@@ -56,19 +55,19 @@ function checkAction(task: TaskDescription): Finding {
   return everywhere(subject, module.how, module.reason);
 }
 
-function onStack(task: TaskDescription, found: Finding, options: ProgramOptions): Partial<Finding> {
+async function onStack(task: TaskDescription, found: Finding, options: ProgramOptions): Promise<Partial<Finding>> {
   const isLocal = runsOnController(task);
-  const lostWrite = refusalOf(() => refuseLostWrites([task], projectFolders(options), options));
-  if (lostWrite) return { stack: 'unsupported', note: lostWrite };
+  const lostWrite = await lostWriteRefusal(task, options);
+  if (lostWrite) return { stack: 'unsupported', note: noteOf(lostWrite) };
   if (waitsForAnswer(task)) return { stack: 'unsupported', note: 'A stack has no terminal to ask at.' };
   if (isLocal && found.embedded === 'bridge') return { stack: 'unsupported', note: noPythonOnStack };
   return isLocal && runsCommands.includes(builtinName(task.action)) ? { stack: 'limited', note: scratchOnStack } : {};
 }
 
-export function checkTask(task: TaskDescription, options: ProgramOptions): Finding[] {
+export async function checkTask(task: TaskDescription, options: ProgramOptions): Promise<Finding[]> {
   const found = checkAction(task);
   return [
-    found.embedded === 'unsupported' ? found : { ...found, ...onStack(task, found, options) },
+    found.embedded === 'unsupported' ? found : { ...found, ...(await onStack(task, found, options)) },
     ...checkAccess('connection', task.connection, task.at, options),
     ...checkAccess('become', task.becomeMethod, task.at, options),
   ];

@@ -24,7 +24,7 @@ import {
   sshConfigFiles,
 } from './references.ts';
 import { addSentFiles } from './sent-files.ts';
-import { absoluteSources, moduleUses, refuseLostWrites, refusePrompts } from './task-needs.ts';
+import { absoluteSources, lostWriteRefusal, moduleUses, refusePrompts } from './task-needs.ts';
 
 // A collection's modules come with the bridge's sources, and only those that are used.
 const collectionParts = ['MANIFEST.json', 'galaxy.yml', 'meta', 'roles', 'playbooks'];
@@ -119,7 +119,10 @@ async function describe(program: ProgramOptions, cloud: CloudSecrets): Promise<P
 /** As `gatherFiles`, but it refuses a project that a stack cannot run. */
 export const collectBundle = (program: ProgramOptions, cloud: CloudSecrets, refusesPrompts = false): Promise<Bundle> =>
   gatherFiles(program, cloud, async (tasks) => {
-    await refuseLostWrites(tasks, projectFolders(program), program);
+    for (const task of tasks) {
+      const refusal = await lostWriteRefusal(task, program);
+      if (refusal) throw refusal;
+    }
     if (refusesPrompts) refusePrompts(tasks);
   });
 

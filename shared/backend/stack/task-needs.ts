@@ -11,7 +11,7 @@ import { promptRefusal } from '../../run/work/surroundings.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { userPath } from '../../utilities/files.ts';
 import type { Entry } from './archive.ts';
-import { isWithin, realPath } from './paths.ts';
+import { isWithin, projectFolders, realPath } from './paths.ts';
 
 /** Modules that choose another one by what they find on the host. */
 const helpers = new Map([
@@ -72,22 +72,20 @@ export function moduleUses(
 }
 
 /** A file written on the controller outside the project would vanish with the executor. */
-export async function refuseLostWrites(
-  tasks: readonly TaskDescription[],
-  projects: readonly string[],
+export async function lostWriteRefusal(
+  task: TaskDescription,
   program: ProgramOptions,
-): Promise<void> {
-  for (const task of tasks) {
-    const isFetch = shortName(task) === 'fetch';
-    const writes = isFetch || (runsOnController(task) && (await task.module?.traits())?.writesFile);
-    const path = writes ? literalPath(task, 'dest', 'path') : undefined;
-    if (path === undefined || !/^[/~]/.test(path)) continue;
-    if (isFetch && projects.some((project) => isWithin(project, realPath(userPath(path, program))))) continue;
-    throw new DroverError(`A run on a stack cannot keep ${path}: only the project folder lasts on its controller`, {
-      at: task.at,
-      remedy: 'Write below {{ playbook_dir }}, or run without --stack.',
-    });
-  }
+): Promise<DroverError | undefined> {
+  const isFetch = shortName(task) === 'fetch';
+  const writes = isFetch || (runsOnController(task) && (await task.module?.traits())?.writesFile);
+  const path = writes ? literalPath(task, 'dest', 'path') : undefined;
+  if (path === undefined || !/^[/~]/.test(path)) return undefined;
+  const isInProject = (project: string) => isWithin(project, realPath(userPath(path, program)));
+  if (isFetch && projectFolders(program).some(isInProject)) return undefined;
+  return new DroverError(`A run on a stack cannot keep ${path}: only the project folder lasts on its controller`, {
+    at: task.at,
+    remedy: 'Write below {{ playbook_dir }}, or run without --stack.',
+  });
 }
 
 /** For a user at a terminal, who counts on being asked. */
