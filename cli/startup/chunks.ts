@@ -17,11 +17,17 @@ const leastCachedCharacters = 50_000;
 /** Once a flag has changed, Node compiles its own modules without their cache. */
 const usualModules = 'child_process crypto dns fs/promises net os stream/promises timers/promises tty worker_threads';
 
-/** In a run of a few seconds, Node 20 spends a fifth of its time optimising code that hardly runs again. */
-function optimiseOnlyHotCode(requirePackage: NodeJS.Require): void {
+const flagsOfShortRuns = [
+  // In a run of a few seconds, Node 20 spends a fifth of its time optimising code that hardly runs again.
+  '--interrupt-budget=800000',
+  // Each minor collection while code is loaded brings the first full one nearer, which a short run can do without.
+  '--semi-space-growth-factor=4',
+];
+
+function tuneForShortRuns(requirePackage: NodeJS.Require): void {
   if (!process.versions.node.startsWith('20.')) return;
   for (const name of usualModules.split(' ')) requirePackage(`node:${name}`);
-  requirePackage('node:v8').setFlagsFromString('--interrupt-budget=800000');
+  requirePackage('node:v8').setFlagsFromString(flagsOfShortRuns.join(' '));
 }
 
 /**
@@ -29,7 +35,7 @@ function optimiseOnlyHotCode(requirePackage: NodeJS.Require): void {
  * this one is taken at exit, so it has every function that the command called.
  */
 export function runChunks({ id, folder, main }: Build, requirePackage: NodeJS.Require): void {
-  optimiseOnlyHotCode(requirePackage);
+  tuneForShortRuns(requirePackage);
   const file = cacheFile(folder, process.argv[2] ?? '', process.env);
   const cached: CompiledChunks = file ? readCache(file, id) : new Map();
   const loaded = new Map<string, { script: Script; exports: unknown }>();

@@ -20,6 +20,10 @@ export const common = {
   logLevel: 'warning',
 };
 
+/** esbuild puts a second getter in front of each export, which costs time at the start and with each use. */
+const withDirectExports = (code) =>
+  code.replace(/__toCommonJS\(\s*stdin_exports\)/, 'Object.defineProperty(stdin_exports,"__esModule",{value:true})');
+
 async function toCommonJs({ path, text }) {
   const { code } = await transform(text, {
     platform: 'node',
@@ -33,7 +37,7 @@ async function toCommonJs({ path, text }) {
     lineLimit: 200,
     legalComments: 'none',
   });
-  return { name: basename(path), code };
+  return { name: basename(path), code: withDirectExports(code) };
 }
 
 /**

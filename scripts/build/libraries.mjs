@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 
 const lmdb = createRequire(import.meta.url).resolve('lmdb');
 
-/** Parts of libraries that Drover never calls, and that load HTTP, TLS or a further addon. */
-const unusedParts = /(ssh2\/lib\/(http-agents|server)|msgpackr-extract\/index)\.js$/;
+/** Parts of libraries that Drover never calls: ssh2's server and HTTP agents, and lmdb's encoder and cache. */
+const unusedParts = /ssh2\/lib\/(http-agents|server)\.js$|node_modules\/(msgpackr|weak-lru-cache)\//;
 
 /** lmdb prints a stack trace for a failed write, besides rejecting it. */
 const withoutTraces = (source) => source.replace(/console\.error\(error\);(?=\s*if \(commitRejectPromise\))/, '');

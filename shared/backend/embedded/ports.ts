@@ -23,7 +23,8 @@ function openDatabase(folder: string) {
     requireLocalDisk(folder);
     requireRoom(folder);
     requireWhole(folder, path);
-    const options = { path, permissionsMode: 0o600, maxReaders: 1024 };
+    // The build leaves out lmdb's own encoder.
+    const options = { path, permissionsMode: 0o600, maxReaders: 1024, encoding: 'binary' as const };
     // lmdb's overlapping sync can spin for ever at exit when another process was killed while it wrote.
     // Its batching by event turn makes promises that nobody can listen to, which end the process if a write fails.
     return open({ ...options, overlappingSync: false, eventTurnBatching: false, noMetaSync: true });

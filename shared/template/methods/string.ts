@@ -132,7 +132,7 @@ export const stringMembers = table<string>({
   isalpha: matches(() => /^\p{L}+$/u),
   isascii: matches(() => /^[\0-\x7f]*$/),
   isdecimal: matches(() => /^\p{Nd}+$/u),
-  isdigit: matches(() => /^[\p{Nd}²³¹⁰⁴-⁹₀-₉①-⑨]+$/u),
+  isdigit: matches(() => /^[\p{Nd}\xb2\xb3\xb9\u2070\u2074-\u2079\u2080-\u2089\u2460-\u2468]+$/u),
   isidentifier: matches(() => /^[\p{XID_Start}_]\p{XID_Continue}*$/u),
   islower: method({}, isLowerCase),
   isnumeric: matches(() => /^\p{N}+$/u),
