@@ -1,16 +1,14 @@
 import type { Backend, RunDraft } from '../shared/backend/backend.ts';
-import { withBackend } from '../shared/requests/history.ts';
+import type { RunCommand } from '../shared/config/run-options.ts';
+import { chooseRun, withBackend } from '../shared/requests/history.ts';
+import { planRetry, requestOf, retryRequestOf } from '../shared/requests/invocation.ts';
 import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
 import { cancelRun } from '../shared/run/orchestrator.ts';
 import { DroverError, describeError, ExitCode } from '../shared/utilities/diagnostic.ts';
-import type { RunEvent, RunResult } from './api.ts';
+import type { Place, RunResult } from './api.ts';
 import { eventTranslator } from './events.ts';
-import type { Request } from './requests.ts';
-
-interface Listener {
-  emit(event: RunEvent): void;
-  warn(message: string): void;
-}
+import { callerOf, checkCall, checkRetry } from './options.ts';
+import type { RunControl } from './run.ts';
 
 const neverStarted = (id: string, verdict: 'ok' | 'cancelled'): RunResult => ({
   id,
@@ -24,11 +22,9 @@ const neverStarted = (id: string, verdict: 'ok' | 'cancelled'): RunResult => ({
 });
 
 async function runToEnd(
+  { id, emit, warn, cancelling }: RunControl,
   backend: Backend,
-  id: string,
   draft: RunDraft,
-  { emit, warn }: Listener,
-  cancelling: AbortSignal,
 ): Promise<RunResult> {
   const translate = eventTranslator(id);
   let result: RunResult | undefined;
@@ -56,30 +52,29 @@ async function runToEnd(
   throw new DroverError(`Run ${id} has stopped.`, { remedy: `Go on with "drover resume ${id}".` });
 }
 
-function runRequest(
-  id: string,
-  { stack, draft }: Request,
-  listener: Listener,
-  cancelling: AbortSignal,
-): Promise<RunResult> {
+function runDraft(control: RunControl, { stack }: Place, draft: RunDraft): Promise<RunResult> {
+  const { id, warn, cancelling } = control;
   return withBackend({ stack, env: draft.program.env }, async (backend) => {
     // As with no terminal, each `vars_prompt` takes its default.
-    const answered = await withPromptAnswers(backend, draft, listener.warn, async ({ name }) => {
-      listener.warn(`Not prompting for "${name}". Give it in extraVars.`);
+    const answered = await withPromptAnswers(backend, draft, warn, async ({ name }) => {
+      warn(`Not prompting for "${name}". Give it in extraVars.`);
       return undefined;
     });
-    return cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(backend, id, answered, listener, cancelling);
+    return cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(control, backend, answered);
   });
 }
 
-/** Without a request there is nothing to do, which is a success. */
-export async function drive(
-  id: string,
-  request: Request | undefined,
-  listener: Listener,
-  cancelling: AbortSignal,
-): Promise<RunResult> {
-  const result = request ? await runRequest(id, request, listener, cancelling) : neverStarted(id, 'ok');
-  listener.emit({ kind: 'end', result });
-  return result;
+export async function runCommand(control: RunControl, command: RunCommand, operand: unknown, given: unknown) {
+  const { call, place } = checkCall(command, operand, given);
+  return runDraft(control, place, await requestOf(call, callerOf(place, control.warn)));
+}
+
+/** Having nothing to retry is a success. */
+export async function retryRun(control: RunControl, run: unknown, given: unknown): Promise<RunResult> {
+  const { id, again, place } = checkRetry(run, given);
+  const caller = callerOf(place, control.warn);
+  const retry = await withBackend({ stack: place.stack, env: caller.env }, async (backend) =>
+    planRetry(backend, await chooseRun(backend, id, caller.cwd), again),
+  );
+  return retry ? runDraft(control, place, await retryRequestOf(retry, caller)) : neverStarted(control.id, 'ok');
 }

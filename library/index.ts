@@ -17,7 +17,7 @@ export { DroverError } from '../shared/utilities/diagnostic.ts';
 export type * from './api.ts';
 
 const start = (command: RunCommand, operand: unknown, options: unknown): Run =>
-  startRun(async (warn) => (await import('./requests.ts')).runRequest(command, operand, options, warn));
+  startRun(async (control) => (await import('./drive.ts')).runCommand(control, command, operand, options));
 
 /** Starts playbooks, as `drover playbook` does. */
 export function runPlaybook(playbooks: string | readonly string[], options: PlaybookOptions = {}): Run {
@@ -41,7 +41,7 @@ export function upload(pattern: string, options: UploadOptions): Run {
 
 /** Repeats a run on the hosts that failed or were not reached, as `drover retry` does. */
 export function retry(id: string, options: RetryOptions = {}): Run {
-  return startRun(async (warn) => (await import('./requests.ts')).retryRequest(id, options, warn));
+  return startRun(async (control) => (await import('./drive.ts')).retryRun(control, id, options));
 }
 
 /** Runs of all projects, newest first, as `drover runs` lists them. */

@@ -1,9 +1,16 @@
 import { newRunId } from '../shared/run/ids.ts';
-import type { Run, RunEvent } from './api.ts';
-import type { Request } from './requests.ts';
+import type { Run, RunEvent, RunResult } from './api.ts';
 
-/** Starts at once. The engine is loaded only now, so importing the library costs little. */
-export function startRun(prepare: (warn: (message: string) => void) => Promise<Request | undefined>): Run {
+/** A `Run`, as whoever drives it sees it. */
+export interface RunControl {
+  readonly id: string;
+  readonly cancelling: AbortSignal;
+  emit(event: RunEvent): void;
+  warn(message: string): void;
+}
+
+/** Starts at once. `drive` loads the engine only now, so importing the library costs little. */
+export function startRun(drive: (control: RunControl) => Promise<RunResult>): Run {
   const id = newRunId(Date.now());
   const cancelling = new AbortController();
   const events: RunEvent[] = [];
@@ -23,8 +30,11 @@ export function startRun(prepare: (warn: (message: string) => void) => Promise<R
   }
 
   const warn = (message: string): void => emit({ kind: 'warning', message });
-  const result = prepare(warn)
-    .then(async (request) => (await import('./drive.ts')).drive(id, request, { emit, warn }, cancelling.signal))
+  const result = drive({ id, cancelling: cancelling.signal, emit, warn })
+    .then((result) => {
+      emit({ kind: 'end', result });
+      return result;
+    })
     .finally(() => {
       isOver = true;
       wakeReaders();
