@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
 import { ansibleSourcesFolder } from '../../shared/backend/stack/mirror.ts';
-import { gatherFiles } from '../../shared/backend/stack/pack.ts';
+import { describeProject, gatherFiles } from '../../shared/backend/stack/pack.ts';
 import { isWithin } from '../../shared/backend/stack/paths.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import { indented, table } from '../output/format.ts';
@@ -14,7 +14,7 @@ export interface BundleListing {
 
 /** What a run on a stack would take along, and what it would leave. */
 export async function listBundle(program: ProgramOptions): Promise<BundleListing> {
-  const { entries } = await gatherFiles(program, lazySecrets());
+  const { entries } = await gatherFiles(program, await describeProject(program, lazySecrets()));
   const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const shown = (path: string) => (isWithin(program.cwd, path) ? relative(program.cwd, path) : path);
   return {

@@ -5,6 +5,7 @@ import type { CatalogStore, NodeExports } from '../catalog/apply/stored.ts';
 import { decode, encode } from '../formats/codec.ts';
 import { maxItemBytes, type Ports } from '../run/ports.ts';
 import { RunKey } from '../run/storage/seal.ts';
+import { once } from '../utilities/cache.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { hashedKey } from './hashed-key.ts';
 import { never } from './stack/kept.ts';
@@ -69,18 +70,13 @@ export function catalogStore({ store, blobs }: Storage, key: () => Promise<RunKe
 /** The embedded store makes its own key, once. */
 export function embeddedKey(storage: Storage): () => Promise<RunKey> {
   const place = { partition: 'catalog-key#1', sort: 'key' };
-  let key: Promise<RunKey> | undefined;
-  async function keptKey(): Promise<RunKey> {
+  return once(async () => {
     for (;;) {
       const kept = await storage.store.get(place);
       if (kept) return new RunKey(Buffer.from(kept.data));
       await storage.store.putIf({ ...place, token: randomUUID(), data: randomBytes(32), expiresAt: never }, undefined);
     }
-  }
-  return () => {
-    key ??= keptKey();
-    return key;
-  };
+  });
 }
 
 export const embeddedCatalogs = (storage: Storage): CatalogStore => catalogStore(storage, embeddedKey(storage), false);

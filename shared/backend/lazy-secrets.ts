@@ -1,11 +1,8 @@
 import type { CloudSecrets } from '../template/api.ts';
+import { once } from '../utilities/cache.ts';
 
 export function lazySecrets(): CloudSecrets {
-  let loading: Promise<CloudSecrets> | undefined;
-  const load = () => {
-    loading ??= import('./aws/secrets.ts').then(({ awsSecrets }) => awsSecrets(process.env));
-    return loading;
-  };
+  const load = once(async () => (await import('./aws/secrets.ts')).awsSecrets(process.env));
   return {
     secret: async (id, options) => (await load()).secret(id, options),
     parameter: async (name, options) => (await load()).parameter(name, options),

@@ -1,15 +1,7 @@
-import type { CatalogStore } from '../../catalog/apply/stored.ts';
-import type { FileWrite, RunRequest } from '../../run/api.ts';
-import type { Ports } from '../../run/ports.ts';
 import { encodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
 import type { Firing } from '../../triggers/firings.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { catalogStore } from '../catalogs.ts';
-import { bringHome } from '../stack/apply-write.ts';
-import { writeArchive } from '../stack/archive.ts';
-import { ownTimeZone, travellingEnvironment } from '../stack/environment.ts';
-import { collectBundle } from '../stack/pack.ts';
 import { stackKey } from '../stack/stack-key.ts';
 import { type Caller, createCaller, unless } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
@@ -30,21 +22,6 @@ import {
   STSClient,
 } from './sdk.ts';
 import { requiredSecret, stackSecrets } from './stack-secrets.ts';
-
-interface StackClient {
-  readonly ports: Ports;
-  readonly catalogs: CatalogStore;
-  /** The caller's ARN. */
-  readonly identity: string;
-  readonly retentionDays: number;
-  /** Uploads the project, and gives the request to submit. */
-  pack(request: RunRequest): Promise<RunRequest>;
-  start(id: string): Promise<void>;
-  /** Gives an event to a trigger whose request is packed. The stack starts the run, if there is to be one. */
-  fire(trigger: Trigger, event: unknown): Promise<Firing>;
-  bringHome(projects: readonly string[], writes: readonly FileWrite[]): Promise<void>;
-  close(): Promise<void>;
-}
 
 // Longer than the orchestrator may run.
 const invokeSeconds = 330;
@@ -73,7 +50,7 @@ async function findResources(name: string, env: Environment, { call }: Caller): 
 }
 
 /** The CLI's side of a deployed stack. */
-export async function connectStack(name: string, env: Environment): Promise<StackClient> {
+export async function connectStack(name: string, env: Environment) {
   const caller = createCaller((message) => new DroverError(message, { remedy: awsRemedy }));
   const sts = new STSClient(clientConfig(env));
   const [resources, { Arn: identity = '' }] = await Promise.all([
@@ -82,7 +59,6 @@ export async function connectStack(name: string, env: Environment): Promise<Stac
   ]);
   const ports = awsPorts(resources, env, caller);
   const lambda = new LambdaClient(clientConfig(env, invokeSeconds));
-  const key = stackKey(() => requiredSecret(stackSecrets(env, caller), resources.stackKey));
 
   async function orchestrate<Reply>(event: OrchestratorEvent): Promise<Reply> {
     const input = { FunctionName: resources.orchestrator, Payload: JSON.stringify(event) };
@@ -96,24 +72,18 @@ export async function connectStack(name: string, env: Environment): Promise<Stac
 
   return {
     ports,
-    catalogs: catalogStore(ports, key, true),
+    /** The caller's ARN. */
     identity,
     retentionDays: resources.retentionDays,
-    async pack(request) {
-      const files = await collectBundle(request.program, ports.secrets, request.refusesPrompts);
-      const { name: bundle, bytes } = writeArchive(files);
-      // Written even if it is there, since the bucket counts its age from the last write.
-      await ports.blobs.put(bundle, bytes);
-      const program = { ...request.program, env: travellingEnvironment(request.program.env) };
-      return { ...request, bundle, program, timeZone: ownTimeZone() };
-    },
-    start: (id) => orchestrate({ kind: 'start', run: id }),
-    async fire(trigger, event) {
+    stackKey: stackKey(() => requiredSecret(stackSecrets(env, caller), resources.stackKey)),
+    start: (id: string) => orchestrate<void>({ kind: 'start', run: id }),
+    /** Gives an event to a trigger whose request is packed. The stack starts the run, if there is to be one. */
+    async fire(trigger: Trigger, event: unknown): Promise<Firing> {
       const reply = await orchestrate<TryReply<Firing>>({ kind: 'try', trigger: encodeTrigger(trigger), event });
       if ('error' in reply) throw new DroverError(reply.error);
       return reply.firing;
     },
-    bringHome: (projects, writes) => bringHome(projects, writes, ports.blobs, key),
+
     async close() {
       ports.close();
       lambda.destroy();

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CloudSecrets } from '../../template/api.ts';
+import { cached } from '../../utilities/cache.ts';
 import { Semaphore } from '../../utilities/concurrency.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { createCaller, unless } from './call.ts';
@@ -25,12 +26,10 @@ export async function readSecret(
 /** One client for each region and profile that a lookup names. */
 function clientsOf<Client>(env: Environment, make: (config: ReturnType<typeof clientConfig>) => Client) {
   const clients = new Map<string, Client>();
-  return ({ region = env.AWS_REGION, profile = env.AWS_PROFILE }: Options): Client => {
-    const name = `${region} ${profile}`;
-    const client = clients.get(name) ?? make(clientConfig({ ...env, AWS_REGION: region, AWS_PROFILE: profile }));
-    clients.set(name, client);
-    return client;
-  };
+  return ({ region = env.AWS_REGION, profile = env.AWS_PROFILE }: Options): Client =>
+    cached(clients, `${region} ${profile}`, () =>
+      make(clientConfig({ ...env, AWS_REGION: region, AWS_PROFILE: profile })),
+    );
 }
 
 const parallelReads = 8;

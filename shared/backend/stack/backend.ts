@@ -1,4 +1,4 @@
-import type { FileWrite } from '../../run/api.ts';
+import type { FileWrite, RunRequest } from '../../run/api.ts';
 import { followRun, liveKey } from '../../run/follow.ts';
 import { hasTaskFiles } from '../../run/front-ends.ts';
 import { cancelRun, submitRun } from '../../run/orchestrator.ts';
@@ -7,34 +7,48 @@ import { RunKey } from '../../run/storage/seal.ts';
 import { localWorkspace } from '../../run/workspace.ts';
 import { connectStack } from '../aws/client.ts';
 import type { Backend, BackendChoice, Watcher } from '../backend.ts';
+import { catalogStore } from '../catalogs.ts';
+import { writeArchive } from './archive.ts';
+import { ownTimeZone, travellingEnvironment } from './environment.ts';
 import { type Home, homeOf, recordHome, welcome, welcomeLater } from './homecoming.ts';
+import { collectBundle } from './pack.ts';
 import { previewPlaybooks } from './preview.ts';
 
 export async function openStackBackend(name: string, env: BackendChoice['env']): Promise<Backend> {
   const stack = await connectStack(name, env);
-  const { ports, catalogs, retentionDays } = stack;
-
+  const { ports, retentionDays, stackKey } = stack;
+  const catalogs = catalogStore(ports, stackKey, true);
+  const startedBy = { kind: 'user', name: stack.identity } as const;
   const runStore = (id: string) => new RunStore(ports, id, retentionDays);
-  /** Of the runs that this process started. */
-  const homes = new Map<string, Home>();
-  /** A short run may be over, and its key deleted, before this process begins to follow it. */
-  const keys = new Map<string, RunKey>();
+  /** The runs that this process started. A short one may be over, and its key deleted, before it is followed. */
+  const started = new Map<string, { readonly home: Home; readonly key: RunKey }>();
 
-  async function leaveHome(id: string, home: Home): Promise<void> {
-    homes.set(id, home);
+  /** Uploads the project, and gives the request to submit. */
+  async function pack(request: RunRequest): Promise<RunRequest> {
+    const { name: bundle, bytes } = writeArchive(
+      await collectBundle(request.program, ports.secrets, request.refusesPrompts),
+    );
+    // Written even if it is there, since the bucket counts its age from the last write.
+    await ports.blobs.put(bundle, bytes);
+    const program = { ...request.program, env: travellingEnvironment(request.program.env) };
+    return { ...request, bundle, program, timeZone: ownTimeZone() };
+  }
+
+  async function leaveHome(id: string, home: Home, key: RunKey): Promise<void> {
+    started.set(id, { home, key });
     await recordHome(runStore(id), home);
   }
 
   async function collect(id: string, writes: readonly FileWrite[], onEvent: Watcher['onEvent']): Promise<void> {
-    const home = homes.get(id);
-    if (home) return welcome(runStore(id), home, writes, stack.bringHome);
-    const message = await welcomeLater(runStore(id), { cwd: process.cwd(), env, stack: name }, writes, stack.bringHome);
+    const { home } = started.get(id) ?? {};
+    if (home) return welcome(runStore(id), home, writes, stackKey);
+    const message = await welcomeLater(runStore(id), { cwd: process.cwd(), env, stack: name }, writes, stackKey);
     if (message) onEvent({ kind: 'warning', message });
   }
 
   async function watch(id: string, { onEvent, signal }: Watcher): Promise<void> {
     try {
-      const key = keys.get(id) ?? (await liveKey(ports, id));
+      const key = started.get(id)?.key ?? (await liveKey(ports, id));
       for await (const event of followRun(ports, id, { signal, key })) {
         onEvent(event);
         if (event.kind === 'end' && event.writes.length > 0) await collect(id, event.writes, onEvent);
@@ -56,22 +70,18 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
     },
     async run(id, draft, watcher) {
       const home = homeOf(draft.program);
-      const refusesPrompts = watcher.prompt !== undefined;
-      const request = await stack.pack({ startedBy: { kind: 'user', name: stack.identity }, ...draft, refusesPrompts });
+      const request = await pack({ startedBy, ...draft, refusesPrompts: watcher.prompt !== undefined });
       const key = new RunKey();
-      keys.set(id, key);
-      await Promise.all([submitRun(ports, id, request, retentionDays, key), leaveHome(id, home)]);
+      await Promise.all([submitRun(ports, id, request, retentionDays, key), leaveHome(id, home, key)]);
       await stack.start(id);
       await watch(id, watcher);
     },
     async fire(trigger, event) {
       const home = homeOf(trigger.request.program);
-      const request = await stack.pack({ ...trigger.request, startedBy: { kind: 'user', name: stack.identity } });
+      const request = await pack({ ...trigger.request, startedBy });
       const key = new RunKey();
       const firing = await stack.fire({ ...trigger, request, runKey: key.bytes }, event);
-      if (!firing.run) return firing;
-      keys.set(firing.run, key);
-      await leaveHome(firing.run, home);
+      if (firing.run) await leaveHome(firing.run, home, key);
       return firing;
     },
     resume: watch,

@@ -5,7 +5,9 @@ import type { FileWrite } from '../../run/api.ts';
 import { packPart } from '../../run/storage/records.ts';
 import type { RunStore } from '../../run/storage/run-store.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { bringHome } from './apply-write.ts';
 import { isBroad, isWithin, projectFolders, realPath, statLink } from './paths.ts';
+import type { StackKey } from './stack-key.ts';
 
 export interface Home {
   readonly machine: string;
@@ -15,8 +17,6 @@ export interface Home {
   readonly leftAt: number;
   readonly isDelivered: boolean;
 }
-
-type Deliver = (projects: readonly string[], writes: readonly FileWrite[]) => Promise<void>;
 
 const homeKey = ({ id }: RunStore) => ({ partition: id, sort: 'home' });
 
@@ -39,8 +39,8 @@ function isAt({ machine, projects, cwd: startedIn }: Home, place: Pick<ProgramOp
 }
 
 /** For the command that started the run. */
-export async function welcome(run: RunStore, home: Home, writes: readonly FileWrite[], deliver: Deliver) {
-  await deliver(home.projects, writes);
+export async function welcome(run: RunStore, home: Home, writes: readonly FileWrite[], stackKey: StackKey) {
+  await bringHome(home.projects, writes, run.ports.blobs, stackKey);
   await recordHome(run, { ...home, isDelivered: true });
 }
 
@@ -49,9 +49,9 @@ export async function welcomeLater(
   run: RunStore,
   place: Pick<ProgramOptions, 'cwd' | 'env'> & { readonly stack: string },
   writes: readonly FileWrite[],
-  deliver: Deliver,
+  stackKey: StackKey,
 ): Promise<string | undefined> {
-  const home = await (await run.get(homeKey(run)))?.read<Home>(0);
+  const home = await run.read<Home>(homeKey(run));
   if (home?.isDelivered) return undefined;
   if (!home) return 'The run wrote files on the controller. A trigger started it, so no project folder gets them.';
   const waiting = 'Files that the run wrote are waiting on the stack.';
@@ -67,7 +67,7 @@ export async function welcomeLater(
   if (edited.size > 0)
     return `${waiting} They would replace what has changed here since: ${[...edited].join(', ')}. Move that away, and watch the run again.`;
   try {
-    await welcome(run, home, writes, deliver);
+    await welcome(run, home, writes, stackKey);
     return undefined;
   } catch (error) {
     // As when the caller may only read runs.

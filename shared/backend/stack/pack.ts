@@ -23,11 +23,26 @@ import {
   mentionsSshArguments,
   sshConfigFiles,
 } from './references.ts';
-import { addSentFiles } from './sent-files.ts';
 import { absoluteSources, lostWriteRefusal, moduleUses, refusePrompts } from './task-needs.ts';
 
 // A collection's modules come with the bridge's sources, and only those that are used.
 const collectionParts = ['MANIFEST.json', 'galaxy.yml', 'meta', 'roles', 'playbooks'];
+
+/** Adds what goes on to the hosts, to a collector that is still empty. */
+async function addSentFiles(files: Collector, program: ProgramOptions): Promise<void> {
+  const isSent = await frontEndOf(program).packSentFiles?.(files);
+  // A folder that reached a host with files missing would look like a success, and a purge would delete them there.
+  const gap =
+    isSent &&
+    files
+      .finish()
+      .filter((entry) => entry.kind === 'leftOut')
+      .find(isSent);
+  if (!gap) return;
+  throw new DroverError(`${gap.path} cannot be sent through a stack, because ${gap.reason}.`, {
+    remedy: 'Move it out of the files to send, or run without --stack.',
+  });
+}
 
 function addInventory(files: Collector, source: string): void {
   const status = source.startsWith('/') ? statIfPresent(source) : undefined;
@@ -105,7 +120,10 @@ function addReferences(files: Collector, program: ProgramOptions): void {
 }
 
 /** Undefined if the project cannot be loaded here. */
-async function describe(program: ProgramOptions, cloud: CloudSecrets): Promise<ProjectDescription | undefined> {
+export async function describeProject(
+  program: ProgramOptions,
+  cloud: CloudSecrets,
+): Promise<ProjectDescription | undefined> {
   if (!frontEndOf(program).hasUsersTasks) return { tasks: [], folders: [], files: [] };
   try {
     const { program: loaded } = await previewPlaybooks(program, { cloud, warn() {} });
@@ -117,27 +135,25 @@ async function describe(program: ProgramOptions, cloud: CloudSecrets): Promise<P
 }
 
 /** As `gatherFiles`, but it refuses a project that a stack cannot run. */
-export const collectBundle = (program: ProgramOptions, cloud: CloudSecrets, refusesPrompts = false): Promise<Bundle> =>
-  gatherFiles(program, cloud, async (tasks) => {
-    for (const task of tasks) {
-      const refusal = await lostWriteRefusal(task, program);
-      if (refusal) throw refusal;
-    }
-    if (refusesPrompts) refusePrompts(tasks);
-  });
+export async function collectBundle(program: ProgramOptions, cloud: CloudSecrets, refusesPrompts = false) {
+  const description = await describeProject(program, cloud);
+  const tasks = description?.tasks ?? [];
+  for (const task of tasks) {
+    const refusal = await lostWriteRefusal(task, program);
+    if (refusal) throw refusal;
+  }
+  if (refusesPrompts) refusePrompts(tasks);
+  return gatherFiles(program, description);
+}
 
 /** The project, and whatever outside it a run needs. */
 export async function gatherFiles(
   program: ProgramOptions,
-  cloud: CloudSecrets,
-  checkTasks?: (tasks: ProjectDescription['tasks']) => Promise<void>,
+  description: ProjectDescription | undefined,
 ): Promise<Bundle> {
   const { settings, limit = '' } = program;
   const projects = projectFolders(program);
-  const description = await describe(program, cloud);
   const { tasks = [], folders = [], files: loadedFiles = [] } = description ?? {};
-  await checkTasks?.(tasks);
-
   const files = new Collector(program, projects);
   await addSentFiles(files, program);
   addProjects(files, projects, program);
