@@ -1,9 +1,11 @@
 // What the commands that look at stored runs share.
 import { Command } from 'commander';
+import type { Backend } from '../shared/backend/backend.ts';
 import { loadSettings } from '../shared/config/load.ts';
-import type { RunStatus } from '../shared/requests/history.ts';
+import { chooseRun, type RunStatus } from '../shared/requests/history.ts';
 import type { RunRecord } from '../shared/run/api.ts';
 import { addStackOption, type StackFlags } from './flags.ts';
+import { withBackend } from './launch.ts';
 import { terminalCaller } from './options.ts';
 import { chooseRenderer } from './output/callbacks.ts';
 import { isoTime } from './output/format.ts';
@@ -32,6 +34,10 @@ export const runCommand = (name: string, description: string, json: string): Com
       .argument('[run]', "the id of the run (default: this project's latest)")
       .option('--json', json),
   );
+
+/** Works on the run that a parsed `runCommand` names. */
+export const withRun = <T>(command: Command, work: (backend: Backend, record: RunRecord) => Promise<T>): Promise<T> =>
+  withBackend(command.opts<StackFlags>(), async (backend) => work(backend, await chooseRun(backend, command.args[0])));
 
 export const eventsAsJson = 'print each event as a line of JSON';
 

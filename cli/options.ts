@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { runOptions, vaultOptions } from '../shared/config/run-options.ts';
-import type { Caller } from '../shared/requests/api.ts';
+import { commandOptions, type RunCommand, runOptions } from '../shared/config/run-options.ts';
+import type { Caller, Options } from '../shared/requests/api.ts';
 import { addOptions, exitAsAnsibleDoes } from './flags.ts';
 import { warn } from './output/terminal.ts';
 import { prompt } from './prompt.ts';
@@ -11,8 +11,6 @@ export const terminalCaller = (): Caller => ({
   warn,
   prompt,
 });
-
-export const addVaultOptions = (command: Command): Command => addOptions(command, vaultOptions);
 
 /** Files travel over the shell's own channel, so there is no program to give these to. */
 const unusedArguments = (program: string): Option =>
@@ -25,3 +23,9 @@ export const addRunOptions = (command: Command): Command =>
   exitAsAnsibleDoes(
     addOptions(command, runOptions).addOption(unusedArguments('scp')).addOption(unusedArguments('sftp')),
   );
+
+/** Adds the options of a command that starts a run, and parses its arguments. */
+export function parseCall<Flags extends Options>(name: RunCommand, command: Command, argv: string[]) {
+  addRunOptions(addOptions(command, commandOptions[name])).parse(argv, { from: 'user' });
+  return { command: name, operands: command.args, options: command.opts<Flags>() };
+}

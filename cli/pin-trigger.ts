@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { openBackend } from '../shared/backend/open.ts';
+import { join } from 'node:path';
 import { checkPlaybooks, pinTrigger } from '../shared/backend/stack/pinning.ts';
+import { withBackend } from '../shared/requests/history.ts';
 import { readTrigger } from '../shared/requests/trigger.ts';
 import { hasTaskFiles } from '../shared/run/front-ends.ts';
 import type { PinRequest } from '../shared/triggers/api.ts';
-import { firstFault, triggerName, triggerSchemas } from '../shared/triggers/schema.ts';
+import { defineTrigger, firstFault, triggerName, triggerSchemas } from '../shared/triggers/schema.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { warn } from './output/terminal.ts';
 
@@ -20,7 +20,7 @@ function definitionOf({ name, kind, settings }: PinRequest) {
   if (badName) throw new DroverError(`The name ${badName.issues[0]?.message}`);
   const { data, error } = triggerSchemas[kind].safeParse(settings);
   if (!data) throw new DroverError(firstFault(error).cause);
-  return { ...data, name, project: resolve(data.project ?? '.') };
+  return defineTrigger(name, '.', data);
 }
 
 /** What the construct runs, since synthesis cannot wait for a promise. The request comes on standard input. */
@@ -32,12 +32,9 @@ export async function pinFromInput(folder: string): Promise<void> {
   const caller = { cwd: process.cwd(), env: { HOME, PATH }, warn, prompt: refusePrompt };
   const trigger = await readTrigger(definition, {}, caller, false);
   const { program } = trigger.request;
-  const backend = await openBackend({ env: { DROVER_HOME: join(folder, 'store') } });
-  try {
+  await withBackend({ env: { DROVER_HOME: join(folder, 'store') } }, async (backend) => {
     const services = { cloud: backend.ports.secrets, warn };
     await (hasTaskFiles(program) ? checkPlaybooks(program, services) : backend.load(program, warn));
     await pinTrigger(trigger, { ...request, ...services, folder, env: { HOME, ...definition.job.env } });
-  } finally {
-    await backend.close();
-  }
+  });
 }

@@ -1,9 +1,7 @@
 import { Command } from 'commander';
-import { commandOptions } from '../../shared/config/run-options.ts';
-import type { Options } from '../../shared/requests/api.ts';
-import { addOptions, examples } from '../flags.ts';
+import { examples } from '../flags.ts';
 import { launch } from '../launch.ts';
-import { addRunOptions } from '../options.ts';
+import { parseCall } from '../options.ts';
 
 export async function main(argv: string[]): Promise<number> {
   const command = new Command('drover apply')
@@ -16,8 +14,5 @@ export async function main(argv: string[]): Promise<number> {
         'drover apply site.pp -i inventory.ini --become --noop --limit web --tags nginx',
       ),
     );
-  const options = addRunOptions(addOptions(command, commandOptions.apply))
-    .parse(argv, { from: 'user' })
-    .opts<Options>();
-  return launch({ command: 'apply', operands: command.args, options });
+  return launch(parseCall('apply', command, argv));
 }

@@ -1,8 +1,6 @@
-import { chooseRun } from '../../shared/requests/history.ts';
 import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
-import { type HistoryFlags, runCommand } from '../history.ts';
-import { withBackend } from '../launch.ts';
+import { type HistoryFlags, runCommand, withRun } from '../history.ts';
 import { print, printJson } from '../output/terminal.ts';
 
 export function main(argv: string[]): Promise<number> {
@@ -10,11 +8,9 @@ export function main(argv: string[]): Promise<number> {
   const command = runCommand('cancel', description, 'print JSON')
     .addHelpText('after', examples('drover cancel', 'drover cancel --stack Drover 20270102-093000123-5f2c81aa'))
     .parse(argv, { from: 'user' });
-  const flags = command.opts<HistoryFlags>();
-  return withBackend(flags, async (backend) => {
-    const { id, end } = await chooseRun(backend, command.args[0]);
+  return withRun(command, async (backend, { id, end }) => {
     if (!end) await backend.cancel(id);
-    if (flags.json) printJson({ id, cancelled: !end });
+    if (command.opts<HistoryFlags>().json) printJson({ id, cancelled: !end });
     else print(end ? `Run ${id} is already over (${end.verdict}).` : `Run ${id} will start no further task.`);
     return ExitCode.ok;
   });

@@ -1,13 +1,12 @@
-import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { openBackend } from '../../shared/backend/open.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { readRunOptions } from '../../shared/requests/read-options.ts';
+import { fileReader } from '../../shared/run/workspace.ts';
+import { cached } from '../../shared/utilities/cache.ts';
 import { forEachLimited } from '../../shared/utilities/concurrency.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
-import { statIfPresent, withFile } from '../../shared/utilities/files.ts';
 import { examineHost } from '../doctor/host.ts';
 import { examineStack } from '../doctor/stack.ts';
 import { attempt, type Step } from '../doctor/steps.ts';
@@ -38,16 +37,12 @@ async function examineFromHere(options: ProgramOptions, pattern: string, steps: 
   const found = await attempt(steps, 'inventory', findHosts, ({ hosts }) => counted(hosts.length, 'host'));
   if (!found) return new Map();
   const { workspace, inventory, hosts } = found;
-  function readFile(written: string): Buffer | undefined {
-    const path = resolve(options.cwd, written);
-    return statIfPresent(path) && withFile('read', path, () => readFileSync(path));
-  }
   const program = await workspace.loadProgram(warn);
   const clinic = {
     program,
     inventory,
     transport: workspace.openTransport(warn),
-    files: { env: options.env, readFile, warn },
+    files: { env: options.env, readFile: fileReader(options.cwd), warn },
   };
   const byHost = new Map<string, Step[]>(hosts.map((host) => [host, []]));
   await forEachLimited(hosts, options.settings.forks || hostsAtOnce, async (host) =>
@@ -92,8 +87,7 @@ function showHosts(byHost: HostSteps): void {
   for (const [host, steps] of byHost) {
     const fault = faultIn(steps);
     const key = fault ? generalCause(fault.detail, host) : '';
-    groups.set(key, groups.get(key) ?? { steps, hosts: [] });
-    groups.get(key)?.hosts.push(host);
+    cached(groups, key, () => ({ steps, hosts: [] })).hosts.push(host);
   }
   for (const [key, { steps, hosts }] of [...groups].sort(([a], [b]) => Number(a !== '') - Number(b !== ''))) {
     const [first, ...others] = hosts;

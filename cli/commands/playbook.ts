@@ -1,12 +1,11 @@
 import { Command } from 'commander';
-import { commandOptions } from '../../shared/config/run-options.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { draftOf } from '../../shared/requests/drafts.ts';
 import { misuse } from '../../shared/utilities/diagnostic.ts';
-import { addOptions, examples } from '../flags.ts';
+import { examples } from '../flags.ts';
 import { launch } from '../launch.ts';
 import { type ListingFlags, listPlaybooks } from '../listing.ts';
-import { addRunOptions, terminalCaller } from '../options.ts';
+import { parseCall, terminalCaller } from '../options.ts';
 
 interface Flags extends Options, ListingFlags {
   readonly step?: boolean;
@@ -29,11 +28,10 @@ export async function main(argv: string[]): Promise<number> {
         'drover playbook -i inventory.ini site.yml --stack Drover',
       ),
     );
-  const options = addRunOptions(addOptions(command, commandOptions.playbook))
-    .parse(argv, { from: 'user' })
-    .opts<Flags>();
+  const call = parseCall<Flags>('playbook', command, argv);
+  const { options } = call;
   if (options.step) throw misuse('--step is not supported.', 'Use --start-at-task or --tags.');
-  const call = { command: 'playbook', operands: command.args, options } as const;
+
   const onlyLists = options.syntaxCheck || options.listHosts || options.listTasks || options.listTags;
   return onlyLists ? listPlaybooks((await draftOf(call, terminalCaller(), false)).program, options) : launch(call);
 }

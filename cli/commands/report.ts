@@ -1,8 +1,6 @@
-import { chooseRun } from '../../shared/requests/history.ts';
 import { ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
-import { type HistoryFlags, runCommand } from '../history.ts';
-import { withBackend } from '../launch.ts';
+import { type HistoryFlags, runCommand, withRun } from '../history.ts';
 import { print, printJson } from '../output/terminal.ts';
 import { digestRun } from '../report/digest.ts';
 import { htmlReport } from '../report/html.ts';
@@ -23,8 +21,8 @@ export function main(argv: string[]): Promise<number> {
     .parse(argv, { from: 'user' });
   const flags = command.opts<Flags>();
   if (!flags.html && !flags.junit && !flags.json) throw misuse('Give --html FILE, --junit FILE or --json.');
-  return withBackend(flags, async (backend) => {
-    const digest = await digestRun(backend, await chooseRun(backend, command.args[0]));
+  return withRun(command, async (backend, record) => {
+    const digest = await digestRun(backend, record);
     for (const [file, render] of [
       [flags.html, htmlReport],
       [flags.junit, junitReport],

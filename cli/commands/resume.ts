@@ -1,7 +1,6 @@
-import { chooseRun } from '../../shared/requests/history.ts';
 import { examples } from '../flags.ts';
-import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
-import { showRun, withBackend } from '../launch.ts';
+import { eventsAsJson, type HistoryFlags, runCommand, runRenderer, withRun } from '../history.ts';
+import { showRun } from '../launch.ts';
 import { warn } from '../output/terminal.ts';
 
 export async function main(argv: string[]): Promise<number> {
@@ -9,10 +8,8 @@ export async function main(argv: string[]): Promise<number> {
   const command = runCommand('resume', description, eventsAsJson)
     .addHelpText('after', examples('drover resume', 'drover resume 20270102-093000123-5f2c81aa'))
     .parse(argv, { from: 'user' });
-  const flags = command.opts<HistoryFlags>();
-  const renderer = await runRenderer(flags);
-  return withBackend(flags, async (backend) => {
-    const { id, end } = await chooseRun(backend, command.args[0]);
+  const renderer = await runRenderer(command.opts<HistoryFlags>());
+  return withRun(command, async (backend, { id, end }) => {
     if (end)
       warn(`Run ${id} is already over, so it is only shown again. "drover retry" repeats it on its failed hosts.`);
     return showRun(backend, id, renderer, (watcher) => backend.resume(id, watcher));

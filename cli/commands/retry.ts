@@ -1,11 +1,10 @@
 import { allOptions, type OptionSpec } from '../../shared/config/run-options.ts';
 import type { Options } from '../../shared/requests/api.ts';
-import { chooseRun } from '../../shared/requests/history.ts';
 import { commandLine, planRetry, retryRequestOf } from '../../shared/requests/invocation.ts';
 import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { addOptions, examples } from '../flags.ts';
-import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
-import { launch, withBackend } from '../launch.ts';
+import { eventsAsJson, type HistoryFlags, runCommand, runRenderer, withRun } from '../history.ts';
+import { launch } from '../launch.ts';
 import { terminalCaller } from '../options.ts';
 import { hostRange, shortRange } from '../output/host-range.ts';
 import { print, printJson } from '../output/terminal.ts';
@@ -21,10 +20,10 @@ export async function main(argv: string[]): Promise<number> {
   );
   for (const spec of withheld) addOptions(command, { spec: { ...spec, help: 'as in that run, if it had one' } });
   const flags = command.parse(argv, { from: 'user' }).opts<HistoryFlags & Options>();
-  const { id, retry } = await withBackend(flags, async (backend) => {
-    const record = await chooseRun(backend, command.args[0]);
-    return { id: record.id, retry: await planRetry(backend, record, flags) };
-  });
+  const [id, retry] = await withRun(
+    command,
+    async (backend, record) => [record.id, await planRetry(backend, record, flags)] as const,
+  );
   if (!retry) {
     if (flags.json) printJson({ id, hosts: [] });
     else print(`No host failed in run ${id}, so there is nothing to retry.`);

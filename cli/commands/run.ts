@@ -1,12 +1,11 @@
 import { Command } from 'commander';
-import { commandOptions } from '../../shared/config/run-options.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { adHocProgram } from '../../shared/requests/drafts.ts';
 import { readRunOptions } from '../../shared/requests/read-options.ts';
-import { addOptions, examples } from '../flags.ts';
+import { examples } from '../flags.ts';
 import { launch } from '../launch.ts';
 import { listHosts } from '../listing.ts';
-import { addRunOptions, terminalCaller } from '../options.ts';
+import { parseCall, terminalCaller } from '../options.ts';
 
 interface Flags extends Options {
   readonly listHosts?: boolean;
@@ -24,8 +23,9 @@ export async function main(argv: string[]): Promise<number> {
         "drover run 'web:!web1' -i inventory.ini -b -a 'systemctl restart nginx'",
       ),
     );
-  const options = addRunOptions(addOptions(command, commandOptions.run)).parse(argv, { from: 'user' }).opts<Flags>();
-  if (!options.listHosts) return launch({ command: 'run', operands: command.args, options });
+  const call = parseCall<Flags>('run', command, argv);
+  const { options } = call;
+  if (!options.listHosts) return launch(call);
   const [pattern = ''] = command.args;
   return listHosts(adHocProgram(pattern, options, await readRunOptions(options, terminalCaller(), false)), pattern);
 }

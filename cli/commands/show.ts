@@ -1,8 +1,6 @@
-import { chooseRun } from '../../shared/requests/history.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
-import { type HistoryFlags, runCommand } from '../history.ts';
-import { withBackend } from '../launch.ts';
+import { type HistoryFlags, runCommand, withRun } from '../history.ts';
 import { printJson, printPainted } from '../output/terminal.ts';
 import { type Digest, digestRun, type Group } from '../report/digest.ts';
 import { digestAsJson, digestAsText } from '../report/text.ts';
@@ -41,8 +39,8 @@ export function main(argv: string[]): Promise<number> {
     .addHelpText('after', examples('drover show', 'drover show 20270102-093000123-5f2c81aa --host web1'))
     .parse(argv, { from: 'user' });
   const flags = command.opts<Flags>();
-  return withBackend(flags, async (backend) => {
-    const whole = await digestRun(backend, await chooseRun(backend, command.args[0]));
+  return withRun(command, async (backend, record) => {
+    const whole = await digestRun(backend, record);
     const digest = flags.host === undefined ? whole : ofHost(whole, flags.host);
     if (flags.json) printJson(digestAsJson(digest));
     else printPainted(digestAsText(digest));

@@ -1,8 +1,7 @@
 import { Command } from 'commander';
-import type { Options } from '../../shared/requests/api.ts';
 import { examples } from '../flags.ts';
 import { launch } from '../launch.ts';
-import { addRunOptions } from '../options.ts';
+import { parseCall } from '../options.ts';
 
 const notes = `
 A dead run's lock expires by itself. A run that is alive takes it again before its next task, so cancel that first.
@@ -13,6 +12,5 @@ export async function main(argv: string[]): Promise<number> {
     .description("Removes any run's lock from the hosts that match a pattern.")
     .argument('<pattern>', 'which hosts')
     .addHelpText('after', notes);
-  const options = addRunOptions(command).parse(argv, { from: 'user' }).opts<Options>();
-  return launch({ command: 'unlock', operands: command.args, options });
+  return launch(parseCall('unlock', command, argv));
 }

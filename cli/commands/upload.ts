@@ -1,9 +1,7 @@
 import { Command } from 'commander';
-import { commandOptions } from '../../shared/config/run-options.ts';
-import type { Options } from '../../shared/requests/api.ts';
-import { addOptions, examples } from '../flags.ts';
+import { examples } from '../flags.ts';
 import { launch } from '../launch.ts';
-import { addRunOptions } from '../options.ts';
+import { parseCall } from '../options.ts';
 
 const notes = `
 Hosts are tried every 3 seconds for 5 minutes, unless --wait gives another time.
@@ -18,8 +16,5 @@ export async function main(argv: string[]): Promise<number> {
     .description('Sends a file, a folder or text to hosts, and waits for those that are still booting.')
     .argument('<pattern>', 'which hosts')
     .addHelpText('after', notes);
-  const options = addRunOptions(addOptions(command, commandOptions.upload))
-    .parse(argv, { from: 'user' })
-    .opts<Options>();
-  return launch({ command: 'upload', operands: command.args, options });
+  return launch(parseCall('upload', command, argv));
 }

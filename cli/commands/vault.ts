@@ -3,6 +3,7 @@ import { basename, dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { Command } from 'commander';
 import { loadSettings } from '../../shared/config/load.ts';
+import { vaultOptions } from '../../shared/config/run-options.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import { encryptVault, isVaulted, type Opened, Vault, type VaultSecret } from '../../shared/formats/vault.ts';
 import type { Options } from '../../shared/requests/api.ts';
@@ -10,8 +11,8 @@ import { readVaultSecrets, vaultSources } from '../../shared/requests/passwords.
 import { DroverError, ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
 import { readSourceFile, statIfPresent, withFile } from '../../shared/utilities/files.ts';
 import { editText } from '../editor.ts';
-import { collect, examples, exitAsAnsibleDoes } from '../flags.ts';
-import { addVaultOptions, terminalCaller } from '../options.ts';
+import { addOptions, collect, examples, exitAsAnsibleDoes } from '../flags.ts';
+import { terminalCaller } from '../options.ts';
 import { warn } from '../output/terminal.ts';
 import { prompt } from '../prompt.ts';
 import { replaceFile } from '../write-file.ts';
@@ -46,8 +47,8 @@ function requireWritableFolder(file: string): void {
 }
 
 class VaultActions {
-  private readonly surroundings = terminalCaller();
-  private readonly settings: Settings = loadSettings(this.surroundings, warn);
+  private readonly caller = terminalCaller();
+  private readonly settings: Settings = loadSettings(this.caller, warn);
 
   constructor(private readonly flags: Flags) {}
 
@@ -139,10 +140,9 @@ class VaultActions {
 
   private secrets(sources: readonly string[], isNew: boolean): Promise<VaultSecret[]> {
     return readVaultSecrets(sources.length > 0 ? sources : ['prompt'], {
-      ...this.surroundings,
+      ...this.caller,
       settings: this.settings,
       isNew,
-      warn,
     });
   }
 
@@ -175,7 +175,7 @@ class VaultActions {
   }
 
   private edited(file: string, content: Buffer): Buffer {
-    return editText(this.surroundings.env.EDITOR || (this.settings.editor ?? 'vi'), basename(file), content);
+    return editText(this.caller.env.EDITOR || (this.settings.editor ?? 'vi'), basename(file), content);
   }
 }
 
@@ -188,7 +188,7 @@ export async function main(argv: string[]): Promise<number> {
     description: string,
     act: (actions: VaultActions, operand: T) => Promise<void>,
   ): Command {
-    const command = addVaultOptions(program.command(usage).description(description));
+    const command = addOptions(program.command(usage).description(description), vaultOptions);
     if (/^(create|edit|encrypt|rekey)/.test(usage))
       command.option('--encrypt-vault-id <id>', 'which of several ids encrypts');
     if (/^(encrypt|decrypt)/.test(usage)) command.option('--output <file>', 'write here; "-" is standard output');

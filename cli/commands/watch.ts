@@ -1,11 +1,10 @@
 import type { Backend, Watcher } from '../../shared/backend/backend.ts';
-import { chooseRun } from '../../shared/requests/history.ts';
 import type { RunRecord } from '../../shared/run/api.ts';
 import { followRun, liveKey } from '../../shared/run/follow.ts';
 import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
-import { eventsAsJson, type HistoryFlags, runCommand, runRenderer } from '../history.ts';
-import { showRun, withBackend } from '../launch.ts';
+import { eventsAsJson, type HistoryFlags, runCommand, runRenderer, withRun } from '../history.ts';
+import { showRun } from '../launch.ts';
 
 const checkMilliseconds = 1000;
 
@@ -40,13 +39,11 @@ export async function main(argv: string[]): Promise<number> {
   const command = runCommand('watch', description, eventsAsJson)
     .addHelpText('after', examples('drover watch', 'drover watch --stack Drover --json'))
     .parse(argv, { from: 'user' });
-  const flags = command.opts<HistoryFlags>();
-  const renderer = await runRenderer(flags);
-  return withBackend(flags, async (backend) => {
-    const record = await chooseRun(backend, command.args[0]);
-    return showRun(backend, record.id, renderer, (watcher) =>
+  const renderer = await runRenderer(command.opts<HistoryFlags>());
+  return withRun(command, (backend, record) =>
+    showRun(backend, record.id, renderer, (watcher) =>
       // On a stack, resuming is following, and it brings written files home.
       backend.stack ? backend.resume(record.id, watcher) : follow(backend, record, watcher),
-    );
-  });
+    ),
+  );
 }

@@ -27,7 +27,7 @@ async function readRoster(run: RunStore, key: RunKey, decision: Decision): Promi
 /** None if the project no longer loads: the run must end all the same. */
 async function readLaterHosts(platform: Platform, run: RunStore, { key, request }: Submission, decision: Decision) {
   const record = await readRun(platform, run.id);
-  const preparation = await (await run.get(run.key('preparation')))?.read<Preparation>(0, key);
+  const preparation = await run.read<Preparation>(run.key('preparation'), key);
   if (!record || !preparation) return [];
   let workspace: Workspace | undefined;
   try {
@@ -90,7 +90,7 @@ export async function clearHosts(platform: Platform, run: RunStore, slice: numbe
 /** Gives each host that was in mid-task a result, which also fences off any executor that is still alive. */
 async function failUnfinishedHosts(run: RunStore, key: RunKey, decision: Decision, cause: string): Promise<void> {
   const roster = await readRoster(run, key, decision);
-  const preparation = await (await run.get(run.key('preparation')))?.read<Preparation>(0, key);
+  const preparation = await run.read<Preparation>(run.key('preparation'), key);
   const task = decision.work.kind === 'task' ? decision.work.info.id : '';
   const { status, result } = failedOutcome(`Outcome unknown: ${cause}`);
   const hosts = fromRanges(decision.hosts);

@@ -1,5 +1,6 @@
 import type { HostStats, RunEvent, RunRecord } from './api.ts';
 import { followRunInGroups } from './follow.ts';
+import type { Item } from './ports.ts';
 import { addTally, countsOf, hostVerdict } from './stats.ts';
 import { RunStore, runsPartition, type StoragePorts } from './storage/run-store.ts';
 
@@ -11,17 +12,19 @@ export async function readRun(ports: StoragePorts, id: string): Promise<RunRecor
   return item && item.expiresAt * 1000 > ports.clock.now() ? run.open(item).read<RunRecord>(0) : undefined;
 }
 
-/** Runs that have not expired, newest first. */
-export async function* listRuns(ports: StoragePorts): AsyncIterable<RunRecord> {
+/** The items of a partition whose sort keys are run ids, but for those that have expired. */
+export async function* newestItems(ports: StoragePorts, partition: string): AsyncIterable<Item> {
   for (let before: string | undefined; ; ) {
-    const items = await ports.store.query(runsPartition, { before, descending: true, limit: pageSize });
-    for (const item of items) {
-      if (item.expiresAt * 1000 > ports.clock.now())
-        yield await new RunStore(ports, item.sort).open(item).read<RunRecord>(0);
-    }
+    const items = await ports.store.query(partition, { before, descending: true, limit: pageSize });
+    yield* items.filter(({ expiresAt }) => expiresAt * 1000 > ports.clock.now());
     if (items.length < pageSize) return;
     before = items.at(-1)?.sort;
   }
+}
+
+export async function* listRuns(ports: StoragePorts): AsyncIterable<RunRecord> {
+  for await (const item of newestItems(ports, runsPartition))
+    yield new RunStore(ports, item.sort).open(item).read<RunRecord>(0);
 }
 
 type Recap = ReadonlyMap<string, HostStats>;
@@ -44,7 +47,7 @@ export async function readRecap(ports: StoragePorts, id: string, host?: string):
 /** The hosts that failed, were unreachable or were not reached. None until the run is over. */
 export async function readHostsToRetry(ports: StoragePorts, id: string): Promise<string[]> {
   const run = new RunStore(ports, id);
-  const event = await (await run.get(run.key('end')))?.read<RunEvent>(0);
+  const event = await run.read<RunEvent>(run.key('end'));
   if (event?.kind !== 'end') return [];
   const lost = [...event.stats].filter(([, stats]) => hostVerdict(stats) !== 'ok').map(([host]) => host);
   return [...lost, ...(event.notReached ?? [])];

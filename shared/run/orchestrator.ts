@@ -85,7 +85,7 @@ async function prepare(
       hostsPerSlice,
     };
     if (!(await run.create(run.key('preparation'), [packPart(preparation, key)]))) {
-      preparation = (await (await run.get(run.key('preparation')))?.read<Preparation>(0, key)) ?? preparation;
+      preparation = (await run.read<Preparation>(run.key('preparation'), key)) ?? preparation;
     }
     const world = new World({ platform, run, record, key, request, workspace, program, preparation });
     await checkTargets(world, warn);

@@ -3,7 +3,7 @@ import type { HostStats, RunEnd, RunEvent, Verdict } from './api.ts';
 /** One entry for each count of the recap that goes up by one. */
 export type Tally = readonly (readonly [host: string, ...counts: (keyof HostStats)[]])[];
 
-export const emptyStats = (): HostStats => ({
+const emptyStats = (): HostStats => ({
   ok: 0,
   changed: 0,
   unreachable: 0,

@@ -37,7 +37,7 @@ const roundSeconds = (platform: Platform): number => Math.ceil((platform.leaseSe
 /** For how long a run has shown no progress. */
 export async function stalledSeconds(platform: Platform, id: string): Promise<number> {
   const run = new RunStore(platform, id);
-  const state = await (await run.get(run.key('sweep')))?.read<SweepState>(0);
+  const state = await run.read<SweepState>(run.key('sweep'));
   return (state?.silent ?? 0) * roundSeconds(platform);
 }
 
@@ -74,7 +74,7 @@ async function revive(
 
 export async function sweep(platform: Platform, { run: id, round }: SweepMessage): Promise<void> {
   const run = new RunStore(platform, id, platform.retentionDays);
-  const last = await (await run.get(run.key('sweep')))?.read<SweepState>(0);
+  const last = await run.read<SweepState>(run.key('sweep'));
   if (last && last.round >= round) return;
   const record = await readRun(platform, id);
   if (!record || (await sealRun(platform, run))) return;
@@ -116,7 +116,7 @@ async function noExecutorStarted(run: RunStore): Promise<boolean> {
 export async function handleDeadLetter(platform: Platform, message: Message): Promise<void> {
   const run = new RunStore(platform, message.run, platform.retentionDays);
   if (!(await readRun(platform, run.id)) || (await sealRun(platform, run))) return;
-  const last = await (await run.get(run.key('sweep')))?.read<SweepState>(0);
+  const last = await run.read<SweepState>(run.key('sweep'));
   // An executor that cannot reach the store leaves no crashes to count.
   if (message.kind === 'slice' && (await noExecutorStarted(run)))
     return abortRun(

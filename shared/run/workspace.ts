@@ -44,6 +44,14 @@ function createOnce(path: string, content: string): string {
   });
 }
 
+/** How the transport reads keys and SSH's configuration on this machine. */
+export const fileReader =
+  (cwd: string): TransportOptions['readFile'] =>
+  (written) => {
+    const path = resolve(cwd, written);
+    return statIfPresent(path) && withFile('read', path, () => readFileSync(path));
+  };
+
 function givenSecrets(options: ProgramOptions): KnownSecrets {
   const { decrypted = [], vaultSecrets, promptAnswers, connectionPassword = '', becomePassword = '' } = options;
   const secrets = new KnownSecrets();
@@ -69,10 +77,7 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
     settings,
     localPython: () => playbookPython(env),
   };
-  function readFile(written: string): Buffer | undefined {
-    const path = resolve(cwd, written);
-    return statIfPresent(path) && withFile('read', path, () => readFileSync(path));
-  }
+  const readFile = fileReader(cwd);
   let program: Promise<Program> | undefined;
   return {
     options,

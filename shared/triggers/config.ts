@@ -8,16 +8,7 @@ import { positionOf } from '../values/positions.ts';
 import { pyStr } from '../values/text.ts';
 import { isDict, isList, Template, trusted, type Value, Vaulted } from '../values/value.ts';
 import type { TriggerDefinition } from './api.ts';
-import {
-  checkJob,
-  duration,
-  firstFault,
-  remediationFields,
-  scheduleFields,
-  splitRemediation,
-  splitSchedule,
-  triggerName,
-} from './schema.ts';
+import { defineTrigger, duration, firstFault, triggerName, triggerSchemas } from './schema.ts';
 import { isScheduleExpression, isSplay, isTimeZone, scheduleFault, splayFault, timeZoneFault } from './timetable.ts';
 
 const awsId = (prefix: string) => z.string().regex(RegExp(`^${prefix}-[0-9a-f]+$`), `must be like ${prefix}-0123abcd`);
@@ -48,15 +39,12 @@ const vpc = z
     "needs cidr, and each subnet's route table in routeTables, for new endpoints",
   );
 
-const schedule = z
-  .strictObject({
-    ...scheduleFields,
-    schedule: z.string().refine(isScheduleExpression, scheduleFault),
-    timeZone: z.string().refine(isTimeZone, timeZoneFault).optional(),
-    splay: duration(1).refine(isSplay, splayFault).optional(),
-    enabled: z.boolean().optional(),
-  })
-  .superRefine(checkJob);
+const schedule = triggerSchemas.schedule.safeExtend({
+  schedule: z.string().refine(isScheduleExpression, scheduleFault),
+  timeZone: z.string().refine(isTimeZone, timeZoneFault).optional(),
+  splay: duration(1).refine(isSplay, splayFault).optional(),
+  enabled: z.boolean().optional(),
+});
 
 const isPattern = (value: unknown): boolean =>
   typeof value === 'object' &&
@@ -64,15 +52,12 @@ const isPattern = (value: unknown): boolean =>
   Object.keys(value).length > 0 &&
   (Array.isArray(value) || Object.values(value).every(isPattern));
 
-const remediation = z
-  .strictObject({
-    ...remediationFields,
-    events: z
-      .record(z.string(), z.json())
-      .refine(isPattern, 'must be an EventBridge pattern, with each value in a list, such as {source: [aws.ec2]}'),
-    enabled: z.boolean().optional(),
-  })
-  .superRefine(checkJob);
+const remediation = triggerSchemas.remediation.safeExtend({
+  events: z
+    .record(z.string(), z.json())
+    .refine(isPattern, 'must be an EventBridge pattern, with each value in a list, such as {source: [aws.ec2]}'),
+  enabled: z.boolean().optional(),
+});
 
 const stack = z
   .strictObject({
@@ -156,15 +141,12 @@ export function readStackConfig(path: string): StackConfig {
 }
 
 export function definitionsIn({ schedules, remediations, folder }: StackConfig): TriggerDefinition[] {
-  const all = [
-    ...Object.entries(schedules).map(([name, { schedule, timeZone, splay, enabled, ...rest }]) => ({
-      name,
-      ...splitSchedule(rest),
-    })),
-    ...Object.entries(remediations).map(([name, { events, enabled, ...rest }]) => ({
-      name,
-      ...splitRemediation(rest),
-    })),
+  return [
+    ...Object.entries(schedules).map(([name, { schedule, timeZone, splay, enabled, ...settings }]) =>
+      defineTrigger(name, folder, settings),
+    ),
+    ...Object.entries(remediations).map(([name, { events, enabled, ...settings }]) =>
+      defineTrigger(name, folder, settings),
+    ),
   ];
-  return all.map((each) => ({ ...each, project: resolve(folder, each.project ?? '.') }));
 }

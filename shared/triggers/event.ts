@@ -53,7 +53,7 @@ export function eventKey(event: TriggerEvent, { kind }: Guards): string {
 }
 
 /** Short and on one line, for a message. */
-export const quoted = (text: string): string => JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}...` : text);
+const quoted = (text: string): string => JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}...` : text);
 
 export const someOf = (texts: readonly string[]): string =>
   texts.slice(0, 5).map(quoted).join(', ') + (texts.length > 5 ? ` and ${texts.length - 5} more` : '');

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { newestItems } from '../run/history.ts';
 import { newRunId } from '../run/ids.ts';
 import type { Key } from '../run/ports.ts';
 import { packPart, unpackPart } from '../run/storage/records.ts';
@@ -24,7 +25,7 @@ export interface Firing {
 }
 
 const historyPartition = 'firings#1';
-const pageSize = 100;
+
 /** EventBridge may deliver an event again for a day. */
 const leastKeptDays = 2;
 
@@ -53,12 +54,7 @@ export class FiringStore {
   }
 
   async *newestFirst(): AsyncIterable<Firing> {
-    for (let before: string | undefined; ; ) {
-      const items = await this.ports.store.query(historyPartition, { before, descending: true, limit: pageSize });
-      yield* items.filter(({ expiresAt }) => expiresAt * 1000 > this.ports.clock.now()).map(open);
-      if (items.length < pageSize) return;
-      before = items.at(-1)?.sort;
-    }
+    for await (const item of newestItems(this.ports, historyPartition)) yield open(item);
   }
 
   private verdictKey(scope: string, event: string): Key {

@@ -1,8 +1,9 @@
+import { resolve } from 'node:path';
 import { z } from 'zod';
 import { fieldsOf, text, texts } from '../config/option-schemas.ts';
 import { allOptions, optionsWhere } from '../config/run-options.ts';
 import { parseDuration } from '../utilities/duration.ts';
-import type { JobOptions, RemediationGuards, ScheduleGuards } from './api.ts';
+import type { Guards, JobOptions, TriggerDefinition } from './api.ts';
 import { defaultHostPaths, isEventPath } from './event.ts';
 
 const durationFault = 'must be a duration in whole seconds, such as 30s, 15m, 2h or 1d';
@@ -48,7 +49,7 @@ const misplaced = {
   upload: ['modulepath', 'hieraConfig', 'enc', 'environment', 'tags', 'skipTags'],
 } as const;
 
-export function checkJob(job: Partial<Record<keyof typeof jobFields, unknown>>, context: z.RefinementCtx): void {
+function checkJob(job: Partial<Record<keyof typeof jobFields, unknown>>, context: z.RefinementCtx): void {
   const [source, ...more] = sources.filter((name) => job[name] !== undefined);
   if (source === undefined || more.length > 0) {
     context.addIssue({ code: 'custom', message: 'must have exactly one of playbook, manifest and upload' });
@@ -58,41 +59,38 @@ export function checkJob(job: Partial<Record<keyof typeof jobFields, unknown>>, 
     context.addIssue({ code: 'custom', path: [name], message: `does not apply to a trigger with "${source}"` });
 }
 
-export const scheduleFields = { ...jobFields, overlap: z.enum(['skip', 'allow']).default('skip') };
-
-export const remediationFields = {
-  ...jobFields,
-  hostPath: texts
-    .refine((paths) => paths.every(isEventPath), 'must be a path such as detail.instance-id or detail.hosts[*].name')
-    .default(defaultHostPaths),
-  cooldown: duration(30).default(900),
-  // One item holds them all, so that one conditional write keeps the cap.
-  maxHosts: z.int().min(1).max(1000).default(5),
-};
-
-const schedule = z.strictObject(scheduleFields).superRefine(checkJob);
-const remediation = z.strictObject(remediationFields).superRefine(checkJob);
-
-export function splitSchedule({ overlap, project, wait, ...job }: z.output<typeof schedule>) {
-  return { project, waitSeconds: wait, job, guards: { kind: 'schedule', overlap } satisfies ScheduleGuards };
-}
-
-export function splitRemediation({
-  hostPath,
-  cooldown,
-  maxHosts,
-  project,
-  wait,
-  ...job
-}: z.output<typeof remediation>) {
-  const guards: RemediationGuards = { kind: 'remediation', hostPaths: hostPath, cooldownSeconds: cooldown, maxHosts };
-  return { project, waitSeconds: wait, job, guards };
-}
-
+/** A trigger's settings, without those that say when it fires. */
 export const triggerSchemas = {
-  schedule: schedule.transform(splitSchedule),
-  remediation: remediation.transform(splitRemediation),
+  schedule: z.strictObject({ ...jobFields, overlap: z.enum(['skip', 'allow']).default('skip') }).superRefine(checkJob),
+  remediation: z
+    .strictObject({
+      ...jobFields,
+      hostPath: texts
+        .refine(
+          (paths) => paths.every(isEventPath),
+          'must be a path such as detail.instance-id or detail.hosts[*].name',
+        )
+        .default(defaultHostPaths),
+      cooldown: duration(30).default(900),
+      // One item holds them all, so that one conditional write keeps the cap.
+      maxHosts: z.int().min(1).max(1000).default(5),
+    })
+    .superRefine(checkJob),
 };
+
+type TriggerSettings = z.output<(typeof triggerSchemas)[Guards['kind']]>;
+
+/** The path of its project starts in `folder`. */
+export function defineTrigger(name: string, folder: string, settings: TriggerSettings): TriggerDefinition {
+  const { project = '.', wait, ...rest } = settings;
+  const common = { name, project: resolve(folder, project), waitSeconds: wait };
+  if ('overlap' in rest) {
+    const { overlap, ...job } = rest;
+    return { ...common, job, guards: { kind: 'schedule', overlap } };
+  }
+  const { hostPath: hostPaths, cooldown: cooldownSeconds, maxHosts, ...job } = rest;
+  return { ...common, job, guards: { kind: 'remediation', hostPaths, cooldownSeconds, maxHosts } };
+}
 
 /** The first fault, with the path of the setting that it is about. */
 export function firstFault({ issues: [issue] }: z.ZodError): { path: PropertyKey[]; cause: string } {

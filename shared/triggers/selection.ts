@@ -1,4 +1,5 @@
 import { ec2Variable, identityVariable } from '../inventory/instance-id.ts';
+import { cached } from '../utilities/cache.ts';
 import type { Dict } from '../values/value.ts';
 import { someOf } from './event.ts';
 import type { Suppression } from './firings.ts';
@@ -31,11 +32,7 @@ const aliasesIn = (variables: Dict): string[] => [
 function indexAliases(hosts: readonly string[], variablesOf: (host: string) => Dict): Map<string, string[]> {
   const index = new Map<string, string[]>();
   for (const host of hosts) {
-    for (const alias of new Set(aliasesIn(variablesOf(host)))) {
-      const holders = index.get(alias);
-      if (holders) holders.push(host);
-      else index.set(alias, [host]);
-    }
+    for (const alias of new Set(aliasesIn(variablesOf(host)))) cached(index, alias, () => []).push(host);
   }
   return index;
 }

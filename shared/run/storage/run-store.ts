@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Item, Key, Ports } from '../ports.ts';
 import { packRecord, StoredRecord } from './records.ts';
+import type { RunKey } from './seal.ts';
 
 export type StoragePorts = Pick<Ports, 'store' | 'blobs' | 'clock'>;
 
@@ -69,6 +70,11 @@ export class RunStore {
   async get(key: Key): Promise<StoredRecord | undefined> {
     const item = await this.ports.store.get(key);
     return item && this.open(item);
+  }
+
+  /** The first part of a record, which for most is the only one. */
+  async read<T>(key: Key, runKey?: RunKey): Promise<T | undefined> {
+    return (await this.get(key))?.read<T>(0, runKey);
   }
 
   async item(key: Key, parts: readonly Buffer[]): Promise<Item> {
