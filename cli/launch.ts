@@ -10,7 +10,7 @@ import { newRunId } from '../shared/run/ids.ts';
 import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { StackFlags } from './flags.ts';
 import { terminalCaller } from './options.ts';
-import { chooseRenderer } from './output/callbacks.ts';
+import { chooseRenderer, isMinimalCallback } from './output/callbacks.ts';
 import { LiveProgress } from './output/progress.ts';
 import type { Renderer } from './output/renderer.ts';
 import { harmless, showError, warn } from './output/terminal.ts';
@@ -63,18 +63,18 @@ export async function showRun(
   return ExitCode.interrupted;
 }
 
-function rendererOf({ command, options }: Call, settings: Settings): Promise<Renderer> {
-  if (command === 'unlock') return chooseRenderer('minimal', settings);
-  if (command !== 'run') return chooseRenderer(settings.stdoutCallback, settings);
-  const callback = settings.loadCallbackPlugins ? settings.stdoutCallback : 'minimal';
-  return chooseRenderer(options.oneLine ? 'oneline' : callback, settings);
+function callbackOf({ command, options }: Call, settings: Settings): string {
+  if (options.oneLine) return 'oneline';
+  const isMinimal = command === 'unlock' || (command === 'run' && !settings.loadCallbackPlugins);
+  return isMinimal ? 'minimal' : settings.stdoutCallback;
 }
 
 /** Starts a run and shows it. A retry brings its own draft, and maybe its own output. */
 export async function launch(call: Call, ready?: RunDraft, output?: Renderer): Promise<number> {
   const draft = ready ?? (await requestOf(call, terminalCaller()));
   const { settings } = draft.program;
-  const render = output ?? (await rendererOf(call, settings));
+  const callback = callbackOf(call, settings);
+  const render = output ?? (await chooseRenderer(callback, settings));
   const detailed = call.options.detailedExitcodes ? new DetailedExitCode(settings.checkMode) : undefined;
   const renderer: Renderer = (event) => {
     if (event.kind === 'result') detailed?.add(event);
@@ -82,7 +82,12 @@ export async function launch(call: Call, ready?: RunDraft, output?: Renderer): P
   };
   renderer.flush = render.flush;
   const exitCode = await withBackend(call.options, async (backend) => {
-    const answered = await withPromptAnswers(backend, draft, warn, askAtTerminal);
+    const answered = await withPromptAnswers(
+      backend,
+      { ...draft, hasMinimalOutput: isMinimalCallback(callback) },
+      warn,
+      askAtTerminal,
+    );
     const id = newRunId(Date.now());
     return showRun(backend, id, renderer, (watcher) => backend.run(id, answered, watcher));
   });

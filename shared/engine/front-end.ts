@@ -33,8 +33,7 @@ export interface FrontEnd {
   /** Modules that it may run, though no file names them. */
   readonly modules: readonly string[];
   readonly takesLocks: boolean;
-  /** The command line prints each whole result, and no banners. */
-  readonly printsResults: boolean;
+
   /** Adds what goes on to the hosts. Tells which of the entries that were left out would be missed there. */
   packSentFiles?(files: Packing): Promise<(leftOut: { path: string; unlessNamed?: boolean }) => boolean>;
   /** Adds the files that those already packed name. */
@@ -54,5 +53,4 @@ export const codedFrontEnd = ({ cwd }: ProgramOptions): Omit<FrontEnd, 'load' | 
   neededPaths: variableFolders.map((name) => resolve(cwd, name)),
   modules: [],
   takesLocks: true,
-  printsResults: false,
 });

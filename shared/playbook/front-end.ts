@@ -20,7 +20,6 @@ export function playbookFrontEnd(playbooks: readonly string[], options: ProgramO
     neededPaths: taskFiles,
     modules: [],
     takesLocks: true,
-    printsResults: false,
   };
 }
 
@@ -39,6 +38,5 @@ export function adHocFrontEnd(task: AdHocTask, options: ProgramOptions): FrontEn
     neededPaths: names.map((name) => resolve(baseFolder, name)),
     modules: [module],
     takesLocks: false,
-    printsResults: true,
   };
 }

@@ -34,6 +34,8 @@ export interface RunRequest {
   readonly timeZone?: string | undefined;
   /** The user is at a terminal that the run cannot reach. A prompt then fails, rather than pass unanswered. */
   readonly refusesPrompts?: boolean | undefined;
+  /** The command line prints each whole result, so the history keeps them too. */
+  readonly hasMinimalOutput?: boolean | undefined;
   /** Kept in the history. None of these may hold a secret. */
   readonly invocation?: Invocation | undefined;
   /** Where the caller was, if that is not `program.cwd`. */

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Option } from 'commander';
-import { applyManifest, listRuns, readRun, retry, runPlaybook, upload } from '../../library/index.ts';
+import { applyManifest, listRuns, readRun, retry, runModule, runPlaybook, upload } from '../../library/index.ts';
 import { openBackend } from '../../shared/backend/open.ts';
 import { allOptions } from '../../shared/config/run-options.ts';
 import { readRun as readRecord } from '../../shared/run/history.ts';
@@ -91,4 +91,13 @@ test('a run whose flags were stored as words, as by release 0.1.0, is retried', 
   assert.equal((await drover(['retry'])).status, 0);
   assert.equal(read('marks'), 'a3\nb3\nc3\n');
   assert.equal((await jsonOf(drover, ['show'])).command, `drover playbook play.yml ${words.join(' ')}`);
+});
+
+test("the history keeps a command's output only if the command line printed it", async () => {
+  const { place, drover } = setUp();
+  const kept = async () => (await readRun(undefined, place)).result.contacted.a.result.stdout;
+  const { contacted } = await runModule('a', { ...place, inventory: 'hosts', args: 'echo word' }).result;
+  assert.deepEqual([contacted.a.result.stdout, await kept()], ['word', undefined]);
+  await drover(['run', 'a', '-i', 'hosts', '-a', 'echo word']);
+  assert.equal(await kept(), 'word');
 });

@@ -3,7 +3,6 @@ import { statusOf } from '../../engine/result.ts';
 import type { KnownSecrets } from '../../formats/secrets.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { RunEvent, RunRequest } from '../api.ts';
-import { frontEndOf } from '../front-ends.ts';
 import { diffOf } from './diff.ts';
 import { fieldsShown, isLost, isPlainCommand } from './fields.ts';
 import { maskValue } from './mask.ts';
@@ -28,14 +27,6 @@ function isSame(kept: Dict, whole: Dict): boolean {
 const isItem = (value: Value): value is Dict =>
   isDict(value) && ['ansible_loop_var', 'censored', 'resource'].some((name) => value.has(name));
 
-/** Only the command line prints an ad hoc task's result. The library hands it to its caller. */
-function hasMinimalOutput({ program, invocation }: RunRequest): boolean {
-  const { settings } = program;
-  if (!invocation) return false;
-  if (frontEndOf(program).printsResults && !settings.loadCallbackPlugins) return true;
-  return /(^|\.)(minimal|oneline)$/.test(settings.stdoutCallback);
-}
-
 /** Says what of a run's events outlives its key: what its own verbosity shows, with its secrets masked. */
 export class Keeper {
   /** The secrets that a decision has told all executors of. */
@@ -46,7 +37,7 @@ export class Keeper {
     private readonly request: RunRequest,
     readonly secrets: KnownSecrets,
   ) {
-    this.isMinimal = hasMinimalOutput(request);
+    this.isMinimal = request.hasMinimalOutput ?? false;
   }
 
   get unannounced(): string[] {
