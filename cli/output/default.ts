@@ -3,7 +3,15 @@ import type { Progress, ShownResult } from '../../shared/engine/api.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
 import type { RunEvent, TaskInfo } from '../../shared/run/api.ts';
 import { diffOf } from '../../shared/run/shown/diff.ts';
-import { isLost, printable, textField, without } from '../../shared/run/shown/fields.ts';
+import {
+  isHidden,
+  isInclude,
+  isLost,
+  printable,
+  showsFields,
+  textField,
+  without,
+} from '../../shared/run/shown/fields.ts';
 import { formatPosition } from '../../shared/utilities/diagnostic.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { isList, type Value } from '../../shared/values/value.ts';
@@ -69,12 +77,6 @@ class DefaultOutput {
     if (at && this.settings.verbosity >= 2) print(`task path: ${at.file}:${at.line}`, 'grey');
   }
 
-  private isHidden({ status }: ShownResult): boolean {
-    return (
-      (status === 'ok' && !this.settings.displayOkHosts) || (status === 'skipped' && !this.settings.displaySkippedHosts)
-    );
-  }
-
   /** Says once where a task that failed is written. */
   private showOrigin({ at }: TaskInfo, { result }: ShownResult): void {
     const origin = at && formatPosition(at);
@@ -86,12 +88,13 @@ class DefaultOutput {
 
   /** Banner, diff and warnings come before the line itself. The host stands between `before` and `after`. */
   private showLine(task: TaskInfo, whole: Line, before: string, after = ''): void {
-    if (this.isHidden(whole)) return;
+    if (isHidden(whole.status, this.settings)) return;
     const shown = this.fold.isOn ? timeless(whole) : whole;
-    const { host, status, verbose, delegate, ignored, isFinal } = shown;
+    const { host, status, delegate, ignored, isFinal } = shown;
     const diff = diffOf(shown);
-    const hasDetail = isLost(status) || this.settings.verbosity > 0 || (verbose && status !== 'skipped');
-    const detail = hasDetail ? ` => ${dumpResult(shown, task.action, this.settings)}` : '';
+    const detail = showsFields(shown, this.settings.verbosity)
+      ? ` => ${dumpResult(shown, task.action, this.settings)}`
+      : '';
     const arrow = delegate && delegate !== host && status !== 'skipped' ? ` -> ${delegate}` : '';
     const warnings = warningsOf(shown);
     const parts = [this.bannerKey(task), before, arrow, after, detail, ignored, ...diff, ...warnings];
@@ -124,7 +127,7 @@ class DefaultOutput {
     const [line, item] = [{ ...progress, host }, `(item=${labelText(progress.label)})`];
     if (status === 'skipped') this.showLine(task, line, 'skipping:', ` => ${item} `);
     else if (isLost(status)) this.showLine(task, line, 'failed:', ` ${item}`);
-    else if (!/(^|\.)include_(tasks|role)$/.test(task.action)) this.showLine(task, line, `${status}:`, ` => ${item}`);
+    else if (!isInclude(task.action)) this.showLine(task, line, `${status}:`, ` => ${item}`);
   }
 
   private showResult(task: TaskInfo, event: ResultEvent): void {

@@ -2,7 +2,7 @@ import type { Backend, BackendChoice } from '../backend/backend.ts';
 import { openBackend } from '../backend/open.ts';
 import { realPath } from '../backend/stack/paths.ts';
 import type { HostStats, RunRecord, Verdict } from '../run/api.ts';
-import { listRuns, readRecap, readRun } from '../run/history.ts';
+import { listRuns, readHostStats, readRun } from '../run/history.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 
 export type RunStatus = Verdict | 'running' | 'interrupted';
@@ -76,7 +76,7 @@ async function admit(backend: Backend, record: RunRecord, filter: RunFilter): Pr
   const status = await statusOf(backend, record);
   if (filter.status !== undefined && filter.status !== status) return undefined;
   if (filter.host === undefined) return { record, status };
-  const recap = (await readRecap(backend.ports, record.id, filter.host)).get(filter.host);
+  const recap = await readHostStats(backend.ports, record.id, filter.host);
   return recap && { record, status, recap };
 }
 

@@ -1,7 +1,8 @@
-import type { HostStats, RunEvent, RunRecord } from './api.ts';
+import type { HostStats, RunRecord } from './api.ts';
 import { followRunInGroups } from './follow.ts';
 import type { Item } from './ports.ts';
 import { addTally, countsOf, hostVerdict } from './stats.ts';
+import type { EndEvent } from './storage/end.ts';
 import { RunStore, runsPartition, type StoragePorts } from './storage/run-store.ts';
 
 const pageSize = 100;
@@ -27,28 +28,21 @@ export async function* listRuns(ports: StoragePorts): AsyncIterable<RunRecord> {
     yield new RunStore(ports, item.sort).open(item).read<RunRecord>(0);
 }
 
-type Recap = ReadonlyMap<string, HostStats>;
-
-async function recapSoFar(ports: StoragePorts, id: string): Promise<Recap> {
-  const stats = new Map<string, HostStats>();
-  for await (const events of followRunInGroups(ports, id, { wait: false })) addTally(stats, events.flatMap(countsOf));
-  return stats;
-}
-
-/** Each host's counts, also of a run that is not over. With `host`, it is empty unless that host took part. */
-export async function readRecap(ports: StoragePorts, id: string, host?: string): Promise<Recap> {
+/** A host's counts, also in a run that is not over. Undefined if it took no part. */
+export async function readHostStats(ports: StoragePorts, id: string, host: string): Promise<HostStats | undefined> {
   const run = new RunStore(ports, id);
   const end = await run.get(run.key('end'));
-  if (!end) return recapSoFar(ports, id);
-  const event = await (host === undefined ? end.read<RunEvent>(0) : end.readIfHolds<RunEvent>(0, host));
-  return event?.kind === 'end' ? event.stats : new Map();
+  if (end) return (await end.readIfHolds<EndEvent>(0, host))?.stats.get(host);
+  const stats = new Map<string, HostStats>();
+  for await (const events of followRunInGroups(ports, id, { wait: false })) addTally(stats, events.flatMap(countsOf));
+  return stats.get(host);
 }
 
 /** The hosts that failed, were unreachable or were not reached. None until the run is over. */
 export async function readHostsToRetry(ports: StoragePorts, id: string): Promise<string[]> {
   const run = new RunStore(ports, id);
-  const event = await run.read<RunEvent>(run.key('end'));
-  if (event?.kind !== 'end') return [];
+  const event = await run.read<EndEvent>(run.key('end'));
+  if (!event) return [];
   const lost = [...event.stats].filter(([, stats]) => hostVerdict(stats) !== 'ok').map(([host]) => host);
   return [...lost, ...(event.notReached ?? [])];
 }

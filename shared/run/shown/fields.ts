@@ -1,3 +1,5 @@
+import type { Settings } from '../../config/settings.ts';
+import type { ShownResult, Status } from '../../engine/api.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, PyObject, sourceText, type Value } from '../../values/value.ts';
@@ -23,6 +25,17 @@ export function without(result: Dict, names: readonly string[]): Dict {
   for (const [name, value] of result) if (!names.includes(name as string)) rest.set(name, value);
   return rest;
 }
+
+/** Whether the settings keep a result of this status out of the default output. */
+export const isHidden = (status: Status, settings: Settings): boolean =>
+  (status === 'ok' && !settings.displayOkHosts) || (status === 'skipped' && !settings.displaySkippedHosts);
+
+/** The items of such a task are shown by its `included` events. */
+export const isInclude = (action: string): boolean => /(^|\.)include_(tasks|role)$/.test(action);
+
+/** Whether the default output prints a result's fields after its caption. */
+export const showsFields = ({ status, verbose }: ShownResult, verbosity: number): boolean =>
+  isLost(status) || verbosity > 0 || (verbose === true && status !== 'skipped');
 
 const neverShown = ['failed', 'skipped', 'exception', 'warnings', 'deprecations'];
 const hiddenUnlessVeryVerbose = [...neverShown, 'invocation', 'diff'];

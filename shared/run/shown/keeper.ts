@@ -4,7 +4,7 @@ import type { KnownSecrets } from '../../formats/secrets.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { RunEvent, RunRequest } from '../api.ts';
 import { diffOf } from './diff.ts';
-import { fieldsShown, isLost, isPlainCommand } from './fields.ts';
+import { fieldsShown, isHidden, isInclude, isLost, isPlainCommand, showsFields } from './fields.ts';
 import { maskValue } from './mask.ts';
 
 /** What a line's caption and the warnings say, whether or not the result is printed. */
@@ -78,19 +78,16 @@ export class Keeper {
   }
 
   private hasNoLine({ status }: ShownResult, action: string): boolean {
-    const { displayOkHosts, displaySkippedHosts } = this.request.program.settings;
     if (this.isMinimal || isLost(status)) return false;
-    if (status === 'skipped') return !displaySkippedHosts;
-    return (status === 'ok' && !displayOkHosts) || /(^|\.)include_(tasks|role)$/.test(action);
+    return isHidden(status, this.request.program.settings) || (status !== 'skipped' && isInclude(action));
   }
 
   private printedFields(shown: ShownResult, action: string): Dict | undefined {
-    const { status, result, verbose } = shown;
+    const { status, result } = shown;
     const { verbosity } = this.request.program.settings;
     if (this.hasNoLine(shown, action) || (this.isMinimal && status === 'skipped')) return undefined;
     if (this.isMinimal && isPlainCommand(action, result)) return only(result, commandOutput);
-    const isPrinted = this.isMinimal || isLost(status) || verbosity > 0 || (verbose && status !== 'skipped');
-    return isPrinted ? fieldsShown(result, action, verbosity) : undefined;
+    return this.isMinimal || showsFields(shown, verbosity) ? fieldsShown(result, action, verbosity) : undefined;
   }
 
   private keepFields(shown: ShownResult, action: string): Dict {
