@@ -6,7 +6,7 @@ import type { ControllerFiles, ModuleContext } from '../modules/api.ts';
 import type { Scope, Templar } from '../template/api.ts';
 import { findInSearchPath, searchCandidates } from '../template/search.ts';
 import { type TargetOptions, TimeoutError } from '../transport/api.ts';
-import { type ConnectionKeywords, resolveConnection } from '../transport/resolve.ts';
+import { type ConnectionKeywords, resolveConnection, resolveLogFacility } from '../transport/resolve.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import type { Dict } from '../values/value.ts';
 import type { Surroundings, TaskRun } from './api.ts';
@@ -67,7 +67,8 @@ export function loginTo({ point, templar }: Caller, host: string, scope: Layered
   const { options } = point.project;
   return templar.compute(scope, (evaluation) => {
     const variable = (name: string) => (scope.defines(name) ? evaluation.variable(name) : undefined);
-    return resolveConnection(host, variable, keywords, options.settings, options);
+    const logFacility = resolveLogFacility(variable, options.settings);
+    return { ...resolveConnection(host, variable, keywords, options.settings, options), logFacility };
   });
 }
 

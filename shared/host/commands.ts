@@ -7,8 +7,10 @@ export const withAdminPath = sh`PATH=$PATH:/sbin:/usr/sbin:/usr/local/sbin`;
 
 /** What our own scripts run in. In the C locale programs start faster, and complain in known words. */
 export const plainEnvironment = sh`users_locale=\${LC_ALL-} users_path=$PATH; export LC_ALL=C; ${withAdminPath}`;
+/** Takes back what the transport adds to the task's PATH. See `RequestOptions.hasUsersPath`. */
+export const usersPath = sh`PATH=\${drover_users_path-$PATH}`;
 /** Takes back `plainEnvironment`, in a subshell for a program of the user's. */
-export const usersEnvironment = sh`PATH=$users_path LC_ALL=$users_locale; [ -n "$LC_ALL" ] || unset LC_ALL`;
+export const usersEnvironment = sh`PATH=$users_path LC_ALL=$users_locale; ${usersPath}; [ -n "$LC_ALL" ] || unset LC_ALL`;
 
 export const isLinux = sh`[ -d /proc/sys/kernel ]`;
 export const runsSystemd = sh`[ -d /run/systemd/system ]`;

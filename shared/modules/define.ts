@@ -1,5 +1,5 @@
 import { converge } from '../host/converge.ts';
-import { expandPaths, needsExpansion } from '../host/expansion.ts';
+import { expandPaths, type Home, needsExpansion } from '../host/expansion.ts';
 import { failureFields, ModuleFailure, NotNative } from '../host/failure.ts';
 import type { Awaitable, Plan } from '../host/plan.ts';
 import { ignoringAccounts } from '../host/targets.ts';
@@ -17,6 +17,7 @@ import {
   validateArguments,
 } from './arguments.ts';
 import { placeControllerWrite } from './controller-writes.ts';
+import { logEntry } from './log-entry.ts';
 
 export interface Declaration<O extends Options> extends ArgumentSpec<O>, Traits {
   /** As Ansible's messages spell it, such as `ansible.legacy.command` or `lineinfile`. */
@@ -27,6 +28,10 @@ export interface Declaration<O extends Options> extends ArgumentSpec<O>, Traits 
   readonly supportsAsync?: boolean;
   /** Arguments that may be secret or large, which `invocation` leaves out. */
   readonly unquoted?: readonly string[];
+  /** Further arguments that the host's own log leaves out, as Ansible's never sees them. */
+  readonly unlogged?: readonly string[];
+  /** The paths that Ansible expands before the task's environment applies, so that `~` is not the task's HOME. */
+  loginPaths?(args: Dict): readonly string[];
   /** It runs no command of the user's but `validate`. See `RequestOptions.ignoresAccounts`. */
   readonly ignoresAccounts?: boolean;
 }
@@ -61,13 +66,34 @@ function withoutSecrets(result: Dict, secrets: readonly string[]): Dict {
   return new Map([...result].map(([key, value]) => [key, mask(value, longestFirst)]));
 }
 
-async function expandPathArguments(options: Options, values: Dict, context: ModuleContext): Promise<void> {
+async function expandPathArguments<O extends Options>(
+  { options, loginPaths }: Declaration<O>,
+  values: Dict,
+  context: ModuleContext,
+): Promise<void> {
   const names = Object.keys(options).filter((name) => (options[name]?.elements ?? options[name]?.type) === 'path');
+  const early = loginPaths?.(values) ?? [];
+  const isEarly = (name: string) => early.includes(name);
+  await expandArguments(names.filter(isEarly), values, context, 'login');
+  await expandArguments(
+    names.filter((name) => !isEarly(name)),
+    values,
+    context,
+    'task',
+  );
+}
+
+async function expandArguments(
+  names: readonly string[],
+  values: Dict,
+  context: ModuleContext,
+  home: Home,
+): Promise<void> {
   const paths = names
     .flatMap((name) => values.get(name) ?? [])
     .filter((path): path is string => typeof path === 'string' && needsExpansion(path));
   if (paths.length === 0) return;
-  const expanded = await expandPaths(context.target, paths);
+  const expanded = await expandPaths(context.target, paths, home);
   const replace = (path: Value) => (typeof path === 'string' ? (expanded[paths.indexOf(path)] ?? path) : path);
   for (const name of names) {
     const value = values.get(name);
@@ -103,7 +129,7 @@ export function defineAction<const O extends Options>(definition: ActionDefiniti
   async function resultOf(validation: Validation, context: ModuleContext): Promise<Dict> {
     try {
       if (validation.errors.length === 0) {
-        await expandPathArguments(options, validation.values, context);
+        await expandPathArguments(definition, validation.values, context);
         if (writesFile) placeControllerWrite(validation.values, context);
       }
       const accepted = acceptArguments(name, options, validation);
@@ -121,6 +147,10 @@ export function defineAction<const O extends Options>(definition: ActionDefiniti
     const refused = refusal(definition, args, context);
     if (refused) throw refused;
     const validation = validate(definition, args);
+    const { unquoted = [], unlogged = [] } = definition;
+    context.target.describe?.(() =>
+      logEntry(name, withoutSecrets(args, validation.secrets), [...unquoted, ...unlogged]),
+    );
     const isRelaxed = definition.ignoresAccounts && !args.has('validate');
     const target = isRelaxed ? ignoringAccounts(context.target) : context.target;
     const result = await resultOf(validation, { ...context, target });

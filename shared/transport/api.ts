@@ -48,6 +48,8 @@ export interface BecomeSettings {
 /** Bytes too many to hold in memory. `open` may be called again after a lost connection. */
 export interface ByteSource {
   readonly length: number;
+  /** The folder on the host that they are bound for. See `boundFor`. */
+  readonly destination?: string | undefined;
   open(): AsyncIterable<Uint8Array>;
 }
 
@@ -64,9 +66,14 @@ export interface RequestOptions {
   readonly tellsSignals?: boolean | undefined;
   /**
    * The script runs nothing of the user's and leaves no process behind. Root's shell then need not log in again after a
-   * change to other accounts, to groups or to limits.
+   * change to other accounts, to groups or to limits. Its programs come from the login's PATH before the task's.
    */
   readonly ignoresAccounts?: boolean | undefined;
+  /**
+   * The script gets the task's PATH as it is, for a command of the user's. Other scripts also search the login's, and
+   * find the task's own in `$drover_users_path`, if it has one.
+   */
+  readonly hasUsersPath?: boolean | undefined;
 }
 
 export interface Reply {
@@ -77,7 +84,9 @@ export interface Reply {
 
 /**
  * One account on one host, as a module sees it. Each call is one round trip and runs in a subshell of a POSIX `sh`,
- * in the login folder, with the task's environment. `$DROVER_TMP` is a private folder that lasts for the run.
+ * in the login folder, with the task's environment. `$DROVER_TMP` is a small private folder that lasts for the run.
+ * `$drover_login_path` and `$drover_login_home` are PATH and HOME without the task's environment. A script that leaves a
+ * helper process behind writes the commands that end it into `$DROVER_TMP/release-$$-NAME`.
  *
  * A task that is replayed after a crash gets the answers it got before, up to its last change. So a module needs no
  * recovery code, but it must make the same calls in the same order when it is given the same answers.
@@ -95,10 +104,17 @@ export interface Target {
   download(script: Script, openSink: () => NodeJS.WritableStream): Promise<Omit<Reply, 'stdout'>>;
   /** Lets this executor's edits of one text on this machine go one at a time. The wait is not counted in `timeout`. */
   queueEdit<T>(subject: string, edit: () => Promise<T>): Promise<T>;
+  /** Says what this target is used for. The first description goes to the host's own log, with the first change. */
+  describe?(activity: () => string): void;
+  /** Has the description logged with the task's next change, for work that another target does on this one's behalf. */
+  announce?(): void;
   /** Logs in, becomes the account and hears from its shell. It writes nothing on the host. */
   ping(): Promise<void>;
-  /** Drops the connection, so that the next call logs in again. */
-  reconnect(): Promise<void>;
+  /**
+   * Drops the connection, so that the next call logs in again. That login may be refused, so a task that sends no
+   * request of its own has the journals removed first.
+   */
+  reconnect(options?: { readonly removesJournals: boolean }): Promise<void>;
   /** Runs a script that restarts the host, at most once, and waits until it answers with another boot id. */
   reboot(script: Script, options: { readonly timeoutSeconds: number }): Promise<Reply>;
 }
@@ -112,6 +128,8 @@ export interface JournalRecord {
   readonly bootId: string;
   /** What one task occurrence was told before its host rebooted or lost the previous journal, sealed. */
   readonly carried?: { readonly occurrence: string; readonly transcript: string } | undefined;
+  /** It holds nothing that a replay needs, and may be gone. The account's next request makes a new one. */
+  readonly isDiscarded?: boolean | undefined;
   /** Set on the record of the host's lock, which has no folder. */
   readonly lock?: { readonly isChanged: boolean } | undefined;
 }
@@ -130,6 +148,8 @@ export interface JournalBook {
 
 export interface TaskAccess {
   readonly inventoryHost: string;
+  /** Without it, nothing goes to the host's own log. */
+  readonly run?: RunIdentity | undefined;
   /** Names this occurrence of the task within the run: letters, digits and dashes. */
   readonly occurrence: string;
   /** An earlier executor may have begun this occurrence. */
@@ -153,6 +173,8 @@ export interface TargetOptions {
   readonly isDelegated?: boolean | undefined;
   /** Under `no_log`: what commands print leaves the host as soon as the result is stored. */
   readonly isSecret?: boolean | undefined;
+  /** Where changes are noted in the host's own log, as `logger` names it. Without it they are not. */
+  readonly logFacility?: string | undefined;
 }
 
 /** One task on one inventory host, with all its loop items and attempts. Connects at the first request. */

@@ -16,6 +16,8 @@ export interface Channel {
 export interface Connection {
   readonly maxChannels: number;
   readonly isOpen: boolean;
+  /** There is no login shell. */
+  readonly isLocal?: boolean;
   /** Runs a command line in the login shell. Undefined if the host grants no further channel. */
   open(command: string): Promise<Channel | undefined>;
   close(): void;

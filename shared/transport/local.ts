@@ -28,7 +28,7 @@ async function openChannel(command: string, { env, localFolder }: TransportOptio
 export function localConnection(options: TransportOptions): Connection {
   // Each shell holds three descriptors.
   const maxChannels = descriptorShare(16, 64);
-  return { maxChannels, isOpen: true, open: (command) => openChannel(command, options), close() {} };
+  return { maxChannels, isOpen: true, isLocal: true, open: (command) => openChannel(command, options), close() {} };
 }
 
 /** Undefined under a user id that has no name, as in some containers. */

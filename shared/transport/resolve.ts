@@ -6,6 +6,7 @@ import { DroverError } from '../utilities/diagnostic.ts';
 import { splitWords } from '../utilities/words.ts';
 import { parseBoolean, typeName, type Value } from '../values/value.ts';
 import type { BecomeSettings, ConnectionSettings } from './api.ts';
+import { facilityOf } from './host-log.ts';
 
 /** A task's keywords after inheritance and templating. Null counts as not given. */
 export interface ConnectionKeywords {
@@ -157,6 +158,13 @@ function resolveBecome(
     executable: option('exe', keywords.becomeExe) || settings.becomeExe,
     flags: option('flags', keywords.becomeFlags) ?? settings.becomeFlags,
   };
+}
+
+/** See `TargetOptions.logFacility`. */
+export function resolveLogFacility(variable: Variable, settings: Settings): string | undefined {
+  if (flag('ansible_no_target_syslog', variable('ansible_no_target_syslog')) ?? settings.noTargetSyslog)
+    return undefined;
+  return facilityOf(text('ansible_syslog_facility', variable('ansible_syslog_facility')) ?? settings.syslogFacility);
 }
 
 const local: ConnectionSettings = {

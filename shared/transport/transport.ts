@@ -1,3 +1,4 @@
+import { cached } from '../utilities/cache.ts';
 import { Interruption } from '../utilities/diagnostic.ts';
 import { sleep } from '../utilities/waiting.ts';
 import type { BecomeSettings, ConnectionSettings, Transport, TransportOptions } from './api.ts';
@@ -6,6 +7,7 @@ import { hostsOver } from './journal/hosts.ts';
 import type { HostLink, LinkClock } from './journal/link.ts';
 import { localConnection, localUser } from './local.ts';
 import { Login } from './shell/login.ts';
+import { Machine } from './shell/machine.ts';
 import { ShellLink } from './shell/shell-link.ts';
 import type { SshNetwork } from './ssh/network.ts';
 import { Routes, settingsKey } from './ssh/routes.ts';
@@ -19,6 +21,7 @@ function isLoginAccount({ kind, user }: ConnectionSettings, become: BecomeSettin
 
 export function createTransport(options: TransportOptions): Transport {
   const logins = new Map<string, Login>();
+  const machines = new Map<string, Machine>();
   const closing = new AbortController();
   const routes = new Routes(options);
   let network: Promise<SshNetwork> | undefined;
@@ -34,7 +37,14 @@ export function createTransport(options: TransportOptions): Transport {
     const login =
       logins.get(key) ?? new Login(() => connect(settings), settings.timeoutSeconds, closing.signal, options.waitUntil);
     logins.set(key, login);
-    return new ShellLink(login, become && !isLoginAccount(settings, become) ? become : undefined, settings.remoteTmp);
+    const machine = cached(machines, JSON.stringify([settings.kind, settings.host]), () => new Machine());
+    machine.logins.add(login);
+    return new ShellLink(
+      login,
+      machine,
+      become && !isLoginAccount(settings, become) ? become : undefined,
+      settings.remoteTmp,
+    );
   }
 
   const hosts = hostsOver(linkTo, clock, closing.signal);

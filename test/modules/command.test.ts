@@ -154,7 +154,7 @@ test('any argument without a known variable arrives as written', async () => {
 });
 
 async function until(condition) {
-  for (let tries = 0; tries < 200; tries++) {
+  for (let tries = 0; tries < 400; tries++) {
     const result = await condition();
     if (result) return result;
     await setTimeout(50);
@@ -177,9 +177,9 @@ test('a job outlives its run, and is collected and cleaned up', async () => {
   assert.equal((await run('async_status', { jid })).msg, 'could not find job');
 });
 
-test('a job and its children are killed at its limit', async () => {
+test('a job and its children are killed at its limit, which leaves a short one time to start', async () => {
   const file = join(folder, 'child');
-  await run('shell', { cmd: `sleep 60 & echo $! >${file}; wait` }, { asyncSeconds: 1 });
+  await run('shell', { cmd: `sleep 2; sleep 60 & echo $! >${file}; wait` }, { asyncSeconds: 1 });
   const pid = await until(() => existsSync(file) && readFileSync(file, 'utf8').trim());
   await until(async () => /^Z?$/.test((await run('shell', { cmd: `cut -d' ' -f3 /proc/${pid}/stat` })).stdout));
 });

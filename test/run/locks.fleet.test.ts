@@ -7,10 +7,11 @@ const fleet = await startFleet('lockx', { hosts: 2 });
 after(() => fleet.stop());
 
 const onHost = (source, host = 'h1') => fleet.shell(host, source);
+const journals = '/run/.drover-* /dev/shm/.drover-* /tmp/.drover-*';
 const leftOnHost = (host = 'h1') =>
-  onHost('ls -d /run/lock/drover-* /dev/shm/drover-* /tmp/drover-* /var/*/.drover-* 2>/dev/null || true', host);
+  onHost(`ls -d /run/lock/drover-* /dev/shm/drover-* /tmp/drover-* ${journals} 2>/dev/null || true`, host);
 const hasBegun = () => eventually(async () => (await onHost('cat /tmp/order 2>/dev/null || true')) !== '');
-const clear = 'rm -rf /tmp/order /tmp/go /run/lock/drover-* /dev/shm/drover-* /var/*/.drover-*';
+const clear = `rm -rf /tmp/order /tmp/go /run/lock/drover-* /dev/shm/drover-* ${journals}`;
 beforeEach(() => Promise.all(['h1', 'h2'].map((host) => onHost(clear, host))));
 
 const play = (tasks, hosts = 'h1') =>
@@ -41,12 +42,12 @@ for (const { title, options } of backends) {
   });
 
   test(`the journal keeps no output of earlier tasks, ${title}`, async () => {
-    const search = (word) => `shell: "! grep -rqsD skip ${word}-OUT /var/lib/.drover-*"`;
+    const search = (word) => `shell: "! grep -rqsD skip ${word}-OUT ${journals}"`;
     const tasks = [
       'shell: printf "%s-OUT" PLAIN; printf "%s-OUT" PLAIN >&2',
       search('PLAIN'),
       '{shell: "printf %s-OUT HIDDEN", no_log: true, become: false, register: hidden}',
-      search('HIDDEN').replace('/var/lib', '/var/tmp'),
+      search('HIDDEN'),
       '{shell: "echo again; echo too >&2", register: again}',
       `assert: {that: "[hidden.stdout, again.stdout, again.stderr] == ['HIDDEN-OUT', 'again', 'too']"}`,
     ];
@@ -110,7 +111,7 @@ test('cancel removes the journal and the lock of an interrupted run', async () =
   await hasBegun();
   run.child.kill('SIGINT');
   await run.ended;
-  assert.match(await leftOnHost(), /drover-lock.*\.drover-/s);
+  assert.match(await leftOnHost(), /^(?=.*drover-lock).*\.drover-/s);
   await drover(['cancel']);
   assert.equal(await leftOnHost(), '');
   await onHost('touch /tmp/go');
@@ -124,3 +125,15 @@ for (const { title, options } of backends) {
     assert.deepEqual([status, await leftOnHost()], [2, '']);
   });
 }
+
+test('a run that takes away its own sudo and then resets the connection leaves no journal', async () => {
+  const tasks = [
+    'shell: echo "ops ALL=(ALL) !ALL" >/etc/sudoers.d/zz-none',
+    'meta: reset_connection',
+    '{command: id, become: false}',
+  ];
+  const { status } = await project({ 'p.yml': play(tasks) }, { fleet }).drover(playbook('p.yml', '-b'));
+  await onHost('rm /etc/sudoers.d/zz-none');
+  assert.equal(status, 0);
+  assert.doesNotMatch(await leftOnHost(), /\.drover-/);
+});

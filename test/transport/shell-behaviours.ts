@@ -120,7 +120,7 @@ export function describeShell(name: string, open: () => Promise<{ target: Target
     });
 
     test('collectors that were killed while idle are replaced', async () => {
-      await target.change(sh`true`);
+      await target.read(sh`true`, { ownPipes: true });
       const kill = sh`for id in /proc/[0-9]*; do [ $id/cwd -ef "$DROVER_TMP/.." ] && kill \${id#/proc/} && echo; done`;
       assert.equal((await target.read(kill)).stdout.toString(), '\n\n');
       await target.read(sh`sleep 0.1`);

@@ -174,14 +174,20 @@ test('a command whose shell was killed has an unknown outcome, and the next one 
 test('journals hold no script, stale ones are cleared, and ours is removed', async (context) => {
   await fleet.shell(
     'h1',
-    'cd /var/lib; rm -rf .drover-*; for age in 07 09; do mkdir .drover-00000000000000$age; touch -d "$age days ago" .drover-*$age; done',
+    'rm -rf /run/.drover-* /dev/shm/.drover-* /tmp/.drover-*; cd /var/lib; for age in 07 09; do mkdir .drover-00000000000000$age; touch -d "$age days ago" .drover-*$age; done',
   );
   const { target, journals, transport } = executor(context);
   await target.read(sh`echo secret-answer; cat >/dev/null`, { stdin: Buffer.from('secret-input') });
   await target.change(sh`: secret-script`);
-  assert.equal(await fleet.shell('h1', 'grep -r secret /var/lib/.drover-*; true'), '');
+  assert.equal(
+    await fleet.shell('h1', 'grep -rD skip secret /run/.drover-* /dev/shm/.drover-* /tmp/.drover-*; true'),
+    '',
+  );
   await transport.removeJournals([...journals.records.values()]);
-  assert.equal(await fleet.shell('h1', 'cd /var/lib; echo .drover-*'), '.drover-0000000000000007\n');
+  assert.equal(
+    await fleet.shell('h1', 'ls -A /var/lib /run /dev/shm /tmp | grep ^.drover-'),
+    '.drover-0000000000000007\n',
+  );
 });
 
 test('a reboot makes a running command unknown, and is what a reboot waits for', async (context) => {

@@ -10,6 +10,7 @@ import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import type { Dict } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
+import { referenceTo } from './parameters.ts';
 import type { Change, Handler, Host } from './resource.ts';
 
 // One resource on one host: its plan, and then its refresh.
@@ -44,6 +45,7 @@ async function carryOut(subject: Subject, method: 'plan' | 'planRefresh', choice
   const { resource, handler, isNoop, reach } = subject;
   function contextIn(checkMode: boolean): ModuleContext {
     const context = reach({ checkMode, noLog: resource.sensitive.length > 0, ...choices });
+    context.target.describe?.(() => referenceTo(resource));
     return handler.ignoresAccounts ? { ...context, target: ignoringAccounts(context.target) } : context;
   }
   const harness = contextIn(isNoop);

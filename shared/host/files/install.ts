@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { ByteSource } from '../../transport/api.ts';
+import { boundFor } from '../../transport/scratch.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { groupBy } from '../../utilities/groups.ts';
 import { splitWords } from '../../utilities/words.ts';
@@ -183,7 +184,7 @@ export function installWork(files: readonly Installation[], options: InstallOpti
   ];
   return {
     commands,
-    stdin: delivery.stdin,
+    stdin: delivery.stdin && boundFor(folderOf(files[0]?.path ?? '.'), delivery.stdin),
     effect: only && !options.backup ? { kind: 'install', file: only } : undefined,
   };
 }

@@ -118,6 +118,8 @@ export class Item<T> implements Turn {
       };
     return {
       isLocal: target.isLocal,
+      describe: (activity) => target.describe?.(activity),
+      announce: () => target.announce?.(),
       read: (script, options) =>
         canBeShared(script, options)
           ? this.ask<Reply>({ script, options }, () => target.read(script, options))

@@ -162,7 +162,11 @@ export class ReadAhead<T> {
     const mayJoin = !this.target.isLocal && this.rulings.size === 0;
     const joint = mayJoin ? (FileJoint.startingWith(item, this.answers) ?? RewriteJoint.startingWith(item)) : undefined;
     const members = joint ? await this.gather(joint) : [this.current];
-    for (const index of members) this.rulings.set(index, {});
+    for (const index of members) {
+      this.rulings.set(index, {});
+      const pause = this.items.get(index)?.pause;
+      if (joint && pause?.kind === 'offer' && pause.plan.work) pause.target.announce?.();
+    }
     // Items that can be joined are likely to be followed by more of the kind.
     if (joint) this.reachAfterChange = Math.min(members.length * reaches.growth, reaches.most);
     const rider = await this.riderFrom(Math.max(...members) + 1, Math.max(this.reachAfterChange, 1));

@@ -110,7 +110,7 @@ const copyPieces = ({ pieces }: Launch, folder: Script) =>
 /** Runs from a lasting folder, which keeps the code and the input for whoever debugs the module. */
 function keepingFiles(launch: Launch, context: ModuleContext): Script {
   return sh`drover_kept=$HOME/.ansible/tmp/${`drover-${context.randomBytes(6).toString('hex')}`}
-(umask 077; mkdir -p "$drover_kept" && ${copyPieces(launch, sh`"$drover_kept"`)} && cat >"$drover_kept/input") || exit
+(PATH=$drover_login_path; umask 077; mkdir -p "$drover_kept" && ${copyPieces(launch, sh`"$drover_kept"`)} && cat >"$drover_kept/input") || exit
 DROVER_TMP=$drover_kept
 exec <"$drover_kept/input"
 ${launch.standalone}`;
@@ -123,6 +123,8 @@ const editedPath = (args: Dict): string | undefined =>
 const discoveryMark = /^drover-python=(.*)\n/;
 
 async function execute(name: string, module: Prepared, args: Dict, context: ModuleContext): Promise<PlainObject> {
+  // The module logs its own arguments, and alone knows which are secret. This line adds the run.
+  context.target.describe?.(() => name);
   const { select, discovers } = await chooseInterpreter(module.shebang, context);
   const launch = module.launch(await withSettings(name, args, context), select);
   const { pieces, stdin, standalone, warm = standalone } = launch;

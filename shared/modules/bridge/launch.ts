@@ -1,7 +1,9 @@
 import { deflateSync } from 'node:zlib';
 import { dumpJson } from '../../formats/json.ts';
+import { usersPath } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import type { Reply } from '../../transport/api.ts';
+import { makeProgramFolder } from '../../transport/scratch.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import { quoteWord } from '../../utilities/words.ts';
@@ -43,14 +45,23 @@ exec 3>&-
 read -r drover_ready <&4
 }`;
 
-/** A server belongs to one shell (`$$`), so it has that shell's groups and limits, and one client at a time. */
+/** Anything but a greeting ends a server. Its FIFO then gives end of file. */
+const dismissServer = sh`[ -p "$server/replies" ] && exec 3<>"$server/replies" 4<"$server/replies" 3<>"$server/requests" && printf . >&3 && read -r ended <&4`;
+
+/**
+ * A server belongs to one shell (`$$`), so it has that shell's groups and limits, and one client at a time. It ends with
+ * the shell, or it would keep its account from being removed.
+ */
 function warmScript(base: Piece, interpreter: Script, standalone: Script): Script {
-  return sh`drover_server=$DROVER_TMP/server-$$-${digest(base.name + interpreter.text)}
+  return sh`drover_name=$$-${digest(base.name + interpreter.text)}
+drover_server=$DROVER_TMP/server-$drover_name drover_cat=cat
+[ "$PATH" = "$drover_login_path" ] || drover_cat=$(PATH=$drover_login_path; command -v cat)
 ${greetServer}
 drover_greet || {
-[ -r /proc/self/environ ] && "$@" ${pathOf(runner)} serve "$drover_server" ${base.name} "$@" </dev/null >/dev/null 2>&1 && drover_greet
+[ -r /proc/self/environ ] && printf 'server=$DROVER_TMP/server-%s\\n%s\\n' "$drover_name" ${dismissServer.text} >"$DROVER_TMP/release-$drover_name" &&
+"$@" ${pathOf(runner)} serve "$drover_server" ${base.name} "$@" </dev/null >/dev/null 2>&1 && drover_greet
 } || { exec 4<&- 5>&-; ${standalone}; }
-cat - /proc/self/environ >&5 && printf '%s\\0\\0' "$PWD" >&5 && head -n 1 <&4
+"$drover_cat" - /proc/self/environ >&5 && printf '%s\\0\\0' "$PWD" >&5 && PATH=$drover_login_path head -n 1 <&4
 ${endWithNote('served')}`;
 }
 
@@ -83,10 +94,15 @@ export function programLaunch(style: Exclude<Style, 'python'>, code: Piece, args
     pieces,
     stdin: style === 'inline' ? inline() : encodeText(style === 'pairs-file' ? pairs() : dumpJson(args)),
     standalone: sh`drover_file=$DROVER_TMP/arguments-$$
+drover_program=${style === 'inline' ? [] : pathOf(code)} drover_folder= drover_users_path=$PATH PATH=$drover_login_path
 cat >|"$drover_file" || exit
-"$@" ${pieces.map(pathOf)} "$drover_file" </dev/null
+if [ $# = 0 ]; then
+${makeProgramFolder}
+cp "$drover_program" "$drover_folder/module" && drover_program=$drover_folder/module
+fi
+(${usersPath}; exec "$@" \${drover_program:+"$drover_program"} "$drover_file") </dev/null
 drover_rc=$?
-rm -f "$drover_file"
+rm -rf "$drover_file" \${drover_folder:+"$drover_folder"}
 exit $drover_rc`,
   };
 }

@@ -48,8 +48,9 @@ export async function stagePieces(pieces: readonly Piece[], target: Target): Pro
 export async function runWithPieces(pieces: readonly Piece[], script: Script, stdin: Buffer, context: ModuleContext) {
   const { target, checkMode } = context;
   const whole = Script.lines([requirePieces(pieces), script]);
+  const how = { stdin, hasUsersPath: true };
   // In check mode the module has been told to change nothing.
-  const attempt = () => (checkMode ? target.read(whole, { stdin, ownPipes: true }) : target.change(whole, { stdin }));
+  const attempt = () => (checkMode ? target.read(whole, { ...how, ownPipes: true }) : target.change(whole, how));
   const reply = await attempt();
   return (await supply(pieces, reply, target)) ? attempt() : reply;
 }

@@ -146,7 +146,8 @@ function defineCommand(alwaysShell: boolean): Module {
 
       // These times reach only the result. A recorded reading would cost a checkpoint before every command.
       const start = Date.now();
-      const reply = await (checkMode ? target.read(script) : target.change(script, { stdin, tellsSignals }));
+      const how = { stdin, tellsSignals, hasUsersPath: true };
+      const reply = await (checkMode ? target.read(script) : target.change(script, how));
       return commandResult(record, reply, { start, end: Date.now() }, settings);
     },
   });

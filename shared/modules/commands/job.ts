@@ -34,14 +34,25 @@ case $drover_jobs in /*) ;; *) drover_jobs=$PWD/$drover_jobs;; esac
 drover_job=$drover_jobs/${id}`;
 }
 
-// Leads a process group of its own, which the watchdog kills whole.
-const supervisor = `job=$1 work=$1.work
+/** Ansible looks at a job after 5 seconds, and at its limit after each further 5. So `async: 1` leaves it 10. */
+const secondsAllowed = (limit: number): number => 5 + 5 * Math.max(1, Math.ceil(limit / 5));
+
+// Leads a process group of its own, which the watchdog kills whole. Under SELinux a confined program may use pipes but
+// not these files. Nobody waits for the pipes' readers, as the job may leave a daemon behind.
+const supervisor = `job=$1 work=$1.work path=$3 mode=
 exec <"$work/stdin" 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
 rm -f "$work/stdin"
 (trap 'kill $!; exit' TERM; sleep "$2" & wait $! && { rm -rf "$work"; kill -KILL -$$; }) </dev/null &
 watchdog=$! start=$(date +%s.%N)
-sh -c 'DROVER_TMP=$1; . "$1/script"' sh "$work" >"$job.out" 2>"$job.err"
+run() {
+sh -c 'DROVER_TMP=$1 drover_login_path=$PATH PATH=$2; . "$1/script"' sh "$work" "$path"
 echo $? "$start" "$(date +%s.%N)" >"$work/end"
+}
+pass() { exec 3<&0 4>&-; cat <&3 2>/dev/null & }
+if { read -r mode </sys/fs/selinux/enforce; [ "$mode" = 1 ]; }; then
+{ cat | run 2>&4 4>&- | pass >"$job.out"; } 4>&1 | pass >"$job.err"
+sleep 1
+else run >"$job.out" 2>"$job.err"; fi
 kill $watchdog
 mv "$work/end" "$job.end"
 rm -rf "$work"`;
@@ -54,7 +65,7 @@ export const keepJobRecord = (script: Script, { target, checkMode }: ModuleConte
 export async function startJob(job: Job, context: ModuleContext): Promise<PlainObject> {
   const id = `j${context.randomBytes(6).readUIntBE(0, 5)}.${context.randomBytes(2).readUInt16BE()}`;
   const record: JobRecord = { droverJob: 1, command: job.command };
-  const launch = sh`sh "$drover_work/supervisor" "$drover_job" ${context.asyncSeconds ?? 0} </dev/null >/dev/null 2>&1 &`;
+  const launch = sh`sh "$drover_work/supervisor" "$drover_job" ${secondsAllowed(context.asyncSeconds ?? 0)} "\${drover_users_path-$PATH}" </dev/null >/dev/null 2>&1 &`;
   const script = sh`${await locateJob(id, context)}
 drover_work=$drover_job.work
 (

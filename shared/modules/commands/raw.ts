@@ -28,6 +28,7 @@ export const raw = defineAction({
   name: 'raw',
   needsController: true,
   options: { _raw_params: { required: true }, executable: {} },
+  unlogged: ['_raw_params'],
   supportsCheckMode: true,
   async run({ _raw_params: line, executable }, context) {
     const { target, checkMode, settings } = context;
@@ -35,6 +36,6 @@ export const raw = defineAction({
     const terminal = await hasTerminal(context);
     const shell = executable || (target.isLocal ? settings.executable : undefined);
     const script = sh`${shell ? sh`set -- ${shell}` : loginShell}\n${onTerminal(sh`exec "$1" -c ${line}`, terminal)}`;
-    return terminalResult(await target.change(script), terminal);
+    return terminalResult(await target.change(script, { hasUsersPath: true }), terminal);
   },
 });

@@ -1,7 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
+import { usersPath } from '../../host/commands.ts';
 import { expandWords } from '../../host/expansion.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import { makeProgramFolder } from '../../transport/scratch.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { splitWords } from '../../utilities/words.ts';
 import { defineAction } from '../define.ts';
@@ -36,6 +38,7 @@ export const script = defineAction({
   },
   mutuallyExclusive: [['_raw_params', 'cmd']],
   requiredOneOf: [['_raw_params', 'cmd']],
+  unlogged: ['_raw_params', 'cmd'],
   supportsCheckMode: true,
   async run(args, context) {
     const { target, files, checkMode, settings } = context;
@@ -51,10 +54,10 @@ export const script = defineAction({
 
     const terminal = await hasTerminal(context);
     const line = `${executable ?? ''} "$0"${rest}`;
-    const run = sh`drover_folder=$DROVER_TMP/${`script-${context.randomBytes(6).toString('hex')}`}
+    const run = sh`${makeProgramFolder}
 drover_file=$drover_folder/${basename(source)}
-mkdir "$drover_folder" && cat >"$drover_file" && chmod 700 "$drover_file" || exit
-${onTerminal(sh`{ ${chdir ? sh`cd ${chdir} &&` : []} ${settings.executable} -c ${line} "$drover_file" </dev/null; }`, terminal)}
+[ -n "$drover_folder" ] && cat >"$drover_file" && chmod 700 "$drover_file" &&
+${onTerminal(sh`{ ${chdir ? sh`cd ${chdir} &&` : []} ${usersPath} ${settings.executable} -c ${line} "$drover_file" </dev/null; }`, terminal)}
 drover_rc=$?
 rm -rf "$drover_folder"
 exit $drover_rc`;

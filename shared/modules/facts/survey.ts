@@ -1,4 +1,4 @@
-import { has, plainEnvironment } from '../../host/commands.ts';
+import { has, plainEnvironment, usersPath } from '../../host/commands.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
@@ -44,7 +44,8 @@ export function surveyScript(needs: readonly Needs[]): Script {
   return Script.lines([
     sh`exec 2>/dev/null; set +f
 ${heading('uname')}; uname -sm
-${heading('files')}; echo; head -v -n 1000000 /proc/self/environ /dev/null ${patterns('files')}
+drover_head=head; [ -z "\${drover_users_path+set}" ] || drover_head=$(command -v head)
+${heading('files')}; echo; ${usersPath} "$drover_head" -v -n 1000000 /proc/self/environ /dev/null ${patterns('files')}
 ${plainEnvironment}
 ${heading('paths')}; for drover_path in / ${patterns('paths')}; do [ -e "$drover_path" ] && printf '%s\\n' "$drover_path"; done
 ${heading('links')}; QUOTING_STYLE=literal ls -ld / ${patterns('links')}`,

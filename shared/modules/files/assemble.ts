@@ -86,6 +86,8 @@ function joinFragments(fragments: readonly Buffer[], { delimiter, remote_src }: 
 }
 
 export const assemble = defineModule({
+  loginPaths: (args) => (args.get('remote_src') ? [] : ['dest']),
+  ignoresAccounts: true,
   name: 'ansible.legacy.assemble',
   writesFile: true,
   needsController: (args) => parseBoolean(args.get('remote_src')) === false,

@@ -21,6 +21,7 @@ export const copy = defineModule({
   name: 'ansible.legacy.copy',
   writesFile: true,
   needsController: (args) => parseBoolean(args.get('remote_src')) !== true,
+  loginPaths: (args) => (args.get('remote_src') ? [] : ['dest']),
   unquoted: ['content'],
   options: {
     ...placementOptions,

@@ -100,6 +100,8 @@ async function fetchFile(args: Arguments, source: PathState, context: ModuleCont
 }
 
 export const fetch = defineAction({
+  loginPaths: () => ['src'],
+  ignoresAccounts: true,
   name: 'fetch',
   needsController: true,
   options,

@@ -201,6 +201,7 @@ async function find(args: Arguments, { target }: PlanContext): Promise<PlainObje
 }
 
 export const findModule = defineModule({
+  ignoresAccounts: true,
   name: 'find',
   options,
   readsAhead: false,

@@ -12,6 +12,7 @@ const complaints: Readonly<Record<string, string>> = {
 };
 
 export const slurp = defineModule({
+  ignoresAccounts: true,
   name: 'slurp',
   options: { src: { type: 'path', required: true, aliases: ['path'] } },
   // Files of any size would travel, and be held, together.

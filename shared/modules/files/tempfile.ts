@@ -17,6 +17,7 @@ done
 printf %s "$folder"`;
 
 export const tempfile = defineAction({
+  ignoresAccounts: true,
   name: 'tempfile',
   options: {
     state: { default: 'file', choices: ['file', 'directory'] },

@@ -33,6 +33,7 @@ export const template = defineModule({
     comment_start_string: { default: '{#' },
     comment_end_string: { default: '#}' },
   },
+  loginPaths: () => ['dest'],
   ignoresAccounts: true,
   async plan(args, context) {
     const { src, dest } = args;

@@ -13,6 +13,7 @@ import {
   permissionOptions,
 } from '../../host/files/permissions.ts';
 import { type Plan, type Work, workOf } from '../../host/plan.ts';
+import { boundFor, makeRoomyFolder } from '../../transport/scratch.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { parseBoolean } from '../../values/value.ts';
@@ -53,7 +54,10 @@ async function bringArchive(args: Arguments, scratch: string, context: PlanConte
   const path = joinPath(scratch, 'source');
   if (!isRemote) {
     const { data } = await readContent(findSource(context, 'files', args.src).path, context.files, args.decrypt);
-    requireSuccess(await target.read(sh`cat >${path}`, { stdin: data }), 'Could not store the archive on the host');
+    requireSuccess(
+      await target.read(sh`cat >${path}`, { stdin: boundFor(scratch, data) }),
+      'Could not store the archive on the host',
+    );
     return path;
   }
   const settings = { validate_certs: args.validate_certs };
@@ -128,6 +132,7 @@ async function planUnpacking(args: Arguments, tools: Tools, scratch: string, con
 }
 
 export const unarchive = defineModule({
+  loginPaths: () => ['dest', 'creates'],
   name,
   writesFile: true,
   needsController: (args) => parseBoolean(args.get('remote_src')) !== true,
@@ -150,7 +155,7 @@ export const unarchive = defineModule({
       throw new ModuleFailure(`dest '${dest}' must be an existing dir`);
     const { tar = '', tarVersion = '', unzip = '', uid = '' } = snapshot.at(dest).probes;
 
-    const made = requireSuccess(await target.read(sh`mktemp -d "$DROVER_TMP/unpack-XXXXXX"`));
+    const made = requireSuccess(await target.read(makeRoomyFolder()));
     const scratch = decodeText(made.stdout).trimEnd();
     const args = { ...given, dest, src };
     return {

@@ -3,6 +3,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
 import type { Awaitable, Plan } from '../../host/plan.ts';
+import { makeRoomyFolder } from '../../transport/scratch.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlanContext } from '../api.ts';
@@ -16,8 +17,17 @@ export function withScratch(
   use: (folder: Script) => Awaitable<Plan>,
 ): Plan {
   const name = `.drover-download-${context.randomBytes(8).toString('hex')}`;
-  const folder = sh`${parent === undefined ? sh`"$DROVER_TMP"` : operand(parent)}/${name}`;
-  return { next: () => use(folder), ended: () => context.target.read(sh`rm -rf ${folder}`) };
+  const within = (place: string, litter: Script): Plan => ({
+    next: () => use(sh`${operand(place)}/${name}`),
+    ended: () => context.target.read(sh`rm -rf ${litter}`),
+  });
+  if (parent !== undefined) return within(parent, sh`${operand(parent)}/${name}`);
+  return {
+    async next() {
+      const place = decodeText(requireSuccess(await context.target.read(makeRoomyFolder())).stdout).trimEnd();
+      return within(place, sh`${place}`);
+    },
+  };
 }
 
 export const nameInUrl = (url: string): string => (resolveUrl(url)?.pathname ?? '').replace(/.*\//, '') || 'index.html';

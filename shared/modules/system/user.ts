@@ -78,13 +78,19 @@ async function readUser(args: UserArguments, target: Reader): Promise<UserState 
   };
 }
 
+/** A confined `chpasswd` that may not read its input sets nothing and succeeds, so under SELinux the result is read back. */
+const setPassword = (name: string) => sh`if [ ! -e /sys/fs/selinux/enforce ]; then chpasswd -e; else
+IFS= read -r wanted && printf '%s\\n' "$wanted" | chpasswd -e &&
+case $(${lookUp('shadow', name)} || ${lookUp('passwd', name)}) in "$wanted":*) ;; *) echo 'chpasswd did not set the password.' >&2; false;; esac
+fi`;
+
 function accountCommands(args: UserArguments, { command, password }: UserDecision, aging: string[]): Command[] {
   const { name, home } = args;
   const needsParent = command?.[0] === 'useradd' && args.create_home && home;
   const scripts = [
     needsParent && sh`mkdir -p ${operand(folderOf(withoutTrailingSlash(home)))}`,
     command && sh`${command} -- ${name} </dev/null`,
-    password !== undefined && sh`chpasswd -e`,
+    password !== undefined && setPassword(name),
     aging.length > 0 && sh`chage ${aging} -- ${name}`,
   ];
   const failure = ({ rc, stderr }: Outcome) => new ModuleFailure(stderr, { name, rc });

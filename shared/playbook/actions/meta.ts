@@ -7,7 +7,7 @@ import type { ActionCall, ControllerAction } from './action.ts';
 async function resetConnection({ context, scope, prepared }: ActionCall): Promise<void> {
   const connection = await context.evaluate(scope, (evaluation) => keywordsOf(context.task, evaluation).connection());
   const { options } = await findDestination(context, scope, prepared, { connection, environment: new Map() });
-  await context.run.session.target(options).reconnect();
+  await context.run.session.target(options).reconnect({ removesJournals: true });
 }
 
 /** The run carries out every other action. */

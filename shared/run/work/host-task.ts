@@ -11,6 +11,7 @@ import { isRescued } from '../flow/cursor.ts';
 import type { KeyedInclusion, Report } from '../flow/flow.ts';
 import { interruptOnFailure } from '../interruptions.ts';
 import type { HostProgress } from '../state/checkpoint.ts';
+import { identityOf } from './locks.ts';
 import type { Occurrence } from './occurrence.ts';
 import type { Shift } from './shift.ts';
 import { storeFacts } from './store-facts.ts';
@@ -44,6 +45,7 @@ function openSession(
   const { key, request } = world.open;
   const access: TaskAccess = {
     inventoryHost: world.roster.name(host),
+    run: identityOf(world.open.record),
     occurrence: occurrence.info.id,
     recovering: occurrence.recovering,
     epoch: lease.state.epoch,

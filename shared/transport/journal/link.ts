@@ -44,6 +44,8 @@ export interface Request extends RequestOptions {
   /** Shell source, with the task's environment. */
   readonly script: string;
   readonly isSecret?: boolean | undefined;
+  /** What a change writes to the host's own log before it starts. */
+  readonly hostLog?: { readonly facility: string; readonly lines: readonly string[] } | undefined;
 }
 
 /** Who asks, and how long they wait. */

@@ -2,7 +2,16 @@ import { finished } from 'node:stream/promises';
 import { cached } from '../../utilities/cache.ts';
 import { Semaphore } from '../../utilities/concurrency.ts';
 import { DroverError, describeError } from '../../utilities/diagnostic.ts';
-import type { OwnedSession, Reply, RequestOptions, Target, TargetOptions, TaskAccess } from '../api.ts';
+import type {
+  ConnectionSettings,
+  OwnedSession,
+  Reply,
+  RequestOptions,
+  Target,
+  TargetOptions,
+  TaskAccess,
+} from '../api.ts';
+import { logLines } from '../host-log.ts';
 import type { LockedLink } from '../lock/locked-link.ts';
 import type { RunLocks } from '../lock/run-locks.ts';
 import { isPlainMode } from '../plain-mode.ts';
@@ -20,8 +29,13 @@ export interface Commons {
 }
 
 /** Holds no secret, and stays the same when a password or key changes. */
-const journalId = ({ connection: { kind, host, port, user, sshArguments }, become }: TargetOptions): string =>
-  JSON.stringify([kind, host, port, user, sshArguments, become?.user]);
+const journalId = (
+  { kind, host, port, user, sshArguments }: ConnectionSettings,
+  becomeUser: string | undefined,
+): string => JSON.stringify([kind, host, port, user, sshArguments, becomeUser]);
+
+/** A host that is going down must not hold up a reset of its connection. */
+const discardMilliseconds = 3000;
 
 function exportLines(environment: ReadonlyMap<string, string>): string {
   let lines = '';
@@ -34,6 +48,13 @@ function exportLines(environment: ReadonlyMap<string, string>): string {
     lines += `export ${name}=${quote(value)}\n`;
   }
   return lines;
+}
+
+/** A task's PATH may lack our own scripts' tools, or hold other programs of their names. */
+function pathLine(environment: ReadonlyMap<string, string>, options: RequestOptions = {}): string {
+  if (!environment.has('PATH') || options.hasUsersPath) return '';
+  const path = options.ignoresAccounts ? '$drover_login_path:$PATH' : '$PATH:$drover_login_path';
+  return `drover_users_path=$PATH; PATH=${path}\n`;
 }
 
 /** Ends the sink, whatever happens, so that a failed try leaves no file open. */
@@ -60,16 +81,53 @@ export function createSession(
   /** By folder. */
   const printed = new Map<string, Output>();
 
+  /** Lines that wait for the next change. */
+  const unlogged: string[] = [];
+
+  /** Only through shells that are still open. What stays goes with the account's next journal, or at the run's end. */
+  async function discardJournals(connection: ConnectionSettings, becomeUser: string | undefined): Promise<void> {
+    const records = [...new Set([undefined, 'root', becomeUser])].flatMap((user) => {
+      const id = journalId(connection, user);
+      const record = access.journals.find(id);
+      if (!record || record.isDiscarded) return [];
+      access.journals.remember(id, { ...record, isDiscarded: true });
+      outputs?.forget(record.folder);
+      return record;
+    });
+    if (records.length === 0) return;
+    await access.journals.flush();
+    const { epoch, signal } = access;
+    const call = { epoch, signal, deadline: clock.now() + discardMilliseconds, needsIdleShell: true, isLast: true };
+    await Promise.allSettled(
+      records.map((record) => linkTo(record.connection, record.become).removeJournal(record, call)),
+    );
+  }
+
   function target(options: TargetOptions): Target {
-    const { connection, become, environment, deadline, queued, isSecret = false } = options;
+    const { connection, become, environment, deadline, queued, isSecret = false, logFacility } = options;
     const takesLock = connection.kind !== 'local' && !options.isDelegated;
     let locked: LockedLink | undefined;
     let needsNewLogin = isPlainMode();
 
+    let activity: (() => string) | undefined;
+    let isAnnounced = false;
+
+    function announce(): void {
+      if (!activity || isAnnounced || isSecret || !logFacility || !access.run) return;
+      isAnnounced = true;
+      unlogged.push(...logLines(access.run, activity()));
+    }
+
+    function withHostLog(changing: Request): Request {
+      announce();
+      const lines = unlogged.splice(0);
+      return logFacility && lines.length > 0 ? { ...changing, hostLog: { facility: logFacility, lines } } : changing;
+    }
+
     /** Requests are numbered, so those to one journal go one at a time. */
     async function inTurn<T>(work: (journal: TaskJournal, route: Route) => Promise<T>): Promise<T> {
       access.signal.throwIfAborted();
-      const id = journalId(options);
+      const id = journalId(connection, become?.user);
       const entry = journals.get(id) ?? { journal: new TaskJournal(id, access, clock), gate: new Semaphore(1) };
       journals.set(id, entry);
       const call = { epoch: access.epoch, signal: access.signal, deadline, queued };
@@ -89,7 +147,7 @@ export function createSession(
       locked?.noteChange();
       let reply: Reply | undefined;
       try {
-        reply = await journal.change(route, changing);
+        reply = await journal.change(route, withHostLog(changing));
         return reply;
       } finally {
         const { record } = journal;
@@ -107,7 +165,8 @@ export function createSession(
 
     function request(script: Script, requestOptions?: RequestOptions) {
       if (script.text.includes('\0')) throw new DroverError('A command or path cannot hold a NUL character.');
-      return { ...requestOptions, isSecret, script: exportLines(environment) + script.text };
+      const prelude = exportLines(environment) + pathLine(environment, requestOptions);
+      return { ...requestOptions, isSecret, script: prelude + script.text };
     }
 
     return {
@@ -130,10 +189,17 @@ export function createSession(
           return edit();
         });
       },
+      describe(given) {
+        activity ??= given;
+      },
+      announce,
       ping: () => inTurn((journal, route) => journal.ping(route)),
-      reconnect: async () => linkTo(connection, become).disconnect(),
+      async reconnect(how) {
+        if (how?.removesJournals) await discardJournals(connection, become?.user);
+        linkTo(connection, become).disconnect();
+      },
       reboot: (script, { timeoutSeconds }) =>
-        inTurn((journal, route) => journal.reboot(route, request(script), timeoutSeconds)),
+        inTurn((journal, route) => journal.reboot(route, withHostLog(request(script)), timeoutSeconds)),
     };
   }
 

@@ -119,7 +119,8 @@ export class TaskJournal {
   }
 
   get record(): JournalRecord | undefined {
-    return this.access.journals.find(this.id);
+    const record = this.access.journals.find(this.id);
+    return record?.isDiscarded ? undefined : record;
   }
 
   /** Answers from what an earlier executor was told, or else runs `live`. Recovers first, if given a route. */
@@ -207,7 +208,7 @@ export class TaskJournal {
   private async replaceJournal({ link, call, connection, become }: Route): Promise<JournalRecord> {
     if ([...this.earlierClaims.keys()].some((index) => index >= this.exchanges.length)) this.derail(journalLost());
     const { journals, occurrence } = this.access;
-    const previous = this.record;
+    const previous = journals.find(this.id);
     const record = { connection, become, ...(await this.retrying(() => link.openJournal(previous, call))) };
     // ssh_config now leads elsewhere. The end of the run must still find the journal on the earlier machine.
     if (previous && previous.connection.reaches !== connection.reaches) journals.remember(previous.folder, previous);

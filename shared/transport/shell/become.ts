@@ -11,26 +11,28 @@ export interface Launch {
 }
 
 const accountFiles = [
-  '/etc/passwd /etc/group /etc/default/locale /etc/sudoers /etc/sudoers.d /etc/sudoers.d/*',
+  '/etc/passwd /etc/group /etc/login.defs /etc/default/locale /etc/sudoers /etc/sudoers.d /etc/sudoers.d/*',
   '/etc/security/limits.conf /etc/security/limits.d /etc/security/limits.d/* /etc/security/pam_env.conf',
-  '/etc/pam.d /etc/pam.d/sudo /etc/pam.d/su',
+  '/etc/pam.d /etc/pam.d/su* /etc/pam.d/common-* /etc/pam.d/system-auth',
 ].join(' ');
 /** Red Hat's bashrc reads profile.d for every command, and sudo keeps the umask and some variables. */
-const everyLogin = '/etc/environment /etc/profile.d';
+const everyLogin = '/etc/environment /etc/profile.d "$_d_home/.bashrc"';
 const profiles = '/etc/profile ~/.bashrc ~/.profile ~/.bash_profile';
 const defaultSudoFlags = '-H -S -n';
 
-/**
- * Ansible starts the login shell, and sudo or su, for each task, so our shell must not outlive a change to what those
- * read. sshd reads accounts once for a connection, and sudo starts the account's own shell only if a flag says so.
- */
-export function loginFiles(become: BecomeSettings | undefined): string {
-  const isPlainSudo =
-    become?.method === 'sudo' &&
-    (become.flags ?? defaultSudoFlags) === defaultSudoFlags &&
-    (become.executable ?? 'sudo') === 'sudo';
-  return [everyLogin, ...(become ? [accountFiles] : []), ...(isPlainSudo ? [] : [profiles])].join(' ');
+/** Whether the account's own shell may be started, with its profile. sudo does so only if a flag says so. */
+export function runsProfile(become: BecomeSettings | undefined): boolean {
+  if (!become) return false;
+  const hasPlainFlags = /^(\s*(-[EHPSkn]+|--preserve-env\S*)(?!\S))*\s*$/.test(become.flags ?? defaultSudoFlags);
+  return !(become.method === 'sudo' && hasPlainFlags && /^(\/\S*\/)?sudo$/.test(become.executable ?? 'sudo'));
 }
+
+/**
+ * The files that a shell looks at before every request, for changes that this executor did not make. `host/fresh.sh`
+ * has the rules for those that it did. sshd reads accounts once for a connection.
+ */
+export const loginFiles = (become: BecomeSettings | undefined): string =>
+  [everyLogin, ...(become ? [accountFiles] : []), ...(runsProfile(become) ? [profiles] : [])].join(' ');
 
 const commandLine = (words: readonly string[]): string => words.map(quoteWord).join(' ');
 
@@ -67,7 +69,13 @@ function su({ user, executable, flags }: BecomeSettings, shell: string[]): Launc
   return { command: commandLine(words), countPrompts: (stderr) => (/[:：] ?$/.test(stderr) ? 1 : 0) };
 }
 
-export function launch(become: BecomeSettings | undefined, readyLine: string): Launch {
+/** Over SSH the shell is told which login shell came before it, and where that looked for its start-up files. */
+export function launch(become: BecomeSettings | undefined, readyLine: string, isLocal = false): Launch {
+  const how = launchAs(become, readyLine);
+  return isLocal || runsProfile(become) ? how : { ...how, command: `${how.command} sh "$SHELL" "$HOME"` };
+}
+
+function launchAs(become: BecomeSettings | undefined, readyLine: string): Launch {
   const shell = bootstrap(readyLine);
   if (!become) return { command: commandLine(shell), countPrompts: undefined };
   return become.method === 'su' ? su(become, shell) : sudo(become, shell, `[password for ${readyLine}]:`);

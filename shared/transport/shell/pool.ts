@@ -1,10 +1,11 @@
-import { sleep } from '../../utilities/waiting.ts';
+import { bounded, sleep } from '../../utilities/waiting.ts';
 import { type BecomeSettings, UnreachableError } from '../api.ts';
 import type { Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
 import { isUnprivileged, RemoteShell } from './remote-shell.ts';
 
 const maxRefusals = 3;
+const closeFilesMilliseconds = 5000;
 
 const sameAccount = (a: BecomeSettings | undefined, b: BecomeSettings | undefined): boolean =>
   a?.user === b?.user &&
@@ -36,8 +37,10 @@ export class ShellPool {
     return !this.isClosed && this.connection.isOpen;
   }
 
-  hasIdle(become: BecomeSettings | undefined): boolean {
-    return this.idle.some((shell) => shell.isAlive && sameAccount(shell.become, become));
+  hasIdle(become: BecomeSettings | undefined, orOutdated = false): boolean {
+    return [...this.idle, ...(orOutdated ? this.outdated : [])].some(
+      (shell) => shell.isAlive && sameAccount(shell.become, become),
+    );
   }
 
   /** Lends the account's outdated shell, if it has one. */
@@ -95,7 +98,7 @@ export class ShellPool {
     this.wakeNext();
   }
 
-  /** `userdel` and `usermod` refuse an account that has processes, so a change by one account ends the others' shells. */
+  /** Ends the shells of other unprivileged accounts than this one. */
   async makeWayFor(become: BecomeSettings | undefined): Promise<void> {
     const inTheWay = [...this.idle, ...this.outdated].filter(
       (shell) => isUnprivileged(shell.become) && shell.become?.user !== become?.user,
@@ -104,6 +107,18 @@ export class ShellPool {
     this.idle = this.idle.filter((shell) => !inTheWay.includes(shell));
     this.outdated = this.outdated.filter((shell) => !inTheWay.includes(shell));
     await Promise.all(inTheWay.map((shell) => shell.stop()));
+  }
+
+  /** Has the login account's idle shells end their helpers and close their journals' files. */
+  async closeFiles(): Promise<void> {
+    const close = async (shell: RemoteShell): Promise<void> => {
+      shell.holdsFiles = false;
+      const limit = { milliseconds: closeFilesMilliseconds, error: () => new ConnectionLost() };
+      const closing = this.lend(shell).request({ source: "_d_release; _d_end 'done 0'" });
+      await bounded(closing, { limit }).catch(() => shell.abandon());
+      this.release(shell);
+    };
+    await Promise.all(this.idle.filter((shell) => !shell.become && shell.holdsFiles).map(close));
   }
 
   /** Closes the connection once the requests that use it have ended. */

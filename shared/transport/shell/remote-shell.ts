@@ -5,7 +5,7 @@ import { bounded } from '../../utilities/waiting.ts';
 import type { BecomeSettings, ByteSource } from '../api.ts';
 import type { Channel, Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
-import { type Launch, launch, launchError, loginFiles, passwordError } from './become.ts';
+import { type Launch, launch, launchError, loginFiles, passwordError, runsProfile } from './become.ts';
 import { frameSource, lineWord, ReplySplitter, trailer } from './frames.ts';
 import { largestReply, OutputBuffer } from './output-buffer.ts';
 import { PhraseBook } from './phrase-book.ts';
@@ -27,10 +27,12 @@ export interface ShellReply {
 }
 
 interface Pending {
-  readonly stdout: OutputBuffer;
+  stdout: OutputBuffer;
   readonly sink: NodeJS.WritableStream | undefined;
   stderr: Buffer[] | undefined;
   size: number;
+  /** A sink takes nothing until the shell says that the reply begins. */
+  hasBegun: boolean;
   resolve(reply: ShellReply): void;
   reject(error: unknown): void;
 }
@@ -49,12 +51,19 @@ function programLine(id: string, marker: string, become: BecomeSettings | undefi
   // The pause saves processes but delays the exit, which matters for shells that often make way for others.
   const pause = isUnprivileged(become) ? 0.02 : 0.25;
   const variables = `_d_id=${id} _d_a=${marker.slice(0, 8)} _d_b=${marker.slice(8)} _d_pause=${pause}`;
-  return `_d_nl=\${IFS#??} ${variables}; eval ${programWord}\n`;
+  const login = `_d_become=${become ? 1 : ''} _d_scripted=${runsProfile(become) ? 1 : ''}`;
+  return `_d_nl=\${IFS#??} ${variables} ${login}; eval ${programWord}\n`;
 }
 
 /** One long-lived `sh` on a host, which serves one request at a time. */
 export class RemoteShell {
   lastUsed = Date.now();
+  /** The machine's count of changes when it last had a request. */
+  changesSeen: number | undefined;
+  /** It may have processes and open files in a journal. */
+  holdsFiles = false;
+  /** Its login may have left a job that prints at any time. */
+  private isScripted = false;
   readonly phrases = new PhraseBook();
   private failure: Error | undefined;
   private pending: Pending | undefined;
@@ -75,7 +84,7 @@ export class RemoteShell {
     timeoutSeconds: number,
   ): Promise<RemoteShell | undefined> {
     const id = randomBytes(6).toString('hex');
-    const how = launch(become, `drover-${id}`);
+    const how = launch(become, `drover-${id}`, connection.isLocal);
     const channel = await connection.open(how.command);
     return channel && new RemoteShell(channel, become, how, id, timeoutSeconds);
   }
@@ -114,7 +123,15 @@ export class RemoteShell {
   request(request: ShellRequest): Promise<ShellReply> {
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
-      this.pending = { stdout: new OutputBuffer(), stderr: undefined, size: 0, sink: request.sink, resolve, reject };
+      this.pending = {
+        stdout: new OutputBuffer(),
+        stderr: undefined,
+        size: 0,
+        hasBegun: false,
+        sink: request.sink,
+        resolve,
+        reject,
+      };
       request.sink?.on('drain', () => this.channel.stdout.resume());
       request.sink?.on('error', () => this.abandon(new DroverError('The download could not be saved.')));
       this.send(request).catch((error: unknown) => {
@@ -155,6 +172,7 @@ export class RemoteShell {
   private async send({ source, needs = [], input }: ShellRequest): Promise<void> {
     await this.acceptsInput;
     if (this.failure) return;
+    this.holdsFiles ||= needs.includes('capture');
     const missing = needs.filter((name) => !this.loaded.has(name));
     for (const name of missing) this.loaded.add(name);
     const frame = frameSource(missing.map((name) => `eval ${lineWord(librarySource(name))}; `).join('') + source);
@@ -206,9 +224,9 @@ export class RemoteShell {
     const { pending } = this;
     if (!pending) {
       // A child of an earlier read still writes here, and would spoil the next reply.
-      this.abandon();
+      if (!this.isScripted) this.abandon();
     } else if (pending.sink && !pending.stderr) {
-      if (!pending.sink.write(bytes)) this.channel.stdout.pause();
+      if (pending.hasBegun && !pending.sink.write(bytes)) this.channel.stdout.pause();
     } else {
       (pending.stderr ?? pending.stdout).push(bytes);
       pending.size += bytes.length;
@@ -220,6 +238,13 @@ export class RemoteShell {
   private onStatus(status: string): void {
     const { pending } = this;
     if (!pending) return;
+    if (status === 'begin') {
+      this.isScripted ||= !pending.sink;
+      pending.hasBegun = true;
+      pending.stdout = new OutputBuffer();
+      pending.size = 0;
+      return;
+    }
     if (status === 'stderr') {
       pending.stderr = [];
       return;

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { decodeText } from '../../utilities/bytes.ts';
 import { DroverError, Interruption } from '../../utilities/diagnostic.ts';
 import { type Bounds, bounded } from '../../utilities/waiting.ts';
-import { type BecomeSettings, type Reply, TimeoutError } from '../api.ts';
+import { type BecomeSettings, type ByteSource, type Reply, TimeoutError } from '../api.ts';
 import {
   type Call,
   type Claim,
@@ -19,9 +19,11 @@ import {
   type Request,
 } from '../journal/link.ts';
 import { outcomeUnknown } from '../journal/transcript.ts';
+import { largestJournalInput } from '../scratch.ts';
 import { lineWord, printfFormat } from './frames.ts';
 import { lockCall, lockRequest, lockState, marksOf } from './lock-requests.ts';
 import type { Login } from './login.ts';
+import type { Machine } from './machine.ts';
 import type { PhraseBook } from './phrase-book.ts';
 import type { ShellPool } from './pool.ts';
 import type { RemoteShell, ShellReply, ShellRequest } from './remote-shell.ts';
@@ -39,8 +41,15 @@ const entryName = ({ occurrence, index }: Claim): string => lineWord(`${occurren
 
 const takeLock = ({ lock }: Call): string => (lock ? `${lockCall(lock)} || _d_quit locked; ` : '');
 
-const enter = ({ folder, bootId }: JournalPlace, call: Call): string =>
-  `_d_enter ${lineWord(folder)} ${lineWord(bootId)} ${call.epoch}; ${takeLock(call)}`;
+const enter = ({ folder, bootId }: JournalPlace, call: Call, runsScript = true): string =>
+  `_d_enter ${lineWord(folder)} ${lineWord(bootId)} ${call.epoch}${runsScript ? '' : ' -'}; ${takeLock(call)}`;
+
+/** Large input is kept in about 16 pieces of whole mebibytes. */
+function hoard(input: Uint8Array | ByteSource): string {
+  const piece = Math.ceil(input.length / 2 ** 24) * 2 ** 20;
+  const folder = ('destination' in input && input.destination) || '';
+  return `_d_hoard ${input.length} ${piece} ${lineWord(/^[^/]/.test(folder) ? `./${folder}` : folder)}; `;
+}
 
 /** One word in which the host expands `$NAME` and `${NAME}`, and nothing else. */
 const withVariables = (path: string): string =>
@@ -67,14 +76,22 @@ function bounds({ signal }: Call, end: number): Bounds {
 
 /** Sets the request's options, enters the journal, takes in the input, starts the timer and gives `verb` the script. */
 function scriptRequest(entry: string, verb: string, request: Request, end: number, phrases: PhraseBook): ShellRequest {
-  const { stdin, script, tellsSignals, ignoresAccounts, isSecret } = request;
+  const { stdin, script, tellsSignals, ignoresAccounts, isSecret, hostLog } = request;
   const { definitions, word } = phrases.spell(script);
   const inline = stdin instanceof Uint8Array && stdin.length <= largestInlineInput;
   const input = stdin?.length && !inline ? stdin : undefined;
   const needs: Library[] = verb === '_d_read' ? [] : ['capture'];
-  let source = `${definitions}${tellsSignals ? '_d_signals=1; ' : ''}${ignoresAccounts ? '_d_lax=1; ' : ''}${entry}`;
+  let source = `${definitions}${tellsSignals ? '_d_signals=1; ' : ''}${ignoresAccounts ? '_d_lax=1; ' : ''}`;
+  source += `${input ? '_d_fed=1; ' : ''}${entry}`;
   if (isSecret) source += '_d_secret=1; ';
-  if (input) source += `_d_spool ${input.length}; `;
+  if (hostLog) {
+    source += `_d_facility=${hostLog.facility} _d_note=${lineWord(hostLog.lines.join('\n'))}; `;
+    needs.push('syslog');
+  }
+  if (input && input.length > largestJournalInput) {
+    source += hoard(input);
+    needs.push('room', 'hoard');
+  } else if (input) source += `_d_spool ${input.length}; `;
   else if (inline && stdin.length > 0) source += `_d_inline '${printfFormat(stdin)}'; `;
   if (end !== Infinity) {
     source += `_d_arm ${Math.max(1, Math.ceil((end - Date.now()) / 1000))}; `;
@@ -98,11 +115,15 @@ function toReply({ status, stdout, stderr }: ShellReply): Reply {
       throw outcomeUnknown("its output could not be recorded, as the host's disk is full");
     case 'homeless':
       throw new DroverError(
-        'Cannot make a private folder on the host in /var/lib, /var/tmp, the home folder, /tmp or /dev/shm.',
+        'Cannot make a private folder on the host in /run, /dev/shm, /tmp, the home folder or /var/tmp.',
         {
           remedy: 'Name a writable folder in ansible_remote_tmp.',
         },
       );
+    case 'cramped':
+      throw new DroverError('Cannot store the upload on the host: No space left on device.', {
+        remedy: 'Free some space at its destination.',
+      });
     case 'short':
       throw new DroverError('The host did not take in the whole request.', {
         remedy: 'Check that it has a dd that supports iflag=fullblock.',
@@ -116,12 +137,13 @@ function toReply({ status, stdout, stderr }: ShellReply): Reply {
 type Builder = (phrases: PhraseBook, end: number) => ShellRequest;
 
 /** After these the shell exits. */
-const refusals = new Set(['gone', 'fenced', 'locked', 'short', 'full']);
+const refusals = new Set(['gone', 'fenced', 'locked', 'short', 'full', 'cramped']);
 
 /** A link over framed shells. */
 export class ShellLink implements HostLink {
   constructor(
     private readonly login: Login,
+    private readonly machine: Machine,
     private readonly become: BecomeSettings | undefined,
     private readonly remoteTmp: string | undefined,
   ) {}
@@ -140,7 +162,8 @@ export class ShellLink implements HostLink {
     // If another account made the folder, Ansible could no longer write there as the login account.
     const open = `_d_open ${name} ${call.epoch} ${withVariables(this.remoteTmp ?? '')} ${this.become ? '' : 'create'}`;
     const text = decodeText(
-      toReply(await this.ask(takeLock(call) + (replaces ? removal(replaces) : '') + open, ['open'], call)).stdout,
+      toReply(await this.ask(takeLock(call) + (replaces ? removal(replaces) : '') + open, ['room', 'open'], call))
+        .stdout,
     );
     const newline = text.indexOf('\n');
     return { bootId: text.slice(0, newline), folder: text.slice(newline + 1) };
@@ -149,10 +172,16 @@ export class ShellLink implements HostLink {
   async read(journal: JournalPlace, request: Request, call: Call, sink?: NodeJS.WritableStream): Promise<Reply> {
     const verb = request.ownPipes ? '_d_piped' : '_d_read';
     const build: Builder = (phrases, end) => ({
-      ...scriptRequest(enter(journal, call), verb, request, end, phrases),
+      ...scriptRequest(
+        `${enter(journal, call)}${sink ? '_d_streams=1; _d_end begin; ' : ''}`,
+        verb,
+        request,
+        end,
+        phrases,
+      ),
       sink,
     });
-    return toReply(await this.exchange(build, call, request.timeoutSeconds, false));
+    return toReply(await this.exchange(build, call, request.timeoutSeconds));
   }
 
   async change(
@@ -164,12 +193,14 @@ export class ShellLink implements HostLink {
   ): Promise<Reply | 'taken'> {
     const verb = `_d_change ${entryName(claim)} '${content.toString('base64')}'`;
     const build: Builder = (phrases, end) => scriptRequest(enter(journal, call), verb, request, end, phrases);
-    const reply = await this.exchange(build, call, request.timeoutSeconds, true);
+    const reply = await this.exchange(build, call, request.timeoutSeconds, request).finally(() => {
+      this.machine.changes += 1;
+    });
     return reply.status === 'taken' ? 'taken' : toReply(reply);
   }
 
   async claims(journal: JournalPlace, occurrence: string, call: Call): Promise<Map<number, Buffer>> {
-    const reply = await this.ask(`${enter(journal, call)}_d_claims ${lineWord(occurrence)}`, ['recovery'], call);
+    const reply = await this.ask(`${enter(journal, call, false)}_d_claims ${lineWord(occurrence)}`, ['recovery'], call);
     const claims = new Map<number, Buffer>();
     for (const line of toReply(reply).stdout.toString('latin1').split('\n')) {
       const [name = '', content = ''] = line.split(' ');
@@ -181,12 +212,13 @@ export class ShellLink implements HostLink {
   }
 
   async collect(journal: JournalPlace, claim: Claim, call: Call): Promise<Reply | 'absent' | 'abandoned'> {
-    const reply = await this.ask(`${enter(journal, call)}_d_collect ${entryName(claim)}`, ['recovery'], call);
+    const reply = await this.ask(`${enter(journal, call, false)}_d_collect ${entryName(claim)}`, ['recovery'], call);
+    this.machine.changes += 1;
     return reply.status === 'absent' || reply.status === 'abandoned' ? reply.status : toReply(reply);
   }
 
   async dropOutput(journal: JournalPlace, occurrence: string, call: Call): Promise<void> {
-    toReply(await this.ask(`${enter(journal, call)}_d_forget ${lineWord(occurrence)}`, ['capture'], call));
+    toReply(await this.ask(`${enter(journal, call, false)}_d_forget ${lineWord(occurrence)}`, ['capture'], call));
   }
 
   async removeJournal(journal: JournalPlace, call: Removal): Promise<void> {
@@ -208,7 +240,7 @@ export class ShellLink implements HostLink {
 
   private async ask(source: string, needs: Library[], call: Call): Promise<ShellReply> {
     try {
-      return await this.exchange(() => ({ source, needs }), call, undefined, false);
+      return await this.exchange(() => ({ source, needs }), call, undefined);
     } finally {
       if (call.isErrand && this.login.isReset) this.login.disconnect();
     }
@@ -219,23 +251,28 @@ export class ShellLink implements HostLink {
     build: Builder,
     call: Call,
     seconds: number | undefined,
-    isChange: boolean,
+    change?: Request,
   ): Promise<ShellReply> {
     for (let tried = 0; tried < maxShellsTried; tried += 1) {
       call.signal.throwIfAborted();
       if (endOf(call) <= Date.now()) throw timedOut();
-      if (call.needsIdleShell && !this.login.openPool?.hasIdle(this.become)) break;
+      if (call.needsIdleShell && !this.login.openPool?.hasIdle(this.become, call.isLast)) break;
       if (!call.isErrand) this.login.isReset = false;
       const pool = this.login.openPool ?? (await this.logIn(call, endOf(call, seconds)));
-      const shell = (call.isLast && pool.takeOutdated(this.become)) || (await this.prepareShell(pool, call, isChange));
+      const changesBefore = this.machine.changes;
+      const shell = (call.isLast && pool.takeOutdated(this.become)) || (await this.prepareShell(pool, call, change));
       if (!shell) continue;
       let reply: ShellReply;
       let request: ShellRequest;
       try {
         const end = endOf(call, seconds);
         request = build(shell.phrases, end);
+        // A new shell serves its first request whatever goes on beside it, or a busy machine would starve it.
+        const hasMoved = shell.changesSeen !== undefined && shell.changesSeen !== this.machine.changes;
+        shell.changesSeen = shell.changesSeen === undefined ? changesBefore : this.machine.changes;
+        if (hasMoved) request = { ...request, source: `_d_moved=1; ${request.source}` };
         if (call.lock) request = { ...request, needs: ['lock', ...(request.needs ?? [])] };
-        reply = await bounded(shell.request(request), bounds(call, end + killGraceMilliseconds));
+        reply = await bounded(shell.request(request), bounds(call, end + (call.isLast ? 0 : killGraceMilliseconds)));
       } catch (error) {
         shell.abandon();
         pool.release(shell);
@@ -256,16 +293,20 @@ export class ShellLink implements HostLink {
   }
 
   /** Undefined if the connection turns out to be dead, before anything that matters was sent. */
-  private async prepareShell(pool: ShellPool, call: Call, isChange: boolean): Promise<RemoteShell | undefined> {
+  private async prepareShell(
+    pool: ShellPool,
+    call: Call,
+    change: Request | undefined,
+  ): Promise<RemoteShell | undefined> {
     const began = Date.now();
-    if (isChange) await pool.makeWayFor(this.become);
+    if (change) await this.machine.makeWayFor(this.login, this.become, !change.ignoresAccounts);
     const acquiring = pool.acquire(this.become, call.isErrand);
     let shell: RemoteShell | undefined;
     try {
       // The wait for a shell is not the task's own time.
       shell = await bounded(acquiring, bounds(call, call.queued ? Infinity : endOf(call)));
       if (call.queued) call.queued.milliseconds += Date.now() - began;
-      if (isChange && Date.now() - shell.lastUsed >= suspectAfterMilliseconds) {
+      if (change && Date.now() - shell.lastUsed >= suspectAfterMilliseconds) {
         await bounded(shell.request({ source: "_d_end 'done 0'" }), bounds(call, endOf(call)));
       }
       return shell;

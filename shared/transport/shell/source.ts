@@ -3,10 +3,17 @@ import { embed } from '../../utilities/embed.ts';
 /** The same as in `host/open.sh`. */
 export const journalPrefix = '.drover-';
 
-const serve = embed(new URL('./host/serve.sh', import.meta.url));
+const program = [
+  embed(new URL('./host/fresh.sh', import.meta.url)),
+  embed(new URL('./host/relay.sh', import.meta.url)),
+  embed(new URL('./host/serve.sh', import.meta.url)),
+].join('');
 const unlock = embed(new URL('./host/unlock.sh', import.meta.url));
 const libraries = {
   open: embed(new URL('./host/open.sh', import.meta.url)),
+  room: embed(new URL('./host/room.sh', import.meta.url)),
+  hoard: embed(new URL('./host/hoard.sh', import.meta.url)),
+  syslog: embed(new URL('./host/syslog.sh', import.meta.url)),
   capture: embed(new URL('./host/capture.sh', import.meta.url)),
   lock: embed(new URL('./host/lock.sh', import.meta.url)),
   timeout: embed(new URL('./host/timeout.sh', import.meta.url)),
@@ -19,7 +26,7 @@ export type Library = keyof typeof libraries;
 const compact = (source: string): string => source.replace(/^ *(#.*)?\n/gm, '').replace(/^ +/gm, '');
 
 /** `loginFiles` are shell words. */
-export const serveProgram = (loginFiles: string): string => compact(serve).replace('$LOGIN_FILES', () => loginFiles);
+export const serveProgram = (loginFiles: string): string => compact(program).replace('$LOGIN_FILES', () => loginFiles);
 
 export const librarySource = (name: Library): string => compact(libraries[name]);
 

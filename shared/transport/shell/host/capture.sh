@@ -25,10 +25,10 @@ _d_collectors() {
   esac
   set -- "$_d_w-$((_d_logs += 1))"
   # shellcheck disable=SC2094 # The logs are read while they grow.
-  mkfifo "$1.1" "$1.2" "$1.3" "$1.4" && true >"$1.remark" &&
+  mkfifo "$1.1" "$1.2" "$1.3" "$1.4" "$1.5" && true >"$1.remark" &&
     command exec 8>>"$1.out" 9>>"$1.err" 5<"$1.out" 6<"$1.err" || _d_quit gone
   _d_log=${1##*/} _d_left=$(((${#_d_rounds} + 1) / 2)) _d_to1=0 _d_to2=0
-  _d_cat $_d_log.1 >&8 2>"$1.3" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&- & _d_cat1=$!
+  _d_cat $_d_log.1 >&8 7<>"$1.5" 2>"$1.3" 3<&- 4<&- 5<&- 6<&- 8>&- 9>&- & _d_cat1=$!
   _d_cat $_d_log.2 >&9 2>"$1.4" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&- & _d_cat2=$!
   exec 3<"$1.3" 4<"$1.4"
   printf '%s\n' "new $_d_cat1 $_d_cat2 $_d_log $_d_j" >&7
@@ -57,12 +57,25 @@ _d_rewind() {
   [ $_d_to1 = 0 -o -s /proc/self/fd/8 ] || { _d_to1=0; exec 5</proc/self/fd/8; }
   [ $_d_to2 = 0 -o -s /proc/self/fd/9 ] || { _d_to2=0; exec 6</proc/self/fd/9; }
 }
+# Root removes the journals of accounts that a change has removed or renumbered.
+_d_orphans() {
+  for _d_x in "${_d_j%/*}" /dev/shm /tmp /var/tmp; do
+    for _d_x in "$_d_x"/.drover-????????????????; do [ ! -d "$_d_x" -o -O "$_d_x" ] || set -- "$@" "$_d_x"; done
+  done
+  [ $# = 0 ] || find "$@" -prune -nouser -exec rm -rf {} + >/dev/null
+}
 _d_capture() {
   echo $_d_log >>"$_d_j/logs"
   echo >&7
   # The shell tells a signal from an exit status above 128 only by a remark on its own standard error.
   set -- "$_d_j/$_d_log"
-  { (_d_body) >"$1.1" 2>"$1.2" <"$_d_in" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-; _d_x=$?; } 2>>"$1.remark" || _d_quit full
+  if _d_relays; then
+    _d_x=$(exec 2>>"$1.remark" 3>"$1.1" 4>"$1.2"; _d_relay loosely)
+    [ -n "$_d_x" ]
+  else
+    (_d_body) >"$1.1" 2>"$1.2" <"$_d_in" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-
+    _d_x=$?
+  fi 2>>"$1.remark" || _d_quit full
   [ ! -s "$1.remark" ] || { true >"$1.remark"; [ -z "$_d_signals" -o $_d_x -le 128 ] || _d_x=$((128 - _d_x)); }
   _d_ended $_d_x
   echo "${_d_e##*/}" >&7
@@ -79,6 +92,8 @@ _d_capture() {
   echo "$_d_status$_d_nl$_d_log $1 $2 $_d_to1 $_d_to2" >"$_d_e.end" && [ -e "$_d_j/$_d_log.3" ] || _d_left=1
   # A child that still holds these pipes must not write into the next command's output.
   [ $((_d_left -= 1)) != 0 ] || _d_retire
+  [ -z "$_d_root" ] || [ "$_d_stamp" -nt /etc/passwd ] || _d_orphans
+  _d_begin
   _d_send $1 $_d_to1 <&5
   [ "$_d_to2" = $2 ] || { _d_end stderr "$_d_text"; _d_send $2 $_d_to2 <&6; }
   _d_end "$_d_status" "$_d_text"
@@ -96,6 +111,8 @@ _d_piped() {
 # its epoch before it lists the claims, so one of the two sees the other.
 _d_change() {
   _d_e=$_d_j/$1 _d_script=$3
+  # A logger has one facility.
+  [ -z "$_d_note" ] || case $_d_logging in "$_d_log $_d_facility") ;; "$_d_log "*) _d_retire; esac
   _d_collectors
   _d_x=
   set -C; { printf '%s\n%s.\n' "$_d_owner" "$2"; _d_x=$?; } >"$_d_e.claim"; set +C
@@ -105,5 +122,6 @@ _d_change() {
   # A task changes nothing until the results of all earlier ones are stored.
   _d_is_task "${1%.*}" || { echo "${1%.*}" 1<>"$_d_j/task" && _d_drop; } || { rm -f "$_d_e.claim"; _d_quit gone; }
   _d_rewind
+  [ -z "$_d_note" ] || _d_tell
   _d_capture
 }

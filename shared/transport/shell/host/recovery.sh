@@ -20,6 +20,7 @@ _d_collect() {
   until [ -s "$_d_e.end" -o ! -e "$_d_e.claim" ]; do _d_owned || break; sleep 0.1 || sleep 1; done
   [ -s "$_d_j/epochs" ] || _d_quit gone
   [ -e "$_d_e.claim" ] || { _d_end absent; return; }
+  _d_begin
   { read -r _d_status && read -r _d_l; } <"$_d_e.end" && set -- $_d_l &&
     _d_part "$_d_j/$1.out" $2 $4 && _d_end stderr && _d_part "$_d_j/$1.err" $3 $5 || _d_status=abandoned
   _d_end "$_d_status"

@@ -1,16 +1,31 @@
 # The program that runs on the host, for dash, BusyBox ash and bash. Scripts run in a subshell of it, so all its names
 # start with _d_. It prefers builtins: a read or a change starts one process. Comment lines and indentation are not sent.
-# The other files here are libraries, each sent with the first request that needs it.
+# It comes after fresh.sh and relay.sh. The other files here are libraries, each sent with the first request that needs it.
 #
 # A change leaves the files OCCURRENCE.INDEX.{claim,end} in the journal. The second holds its status, and where its
 # output lies in the shell's two logs. Descriptors 3 to 9 are the shell's own, and closed for all that it starts.
 
 # A reply is its payload, the marker and a status line. No variable holds the whole marker, so "set" cannot print it.
 _d_end() { printf '%s%s%s%s\n' "$2" "$_d_a" "$_d_b" "$1"; }
+# What came before this is dropped. A scripted login may have left a job behind that prints to the same stream.
+_d_begin() { [ -z "$_d_scripted" ] || _d_end begin; }
 # After a refusal, unread input may follow. It must never be taken for a request.
-_d_quit() { _d_end "$1"; _d_tidy; _d_exit; }
-_d_exit() { [ -z "$_d_log" ] || _d_retire; exit 0; }
-_d_tidy() { [ -z "$_d_limit" ] || _d_disarm; [ "$_d_in" = /dev/null ] || rm -f "$_d_in"; }
+_d_quit() { _d_tidy; _d_end "$1"; _d_exit; }
+_d_exit() { _d_release; exit 0; }
+# Ends the helper processes, also those that scripts have left, and closes the journal's files.
+_d_release() {
+  [ -z "$_d_log" ] || _d_retire
+  [ -z "$_d_logger" ] || wait $_d_logger
+  _d_logger=
+  exec 3<&- 4<&- 5<&- 6<&- 8>&- 9>&-
+  # shellcheck disable=SC1090 # Scripts write these.
+  for _d_x in ${_d_j:+"$_d_j"/tmp/release-$$-*}; do [ ! -f "$_d_x" ] || (DROVER_TMP=$_d_j/tmp; . "$_d_x") >/dev/null; done
+}
+_d_tidy() {
+  [ -z "$_d_limit" ] || _d_disarm
+  [ "$_d_in" = /dev/null ] || rm -f "$_d_in"
+  [ -z "$_d_held" ] || rm -rf "$_d_held"
+}
 
 _d_take() {
   [ -z "$_d_plaindd" ] || { dd ibs=1 obs=65536 count=$1; return; }
@@ -39,52 +54,25 @@ _d_current() {
   while read -r _d_x; do [ $_d_x -le $_d_top ] || _d_top=$_d_x; done <"$_d_j/epochs"
   [ $_d_top -le $_d_epoch ]
 }
-# Whether a request that ignores accounts may use this shell, although the file _d_x has changed.
-_d_excused() {
-  case $_d_lax:$_d_root in 1:root:*) ;; *) return 1; esac
-  case $_d_x in
-    /etc/passwd) read -r _d_x <$_d_x && [ "$_d_x" = "$_d_root" ];;
-    /etc/group | /etc/security/limits.*) ;;
-    *) false
-  esac
-}
-_d_fresh() {
-  if [ -z "$_d_stamp" ]; then
-    [ -z "$_d_unstamped" ] || return
-    _d_stamp=$_d_w.stamp
-    true >"$_d_stamp"
-    # The controller puts the paths here. The shell refuses requests once one of those files has changed.
-    for _d_x in $LOGIN_FILES; do
-      case $_d_x in *[!A-Za-z0-9/._-]*) continue; esac
-      if [ -e $_d_x ]; then _d_seen="$_d_seen $_d_x"; else _d_unseen="$_d_unseen $_d_x"; fi
-    done
-    [ ! -O /etc/passwd ] || read -r _d_root </etc/passwd
-    # In some shells any file is newer than one that was removed.
-    [ ! "$_d_stamp" -nt "$_d_stamp.none" ] || _d_needed=$_d_seen
-  else
-    for _d_x in $_d_seen; do [ "$_d_stamp" -nt $_d_x ] || _d_excused || return; done
-    for _d_x in $_d_needed; do [ -e $_d_x ] || return; done
-    for _d_x in $_d_unseen; do [ ! -e $_d_x ] || return; done
-  fi
-  true
-}
-# Arguments: folder, boot id, epoch.
+# Arguments: folder, boot id, epoch, and a word if the request runs no script.
 _d_enter() {
   _d_j=$1 _d_w=$1/_$_d_id _d_epoch=$3
   [ "$2" = "$_d_boot" -a -O "$1" -a ! -L "$1" -a -d "$1/tmp" -a -s "$1/epochs" ] || _d_quit gone
   _d_current || _d_quit fenced
   [ $_d_top = $3 ] || echo $3 >>"$1/epochs" || _d_quit gone
-  _d_fresh || _d_outdated
+  if [ -n "$4" ]; then _d_unstamped=1; else _d_fresh || _d_outdated; fi
 }
 # It stays to clear up, as its account may no longer be let in. But input that is on its way must not be read as requests.
 _d_outdated() {
-  case $_d_l in *'_d_spool '*) _d_quit stale; esac
+  [ -z "$_d_fed" ] || _d_quit stale
+  _d_release
   _d_end stale
   _d_serve
 }
 
 _d_body() {
-  [ -z "$_d_limit" ] || /bin/sh -c 'echo $PPID' >"$_d_w.pid"
+  [ -z "$_d_limit$_d_held" ] || /bin/sh -c 'echo $PPID' >"$_d_w.pid"
+  [ -z "$_d_tmout" ] || export TMOUT="$_d_tmout"
   export DROVER_TMP="$_d_j/tmp"
   eval "$_d_script"
 }
@@ -93,8 +81,19 @@ _d_ended() { _d_status="done $1"; [ -z "$_d_limit" ] || _d_disarm; }
 _d_read() {
   _d_script=$1
   true >"$_d_w.err" || _d_quit gone
-  (_d_body) <"$_d_in" 2>>"$_d_w.err" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-
-  _d_ended $?
+  [ -n "$_d_scripted" -a -z "$_d_streams" ] || { _d_look; return; }
+  # The reply goes in one piece, so that nothing comes between its parts.
+  { _d_begin; _d_look; } >>"$_d_w.reply" && cat "$_d_w.reply" || { rm -f "$_d_w.reply"; _d_quit gone; }
+  true >"$_d_w.reply"
+}
+_d_look() {
+  if _d_relays; then
+    { _d_x=$(exec 4>>"$_d_w.err"; _d_relay); } 3>&1
+    _d_ended ${_d_x:-255}
+  else
+    (_d_body) <"$_d_in" 2>>"$_d_w.err" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-
+    _d_ended $?
+  fi
   [ ! -s "$_d_w.err" ] || { _d_end stderr; cat "$_d_w.err"; true >"$_d_w.err"; }
   _d_end "$_d_status"
 }
@@ -141,13 +140,25 @@ _d_serve() {
   read -r _d_p _d_x </proc/self/stat || _d_p=$$
   _d_process $_d_p
   _d_owner="$_d_p $_d_born"
-  while _d_in=/dev/null _d_limit= _d_signals= _d_lax= _d_secret=; read -r _d_l; do eval "$_d_l"; _d_tidy; done
+  while _d_in=/dev/null _d_limit= _d_signals= _d_lax= _d_secret= _d_fed= _d_held= _d_streams= _d_note=; read -r _d_l; do
+    _d_begin
+    eval "$_d_l"
+    _d_tidy
+  done
   _d_exit
 }
 
 exec 2>/dev/null 8>&1
+# bash takes options from the environment, and gives up a "read" after TMOUT seconds.
+set +aefuC
+_d_tmout=$TMOUT _d_shell=$1 _d_home=$2 drover_login_path=$PATH drover_login_home=$HOME
+unset TMOUT
 # shellcheck disable=SC2164 # Any folder will do.
 [ -r "$PWD" ] || cd || cd /tmp
+_d_where
+_d_here=$_d_x
+_d_login || _d_scripted=1
+_d_first=$_d_facts
 [ -e /proc/self/stat ] || dd iflag=fullblock count=0 </dev/null || _d_plaindd=1
 read -r _d_boot </proc/sys/kernel/random/boot_id || _d_boot=$(sysctl -n kern.bootsessionuuid || sysctl -n kern.boottime)
 { exec 7>&1 >&8 8>&-; _d_serve; } | { exec >/dev/null 8>&-; _d_watch; }
