@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { DroverError, describeError } from '../utilities/diagnostic.ts';
+import { clearHosts } from './abort.ts';
 import type { Platform } from './api.ts';
 import type { Preparation } from './decision.ts';
 import { readRun } from './history.ts';
@@ -122,10 +123,11 @@ function watch(
 /** Works on a slice for as long as there is work and time. False if another executor holds it. */
 export async function runSlice(
   platform: Platform,
-  { run: id, slice }: SliceMessage,
+  { run: id, slice, clearsHosts }: SliceMessage,
   options: SliceOptions = {},
 ): Promise<boolean> {
   const run = new RunStore(platform, id, platform.retentionDays);
+  if (clearsHosts) return clearHosts(platform, run, slice).then(() => true);
   const submission = await readSubmission(run);
   if (!submission) return true;
   const lease = await Lease.acquire(run, slice, platform.leaseSeconds ?? defaultLeaseSeconds, options.isAbandoned);

@@ -82,6 +82,8 @@ export interface SliceMessage {
   readonly kind: 'slice';
   readonly run: string;
   readonly slice: number;
+  /** The run is being given up: only remove its journals and locks from the slice's hosts. */
+  readonly clearsHosts?: boolean;
 }
 
 /** Goes to a queue of its own, so that a busy or dead executor cannot hold it up. */

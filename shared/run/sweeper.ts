@@ -30,6 +30,8 @@ interface SweepState {
   /** A slice that works alone, or freely, goes from task to task within one such step. Only its log shows that. */
   readonly entry?: number | undefined;
   readonly silent?: number | undefined;
+  /** Why the next round must end the run. */
+  readonly givenUp?: string | undefined;
 }
 
 const roundSeconds = (platform: Platform): number => Math.ceil((platform.leaseSeconds ?? defaultLeaseSeconds) / 2);
@@ -88,13 +90,25 @@ export async function sweep(platform: Platform, { run: id, round }: SweepMessage
   const silent = stalled > 0 && last?.entry === entry ? (last?.silent ?? 0) + 1 : 0;
   // The next round is sent first: a crash from here on may double the chain for a moment, but never ends it.
   await scheduleSweep(platform, id, round + 1);
-  await run.put(run.key('sweep'), [packPart({ round, step, stalled, entry, silent } satisfies SweepState)]);
-  if (overdue > graceMilliseconds)
-    return abortRun(platform, run, `it passed its limit of ${platform.maxRunHours} hours.`);
+  const state: SweepState = { round, step, stalled, entry, silent, givenUp: last?.givenUp };
+  await run.put(run.key('sweep'), [packPart(state)]);
+  if (state.givenUp) return abortRun(platform, run, state.givenUp);
+
+  /** Only executors reach the hosts, and only while the run has its key. So they get one round to clear up. */
+  async function giveUp(cause: string): Promise<void> {
+    const length = (await decision?.head())?.sliceCount ?? 0;
+    if (length === 0) return abortRun(platform, run, cause);
+    await run.put(run.key('sweep'), [packPart({ ...state, givenUp: cause })]);
+    await platform.queue.send(
+      Array.from({ length }, (_, slice) => ({ kind: 'slice', run: id, slice, clearsHosts: true })),
+    );
+  }
+
+  if (overdue > graceMilliseconds) return giveUp(`it passed its limit of ${platform.maxRunHours} hours.`);
   if (overdue > 0) await run.signal('deadline');
   if (!decision && age > graceMilliseconds) return abortRun(platform, run, 'the orchestrator did not finish.');
   const hopeless = decision && (await revive(platform, run, decision, stalled));
-  if (hopeless) return abortRun(platform, run, hopeless);
+  if (hopeless) return giveUp(hopeless);
   const renewsLocks =
     !record.checkMode && (round + 1) % Math.ceil(wakeParkedEverySeconds / roundSeconds(platform)) === 0;
   const sliceCount = renewsLocks ? ((await decision?.head())?.sliceCount ?? 0) : 0;

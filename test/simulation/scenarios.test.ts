@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { encode } from '../../shared/formats/codec.ts';
 import { stalledSeconds } from '../../shared/run/sweeper.ts';
+import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { loadSimulator } from './load.ts';
 
 const simulator = await loadSimulator();
@@ -185,6 +186,31 @@ test('a run whose executors cannot reach the store ends at its first dead letter
   };
   const { record } = await simulator.playCalmly({ playbook: 'prompt', spoil });
   assert.match(record.end.error, /no executor could start/);
+});
+
+test('a run that is given up has its journals removed first', async () => {
+  const removed = [];
+  let executors = 0;
+  const spoil = (platform, { kind, clearsHosts }) => {
+    if (kind !== 'slice') return;
+    const { openWorkspace } = platform;
+    platform.openWorkspace = async (...request) => {
+      const workspace = await openWorkspace(...request);
+      if (!clearsHosts && executors++ > 0) throw new DroverError('A secret is missing.');
+      const openTransport = (...options) => {
+        const transport = workspace.openTransport(...options);
+        const removeJournals = async (records) => {
+          if (!clearsHosts) throw new Error('The executor crashed.');
+          removed.push(...records);
+        };
+        return { ...transport, removeJournals };
+      };
+      return { ...workspace, openTransport };
+    };
+  };
+  const { record } = await simulator.playCalmly({ playbook: 'replay', hostsPerExecutor: 100, spoil });
+  assert.ok(record.end);
+  assert.ok(removed.some(({ folder }) => folder !== ''));
 });
 
 test('a slice that works alone does not count as stuck while it gets on', async () => {

@@ -13,7 +13,7 @@ import type { WorkingCopy } from './working-copy.ts';
 
 const maxWrittenBytes = 200 * 2 ** 20;
 
-/** Lambda's /var/tmp is read-only, so the journal of local commands goes to the home folder, which may be the project. */
+/** The journal and scratch folders of local commands may go to the home folder, which may be the project. */
 const isJournal = (path: string) => new RegExp(`/\\${journalPrefix}[^/]{16}(/|$)`).test(path);
 
 /** Carries changes to the project folder between one working copy and the others. Writes name the user's paths. */
