@@ -86,7 +86,7 @@ export interface Reply {
  * One account on one host, as a module sees it. Each call is one round trip and runs in a subshell of a POSIX `sh`,
  * in the login folder, with the task's environment. `$DROVER_TMP` is a small private folder that lasts for the run.
  * `$drover_login_path` and `$drover_login_home` are PATH and HOME without the task's environment. A script that leaves a
- * helper process behind writes the commands that end it into `$DROVER_TMP/release-$$-NAME`.
+ * helper process behind writes the commands that end it into `$DROVER_TMP/release-$$-NAME`. They run in that folder.
  *
  * A task that is replayed after a crash gets the answers it got before, up to its last change. So a module needs no
  * recovery code, but it must make the same calls in the same order when it is given the same answers.

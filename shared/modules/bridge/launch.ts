@@ -58,7 +58,7 @@ drover_server=$DROVER_TMP/server-$drover_name drover_cat=cat
 [ "$PATH" = "$drover_login_path" ] || drover_cat=$(PATH=$drover_login_path; command -v cat)
 ${greetServer}
 drover_greet || {
-[ -r /proc/self/environ ] && printf 'server=$DROVER_TMP/server-%s\\n%s\\n' "$drover_name" ${dismissServer.text} >"$DROVER_TMP/release-$drover_name" &&
+[ -r /proc/self/environ ] && printf 'server=server-%s\\n%s\\n' "$drover_name" ${dismissServer.text} >"$DROVER_TMP/release-$drover_name" &&
 "$@" ${pathOf(runner)} serve "$drover_server" ${base.name} "$@" </dev/null >/dev/null 2>&1 && drover_greet
 } || { exec 4<&- 5>&-; ${standalone}; }
 "$drover_cat" - /proc/self/environ >&5 && printf '%s\\0\\0' "$PWD" >&5 && PATH=$drover_login_path head -n 1 <&4

@@ -16,7 +16,7 @@ const accountFiles = [
   '/etc/pam.d /etc/pam.d/su* /etc/pam.d/common-* /etc/pam.d/system-auth',
 ].join(' ');
 /** Red Hat's bashrc reads profile.d for every command, and sudo keeps the umask and some variables. */
-const everyLogin = '/etc/environment /etc/profile.d "$_d_home/.bashrc"';
+const everyLogin = '/etc/environment /etc/profile.d /etc/bash.bashrc "$_d_home/.bashrc"';
 const profiles = '/etc/profile ~/.bashrc ~/.profile ~/.bash_profile';
 const defaultSudoFlags = '-H -S -n';
 

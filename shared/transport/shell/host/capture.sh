@@ -59,8 +59,8 @@ _d_rewind() {
 }
 # Root removes the journals of accounts that a change has removed or renumbered.
 _d_orphans() {
-  for _d_x in "${_d_j%/*}" /dev/shm /tmp /var/tmp; do
-    for _d_x in "$_d_x"/.drover-????????????????; do [ ! -d "$_d_x" -o -O "$_d_x" ] || set -- "$@" "$_d_x"; done
+  for _d_l in "${_d_j%/*}" /dev/shm /tmp /var/tmp; do
+    for _d_x in "$_d_l"/.drover-????????????????; do [ ! -d "$_d_x" -o -O "$_d_x" ] || set -- "$@" "$_d_x"; done
   done
   [ $# = 0 ] || find "$@" -prune -nouser -exec rm -rf {} + >/dev/null
 }

@@ -19,14 +19,14 @@ _d_inert() {
     esac
   done <"$1"
 }
-# Fails for a scripted login. Otherwise _d_facts holds what its shell reads.
+# Fails for a scripted login. Otherwise _d_facts holds what its own .bashrc sets. The system's is read once, and then watched.
 _d_login() {
   _d_facts=
   [ -z "$_d_scripted" ] || return
   [ -n "$_d_shell" ] || return 0
   [ -x "$_d_home" -a -z "$BASH_ENV" -a ! -e "$_d_home/.ssh/rc" -a ! -e /etc/ssh/sshrc ] || return
   case ${_d_shell##*/} in
-    bash) _d_inert /etc/bash.bashrc && _d_inert "$_d_home/.bashrc";;
+    bash) [ -n "$_d_stamp" ] || _d_inert /etc/bash.bashrc && _d_facts= && _d_inert "$_d_home/.bashrc";;
     sh | dash | ash) ;;
     *) false
   esac

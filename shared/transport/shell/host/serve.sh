@@ -19,7 +19,7 @@ _d_release() {
   _d_logger=
   exec 3<&- 4<&- 5<&- 6<&- 8>&- 9>&-
   # shellcheck disable=SC1090 # Scripts write these.
-  for _d_x in ${_d_j:+"$_d_j"/tmp/release-$$-*}; do [ ! -f "$_d_x" ] || (DROVER_TMP=$_d_j/tmp; . "$_d_x") >/dev/null; done
+  for _d_x in ${_d_j:+"$_d_j"/tmp/release-$$-*}; do [ ! -f "$_d_x" ] || (cd "$_d_j/tmp" && . "$_d_x") >/dev/null; done
 }
 _d_tidy() {
   [ -z "$_d_limit" ] || _d_disarm
