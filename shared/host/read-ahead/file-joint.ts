@@ -23,11 +23,17 @@ import { appliedWith, type Joint, joinableOffer } from './joint.ts';
 interface Member {
   readonly plan: Plan;
   readonly effect: FileEffect | undefined;
-  /** The file whose content it writes, or was decided on though an earlier member is yet to write it. */
+  /** The file that it writes. Or one that an earlier member writes, if it was decided on that coming content. */
   readonly file: string | undefined;
   /** The size that its subject has after it, if that file is written. */
   readonly size: number | undefined;
 }
+
+/** Whether the joint's work changes its subject, which must then be looked at again. */
+const isAffected = ({ effect, file }: Member) => effect !== undefined || file !== undefined;
+
+const appliedVerdict = (member: Member, after: Snapshot | undefined): Verdict =>
+  appliedWith(member.plan, isAffected(member) ? after : undefined, member.size);
 
 /** Consecutive effects of one kind, which share processes. */
 interface Run {
@@ -158,18 +164,14 @@ export class FileJoint implements Joint {
 
   async apply(rider: Rider | undefined): Promise<(Verdict | undefined)[]> {
     const runs = this.runs();
-    const subjects = this.members.flatMap(({ plan, effect, file }) => ((effect || file) && plan.subject?.path) || []);
+    const subjects = this.members.filter(isAffected).flatMap(({ plan }) => plan.subject?.path ?? []);
     try {
       const { snapshot } = await perform(this.target, requestsFor(runs), { subjects, rider });
-      return this.members.map((member) => this.appliedVerdict(member, snapshot));
+      return this.members.map((member) => appliedVerdict(member, snapshot));
     } catch (error) {
       if (!(error instanceof ModuleFailure)) throw error;
       return this.verdictsAfter(error, runs, subjects);
     }
-  }
-
-  private appliedVerdict({ plan, effect, file, size }: Member, after: Snapshot | undefined): Verdict {
-    return appliedWith(plan, effect || file ? after : undefined, size);
   }
 
   /** Runs before the failure are done, and those after it were not begun. Of the one that failed, the host must tell. */
@@ -190,11 +192,11 @@ export class FileJoint implements Joint {
       const { effect, file } = member;
       const path = file ?? (effect && pathOf(effect));
       if (path === undefined) return undefined;
-      if (done.has(path)) return this.appliedVerdict(member, after);
+      if (done.has(path)) return appliedVerdict(member, after);
       const isBegun = effect?.kind === 'adjust' || entryIn(after, path) !== entryIn(this.before, path);
       if (!inDoubt.includes(path) || !isBegun) return undefined;
       // A file arrives whole. Any other effect can be repeated, which finishes it.
-      return file === undefined ? {} : this.appliedVerdict(member, after);
+      return file === undefined ? {} : appliedVerdict(member, after);
     });
   }
 }
