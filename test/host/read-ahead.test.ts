@@ -115,3 +115,12 @@ test('items that read one file each get the output of their own probes, though t
   });
   assert.deepEqual([outcomes, reads.callCount()], [['0', '1', '2'], 1]);
 });
+
+test('items that inspect one path with different probes of one name ask one by one', async (t) => {
+  const { folder, runItems } = await start(t);
+  const { outcomes } = await runItems(3, async (index, { target }) => {
+    const snapshot = await inspect(target, { paths: [{ path: folder, probes: { point: sh`echo ${index}` } }] });
+    return snapshot.at(folder).probes.point;
+  });
+  assert.deepEqual(outcomes, ['0', '1', '2']);
+});

@@ -213,7 +213,12 @@ function prepareInspection(inquiry: Inquiry) {
   }
   for (const [path, asked] of groupBy(queries, ({ path }) => path)) {
     const probes = asked.flatMap(({ probes = {} }) => Object.entries(probes)).filter(([, probe]) => probe);
-    for (const [name, probe] of new Map(probes)) {
+    const byName = new Map(probes);
+    // Items that shared the request then ask one by one.
+    if (probes.some(([name, probe]) => probe?.text !== byName.get(name)?.text)) {
+      throw new ModuleFailure(`Different probes of ${path} have one name.`);
+    }
+    for (const [name, probe] of byName) {
       const accept = (output: Buffer) => {
         at(path).probes[name] = withoutNewline(decodeText(output));
       };

@@ -15,7 +15,7 @@ export interface PathQuery {
   readonly content?: boolean | number | undefined;
   /**
    * More to learn, by name: each script's output. `$path` is set, and the script is run even if nothing is there.
-   * Queries for one path share their probes, so a name must always stand for the same script.
+   * Items can share a request only if, for one path, a name stands for the same script in all of them.
    */
   readonly probes?: Readonly<Record<string, Script | undefined>> | undefined;
 }
