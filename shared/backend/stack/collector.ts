@@ -117,6 +117,12 @@ export class Collector {
     return [...this.entries.values()].flatMap(open);
   }
 
+  /** The key is not read. A task may still refer to it, as by a link, and the stack's own key then logs in. */
+  addKeyStandIn(key: string): void {
+    if (!existsSync(key) || this.covers(key) || this.entries.has(realPath(key))) return;
+    this.keep({ kind: 'leftOut', path: realPath(key), reason: 'it is an SSH key' });
+  }
+
   addEmptyFolder(folder: string): void {
     const path = this.addWayTo(folder);
     if (!this.entries.has(path)) this.keep({ kind: 'folder', path, mode: 0o755 });

@@ -18,6 +18,7 @@ import { isBroad, isWithin, projectFolders, realPath } from './paths.ts';
 import { previewPlaybooks } from './preview.ts';
 import {
   collectionNames,
+  identityFiles,
   includedSshConfigs,
   knownHostsFiles,
   mentionsSshArguments,
@@ -80,6 +81,7 @@ function addSshFiles(files: Collector, argumentTexts: readonly string[], program
     const text = entry?.kind === 'file' ? withoutComments(entry.content.toString()) : '';
     for (const further of [...includedSshConfigs(text, program), ...sshConfigFiles(text, program)])
       configs.add(further);
+    for (const key of identityFiles(text, program)) if (dirname(key) === dirname(path)) files.addKeyStandIn(key);
     texts.push(text);
   }
   const usual = [userPath('~/.ssh/known_hosts', program), '/etc/ssh/ssh_known_hosts'];

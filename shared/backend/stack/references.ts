@@ -5,6 +5,7 @@ import { globFiles } from '../../utilities/glob.ts';
 
 const configOption = /(?:^|[\s"'=])-F\s*\\?["']?([^\s"'\\]+)/g;
 const knownHostsOption = /KnownHostsFile[\s=]+((?:\\?["']?[\w~/.%][^\s"'\\]*["']?[ \t]*)+)/gi;
+const identityLine = /^[ \t]*IdentityFile[ \t=]+(.+)$/gim;
 const includeLine = /^[ \t]*Include[ \t=]+(.+)$/gim;
 
 const captures = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map((match) => match[1] ?? '');
@@ -19,6 +20,9 @@ export const sshConfigFiles = (text: string, program: ProgramOptions): string[] 
 
 export const knownHostsFiles = (text: string, program: ProgramOptions): string[] =>
   words(captures(text, knownHostsOption)).map((path) => userPath(path.replace(/^%d/, '~'), program));
+
+export const identityFiles = (config: string, program: ProgramOptions): string[] =>
+  words(captures(config, identityLine)).map((path) => userPath(path, program));
 
 export function includedSshConfigs(config: string, program: ProgramOptions): string[] {
   const inSshFolder = { ...program, cwd: userPath('~/.ssh', program) };

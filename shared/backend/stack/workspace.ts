@@ -88,7 +88,10 @@ export async function openStackWorkspace(
 
   function readFile(path: string): Buffer | undefined {
     const file = mirror.here(resolve(options.cwd, path));
-    return existsSync(file) && !copy.leftOut.has(realPath(file)) ? readFileSync(file) : undefined;
+    if (!existsSync(file)) return undefined;
+    // A link that another executor made names its target by the user's path.
+    const real = realPath(file);
+    return copy.leftOut.has(real) || copy.leftOut.has(mirror.here(real)) ? undefined : readFileSync(file);
   }
 
   function forWriting(path: string): string {

@@ -1,0 +1,3 @@
+import { conform } from './conform.ts';
+
+conform('casefieldsplit', [{ group: 'field', stack: ['--hosts-per-executor', '1'] }]);
