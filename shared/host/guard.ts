@@ -28,7 +28,8 @@ except OSError as error: raise SystemExit(1 if isinstance(error, BlockingIOError
  * half a minute, and the comparison alone then has to do.
  */
 const takeLock = (folder: string): Script => sh`${standInFunction}
-command -v flock >/dev/null || flock() { stand_in flock ${lockInPython}; }
+command -v flock >/dev/null || flock() {
+if command -v perl >/dev/null; then perl -e 'open LOCK, "<&=9"; exit !flock LOCK, 6'; else stand_in flock ${lockInPython}; fi; }
 { tries=0; command exec 9<${folder} &&
 until flock -n 9; do [ $? = 1 -a $((tries += 1)) -le 600 ] || break; sleep 0.05 || sleep 1; done; } 2>/dev/null; :`;
 

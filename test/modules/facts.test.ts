@@ -33,6 +33,17 @@ for (const [name, { etc, facts }] of Object.entries(systems)) {
   });
 }
 
+test('an interface has what ethtool tells of it', () => {
+  const { eth0 } = collect(network, {
+    ip: '/sbin/ip',
+    '/sys/class/net/eth0/mtu': '1500',
+    '/sys/class/net/eth0 -k': 'Features for eth0:\nrx-checksumming: on [fixed]\n\ttx-checksum-ipv4: off',
+    '/sys/class/net/eth0 -T': 'Capabilities:\n\tsoftware-receive (SOF_TIMESTAMPING_RX_SOFTWARE)\nPTP Hardware Clock: 0',
+  });
+  assert.deepEqual(eth0.features, { rx_checksumming: 'on [fixed]', tx_checksum_ipv4: 'off' });
+  assert.deepEqual([eth0.timestamping, eth0.hw_timestamp_filters, eth0.phc_index], [['rx_software'], [], 0]);
+});
+
 test('the network of a host with a gateway, a second address and an alias', () => {
   const facts = collect(network, {
     ip: '/sbin/ip',

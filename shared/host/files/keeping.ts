@@ -1,4 +1,5 @@
 import { sh } from '../../transport/script.ts';
+import { has, isLinux } from '../commands.ts';
 import type { Command } from '../plan.ts';
 import type { Installation } from './effects.ts';
 import { setuid } from './mode.ts';
@@ -9,7 +10,13 @@ import type { Stage } from './staging.ts';
 
 // What a new file takes over from the one that it replaces.
 
-/** GNU cp carries over access lists, extended attributes and labels too. Elsewhere there are only owner and mode. */
+const copyExtendedAttributes = `import os, sys
+for old, new in zip(sys.argv[1::2], sys.argv[2::2]):
+ for name in os.listxattr(old):
+  try: os.setxattr(new, name, os.getxattr(old, name))
+  except OSError: pass`;
+
+/** GNU cp carries over access lists, extended attributes and labels too. Without it, only Python on Linux can. */
 export function keepingCommands(files: readonly Installation[], folder: string, { spell, inward }: Stage): Command[] {
   const old = new Map(files.flatMap(({ path, replaces }) => (replaces ? [[path, replaces] as const] : [])));
   const filled = new Set(
@@ -24,10 +31,12 @@ export function keepingCommands(files: readonly Installation[], folder: string, 
       const chown = sh`${giveTo(String(status.uid))} || { refused=yes; ${giveTo('')}; };`;
       return [sh`{ ${relabel} ${chown} chmod ${status.mode.toString(8)} ${spell(path)}; } &&`];
     });
+    const pairs = paths.map((path) => [operand(path), spell(path)]);
+    const extended = sh`{ ! { ${isLinux} && ${has('python3')}; } || python3 -ISc ${copyExtendedAttributes} ${pairs} 2>/dev/null || :; }`;
     const copy = sh`cp --attributes-only --preserve=all --no-preserve=timestamps,links ${paths.map(operand)} ${inward(folder)}`;
     // Some old versions of cp empty the file whose attributes they set.
     const checks = paths.filter((path) => filled.has(path)).map((path) => sh`&& [ -s ${spell(path)} ]`);
-    return { script: sh`{ ${copy} 2>/dev/null || { ${byHand} :; }; } ${checks}` };
+    return { script: sh`{ ${copy} 2>/dev/null || { ${byHand} ${extended}; }; } ${checks}` };
   });
 }
 

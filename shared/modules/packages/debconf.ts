@@ -15,10 +15,11 @@ function parseAnswers(shown: string): Map<string, string> {
 
 const sorted = (choices: readonly string[]) => choices.toSorted((a, b) => pyCompare(a, b)).join(', ');
 
-function answerText(type: string, value: Value): string {
+/** Ansible sorts a list of choices only for a question that has an answer already. */
+function answerText(type: string, value: Value, isAnswered: boolean): string {
   if (type === 'boolean') return pyStr(value).toLowerCase();
   if (type !== 'multiselect' || !isList(value)) return pyStr(value);
-  if (value.every((choice) => typeof choice === 'string')) return sorted(value);
+  if (value.every((choice) => typeof choice === 'string')) return isAnswered ? sorted(value) : value.join(', ');
   throw new ModuleFailure("Invalid value provided for 'multiselect': every choice must be text.");
 }
 
@@ -62,21 +63,26 @@ export const debconf = defineModule({
     if (vtype === undefined || value === undefined) {
       throw new ModuleFailure('when supplying a question you must supply a valid vtype and value');
     }
-    const answer = answerText(vtype, value);
+    const answer = answerText(vtype, value, answers.has(question));
     if (linesOf(answer).length > 1) throw new ModuleFailure('A debconf answer cannot hold more than one line.');
     const existing = vtype === 'password' ? /^0 ?(.*)/.exec(password.stdout)?.[1] : answers.get(question);
     if (existing !== undefined && comparable(vtype, value, existing) === answer) return unchanged;
 
     const line = [name, question, vtype, answer].join(' ');
     const script = sh`printf '%s\\n' ${line} | debconf-set-selections ${flag('-u', unseen)}`;
-    const current = new Map([[question, vtype === 'password' ? '(password omitted)' : answer]]);
+    const shownAnswer = vtype === 'password' ? '(password omitted)' : answer;
     const previous = answers.has(question)
       ? new Map([[question, answers.get(question) ?? '']])
       : answers.set(question, '');
-    return {
-      work: () => ({ commands: [{ script }] }),
+    const showing = (current: Map<string, Value>) => ({
       result: { msg: '', current, previous, diff: {} },
       diff: () => ({ before: previous, after: new Map([...previous, ...current]) }),
+    });
+    return {
+      ...showing(new Map([[question, shownAnswer]])),
+      work: () => ({ commands: [{ script }] }),
+      preview: () =>
+        showing(new Map([[question, vtype === 'multiselect' && isList(value) ? answer.split(', ') : shownAnswer]])),
     };
   },
 });

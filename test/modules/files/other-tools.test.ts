@@ -3,7 +3,14 @@ import { test } from 'node:test';
 import { testFileModules } from './behaviours.ts';
 import { openHost } from './harness.ts';
 
-testFileModules(await openHost('other'));
+const sandbox = await openHost('other');
+testFileModules(sandbox);
+
+test('a replaced file keeps its access list without GNU cp', async () => {
+  const { run, shell } = sandbox('echo a >a; setfacl -m u:1:rw a');
+  assert.ok((await run('lineinfile', { path: '$D/a', line: 'b' })).changed);
+  assert.match(shell('getfacl -n a'), /^user:1:rw-$/m);
+});
 
 const withoutPython = await openHost('other, without Python');
 test('a tool for which nothing can stand in is named, and nothing is changed', async () => {
