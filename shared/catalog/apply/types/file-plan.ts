@@ -5,6 +5,7 @@ import { linkCommand } from '../../../host/files/links.ts';
 import { folderOf, lineage } from '../../../host/files/names.ts';
 import { followed, type PathState, type Snapshot } from '../../../host/files/path-state.ts';
 import { adjustmentCommands, comparePermissions, fullAdjustment } from '../../../host/files/permissions.ts';
+import { hashesFunction, standInFunction } from '../../../host/files/stand-ins.ts';
 import type { FileKind } from '../../../host/files/status.ts';
 import { transferWork } from '../../../host/files/transfer.ts';
 import { type Command, failsOnlyInEarnest, type Plan, type Work } from '../../../host/plan.ts';
@@ -49,7 +50,8 @@ function permissionsFor(kind: FileKind, { permissions }: FileRules): Permissions
 function backupCommands({ path, own }: PathState, { backup }: FileRules): Command[] {
   if (backup === undefined || !own || own.kind === 'link') return [];
   if (backup.startsWith('.')) return [{ script: sh`rm -rf -- ${path + backup} && cp -pR -- ${path} ${path + backup}` }];
-  const keep = 'for file do sum=$(sha256sum <"$file") && cp -p -- "$file" "$0/${sum%% *}" || exit; done';
+  const keep = sh`${standInFunction}\n${hashesFunction}
+for file do sum=$(hashes sha256 <"$file") && cp -p -- "$file" "$0/\${sum%% *}" || exit; done`.text;
   const script = sh`bucket=$HOME/.drover-bucket; mkdir -p -m 700 "$bucket" &&
 find ${path} -type f -exec sh -c ${keep} "$bucket" {} +`;
   return [{ script }];
