@@ -32,9 +32,8 @@ export type Pause<T> =
 
 /** What an item tells the read-ahead that runs it, and asks of it. */
 export interface Director {
-  /** Whether the item must pause at a plan that has no work. */
-  isJoining(): boolean;
-  pendingText(subject: string): string | undefined;
+  /** Set while items are gathered to share a change. They then pause even at a plan that has no work. */
+  readonly joint: { pendingText?(subject: string): string | undefined } | undefined;
   /** The item is about to do something after which earlier answers no longer count. */
   outdate(isChange: boolean): void;
 }
@@ -127,7 +126,7 @@ export class Item<T> implements Turn {
       change: inTurn(target.change, true),
       reboot: inTurn(target.reboot, true),
       download: inTurn(target.download),
-      // A step that is dropped must not keep its place in the queue.
+      // An item that is dropped must not keep its place in the queue.
       queueEdit: (subject, edit) => this.wait().then(() => target.queueEdit(subject, edit)),
       ping: inTurn(target.ping),
       reconnect: inTurn(target.reconnect),
@@ -138,7 +137,7 @@ export class Item<T> implements Turn {
             return read(await target.read(script, options));
           }),
         offer: (plan, own) => this.offer(plan, own),
-        pendingText: (subject) => this.director.pendingText(subject),
+        pendingText: (subject) => this.director.joint?.pendingText?.(subject),
       },
     };
   }
@@ -152,7 +151,7 @@ export class Item<T> implements Turn {
   }
 
   private async offer(plan: Plan, target: HostTarget): Promise<Verdict> {
-    if (this.hasCome || (!plan.work && !this.director.isJoining())) return {};
+    if (this.hasCome || (!plan.work && !this.director.joint)) return {};
     const ruling = await new Promise<Ruling>((resume) => this.stop({ kind: 'offer', plan, target, resume }));
     if (ruling instanceof DroverError) throw ruling;
     return ruling;

@@ -1,6 +1,6 @@
 import { UnreachableError } from '../../transport/api.ts';
 import { isPlainMode } from '../../transport/plain-mode.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { DroverError, undefinedOnFault } from '../../utilities/diagnostic.ts';
 import type { HostTarget, Rider } from '../api.ts';
 import { type Answers, keyOf, sharedReading } from './answers.ts';
 import { FileJoint } from './file-joint.ts';
@@ -23,7 +23,8 @@ export interface Sequence<T> {
 /** How far to read ahead, counted in questions of a survey. A script of its own takes the host far longer. */
 const reaches = { first: 256, least: 64, most: 1024, growth: 4, ofScript: 16 };
 
-export class ReadAhead<T> {
+export class ReadAhead<T> implements Director {
+  joint: Joint | undefined;
   private readonly items = new Map<number, Item<T | undefined>>();
   /** For items whose work was done, or begun, with that of an earlier item. They must not start again. */
   private readonly rulings = new Map<number, Ruling>();
@@ -31,14 +32,7 @@ export class ReadAhead<T> {
   private reach = reaches.first;
   private reachAfterChange = 0;
   private current = 0;
-  private joint: Joint | undefined;
   private hasChanged = false;
-
-  private readonly director: Director = {
-    isJoining: () => this.joint !== undefined,
-    pendingText: (subject) => this.joint?.pendingText?.(subject),
-    outdate: (isChange) => this.outdate(isChange),
-  };
 
   constructor(
     private readonly target: HostTarget,
@@ -78,7 +72,7 @@ export class ReadAhead<T> {
   private async itemAt(index: number): Promise<Item<T | undefined>> {
     const known = this.items.get(index);
     if (known) return known;
-    const item = new Item<T | undefined>(this.director);
+    const item = new Item<T | undefined>(this);
     this.items.set(index, item);
     await item.start((turn) => this.sequence.run(index, turn));
     return item;
@@ -107,7 +101,8 @@ export class ReadAhead<T> {
       if (hasEndedAhead(item)) continue;
       if (item.pause?.kind !== 'question' || item.wantsHost) break;
       const { question } = item.pause;
-      cost += 'survey' in question ? 1 : keys.has(keyOf(question)) ? 0 : reaches.ofScript;
+      if ('survey' in question) cost += 1;
+      else if (!keys.has(keyOf(question))) cost += reaches.ofScript;
       keys.add(keyOf(question));
       questions.push(question);
     }
@@ -134,10 +129,11 @@ export class ReadAhead<T> {
     const next = await this.questionsFrom(first, reach, []);
     const end = next.findIndex((question) => !('survey' in question && question.survey.isPublic(question.about)));
     const questions = end < 0 ? next : next.slice(0, end);
-    const reading = questions.length > 0 ? unlessRefused(() => sharedReading(questions)) : undefined;
+    // A later item's trouble is no reason to fail this one.
+    const reading = questions.length > 0 ? undefinedOnFault(() => sharedReading(questions)) : undefined;
     if (!reading) return undefined;
     const accept: Rider['accept'] = (reply) => {
-      this.answers = unlessRefused(() => reading.read(reply)) ?? new Map();
+      this.answers = undefinedOnFault(() => reading.read(reply)) ?? new Map();
     };
     return { script: reading.script, accept };
   }
@@ -194,13 +190,3 @@ export class ReadAhead<T> {
 /** Whether the item is over, unless its answers turn out stale. */
 const hasEndedAhead = ({ pause }: Item<unknown>) =>
   pause?.kind === 'ended' && (pause.ending.status === 'rejected' || pause.ending.value !== undefined);
-
-/** A later item's trouble is no reason to fail this one. */
-function unlessRefused<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof DroverError) return undefined;
-    throw error;
-  }
-}
