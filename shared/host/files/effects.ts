@@ -54,3 +54,10 @@ export type FileEffect =
   | { readonly kind: 'link'; readonly path: string; readonly source: string }
   | { readonly kind: 'adjust'; readonly adjustment: Adjustment }
   | { readonly kind: 'remove'; readonly path: string };
+
+/** The path by which the host shows whether an effect has been begun. */
+export function pathOf(effect: FileEffect): string {
+  if (effect.kind === 'make') return effect.folders[0]?.path ?? '/';
+  if (effect.kind === 'install') return effect.file.path;
+  return effect.kind === 'adjust' ? effect.adjustment.path : effect.path;
+}

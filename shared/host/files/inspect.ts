@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Reply } from '../../transport/api.ts';
+import { isLoginScripted } from '../../transport/login-checks.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { groupBy } from '../../utilities/groups.ts';
@@ -236,7 +237,8 @@ function prepareInspection(inquiry: Inquiry) {
     ...(wantsDigests ? [digestFunction] : []),
     ...(together.size > 0 ? [contentsFunction] : []),
     setStatusFormat,
-    sh`umask; root=; ${isRoot} && root=root; echo $root; ${isLinux} || printf other; echo; ${hasSelinux} && echo on`,
+    sh`umask; root=; ${isRoot} && root=root; echo $root; ${isLinux} || printf other; echo`,
+    sh`${isLoginScripted} && printf scripted; echo; ${hasSelinux} && echo on`,
   ];
   return {
     scripts: [Script.lines(prelude), ...parts.map(([script]) => script)],
@@ -249,11 +251,12 @@ function prepareInspection(inquiry: Inquiry) {
         if (own?.owner !== undefined && !users.has(own.owner)) users.set(own.owner, own.uid);
         if (own?.group !== undefined && !groups.has(own.group)) groups.set(own.group, own.gid);
       }
-      const [umask = '022', login, system, selinux] = String(host?.stdout).split('\n');
+      const [umask = '022', login, system, startUp, selinux] = String(host?.stdout).split('\n');
       return {
         umask: Number.parseInt(umask, 8),
         selinux: selinux === 'on',
         isRoot: login === 'root',
+        isLoginScripted: startUp === 'scripted',
         foldersGiveGroup: system === 'other',
         users,
         groups,

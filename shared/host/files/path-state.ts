@@ -53,6 +53,8 @@ export interface Snapshot {
   readonly umask: number;
   readonly selinux: boolean;
   readonly isRoot: boolean;
+  /** The login runs shell code, which may read any file. */
+  readonly isLoginScripted?: boolean | undefined;
   /** As on macOS and the BSDs, a new file takes its folder's group even without the set-group-id bit. */
   readonly foldersGiveGroup?: boolean | undefined;
   /** The ids of the accounts that were asked for and exist. */

@@ -2,7 +2,7 @@ import { sh } from '../../transport/script.ts';
 import { type Group, groupRuns } from '../../utilities/groups.ts';
 import type { HostTarget, Rider, Verdict } from '../api.ts';
 import { ModuleFailure } from '../failure.ts';
-import type { FileEffect } from '../files/effects.ts';
+import { type FileEffect, pathOf } from '../files/effects.ts';
 import { makingCommands } from '../files/folders.ts';
 import { inspect, inspection } from '../files/inspect.ts';
 import { installWork, lengthOf } from '../files/install.ts';
@@ -50,13 +50,6 @@ function foreseeableInquiry(question: Question | undefined): Inquiry | undefined
 }
 
 const outlastsFileEffects = ({ options }: Question) => options?.asksAboutAccounts === true;
-
-/** The path by which the host shows whether an effect has been begun. */
-function pathOf(effect: FileEffect): string {
-  if (effect.kind === 'make') return effect.folders[0]?.path ?? '/';
-  if (effect.kind === 'install') return effect.file.path;
-  return effect.kind === 'adjust' ? effect.adjustment.path : effect.path;
-}
 
 function workFor(effects: Group<FileEffect>, before: Snapshot): Work {
   const files = effects.flatMap((effect) => (effect.kind === 'install' ? effect.file : []));

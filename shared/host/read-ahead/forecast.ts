@@ -1,4 +1,4 @@
-import type { Adjustment, FileEffect, Installation } from '../files/effects.ts';
+import { type Adjustment, type FileEffect, type Installation, pathOf } from '../files/effects.ts';
 import { newFolder } from '../files/folders.ts';
 import { mayBeNarrowed } from '../files/keeping.ts';
 import { setgid } from '../files/mode.ts';
@@ -19,6 +19,9 @@ interface Rewritten {
 const unknownId = -1;
 /** These decide what an owner's name means. */
 const accountFiles = new Set(['passwd', 'group', 'nsswitch.conf']);
+/** What bash, sshd, PAM and sudo read at a login that runs no code of the user's. */
+const loginFiles =
+  /(^|\/)(\.bashrc|bash\.bashrc|sshrc|\.ssh\/rc|environment|login\.defs|sudoers|(sudoers\.d|pam\.d|security)\/.*)$/;
 const letsOwnerIn = (mode: number) => (mode & 0o700) === 0o700;
 /** Some file systems take several spellings for one name. */
 const folded = (place: string) => place.normalize().toLowerCase();
@@ -38,6 +41,8 @@ export class Forecast {
   private readonly created = new Map<string, { place: string; status: FileStatus | undefined }>();
   /** By path. Several contents for one file come down to the last. */
   private readonly rewritten = new Map<string, Rewritten>();
+  /** The path of an effect after which a new login may differ, as in its umask. */
+  private loginChangedAt: string | undefined;
 
   constructor(private readonly before: Snapshot) {
     this.snapshot = { ...before, at: (path) => this.at(path) };
@@ -57,6 +62,9 @@ export class Forecast {
 
   /** Throws `Unforeseeable`, and then leaves the files to write as they were, if the effect might bear on others in unknown ways. */
   record(effect: FileEffect): void {
+    const path = pathOf(effect);
+    foresee(this.loginChangedAt === undefined || (effect.kind === 'install' && path === this.loginChangedAt));
+    if (this.before.isLoginScripted || loginFiles.test(path)) this.loginChangedAt = path;
     if (effect.kind === 'install') this.install(effect.file);
     else if (effect.kind === 'remove') this.remove(effect.path);
     else if (effect.kind === 'link') this.create(effect.path);

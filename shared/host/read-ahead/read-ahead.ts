@@ -1,5 +1,7 @@
 import { UnreachableError } from '../../transport/api.ts';
+import { isLoginUnchanged } from '../../transport/login-checks.ts';
 import { isPlainMode } from '../../transport/plain-mode.ts';
+import { sh } from '../../transport/script.ts';
 import { DroverError, undefinedOnFault } from '../../utilities/diagnostic.ts';
 import type { HostTarget, Rider } from '../api.ts';
 import { type Answers, keyOf, sharedReading } from './answers.ts';
@@ -133,9 +135,10 @@ export class ReadAhead<T> implements Director {
     const reading = questions.length > 0 ? undefinedOnFault(() => sharedReading(questions)) : undefined;
     if (!reading) return undefined;
     const accept: Rider['accept'] = (reply) => {
-      this.answers = undefinedOnFault(() => reading.read(reply)) ?? new Map();
+      if (reply.stdout.length > 0) this.answers = undefinedOnFault(() => reading.read(reply)) ?? new Map();
     };
-    return { script: reading.script, accept };
+    // The answers hold the umask, which the next item's shell may not share.
+    return { script: sh`if ${isLoginUnchanged}; then\n${reading.script}\nfi`, accept };
   }
 
   /** Gathers the items whose work can be done with that of the current one. Gives their indexes. */
