@@ -8,6 +8,7 @@ const stableText = (text) =>
   text
     .replace(/\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~/g, '.BACKUP')
     .replace(/^# (DO NOT EDIT|\().*\n/gm, '')
+    .replace(/\.drover-\w+/g, '.STAGE')
     .replace(/\/tmp\/drover-guard-\w+/g, 'PROJECT');
 
 function stable(value, leftOut) {
@@ -72,4 +73,20 @@ export function compare(wanted, got, { isWithAnsible = false } = {}) {
     const play = generatePlay(seed).tasks.map((task) => `- ${JSON.stringify(task)}`);
     return found.length > 0 ? [[`Seed ${seed} differs:`, ...found.slice(0, 8), ...play].join('\n  ')] : [];
   });
+}
+
+/** Ansible gives a replaced file the mode of its temporary one, if it cannot keep the owner. */
+const lostMode = /^.*\n {2}\S+: want "(0(600|65[04]|700)"|-(rw-------|rwx------|rw-r-x...) )/;
+/** Ansible has written the file by the time that it fails to set an owner or group. */
+const lateFailure = /"msg":"ch(own|grp) failed/;
+
+/** Like `compare`, but a play is excused if it meets a difference that docs/compatibility.md lists for file modules. */
+export function compareWithAnsible(wanted, got) {
+  const differing = wanted.flatMap((reference, index) =>
+    compare([reference], [got[index]], { isWithAnsible: true }).map((report) => ({ reference, report })),
+  );
+  const reports = differing
+    .filter(({ reference, report }) => !lostMode.test(report) && !lateFailure.test(JSON.stringify(reference.results)))
+    .map(({ report }) => report);
+  return { reports, excused: differing.length - reports.length };
 }

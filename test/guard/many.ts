@@ -1,26 +1,28 @@
 // Compares many generated plays with the plain mode, or with the Ansible on PATH. Needs root and a build.
 // Usage: node --import tsx test/guard/many.ts [--ansible] [COUNT] [FIRST_SEED]
 import { parseArgs } from 'node:util';
-import { compare } from './compare.ts';
+import { compareWithAnsible } from './compare.ts';
 import { runners, runSeeds, seedsFrom, startHost } from './run.ts';
+import { compareWithPlain } from './variants.ts';
 
 const { values, positionals } = parseArgs({ options: { ansible: { type: 'boolean' } }, allowPositionals: true });
 const [count = 1000, first = 1] = positionals.map(Number);
 const playsInOneRun = 25;
 const reference = values.ansible ? runners.ansible : runners.plain;
 const fleet = await startHost(`guard${process.pid}`);
-let failed = 0;
+let [failed, excused] = [0, 0];
+
 try {
   for (let done = 0; done < count; done += playsInOneRun) {
     const seeds = seedsFrom(first + done, Math.min(playsInOneRun, count - done));
     const [wanted, got] = await Promise.all([reference, runners.normal].map((one) => runSeeds(fleet, one, seeds)));
-    for (const report of compare(wanted, got, { isWithAnsible: values.ansible })) {
-      failed += 1;
-      console.log(report);
-    }
+    const verdict = values.ansible ? compareWithAnsible(wanted, got) : await compareWithPlain(fleet, wanted, got);
+    for (const report of verdict.reports) console.log(report);
+    failed += verdict.reports.length;
+    excused += verdict.excused;
   }
 } finally {
   await fleet.stop();
 }
-console.log(`${count - failed} passed, ${failed} failed`);
+console.log(`${count - failed - excused} agree, ${excused} differ as documented, ${failed} failed`);
 process.exitCode = failed > 0 ? 1 : 0;

@@ -17,11 +17,7 @@ export const droverAt = (program, env = {}) => ({ command: [process.execPath, pr
 export const runners = {
   normal: droverAt(built),
   plain: droverAt(built, { DROVER_PLAIN_MODE: '1' }),
-  // Like the plain mode, it logs in anew for each task and item.
-  ansible: {
-    command: ['ansible-playbook'],
-    env: { ANSIBLE_PIPELINING: 'true', ANSIBLE_SSH_ARGS: '-o ControlPath=none' },
-  },
+  ansible: { command: ['ansible-playbook'], env: { ANSIBLE_PIPELINING: 'true' } },
 };
 
 export async function startHost(name) {
