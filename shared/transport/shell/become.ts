@@ -66,7 +66,7 @@ function su({ user, executable, flags }: BecomeSettings, shell: string[]): Launc
   if (user.startsWith('-')) throw new DroverError(`"${user}" cannot be the name of a user.`);
   const words = [...splitWords(executable ?? 'su'), ...splitWords(flags ?? ''), user, '-c', commandLine(shell)];
   // su has one try, and a prompt in the host's language: an unfinished line that ends in a colon.
-  return { command: commandLine(words), countPrompts: (stderr) => (/[:：] ?$/.test(stderr) ? 1 : 0) };
+  return { command: commandLine(words), countPrompts: (stderr) => (/[:\uff1a] ?$/.test(stderr) ? 1 : 0) };
 }
 
 /** Over SSH the shell is told which login shell came before it, and where that looked for its start-up files. */
