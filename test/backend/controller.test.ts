@@ -44,7 +44,8 @@ test('watch brings home what a run wrote after its starter left', async () => {
   const script = `
     "$0" "$1" playbook play.yml >../log 2>&1 & starter=$!
     until grep -q PLAY ../log; do kill -0 $starter || exit; sleep 0.1; done
-    kill $starter; (cd / && "$0" "$1" watch); test ! -e written && "$0" "$1" watch`;
+    id=$("$0" "$1" runs | tail -n 1 | cut -d ' ' -f 1)
+    kill $starter; (cd / && "$0" "$1" watch $id); test ! -e written && "$0" "$1" watch`;
   const { status, stderr } = await run(['sh', '-c', script, process.execPath, droverBin], { stack: [] }).ended;
   assert.equal(status, 0, stderr);
   assert.equal(stderr.match(/waiting on the stack.* --stack Local"/g)?.length, 1, stderr);
@@ -57,8 +58,9 @@ test('files come home once, and never over a later edit', async (t) => {
   const run = new RunStore({ store, clock: Date }, 'run', 1);
   const program = programIn(temporaryHome(t, { 'project/edited': '' }));
   await recordHome(run, { ...homeOf(program), leftAt: Date.now() - 60_000 });
-  const deliver = t.mock.fn();
-  const ask = (name) => welcomeLater(run, program, [{ kind: 'removed', path: join(program.cwd, name) }], deliver);
+  const ask = (name) => welcomeLater(run, program, [{ kind: 'folder', path: join(program.cwd, name), mode: 0o755 }]);
   assert.match(await ask('edited'), /changed here since: \S+edited/);
-  assert.deepEqual([await ask('new'), await ask('new'), deliver.mock.callCount()], [undefined, undefined, 1]);
+  assert.deepEqual([await ask('first'), await ask('second')], [undefined, undefined]);
+  const isHome = (name) => existsSync(join(program.cwd, name));
+  assert.deepEqual([isHome('first'), isHome('second')], [true, false]);
 });
