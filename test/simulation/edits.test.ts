@@ -55,7 +55,7 @@ test('contended edits survive kills and lost responses', () => {
 
 const safeguards = {
   'the comparison': ['host/guard.ts', '...comparisons, ', '', contend],
-  'the lock around it': ['host/guard.ts', '{ script: takeLock }, ', '', contend],
+  'the lock around it': ['host/guard.ts', "${takeLock('/')}", '', contend],
   'planning again': ['host/converge.ts', 'mostConflicts = 100', 'mostConflicts = 0', contend],
   'the queue': ['host/converge.ts', 'harness.target.queueEdit(', '((_subject, edit) => edit())(', checkQueue],
 };
