@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { coverKernel, uncoverKernel } from '../support/kernel-stand-in.ts';
 
 /** How large an input is. `dir` is its folder on the host, and `name` that on the controller. */
 export interface Size {
@@ -140,6 +141,11 @@ export const moduleRows: Record<string, Row> = {
   user: (s) => looped(s, { user: { name: `u${s.name}{{ item }}`, groups: 'users' } }, 50),
   hostname: (s) => ({ hostname: { name: s.name } }),
   locale_gen: (s) => ({ locale_gen: { name: 'C.UTF-8', state: s.name === 'small' ? 'present' : 'absent' } }),
+  // Two of its round trips are for the stand-in, which must not outlast the row.
+  modprobe: (s) => ({
+    block: [{ raw: coverKernel }, looped(s, { modprobe: { name: `${s.name}{{ item }}`, persistent: 'present' } }, 50)],
+    always: [{ raw: uncoverKernel }],
+  }),
   mount: (s) =>
     looped(
       s,

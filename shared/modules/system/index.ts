@@ -17,4 +17,5 @@ export const systemModules: Record<string, () => Promise<Module>> = {
   'ansible.posix.mount': async () => (await import('./mount.ts')).mount,
   'ansible.posix.sysctl': async () => (await import('./sysctl.ts')).sysctl,
   'community.general.locale_gen': async () => (await import('./locale-gen.ts')).localeGen,
+  'community.general.modprobe': async () => (await import('./modprobe.ts')).modprobe,
 };
