@@ -80,13 +80,15 @@ const lostMode = /^.*\n {2}\S+: want "(0(600|65[04]|700)"|-(rw-------|rwx------|
 /** Ansible has written the file by the time that it fails to set an owner or group. */
 const lateFailure = /"msg":"ch(own|grp) failed/;
 
+/** Ansible replaces a file by a link to itself. */
+const selfLink = /"msg":"Error while replacing: [^"]* are the same file/;
+
 /** Like `compare`, but a play is excused if it meets a difference that docs/compatibility.md lists for file modules. */
 export function compareWithAnsible(wanted, got) {
-  const differing = wanted.flatMap((reference, index) =>
-    compare([reference], [got[index]], { isWithAnsible: true }).map((report) => ({ reference, report })),
-  );
-  const reports = differing
-    .filter(({ reference, report }) => !lostMode.test(report) && !lateFailure.test(JSON.stringify(reference.results)))
-    .map(({ report }) => report);
-  return { reports, excused: differing.length - reports.length };
+  const all = wanted.map((reference, index) => compare([reference], [got[index]], { isWithAnsible: true }));
+  const reports = all.flatMap((found, index) => {
+    const results = JSON.stringify([wanted[index].results, got[index].results]);
+    return lateFailure.test(results) || selfLink.test(results) ? [] : found.filter((report) => !lostMode.test(report));
+  });
+  return { reports, excused: all.flat().length - reports.length };
 }
