@@ -76,19 +76,23 @@ export function compare(wanted, got, { isWithAnsible = false } = {}) {
 }
 
 /** Ansible gives a replaced file the mode of its temporary one, if it cannot keep the owner. */
-const lostMode = /^.*\n {2}\S+: want "(0(600|65[04]|700)"|-(rw-------|rwx------|rw-r-x...) )/;
-/** Ansible has written the file by the time that it fails to set an owner or group. */
-const lateFailure = /"msg":"ch(own|grp) failed/;
-
-/** Ansible replaces a file by a link to itself. */
-const selfLink = /"msg":"Error while replacing: [^"]* are the same file/;
+const lostMode = /: want "(0(65[04]|700)"|-(rw-------|rwx------|rw-r-x...) 1[05]00:)/;
+/** Failures on one side only, or after different work. */
+const knownFailures = [
+  // Ansible has written the file by then.
+  /"msg":"ch(own|grp) failed/,
+  // Ansible replaces a file by a link to itself.
+  /"msg":"Error while replacing: [^"]* are the same file/,
+  // Ansible follows a relative link from the working folder.
+  /"msg":"Error while linking: [^"]*No such file or directory: b'\.\.\//,
+];
 
 /** Like `compare`, but a play is excused if it meets a difference that docs/compatibility.md lists for file modules. */
 export function compareWithAnsible(wanted, got) {
   const all = wanted.map((reference, index) => compare([reference], [got[index]], { isWithAnsible: true }));
   const reports = all.flatMap((found, index) => {
     const results = JSON.stringify([wanted[index].results, got[index].results]);
-    return lateFailure.test(results) || selfLink.test(results) ? [] : found.filter((report) => !lostMode.test(report));
+    return knownFailures.some((sign) => sign.test(results)) ? [] : found.filter((report) => !lostMode.test(report));
   });
   return { reports, excused: all.flat().length - reports.length };
 }
