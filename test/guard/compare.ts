@@ -87,7 +87,7 @@ const knownFailures = [
   /"msg":"Error while linking: [^"]*No such file or directory: b'\.\.\//,
 ];
 
-/** Like `compare`, but a play is excused if it meets a difference that docs/compatibility.md lists for file modules. */
+/** Like `compare`, but a play is excused if it meets a difference that docs/differences.md lists for file modules. */
 export function compareWithAnsible(wanted, got) {
   const all = wanted.map((reference, index) => compare([reference], [got[index]], { isWithAnsible: true }));
   const reports = all.flatMap((found, index) => {

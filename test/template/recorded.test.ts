@@ -6,7 +6,7 @@ import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { pyRepr } from '../../shared/values/text.ts';
 import { templating } from './harness.ts';
 
-// Each case holds what ansible-core 2.20.3 gave. Known differences are in docs/compatibility.md.
+// Each case holds what ansible-core 2.20.3 gave. Known differences are in docs/differences.md.
 for (const name of ['evaluation', 'language']) {
   const { variables, cases } = JSON.parse(readFileSync(new URL(`fixtures/${name}.json`, import.meta.url), 'utf8'));
   const scope = templating(variables, { isAuthored: (text) => variables.includes(`"${text}"`) });
