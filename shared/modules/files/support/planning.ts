@@ -17,8 +17,11 @@ export async function planOnPaths(
     } catch (error) {
       if (!(error instanceof ModuleFailure)) throw error;
       const named = error.fields.path ?? error.fields.dest;
-      const description = typeof named === 'string' ? describePath(snapshot.at(named)) : {};
-      throw new ModuleFailure(error.message, { ...error.fields, ...description });
+      if (typeof named !== 'string') throw error;
+      // A snapshot that other items share may cover more, but the result must not depend on them.
+      const wasAsked = inquiry.paths.some(({ path }) => path === named);
+      const known = wasAsked ? snapshot : await inspect(target, { paths: [{ path: named }] });
+      throw new ModuleFailure(error.message, { ...error.fields, ...describePath(known.at(named)) });
     }
   }
   const plan = await describingFailure(() => decide(snapshot));
