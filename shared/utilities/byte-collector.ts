@@ -1,27 +1,28 @@
-export const largestReply = 500 * 2 ** 20;
 const mostInChunks = 16 * 2 ** 20;
+const reservedBytes = 500 * 2 ** 20;
 
 /**
- * Collects a command's output. Joining the chunks of a large one would need its size twice over, so it moves to a
- * buffer that could hold any reply. The system gives that buffer memory only as far as it is written.
+ * Joins chunks of bytes. Doing that at the end would need their size twice over, so many bytes move to one large
+ * buffer as they come. The system gives that buffer memory only as far as it is written.
  */
-export class OutputBuffer {
+export class ByteCollector {
+  private reserve: Buffer | undefined;
+  private filled = 0;
+  /** They follow what is in the reserve. */
   private readonly chunks: Buffer[] = [];
-  private whole: Buffer | undefined;
   private size = 0;
 
   push(chunk: Buffer): void {
-    if (!this.whole && this.size > mostInChunks) {
-      this.whole = Buffer.allocUnsafeSlow(largestReply);
-      let position = 0;
-      for (const earlier of this.chunks.splice(0)) position += earlier.copy(this.whole, position);
-    }
-    if (this.whole) chunk.copy(this.whole, this.size);
-    else this.chunks.push(chunk);
+    this.chunks.push(chunk);
     this.size += chunk.length;
+    if (this.size <= mostInChunks || this.size > reservedBytes) return;
+    this.reserve ??= Buffer.allocUnsafeSlow(reservedBytes);
+    for (const waiting of this.chunks.splice(0)) this.filled += waiting.copy(this.reserve, this.filled);
   }
 
   bytes(): Buffer {
-    return this.whole?.subarray(0, this.size) ?? Buffer.concat(this.chunks);
+    const reserved = this.reserve?.subarray(0, this.filled);
+    if (reserved && this.chunks.length === 0) return reserved;
+    return Buffer.concat(reserved ? [reserved, ...this.chunks] : this.chunks);
   }
 }

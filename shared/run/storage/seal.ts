@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
+import { ByteCollector } from '../../utilities/byte-collector.ts';
 
 const cipher = 'aes-256-gcm';
 const nonceBytes = 12;
@@ -25,8 +26,12 @@ export class RunKey {
   sealPieces(pieces: Iterable<Uint8Array>): Buffer {
     const nonce = freshNonce();
     const encryption = createCipheriv(cipher, this.bytes, nonce);
-    const sealed = Array.from(pieces, (piece) => encryption.update(piece));
-    return Buffer.concat([nonce, ...sealed, encryption.final(), encryption.getAuthTag()]);
+    const sealed = new ByteCollector();
+    sealed.push(nonce);
+    for (const piece of pieces) sealed.push(encryption.update(piece));
+    sealed.push(encryption.final());
+    sealed.push(encryption.getAuthTag());
+    return sealed.bytes();
   }
 
   unseal(sealed: Uint8Array): Buffer {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { ByteCollector } from '../../utilities/byte-collector.ts';
 import { cached } from '../../utilities/cache.ts';
 import { DroverError, describeError } from '../../utilities/diagnostic.ts';
 import { bounded } from '../../utilities/waiting.ts';
@@ -7,9 +8,10 @@ import type { Channel, Connection } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
 import { type Launch, launch, launchError, loginFiles, passwordError, runsProfile } from './become.ts';
 import { frameSource, lineWord, ReplySplitter, trailer } from './frames.ts';
-import { largestReply, OutputBuffer } from './output-buffer.ts';
 import { PhraseBook } from './phrase-book.ts';
 import { type Library, librarySource, serveProgram } from './source.ts';
+
+const largestReply = 500 * 2 ** 20;
 
 export interface ShellRequest {
   /** One line of calls to the functions of the program. */
@@ -27,7 +29,7 @@ export interface ShellReply {
 }
 
 interface Pending {
-  stdout: OutputBuffer;
+  stdout: ByteCollector;
   readonly sink: NodeJS.WritableStream | undefined;
   stderr: Buffer[] | undefined;
   size: number;
@@ -124,7 +126,7 @@ export class RemoteShell {
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
       this.pending = {
-        stdout: new OutputBuffer(),
+        stdout: new ByteCollector(),
         stderr: undefined,
         size: 0,
         hasBegun: false,
@@ -241,7 +243,7 @@ export class RemoteShell {
     if (status === 'begin') {
       this.isScripted ||= !pending.sink;
       pending.hasBegun = true;
-      pending.stdout = new OutputBuffer();
+      pending.stdout = new ByteCollector();
       pending.size = 0;
       return;
     }
