@@ -45,6 +45,14 @@ test('a host with two kinds of address keeps both', () => {
   assert.equal(editHosts(text, { name: 'localhost', isPresent: true, ip: '::1' }), undefined);
 });
 
+test('of several lines for a host, the last with that kind of address is managed', () => {
+  const edited = (wanted) =>
+    editHosts('10.0.0.1 db\n10.0.0.2 db\n::2 db\n', { name: 'db', isPresent: true, ...wanted });
+  assert.equal(edited({ ip: '10.0.0.1' })?.text, '10.0.0.1 db\n10.0.0.1\tdb\n::2 db\n');
+  assert.equal(edited({ ip: '10.0.0.3' })?.text, '10.0.0.1 db\n10.0.0.3\tdb\n::2 db\n');
+  assert.equal(edited({ aliases: ['a'] })?.text, '10.0.0.1 db\n10.0.0.2 db\n::2\tdb\ta\n');
+});
+
 test('a second edit of the hosts file changes nothing', () => {
   const word = fc.constantFrom('a', 'b', 'c.d');
   const line = fc.array(fc.oneof(word, fc.constantFrom('10.0.0.1', '#', '\t', '\r'))).map((words) => words.join(' '));

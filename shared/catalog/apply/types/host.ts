@@ -28,8 +28,8 @@ export function editHosts(text: string, wanted: HostEntry): Edit | undefined {
   const entries = lines.map(parseLine);
   const isNamed = ({ name }: { name: string | undefined }) => name === wanted.name;
   // A name such as localhost has a line for each kind of address.
-  const same = entries.findIndex((entry) => isNamed(entry) && entry.ip === wanted.ip);
-  const index = same < 0 ? entries.findIndex(isNamed) : same;
+  const sameKind = entries.findLastIndex((entry) => isNamed(entry) && isIP(entry.ip ?? '') === isIP(wanted.ip ?? ''));
+  const index = sameKind < 0 || wanted.ip === undefined ? entries.findLastIndex(isNamed) : sameKind;
   const old = entries[index];
   if (!wanted.isPresent) {
     return old && { text: joinLines(lines.filter((line) => !isNamed(parseLine(line)))), message: 'removed' };
