@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
@@ -14,6 +14,9 @@ let local;
 before(async () => {
   local = await localTarget({ environment: new Map(Object.entries({ COLOUR: 'dark blue', HOME: folder })) });
   writeFileSync(join(folder, 'a b.done'), '');
+  writeFileSync(join(folder, 'bare'), 'echo ran\n', { mode: 0o755 });
+  writeFileSync(join(folder, 'marked'), '#!/bin/sh\necho ran\n', { mode: 0o755 });
+  symlinkSync('/bin/sh', join(folder, 'sh'));
   writeFileSync(join(folder, 'show.sh'), '#!/bin/sh\nprintf "[%s]" "$@" "$PWD"\necho\necho err >&2\nexit ${1:+0}\n');
 });
 after(async () => {
@@ -52,6 +55,9 @@ const cases = [
     { cmd: "no-such a 'b c'" },
     { rc: 2, cmd: "no-such a 'b c'", failed: true, changed: false, stderr: '' },
   ],
+  ['runs no text without #!', 'command', { cmd: '~/bare' }, { rc: 8, failed: true, changed: false, stdout: '' }],
+  ['runs a script by its path', 'command', { cmd: './marked', chdir: folder }, { rc: 0, stdout: 'ran' }],
+  ['runs a binary by its path', 'command', { cmd: '~/sh -c "cat"', stdin: 'in' }, { rc: 0, stdout: 'in' }],
   ['runs no shell builtin', 'command', { cmd: 'exit 0' }, { rc: 2 }],
   ['reports a file it may not run', 'command', { cmd: '/etc/passwd' }, { rc: 13, msg: 'Error executing command.' }],
   [

@@ -22,7 +22,7 @@ export interface Span {
 }
 
 const notRun = { start: null, end: null, delta: null, ...outputFields('', '') };
-const errorNumbers: Record<string, number> = { missing: 2, forbidden: 13 };
+const errorNumbers: Record<string, number> = { missing: 2, formatless: 8, forbidden: 13 };
 
 function timeFields({ start, end }: Span): PlainObject {
   // Python leaves out a fraction of zero, which would break the usual `to_datetime('... %S.%f')` once in a thousand.

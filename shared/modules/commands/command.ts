@@ -71,9 +71,18 @@ case $1 in
 esac
 ${endWithNote('unstarted', sh`$drover_why`)}`;
 
+// The kernel refuses a text without `#!`, and a shell would then run it as a script of its own.
+const refuseBareText = sh`case $1 in */*) if [ -f "$1" ] && [ -x "$1" ] && [ -r "$1" ]; then
+IFS= read -r drover_line <"$1" || :
+case $drover_line in '#!'* | *[![:print:][:space:]]*) ;; *) ${endWithNote('unstarted', 'formatless')};; esac
+fi;; esac`;
+
+/** The system's own programs are spared the look at their first line. */
+const mayBeBareText = (program = ''): boolean => /[/$]/.test(program) && !/^(\/usr)?\/s?bin\//.test(program);
+
 /** The shell tells a signal from an exit status above 128 only by a remark on its own standard error. */
-function execution(words: readonly Script[] | readonly string[]): Script {
-  return sh`set -- ${words}
+function execution(words: readonly Script[] | readonly string[], program: string | undefined): Script {
+  return sh`set -- ${words}${mayBeBareText(program) ? sh`\n${refuseBareText}` : []}
 exec 3>&2 2>|"$DROVER_TMP/remark"
 (exec "$@" 2>&3 3>&-)
 drover_rc=$?
@@ -137,9 +146,9 @@ function defineCommand(alwaysShell: boolean): Module {
       if (started.length > 0) steps.push(spareStartLimit(sh`systemctl`, started));
       if (!checkMode && !usesShell && args.expand_argument_vars) {
         const expansion = expandWords(words);
-        steps.push(expansion.prelude, execution(expansion.words));
+        steps.push(expansion.prelude, execution(expansion.words, words[0]));
       } else if (checkMode) steps.push(sh`:`);
-      else steps.push(tellsSignals ? sh`exec ${words}` : execution(words));
+      else steps.push(tellsSignals ? sh`exec ${words}` : execution(words, words[0]));
       const script = Script.lines(steps);
       const stdin = args.stdin ? encodeText(args.stdin + (args.stdin_add_newline ? '\n' : '')) : undefined;
       if (context.asyncSeconds !== undefined) return startJob({ script, stdin, command: record }, context);
