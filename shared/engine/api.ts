@@ -199,8 +199,8 @@ export interface TaskRun extends TaskPlace {
 }
 
 /**
- * The files and role folders that dynamic includes have read. A task may rewrite a file, but all executors must stay
- * with its first reading, and know the modules and plugins that the roles brought.
+ * The files and role folders that dynamic includes have read, and vaulted `vars_files`. A task may rewrite a file, but
+ * all executors must stay with its first reading, and know the modules and plugins that the roles brought.
  */
 export interface IncludedFiles {
   list(): string[];

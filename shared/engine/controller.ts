@@ -6,16 +6,16 @@ import type { TemplateEnvironment } from '../template/api.ts';
 import { createPythonPlugins } from '../template/python-plugins.ts';
 import type { Value } from '../values/value.ts';
 import { eventVariable, type ProgramOptions, type ProgramServices } from './api.ts';
-import { collectTexts } from './written.ts';
+import { derivedFrom, WrittenTexts } from './written.ts';
 
 /** What every program has on the machine that runs it: its options, vault, plugins and modules. */
 export class Controller {
   readonly vault: Vault;
   readonly findPlugin: TemplateEnvironment['findPlugin'];
   protected readonly resolver: ModuleResolver;
-  /** What the author wrote, and `isAuthored` has not yet looked into. */
+  /** What the author wrote, and `writtenTexts` has not yet looked into. */
   protected readonly unindexed = new Set<Value>();
-  private readonly authored = new Set<string>();
+  private readonly texts = new WrittenTexts();
   private readonly pluginFolders: string[] = [];
 
   constructor(
@@ -25,7 +25,8 @@ export class Controller {
     this.vault = services.vault ?? new Vault(options.vaultSecrets, { matchIds: options.settings.vaultIdMatch });
     this.resolver = createModuleResolver(options);
     this.findPlugin = createPythonPlugins({ ...options, folders: this.pluginFolders }).findPlugin;
-    for (const [name, value] of options.extraVars) if (name !== eventVariable) this.unindexed.add(value);
+    const given = [...options.extraVars].filter(([name]) => name !== eventVariable);
+    this.unindexed.add(derivedFrom(options.extraVars, given));
   }
 
   /** False if the folder was known already. */
@@ -36,12 +37,11 @@ export class Controller {
     return true;
   }
 
-  /** Whether a file that was loaded, or an extra variable, holds this text. */
-  isAuthored(text: string): boolean {
-    if (this.authored.has(text)) return true;
-    for (const document of this.unindexed) collectTexts(document, this.authored);
+  /** Those of the files that were loaded, and of the extra variables. */
+  writtenTexts(): WrittenTexts {
+    for (const document of this.unindexed) this.texts.add(document);
     this.unindexed.clear();
-    return this.authored.has(text);
+    return this.texts;
   }
 
   findModule(name: string, search: ModuleSearch): ResolvedModule | undefined {

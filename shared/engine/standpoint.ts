@@ -7,7 +7,7 @@ import { Suspension } from '../utilities/suspend.ts';
 import type { Value } from '../values/value.ts';
 import type { RunView, Surroundings } from './api.ts';
 import type { Controller } from './controller.ts';
-import { collectTexts } from './written.ts';
+import { WrittenTexts } from './written.ts';
 
 /** From where variables and templates are seen. There is no view while a program loads, and no host for a play. */
 export interface Standpoint {
@@ -24,12 +24,17 @@ export interface Standpoint {
   readonly delegate?: string | undefined;
 }
 
-/** Whether the author wrote this very text, so that it may be evaluated as an expression. */
+/**
+ * Whether the author wrote this very text, so that it may be evaluated as an expression. A text does not tell where it
+ * came from, so one `!unsafe` tag rules it out, even if it also stands untagged.
+ */
 export function isAuthoredAt({ project, folder, view, host }: Standpoint, text: string): boolean {
-  if (project.isAuthored(text)) return true;
-  if (view === undefined || host === undefined) return false;
-  const { includedVars } = view.hostState(host);
-  return collectTexts([view.inventory.authoredVariables(host, [folder]), includedVars]).has(text);
+  const places = [project.writtenTexts()];
+  if (view !== undefined && host !== undefined) {
+    const { includedVars } = view.hostState(host);
+    places.push(new WrittenTexts().add([view.inventory.authoredVariables(host, [folder]), includedVars]));
+  }
+  return places.some(({ untagged }) => untagged.has(text)) && !places.some(({ unsafe }) => unsafe.has(text));
 }
 
 export function templarAt(point: Standpoint, { now, randomBytes, record, createOnce, warn }: Surroundings): Templar {

@@ -35,11 +35,16 @@ export function withoutMarks(value: Value): Value {
   return isDict(value) ? new Map([...value].map(([key, entry]) => [withoutMarks(key), withoutMarks(entry)])) : value;
 }
 
-/** The texts in a value, at any depth, but for those tagged `!unsafe`. */
-export function collectTexts(value: Value, texts = new Set<string>()): Set<string> {
-  if (typeof value === 'string') texts.add(value);
-  else if (isList(value) || isDict(value)) {
-    for (const [key, entry] of value.entries()) if (!isUnsafeEntry(value, key)) collectTexts(entry, texts);
+/** The texts in values, at any depth. One text may be in both sets. */
+export class WrittenTexts {
+  readonly untagged = new Set<string>();
+  readonly unsafe = new Set<string>();
+
+  add(value: Value, isUnsafe = false): this {
+    if (typeof value === 'string') (isUnsafe ? this.unsafe : this.untagged).add(value);
+    else if (isList(value) || isDict(value)) {
+      for (const [key, entry] of value.entries()) this.add(entry, isUnsafeEntry(value, key));
+    }
+    return this;
   }
-  return texts;
 }

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Position } from '../utilities/diagnostic.ts';
 import { outputLines, textOfLines } from '../values/lines.ts';
 import { type Edit, Revision } from '../values/revisions.ts';
-import { DateTime, PyObject, Template, Tuple, tuple, type Value, Vaulted } from '../values/value.ts';
+import { markUnsafeEntry, unsafeKeysOf } from '../values/unsafe.ts';
+import { DateTime, type Dict, PyObject, Template, Tuple, tuple, type Value, Vaulted } from '../values/value.ts';
 
 // The stored form of plain data that holds values: JSON in which every array starts with a tag.
 // A tag never changes its meaning, so that every release reads what an earlier one stored.
@@ -72,7 +73,11 @@ function packObject(data: object, compaction?: Compaction): unknown {
 
 function pack(data: unknown, compaction?: Compaction): unknown {
   if (data === null) return null;
-  if (typeof data === 'object') return (compaction && packCompactly(data, compaction)) ?? packObject(data, compaction);
+  if (typeof data === 'object') {
+    const packed = (compaction && packCompactly(data, compaction)) ?? packObject(data, compaction);
+    const unsafeKeys = unsafeKeysOf(data);
+    return unsafeKeys?.size ? ['x', packed, tagged('l', unsafeKeys)] : packed;
+  }
   if (compaction && typeof data === 'string' && data.length >= longText)
     return shared(data, compaction, () => standIn(data, compaction));
   if (typeof data === 'bigint') return ['i', data.toString()];
@@ -130,6 +135,11 @@ function unpack(packed: unknown, known: unknown[]): unknown {
       return outputLines(unpack(packed[1], known) as string);
     case 'e':
       return new Revision(unpack(packed[1], known) as Edit[], packed[2], unpack(packed[3], known) as Value[]);
+    case 'x': {
+      const container = unpack(packed[1], known) as Dict | Value[];
+      for (const key of unpack(packed[2], known) as Value[]) markUnsafeEntry(container, key);
+      return container;
+    }
     default:
       throw new TypeError(`Unknown tag ${JSON.stringify(packed[0])} in stored data`);
   }

@@ -6,6 +6,7 @@ import { pyCompare } from '../values/compare.ts';
 import { dateTimeText } from '../values/datetime.ts';
 import { recordPositions } from '../values/positions.ts';
 import { formatFloat } from '../values/text.ts';
+import { markUnsafeEntry } from '../values/unsafe.ts';
 import {
   DateTime,
   type Dict,
@@ -118,9 +119,17 @@ class JsonReader {
     if (!this.take(close)) this.fail("Expecting ',' delimiter");
   }
 
+  private readEntry(container: Dict | Value[], key: Value, depth: number): Value {
+    const isObject = this.peek() === '{';
+    const value = this.readValue(depth + 1);
+    // Only `__ansible_unsafe` makes text of an object.
+    if (isObject && typeof value === 'string') markUnsafeEntry(container, key);
+    return value;
+  }
+
   private readArray(depth: number): Value {
     const items: Value[] = [];
-    this.readItems(items, ']', () => items.push(this.readValue(depth + 1)));
+    this.readItems(items, ']', () => items.push(this.readEntry(items, items.length, depth)));
     return items;
   }
 
@@ -131,7 +140,7 @@ class JsonReader {
       if (this.peek() !== '"') this.fail('Expecting property name enclosed in double quotes');
       const key = this.readString();
       if (!this.take(':')) this.fail("Expecting ':' delimiter");
-      dict.set(key, this.readValue(depth + 1));
+      dict.set(key, this.readEntry(dict, key, depth));
     });
     if (this.options.file === undefined) return dict;
     const envelope = dict.get('__ansible_vault');

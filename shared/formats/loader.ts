@@ -69,6 +69,10 @@ export class DataLoader {
     return reading.value;
   }
 
+  hasRead(path: string): boolean {
+    return this.readings.has(path);
+  }
+
   /** The bytes that `load` last worked on. It reads them if there are none. */
   bytesOf(path: string): Buffer {
     return (this.readings.get(path) ?? this.read(path)).bytes;

@@ -3,6 +3,7 @@ import { DroverError } from '../utilities/diagnostic.ts';
 import { compareText } from '../values/compare.ts';
 import { overlayVariables } from '../values/merge.ts';
 import { pyRepr } from '../values/text.ts';
+import { keepUnsafeMarks } from '../values/unsafe.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { InventoryData } from './data.ts';
 
@@ -164,7 +165,7 @@ export class InventoryGraph {
 
   setVariables(owner: Host | Group, variables: Dict): void {
     if (variables.size === 0) return;
-    owner.variables = new Map(owner.variables);
+    owner.variables = keepUnsafeMarks(new Map(owner.variables), [owner.variables]);
     overlayVariables(owner.variables, variables, this.settings.hashBehaviour);
     const priority = variables.get('ansible_group_priority');
     if (priority === undefined || !('priority' in owner)) return;

@@ -2,6 +2,7 @@ import { cached } from '../utilities/cache.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { pyEquals } from '../values/compare.ts';
 import { toDict } from '../values/plain.ts';
+import { keepUnsafeMarks } from '../values/unsafe.ts';
 import type { Dict } from '../values/value.ts';
 import type { Inventory, InventoryChange } from './api.ts';
 import type { InventoryData } from './data.ts';
@@ -73,10 +74,11 @@ export class LiveInventory implements Inventory {
   }
 
   authoredVariables(host: string, playbookDirs: readonly string[]): Dict {
-    const authored = new Map(this.variables(host, playbookDirs));
+    const variables = this.variables(host, playbookDirs);
+    const authored = new Map(variables);
     for (const name of this.graph.computedNames) authored.delete(name);
     for (const [name] of identityOf(this.hostNamed(host))) authored.delete(name);
-    return authored;
+    return keepUnsafeMarks(authored, [variables]);
   }
 
   apply(change: InventoryChange): boolean {

@@ -3,7 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import { type DataLoader, dataExtensions } from '../formats/loader.ts';
 import { cached, memoized } from '../utilities/cache.ts';
 import { ParseError } from '../utilities/diagnostic.ts';
-import { isFolder, listFolder } from '../utilities/files.ts';
+import { isFolder, pythonPluginsIn } from '../utilities/files.ts';
 import type { Dict } from '../values/value.ts';
 
 export interface InventoryServices {
@@ -16,11 +16,9 @@ export interface InventoryServices {
 }
 
 export function refuseVarsPlugins(base: string): void {
-  const folder = join(base, 'vars_plugins');
-  const names = isFolder(folder) ? listFolder(folder) : [];
-  const plugin = names.find((name) => name.endsWith('.py') && name !== '__init__.py');
+  const [plugin] = pythonPluginsIn(join(base, 'vars_plugins'));
   if (plugin === undefined) return;
-  throw new ParseError(`${join(folder, plugin)}: Drover runs no vars plugins`, {
+  throw new ParseError(`${plugin}: Drover runs no vars plugins`, {
     remedy: 'Put the variables in group_vars and host_vars.',
   });
 }

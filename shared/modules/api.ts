@@ -95,6 +95,8 @@ export interface ResolvedModule {
 export interface ModuleResolver {
   /** Undefined if no such module is known to exist. The answer is kept for as long as `search` lives. */
   resolve(name: string, search: ModuleSearch): ResolvedModule | undefined;
+  /** For `module_defaults`. Undefined where the group's collection may only be out of sight: on a stack, or without Ansible. */
+  hasActionGroup(group: string, search: ModuleSearch): boolean | undefined;
   /** The folder of a collection: beside one of `folders`, on the collections path, or in Ansible's installation. */
   findCollection(collection: string, folders: readonly string[]): string | undefined;
 }

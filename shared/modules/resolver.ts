@@ -65,8 +65,11 @@ function moduleAt(location: Location, sources: Sources): Module {
 const asBuiltin = (fullName: string): string => fullName.replace(/^ansible\.legacy\./, 'ansible.builtin.');
 
 /** Ansible's own groups, such as `aws`, also answer to their short names. */
+const fullGroupName = (group: string): string =>
+  group.split('.').length > 2 ? asBuiltin(group) : `ansible.builtin.${group}`;
+
 function groupHolds(group: string, names: readonly string[], sources: Sources): boolean {
-  const groups = new Set([group.split('.').length > 2 ? asBuiltin(group) : `ansible.builtin.${group}`]);
+  const groups = new Set([fullGroupName(group)]);
   for (const fullName of groups) {
     const { collection, name } = splitName(fullName);
     const { members, extended } = sources.routing(collection).group(name);
@@ -95,7 +98,15 @@ export function createModuleResolver(options: ResolverOptions): ModuleResolver {
     };
   }
 
+  function hasActionGroup(group: string, search: ModuleSearch): boolean | undefined {
+    const { collection, name } = splitName(fullGroupName(group));
+    const routing = new Sources(cache, search).routing(collection);
+    if (routing.isEmpty && (cache.copy !== undefined || cache.root === undefined)) return undefined;
+    return routing.group(name).exists;
+  }
+
   return {
+    hasActionGroup,
     resolve: (name, search) => cached(resolvedIn(search), name, () => resolve(name, search)),
     findCollection: (collection, folders) => new Sources(cache, { folders }).collectionFolder(collection),
   };

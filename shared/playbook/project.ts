@@ -6,7 +6,7 @@ import { DataLoader, dataExtensions } from '../formats/loader.ts';
 import { isVaulted } from '../formats/vault.ts';
 import type { ModuleSearch } from '../modules/api.ts';
 import { cached, memoized } from '../utilities/cache.ts';
-import { isFile, isFolder, readSourceFile } from '../utilities/files.ts';
+import { isFile, isFolder, pythonPluginsIn, readSourceFile } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Lineage, Role } from './model.ts';
 
@@ -31,6 +31,8 @@ export class Project extends Controller {
   readonly folders = new Set<string>();
   /** Those of the roles that were included since. Their modules and plugins serve the rest of the run. */
   readonly includedFolders = new Set<string>();
+  /** About included roles, for the including task to show. An executor drops the warnings of `services`. */
+  readonly includeWarnings: string[] = [];
   readonly playbookFolders = new Set<string>();
   private readonly unwatchedLoader: DataLoader;
   private readonly varsFilesLoader: DataLoader;
@@ -63,9 +65,12 @@ export class Project extends Controller {
     return this.remember(path, this.loader, this.loader.loadVariables(path));
   }
 
-  /** As it is now: an entry of `vars_files` is read for each task. */
+  /** As it is now: an entry of `vars_files` is read for each task. A vaulted one stays as a play first found it. */
   loadVarsFile(path: string): Dict {
-    return this.remember(path, this.varsFilesLoader, this.varsFilesLoader.loadVariables(path));
+    const isKept = this.loader.hasRead(path);
+    if (isKept && isVaulted(this.loader.bytesOf(path))) return this.loadVariables(path);
+    const current = this.remember(path, this.varsFilesLoader, this.varsFilesLoader.loadVariables(path));
+    return this.sealed && !isKept && this.isVaultedFile(path) ? this.loadVariables(path) : current;
   }
 
   /** The run stores what `include_vars` read, so the file may change afterwards, as when a task writes it. */
@@ -111,6 +116,11 @@ export class Project extends Controller {
     // A role's tasks also move when it gains a file, such as one that lists dependencies.
     if (isNew && this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));
     if (!isNew) return;
+    for (const plugin of pythonPluginsIn(join(folder, 'callback_plugins'))) {
+      const warning = `${plugin}: Drover runs no callback plugins, so the run goes on without this one.`;
+      if (this.sealed) this.includeWarnings.push(warning);
+      else this.services.warn(warning);
+    }
     (this.sealed ? this.includedFolders : this.folders).add(folder);
     if (this.mayHoldModules(folder)) this.moduleFolders.push(folder);
   }
@@ -136,6 +146,10 @@ export class Project extends Controller {
       folders: [...new Set([...this.moduleFolders, play.folder, ...own])],
       collections,
     }));
+  }
+
+  hasActionGroup(group: string, search: ModuleSearch): boolean | undefined {
+    return this.resolver.hasActionGroup(group, search);
   }
 
   /** The folder of the collection `namespace.name`. */

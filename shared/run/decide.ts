@@ -183,6 +183,8 @@ class Deliberation {
     if (node.playbookIndex !== plays[course.playIndex]?.playbookIndex && exitCodeOf(course) !== ExitCode.ok)
       return false;
     const plan = await planPlay(world, node, playIndex, this.warn);
+    // Planning has read the play's vaulted `vars_files`, which stay as they are now.
+    this.announceIncludedFiles();
     const hosts = selectHosts(world, plan.patterns, this.warn);
     const joined = world.roster.add(hosts);
     if (joined.length > 0) this.effects.push({ kind: 'joined', hosts: joined });

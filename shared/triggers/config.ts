@@ -6,7 +6,8 @@ import { DroverError, ExitCode, type Position } from '../utilities/diagnostic.ts
 import { readSourceFile, sourceFileText } from '../utilities/files.ts';
 import { positionOf } from '../values/positions.ts';
 import { pyStr } from '../values/text.ts';
-import { isDict, isList, Template, trusted, type Value, Vaulted } from '../values/value.ts';
+import { isUnsafeEntry } from '../values/unsafe.ts';
+import { type Dict, isDict, isList, Template, trusted, type Value, Vaulted } from '../values/value.ts';
 import type { TriggerDefinition } from './api.ts';
 import { defineTrigger, duration, firstFault, triggerName, triggerSchemas } from './schema.ts';
 import { isScheduleExpression, isSplay, isTimeZone, scheduleFault, splayFault, timeZoneFault } from './timetable.ts';
@@ -102,9 +103,13 @@ const survivesJson = (value: number | bigint): boolean =>
 
 /** `!vault` and `!unsafe` get the forms that JSON variables have for them. `path` leads to the value. */
 function toJson(value: Value, path: readonly string[] = []): unknown {
-  if (isList(value)) return value.map((item) => toJson(item, path));
+  const entryOf = (container: Dict | Value[], key: Value, item: Value, below: readonly string[]) =>
+    below[2] === 'vars' && isUnsafeEntry(container, key) ? { __ansible_unsafe: item } : toJson(item, below);
+  if (isList(value)) return value.map((item, index) => entryOf(value, index, item, path));
   if (isDict(value)) {
-    return Object.fromEntries(Array.from(value, ([key, item]) => [pyStr(key), toJson(item, [...path, pyStr(key)])]));
+    return Object.fromEntries(
+      Array.from(value, ([key, item]) => [pyStr(key), entryOf(value, key, item, [...path, pyStr(key)])]),
+    );
   }
   if (value instanceof Vaulted) return { __ansible_vault: value.envelope };
   if (value instanceof Template) return value.source;

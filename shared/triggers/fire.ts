@@ -7,6 +7,7 @@ import { runIdFor } from '../run/ids.ts';
 import { submitRun } from '../run/orchestrator.ts';
 import { RunKey } from '../run/storage/seal.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
+import { mergeDicts } from '../values/merge.ts';
 import { toDict } from '../values/plain.ts';
 import { admit } from './admission.ts';
 import type { Guards, RemediationGuards } from './api.ts';
@@ -97,7 +98,7 @@ async function judge(platform: Platform, trigger: Trigger, event: TriggerEvent, 
 
 function requestFor({ name, request }: Trigger, event: TriggerEvent, { hosts }: Firing): RunRequest {
   const given = toDict({ [eventVariable]: event, drover_trigger: name });
-  const extraVars = new Map([...request.program.extraVars, ...given]);
+  const extraVars = mergeDicts(request.program.extraVars, given);
   return { ...request, onlyHosts: hosts, program: { ...request.program, extraVars } };
 }
 

@@ -82,3 +82,9 @@ export function userPath(
   const expanded = path.replace(/^~(?=\/|$)/, () => env.HOME ?? homedir());
   return resolve(cwd, expanded);
 }
+
+/** The paths of the plugins in a folder, which need not exist. */
+export function pythonPluginsIn(folder: string): string[] {
+  const names = isFolder(folder) ? listFolder(folder) : [];
+  return names.filter((name) => name.endsWith('.py') && name !== '__init__.py').map((name) => `${folder}/${name}`);
+}

@@ -1,4 +1,5 @@
 import { pyEquals } from './compare.ts';
+import { keepUnsafeMarks, overlayUnsafeMarks } from './unsafe.ts';
 import { type Dict, isDict, isList, type Value } from './value.ts';
 import { ValueSet } from './value-set.ts';
 
@@ -30,7 +31,7 @@ export function mergeDicts(low: Dict, high: Dict, options: MergeOptions = {}): D
     else if (isList(before) && isList(value)) merged.set(key, mergeLists(before, value, listMerge));
     else merged.set(key, value);
   }
-  return merged;
+  return keepUnsafeMarks(merged, [low, high]);
 }
 
 /** Lays variables over `target`, in place, as the `hash_behaviour` setting says. */
@@ -39,4 +40,5 @@ export function overlayVariables(target: Dict, variables: Dict, hashBehaviour: '
     const before = hashBehaviour === 'merge' ? target.get(name) : undefined;
     target.set(name, isDict(before) && isDict(value) ? mergeDicts(before, value, { recursive: true }) : value);
   }
+  overlayUnsafeMarks(target, variables);
 }

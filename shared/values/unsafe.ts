@@ -16,6 +16,16 @@ export function markUnsafeEntry(container: Container, key: Value): void {
 export const isUnsafeEntry = (container: Container, key: Value): boolean =>
   unsafeKeys.get(container)?.has(key) ?? false;
 
+export const unsafeKeysOf = (container: object): ReadonlySet<Value> | undefined =>
+  unsafeKeys.get(container as Container);
+
+/** For a `target` that has taken over all entries of `source`, in place of its own. */
+export function overlayUnsafeMarks(target: Dict, source: Dict): void {
+  const replaced = unsafeKeys.get(target);
+  for (const key of replaced ?? []) if (source.has(key)) replaced?.delete(key);
+  keepUnsafeMarks(target, [source]);
+}
+
 /** Marks the entries that `derived` took over from `sources`. */
 export function keepUnsafeMarks(derived: Dict, sources: readonly Dict[]): Dict {
   for (const source of sources) {

@@ -57,6 +57,17 @@ for (const [kind, command] of Object.entries({
   });
 }
 
+test('replacing in every line of a 100 MB file takes less than 500 MB', async (t) => {
+  const { status, stderr, peakMegabytes } = await localPlay([
+    { shell: `yes 'old ${'x'.repeat(45)}' | head -n 2000000 >big` },
+    { replace: { path: 'big', regexp: '^old', replace: 'new' } },
+    { shell: '[ "$(grep -c ^new big)" = 2000000 ] && rm big' },
+  ]).measure();
+  assert.equal(status, 0, stderr);
+  t.diagnostic(`${peakMegabytes} MB`);
+  assert.ok(peakMegabytes < 500);
+});
+
 test('a long text and its lines are stored once and come back whole', () => {
   const text = 'a"\\😀\udc80\n'.repeat(200_000);
   const stored = packPart({ lines: outputLines(text), text });

@@ -3,6 +3,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { encryptVault } from '../../shared/formats/vault.ts';
+import { project as cliProject } from '../support/cli.ts';
 import { type Files, load, type Overrides, play, project, run, runProject, show } from './harness.ts';
 
 const local = 'one ansible_connection=local\n';
@@ -258,6 +259,27 @@ const cases: { title: string; play: string; files?: Files; overrides?: Overrides
     'debug: {var: !unsafe 1 < 2}',
     'action: {module: debug, var: !unsafe 1 < 2}',
   ].map((task) => ({ title: `unsafe text is no expression in ${task}`, play: play([task]), prints: ['failed'] })),
+  ...[
+    { place: 'group_vars', files: { 'group_vars/all.yml': 'check: !unsafe 1 < 2' } },
+    { place: 'JSON', files: { 'host_vars/one.json': '{"check": {"__ansible_unsafe": "1 < 2"}}' } },
+    { place: 'a variable whose text also stands untagged', vars: 'check: !unsafe 1 < 2, other: 1 < 2' },
+    {
+      place: 'group_vars, and untagged in the play',
+      files: { 'group_vars/all.yml': 'check: !unsafe 1 < 2' },
+      vars: 'other: 1 < 2',
+    },
+  ].map(({ place, files, vars = '' }) => ({
+    title: `unsafe text from ${place} is no expression`,
+    play: play(usesCheck, `ignore_errors: true, vars: {${vars}}`),
+    files,
+    prints: ['failed', 'failed', 'failed'],
+  })),
+  {
+    title: 'an unsafe variable that another replaces leaves no mark',
+    play: play(usesCheck.slice(0, 1)),
+    files: { 'group_vars/all.yml': 'check: !unsafe 1 > 2', 'host_vars/one.yml': 'check: 1 < 2' },
+    prints: ['ran'],
+  },
   {
     title: 'an unsafe condition does no harm if it is not reached, or is not text',
     play: play(['debug: , when: [false, !unsafe 1 < 2]', 'debug: , when: !unsafe true', 'debug: , when: 1 < 2']),
@@ -309,6 +331,43 @@ for (const plugin of ['vars_plugins/mine.py', 'roles/r/vars_plugins/mine.py']) {
     await assert.rejects(async () => load(options), new RegExp(`${plugin}: Drover runs no vars plugins`));
   });
 }
+
+for (const stack of [undefined, ['--hosts-per-executor', '1']]) {
+  test(`unsafe text stays so in what a run stores, ${stack ? 'on a stack' : 'embedded'}`, async () => {
+    const names = ['listed', 'included', 'given'];
+    const uses = names.map((name) => `debug: , when: "{{ ${name} }}"`);
+    const { drover } = cliProject({
+      'hosts.yml': 'all: {hosts: {one: {listed: !unsafe 1 < 2, ansible_connection: local}}}',
+      'included.yml': 'included: !unsafe 1 < 3',
+      'play.yml': play(['include_vars: included.yml', ...uses], 'ignore_errors: true'),
+    });
+    const { stdout, stderr } = await drover(
+      ['playbook', '-i', 'hosts.yml', '-e', '{given: !unsafe 1 < 4}', 'play.yml'],
+      { stack },
+    );
+    assert.match(stdout, /ignored=3/, stdout + stderr);
+    assert.doesNotMatch(stdout, /Hello world/);
+  });
+}
+
+test('an action group that its collection lacks is refused by name', async () => {
+  const options = project({
+    'play.yml': play([], 'module_defaults: {group/acme.tools.al: {}}'),
+    'collections/ansible_collections/acme/tools/meta/runtime.yml': 'action_groups: {all: []}',
+  });
+  await assert.rejects(async () => load(options), /module_defaults group acme.tools.al\./);
+});
+
+test('each callback plugin is named, beside the playbook and in roles', async () => {
+  const plugins = ['callback_plugins/a.py', 'roles/r/callback_plugins/b.py', 'roles/later/callback_plugins/c.py'];
+  const { events, exitCode } = await run({
+    'play.yml': play(['include_role: {name: later}'], 'roles: [r]'),
+    'callback_plugins/__init__.py': '',
+    ...Object.fromEntries(plugins.map((plugin) => [plugin, ''])),
+  });
+  const named = events.flatMap(({ message }) => /(\w+)\.py: Drover runs no callback/.exec(message)?.[1] ?? []);
+  assert.deepEqual([exitCode, ...named], [0, 'a', 'b', 'c']);
+});
 
 test('a byte order mark that hides the header of a template is named', async () => {
   const files = {

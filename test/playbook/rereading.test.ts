@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { encryptVault } from '../../shared/formats/vault.ts';
 import { project as cliProject } from '../support/cli.ts';
 import { play, project, run, runProject, show } from './harness.ts';
 
@@ -53,6 +54,25 @@ const cases = [
 ];
 for (const { title, play, files, prints } of cases) {
   test(title, async () => assert.deepEqual((await run({ 'play.yml': play, ...files })).printed, prints));
+}
+
+for (const stack of [undefined, ['--hosts-per-executor', '1', '--concurrency', '1']]) {
+  test(`a vaulted vars_files entry stays as its play found it, ${stack ? 'on a stack' : 'embedded'}`, async () => {
+    const vaulted = (word) => encryptVault(Buffer.from(`v: ${word}`), Buffer.from('pw'));
+    const rewrite = (from) => `command: cp ${from} v.yml, run_once: true`;
+    const tasks = [rewrite('third'), `assert: {that: "v == 'second'"}`];
+    const { drover } = cliProject({
+      hosts: 'one\ntwo\n[all:vars]\nansible_connection=local\n',
+      password: 'pw',
+      'v.yml': vaulted('first'),
+      second: vaulted('second'),
+      third: vaulted('third'),
+      'play.yml': play([rewrite('second')]) + play(tasks, 'vars_files: [v.yml]').replace('hosts: one', 'hosts: all'),
+    });
+    const args = ['playbook', '-i', 'hosts', '--vault-password-file', 'password', 'play.yml'];
+    const { status, stdout, stderr } = await drover(args, { stack });
+    assert.equal(status, 0, stdout + stderr);
+  });
 }
 
 const saying = (word) => `#!/bin/sh\n# WANT_JSON\necho '{"word": "${word}"}'\n`;

@@ -40,6 +40,10 @@ export class RoutingTable {
     this.text = file !== undefined && isFile(file) ? readFileSync(file, 'utf8') : '';
   }
 
+  get isEmpty(): boolean {
+    return this.text === '';
+  }
+
   private entry(...keys: string[]): Value | undefined {
     if (!keys.every((key) => this.text.includes(key))) return undefined;
     const options = { file: this.file ?? '', trusted: false };
@@ -69,13 +73,14 @@ export class RoutingTable {
   }
 
   /** The modules that one of this collection's action groups lists, and the groups it extends, by their full names. */
-  group(name: string): { members: string[]; extended: string[] } {
+  group(name: string): { exists: boolean; members: string[]; extended: string[] } {
     const declared = this.entry('action_groups');
     const full = (short: Value) =>
       String(short).split('.').length > 2 ? String(short) : `${this.collection}.${short}`;
     const listed = dig(declared, name) ?? dig(declared, full(name));
     const entries = isList(listed) ? listed : [];
     return {
+      exists: isList(listed),
       members: entries.filter((entry) => !isDict(entry)).map(full),
       extended: entries.flatMap((entry) => dig(entry, 'metadata', 'extend_group') ?? []).map(full),
     };

@@ -36,7 +36,7 @@ function conditionsIn({ task, site }: TaskContext, evaluation: Evaluation, that:
   }
   throw new DroverError('Encountered untrusted template or expression in "that".', {
     at: task.at,
-    remedy: 'Write the conditions in the playbook or in a file of variables.',
+    remedy: 'Write the conditions in the playbook or in a file of variables, and tag that text !unsafe nowhere.',
   });
 }
 

@@ -22,10 +22,13 @@ function evaluateVar({ task, site }: TaskContext, evaluation: Evaluation, source
   const at = positionOf(task.args, 'var') ?? task.at;
   if (isUnsafeEntry(task.args, 'var')) throw unsafeExpression(at);
   if (task.args.get('var') !== source && !isAuthoredAt(standpointOf(site), source)) {
-    throw new DroverError('The "var" of debug is an expression, so it must be text that the playbook holds.', {
-      at,
-      remedy: 'Name the variable without {{ }}, or print the value with "msg".',
-    });
+    throw new DroverError(
+      'The "var" of debug is an expression, so it must be text that the playbook holds, without !unsafe.',
+      {
+        at,
+        remedy: 'Name the variable without {{ }}, or print the value with "msg".',
+      },
+    );
   }
   try {
     return evaluation.expression(source, at) ?? null;

@@ -1,4 +1,5 @@
 import { isLiteral, listOf, textOf } from '../../engine/written.ts';
+import type { ModuleSearch } from '../../modules/api.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, Template, type Value } from '../../values/value.ts';
@@ -52,6 +53,17 @@ function tagsOf(project: Project, lineage: Lineage, owner: Dict): string[] {
   return tags.flatMap((tag) => flatten(resolveStatically(project, lineage, tag, positionOf(owner, 'tags'))));
 }
 
+function checkActionGroup(project: Project, group: string, search: ModuleSearch, at: Position | undefined): void {
+  const exists = project.hasActionGroup(group, search);
+  if (exists) return;
+  const fault = new ParseError(`Could not resolve the module_defaults group ${group}.`, {
+    at,
+    remedy: 'Check the spelling, or install the collection that defines it.',
+  });
+  if (exists === false) throw fault;
+  project.services.warn(fault.describe());
+}
+
 function moduleDefaultsOf(project: Project, outer: Lineage, owner: Dict): Value[] {
   const entries = listOf(owner.get('module_defaults'));
   if (!entries.every(isDict)) throw wrongType(owner, 'module_defaults', 'a dictionary, or a list of them');
@@ -61,7 +73,11 @@ function moduleDefaultsOf(project: Project, outer: Lineage, owner: Dict): Value[
       if (key instanceof Template) throw new ParseError('A name in module_defaults cannot be a template.', { at });
       const name = textOf(key);
       const search = project.searchFor(outer, collectionsOf(outer, owner));
-      if (name.startsWith('group/') || isLanguageAction(name) || project.findModule(name, search)) continue;
+      if (name.startsWith('group/')) {
+        checkActionGroup(project, name.slice('group/'.length), search, at);
+        continue;
+      }
+      if (isLanguageAction(name) || project.findModule(name, search)) continue;
       const fault = new ParseError(`Could not resolve action ${name} in module_defaults.`, { at });
       // A stack's bundle holds only those modules of a collection that tasks use.
       if (!builtinName(name).includes('.')) throw fault;

@@ -50,10 +50,7 @@ class Layer {
 
   private apply(values: Dict, change: StateChange): Dict {
     if (change.values === null) return nothing;
-    if (this.merges) return mergeDicts(values, change.values, { recursive: true });
-    const next = new Map(values);
-    for (const [name, value] of change.values) next.set(name, value);
-    return next;
+    return mergeDicts(values, change.values, { recursive: this.merges });
   }
 }
 

@@ -35,7 +35,8 @@ function checkTemplate({ source, at }: Template, evaluator: Evaluator): boolean 
   if (typeof result !== 'string') return requireBoolean(result, evaluator);
   if (result.trim() === '' || evaluator.environment.isAuthored(result)) return checkExpression(result, evaluator);
   throw new TemplateError('Encountered untrusted template or expression.', {
-    remedy: 'Write the condition without {{ }}. Text that was computed or came from a host is never evaluated.',
+    remedy:
+      'Write the condition without {{ }}. Text that was computed, came from a host or is tagged !unsafe anywhere is never evaluated.',
   });
 }
 
