@@ -61,14 +61,15 @@ for (const [rules, args, message] of faults) {
 const note = defineModule({
   name: 'note',
   options: { path: { type: 'path', required: true }, text: { required: true, noLog: true } },
-  read: async ({ path }, { target }) => (await target.read(sh`cat ${path}`)).stdout.toString(),
-  decide: ({ path, text }, before) => ({
-    changes: before === text ? [] : [sh`printf %s ${text} >${path}`, sh`true`],
-    diff: { before, after: `now ${text}` },
-  }),
+  async plan({ path, text }, { target }) {
+    const before = (await target.read(sh`cat ${path}`)).stdout.toString();
+    if (before === text) return {};
+    const commands = [{ script: sh`printf %s ${text} >${path}` }, { script: sh`true` }];
+    return { work: () => ({ commands }), diff: () => ({ before, after: `now ${text}` }) };
+  },
 });
 
-test('check mode, the diff and changed all follow from the decision', async (t) => {
+test('check mode, the diff and changed all follow from the plan', async (t) => {
   const { target, close } = await localTarget();
   t.after(close);
   const run = async (path, modes = {}) =>

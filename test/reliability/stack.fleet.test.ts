@@ -10,7 +10,8 @@ import { appends } from './appends.ts';
 const fleet = await startFleet('chaos', { hosts: 3 });
 after(() => fleet.stop());
 
-const playbook = ['playbook', '-i', fleet.inventory, 'play.yml'];
+// The tests share their hosts, so only one of them may take the locks.
+const playbook = ['playbook', '--no-lock', '-i', fleet.inventory, 'play.yml'];
 const play = (tasks) => project({ 'play.yml': `- hosts: h1\n  gather_facts: false\n  tasks:\n${tasks}` }, { fleet });
 
 // Most of the time goes in waiting for leases and commands, so the tests run side by side.
@@ -49,7 +50,7 @@ describe('on a stack', { concurrency: 7 }, () => {
   for (let seed = 1; seed <= Number(process.env.CHAOS_SEEDS ?? 3); seed += 1) {
     test(`each line is written once and in order under chaos seed ${seed}`, async () => {
       const { drover, args, check } = appends(fleet, `chaos${seed}`);
-      const result = await drover(args, {
+      const result = await drover(seed === 1 ? args : [...args, '--no-lock'], {
         stack: ['--hosts-per-executor', String(1 + (seed % 3)), '--chaos', String(seed)],
       });
       await check(result);
