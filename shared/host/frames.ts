@@ -36,8 +36,10 @@ export function framed(scripts: readonly Script[]): Frames {
   const mark = createHash('sha1').update(body.text).digest('base64url').slice(0, 8);
   const divider = dividerOf(mark);
   // Standard error gets dividers only once a script has written to it: any byte there costs the host a process.
-  const script = sh`ended() { printf '\\036%s\\037%3s' ${mark} $?
-[ -f /proc/self/fd/2 -a ! -s /proc/self/fd/2 ] || ${printDivider(mark)} >&2; }
+  // The mark stands apart, so that the other lines are the same in every request, and a shell is sent them only once.
+  const script = sh`_mark=${Script.verbatim(mark)}
+ended() { printf '\\036%s\\037%3s' "$_mark" $?
+[ -f /proc/self/fd/2 -a ! -s /proc/self/fd/2 ] || printf '\\036%s\\037' "$_mark" >&2; }
 ended
 ${body}`;
 

@@ -24,7 +24,7 @@ export function runEdit(script, lines, scheduler) {
   if (script === 'print-text') return replyOf(textOf(lines));
   const written = /write-text '([^']*)'/.exec(script)?.[1];
   if (written === undefined) return undefined;
-  const [, mark] = /^ended\(\).* '([\w-]+)' \$\?$/m.exec(script);
+  const [, mark] = /^_mark=(.*)$/m.exec(script);
   const commands = script.split('; ended');
   const endedWell = (count) => replyOf(`\x1e${mark}\x1f  0`.repeat(count + 1));
   const expected = /case \$sum in '(\w+)'/.exec(script)?.[1];

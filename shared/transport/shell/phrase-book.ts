@@ -1,33 +1,57 @@
+import { groupRuns } from '../../utilities/groups.ts';
 import { lineWord } from './frames.ts';
 
 const shortestPhrase = 16;
 const longestScript = 6000;
 const mostPhrases = 500;
-
-export interface Spelling {
-  /** Assignments that the shell must make first. */
-  readonly definitions: string;
-  readonly word: string;
-}
+const mostShortLines = 2000;
 
 /**
- * The lines of earlier scripts, which one shell keeps in variables. A shell reads requests one byte at a time, and most
- * of a module's script is the same for every task.
+ * Texts of earlier requests, which one shell keeps in variables. A shell reads requests one byte at a time, and most
+ * of a request is the same for every task.
  */
 export class PhraseBook {
   private readonly names = new Map<string, string>();
+  private readonly shortLines = new Set<string>();
+  private definitions = '';
 
-  spell(script: string): Spelling {
-    if (script.length > longestScript || !script.includes('\n')) return { definitions: '', word: lineWord(script) };
-    let definitions = '';
-    const pieces = script.split(/(?<=\n)/).map((line) => {
-      if (!this.names.has(line) && line.length >= shortestPhrase && this.names.size < mostPhrases) {
-        this.names.set(line, `_d_${this.names.size}`);
-        definitions += `${this.names.get(line)}=${lineWord(line)}; `;
-      }
-      const name = this.names.get(line);
-      return name ? `"$${name}"` : lineWord(line);
+  /** One shell word for a text that is likely to come again. */
+  phrase(text: string): string {
+    return this.define(text, () => lineWord(text));
+  }
+
+  /** One shell word for a script. Each line is a phrase, and so is each stretch of lines that have all come before. */
+  script(text: string): string {
+    if (text.length > longestScript || !text.includes('\n')) return lineWord(text);
+    const isKnown = (line: string) => this.names.has(line) || this.shortLines.has(line);
+    const stretches = groupRuns(text.split(/(?<=\n)/), (line) => (isKnown(line) ? 'known' : 'new'));
+    const words = stretches.map((lines) => {
+      const spell = () => lines.map((line) => this.line(line)).join('');
+      return lines.length > 2 && isKnown(lines[0]) ? this.define(lines.join(''), spell) : spell();
     });
-    return { definitions, word: pieces.join('') };
+    return words.join('');
+  }
+
+  /** The assignments that the shell must make before it meets the words that were given out since the last call. */
+  takeDefinitions(): string {
+    const { definitions } = this;
+    this.definitions = '';
+    return definitions;
+  }
+
+  private line(text: string): string {
+    if (text.length < shortestPhrase && this.shortLines.size < mostShortLines) this.shortLines.add(text);
+    return this.phrase(text);
+  }
+
+  private define(text: string, spell: () => string): string {
+    const known = this.names.get(text);
+    if (known) return `"$${known}"`;
+    const word = spell();
+    if (text.length < shortestPhrase || this.names.size >= mostPhrases) return word;
+    const name = `_d_${this.names.size}`;
+    this.names.set(text, name);
+    this.definitions += `${name}=${word}; `;
+    return `"$${name}"`;
   }
 }

@@ -46,15 +46,19 @@ export const isUnprivileged = (become: BecomeSettings | undefined): boolean =>
   become !== undefined && become.user !== 'root';
 
 /** By the login files that they watch. */
-const programWords = new Map<string, string>();
+const programs = new Map<string, string>();
 
-function programLine(id: string, marker: string, become: BecomeSettings | undefined): string {
-  const programWord = cached(programWords, loginFiles(become), (files) => lineWord(serveProgram(files)));
+/** A line that takes in the program, and then the program: `dd` reads it far quicker than the shell would. */
+function programFrame(id: string, marker: string, become: BecomeSettings | undefined): string {
+  const program = cached(programs, loginFiles(become), serveProgram);
+  const size = Buffer.byteLength(program);
+  const ways = [`bs=${size} count=1 iflag=fullblock`, `ibs=1 obs=65536 count=${size}`];
+  const take = ways.map((operands) => `_d_l=$(exec dd ${operands} 2>/dev/null)`).join(' || ');
   // The pause saves processes but delays the exit, which matters for shells that often make way for others.
   const pause = isUnprivileged(become) ? 0.02 : 0.25;
   const variables = `_d_id=${id} _d_a=${marker.slice(0, 8)} _d_b=${marker.slice(8)} _d_pause=${pause}`;
   const login = `_d_become=${become ? 1 : ''} _d_scripted=${runsProfile(become) ? 1 : ''}`;
-  return `_d_nl=\${IFS#??} ${variables} ${login}; eval ${programWord}\n`;
+  return `_d_nl=\${IFS#??} ${variables} ${login}; ${take}; eval "$_d_l"\n${program}`;
 }
 
 /** One long-lived `sh` on a host, which serves one request at a time. */
@@ -99,7 +103,7 @@ export class RemoteShell {
     timeoutSeconds: number,
   ) {
     const marker = randomBytes(12).toString('hex');
-    this.program = programLine(id, marker, become);
+    this.program = programFrame(id, marker, become);
     this.greeting = { stdout: '', stderr: '', prompts: 0 };
     this.splitter = new ReplySplitter(Buffer.from(marker), {
       payload: (bytes) => this.onPayload(bytes),

@@ -41,8 +41,20 @@ const entryName = ({ occurrence, index }: Claim): string => lineWord(`${occurren
 
 const takeLock = ({ lock }: Call): string => (lock ? `${lockCall(lock)} || _d_quit locked; ` : '');
 
-const enter = ({ folder, bootId }: JournalPlace, call: Call, runsScript = true): string =>
-  `_d_enter ${lineWord(folder)} ${lineWord(bootId)} ${call.epoch}${runsScript ? '' : ' -'}; ${takeLock(call)}`;
+function enter({ folder, bootId }: JournalPlace, call: Call, phrases?: PhraseBook): string {
+  // Only a request that runs a script has phrases, and only it needs a shell that is as good as new.
+  const place = phrases
+    ? `${phrases.phrase(folder)} ${phrases.phrase(bootId)}`
+    : `${lineWord(folder)} ${lineWord(bootId)}`;
+  return `_d_enter ${place} ${call.epoch}${phrases ? '' : ' -'}; ${takeLock(call)}`;
+}
+
+/** A note starts with the run's name, which is the same for every task. */
+function noteWord(lines: readonly string[], phrases: PhraseBook): string {
+  const note = lines.join('\n');
+  const start = note.indexOf(': ') + 1;
+  return phrases.phrase(note.slice(0, start)) + lineWord(note.slice(start));
+}
 
 /** Large input is kept in about 16 pieces of whole mebibytes. */
 function hoard(input: Uint8Array | ByteSource): string {
@@ -77,15 +89,15 @@ function bounds({ signal }: Call, end: number): Bounds {
 /** Sets the request's options, enters the journal, takes in the input, starts the timer and gives `verb` the script. */
 function scriptRequest(entry: string, verb: string, request: Request, end: number, phrases: PhraseBook): ShellRequest {
   const { stdin, script, tellsSignals, ignoresAccounts, isSecret, hostLog } = request;
-  const { definitions, word } = phrases.spell(script);
+  const word = phrases.script(script);
   const inline = stdin instanceof Uint8Array && stdin.length <= largestInlineInput;
   const input = stdin?.length && !inline ? stdin : undefined;
   const needs: Library[] = verb === '_d_read' ? [] : ['capture'];
-  let source = `${definitions}${tellsSignals ? '_d_signals=1; ' : ''}${ignoresAccounts ? '_d_lax=1; ' : ''}`;
+  let source = `${tellsSignals ? '_d_signals=1; ' : ''}${ignoresAccounts ? '_d_lax=1; ' : ''}`;
   source += `${input ? '_d_fed=1; ' : ''}${entry}`;
   if (isSecret) source += '_d_secret=1; ';
   if (hostLog) {
-    source += `_d_facility=${hostLog.facility} _d_note=${lineWord(hostLog.lines.join('\n'))}; `;
+    source += `_d_facility=${hostLog.facility} _d_note=${noteWord(hostLog.lines, phrases)}; `;
     needs.push('syslog');
   }
   if (input && input.length > largestJournalInput) {
@@ -97,7 +109,7 @@ function scriptRequest(entry: string, verb: string, request: Request, end: numbe
     source += `_d_arm ${Math.max(1, Math.ceil((end - Date.now()) / 1000))}; `;
     needs.push('timeout');
   }
-  return { source: `${source}${verb} ${word}`, input, needs };
+  return { source: `${phrases.takeDefinitions()}${source}${verb} ${word}`, input, needs };
 }
 
 function toReply({ status, stdout, stderr }: ShellReply): Reply {
@@ -173,7 +185,7 @@ export class ShellLink implements HostLink {
     const verb = request.ownPipes ? '_d_piped' : '_d_read';
     const build: Builder = (phrases, end) => ({
       ...scriptRequest(
-        `${enter(journal, call)}${sink ? '_d_streams=1; _d_end begin; ' : ''}`,
+        `${enter(journal, call, phrases)}${sink ? '_d_streams=1; _d_end begin; ' : ''}`,
         verb,
         request,
         end,
@@ -192,7 +204,7 @@ export class ShellLink implements HostLink {
     call: Call,
   ): Promise<Reply | 'taken'> {
     const verb = `_d_change ${entryName(claim)} '${content.toString('base64')}'`;
-    const build: Builder = (phrases, end) => scriptRequest(enter(journal, call), verb, request, end, phrases);
+    const build: Builder = (phrases, end) => scriptRequest(enter(journal, call, phrases), verb, request, end, phrases);
     const reply = await this.exchange(build, call, request.timeoutSeconds, request).finally(() => {
       this.machine.changes += 1;
     });
@@ -200,7 +212,7 @@ export class ShellLink implements HostLink {
   }
 
   async claims(journal: JournalPlace, occurrence: string, call: Call): Promise<Map<number, Buffer>> {
-    const reply = await this.ask(`${enter(journal, call, false)}_d_claims ${lineWord(occurrence)}`, ['recovery'], call);
+    const reply = await this.ask(`${enter(journal, call)}_d_claims ${lineWord(occurrence)}`, ['recovery'], call);
     const claims = new Map<number, Buffer>();
     for (const line of toReply(reply).stdout.toString('latin1').split('\n')) {
       const [name = '', content = ''] = line.split(' ');
@@ -212,13 +224,13 @@ export class ShellLink implements HostLink {
   }
 
   async collect(journal: JournalPlace, claim: Claim, call: Call): Promise<Reply | 'absent' | 'abandoned'> {
-    const reply = await this.ask(`${enter(journal, call, false)}_d_collect ${entryName(claim)}`, ['recovery'], call);
+    const reply = await this.ask(`${enter(journal, call)}_d_collect ${entryName(claim)}`, ['recovery'], call);
     this.machine.changes += 1;
     return reply.status === 'absent' || reply.status === 'abandoned' ? reply.status : toReply(reply);
   }
 
   async dropOutput(journal: JournalPlace, occurrence: string, call: Call): Promise<void> {
-    toReply(await this.ask(`${enter(journal, call, false)}_d_forget ${lineWord(occurrence)}`, ['capture'], call));
+    toReply(await this.ask(`${enter(journal, call)}_d_forget ${lineWord(occurrence)}`, ['capture'], call));
   }
 
   async removeJournal(journal: JournalPlace, call: Removal): Promise<void> {
