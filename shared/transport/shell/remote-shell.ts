@@ -50,7 +50,7 @@ const programs = new Map<string, string>();
 
 /** A line that takes in the program, and then the program: `dd` reads it far quicker than the shell would. */
 function programFrame(id: string, marker: string, become: BecomeSettings | undefined): string {
-  const program = cached(programs, loginFiles(become), serveProgram);
+  const program = cached(programs, loginFiles(become), (files) => serveProgram(files));
   const size = Buffer.byteLength(program);
   const ways = [`bs=${size} count=1 iflag=fullblock`, `ibs=1 obs=65536 count=${size}`];
   const take = ways.map((operands) => `_d_l=$(exec dd ${operands} 2>/dev/null)`).join(' || ');
