@@ -48,6 +48,19 @@ const cases: { title: string; play: string; files?: Files; overrides?: Overrides
     prints: [['&lt;', '<', true, '&lt;&lt;', '&lt;<', '&amp;lt;']],
   },
   {
+    title: 'the fallback for escaped text is escaped when the whole is',
+    play: play([
+      show("['' | e | default('<', true) | e, '>' | e | default('<', true) | e, '' | e | default('<', true)]"),
+      show("['' | e | d(default_value='<', boolean=true) | e, '' | e | d(' <', true) | trim | e]"),
+      show("['' | e | d('<' | e, true) | e, '>' | e | d(missing) | e, missing | e | d('<') | e]"),
+    ]),
+    prints: [
+      ['&lt;', '&gt;', '<'],
+      ['&lt;', '&lt;'],
+      ['&lt;', '&gt;', '&lt;'],
+    ],
+  },
+  {
     title: 'a sequence that counts down runs past its count',
     play: play([show("query('sequence', 'start=10 count=3 stride=-2')")]),
     prints: [['10', '8', '6', '4']],
