@@ -1,7 +1,7 @@
 import { once } from '../utilities/cache.ts';
 import type { PlainObject } from '../values/plain.ts';
 import type { HostTarget } from './api.ts';
-import { ModuleFailure } from './failure.ts';
+import { ModuleFailure, NotNative } from './failure.ts';
 import { describePath } from './files/path-state.ts';
 import { Conflict } from './guard.ts';
 import { perform } from './perform.ts';
@@ -104,6 +104,7 @@ async function concluded(last: Attempt, harness: Harness): Promise<Converged> {
 async function ending({ ended }: Plan, running: Promise<Converged>): Promise<Converged> {
   const fields = await running.catch(async (error: unknown) => {
     if (error instanceof ModuleFailure) await ended?.(error);
+    else if (error instanceof NotNative) await ended?.(undefined);
     throw error;
   });
   await ended?.(undefined);

@@ -84,7 +84,7 @@ export interface Plan extends Report {
   readonly preview?: (() => Awaitable<Report>) | undefined;
   /** Throws the failure of the work in other words, or plans what to do about it. */
   readonly failed?: ((failure: ModuleFailure) => Awaitable<Plan>) | undefined;
-  /** Called when this plan and all that follow it are over, also after a preview or a failure. */
+  /** Called when this plan and all that follow it are over, also after a preview, a failure or a `NotNative`. */
   readonly ended?: ((failure: ModuleFailure | undefined) => Awaitable<unknown>) | undefined;
 }
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { converge } from '../../shared/host/converge.ts';
-import { ModuleFailure } from '../../shared/host/failure.ts';
+import { ModuleFailure, NotNative } from '../../shared/host/failure.ts';
 import { nativeModules } from '../../shared/modules/native.ts';
 import { sh } from '../../shared/transport/script.ts';
 import { localTarget } from '../support/local-target.ts';
@@ -52,6 +52,17 @@ test('a plan may undo its failed work', async () => {
     { message: 'refused' },
   );
   assert.equal(readFileSync(path, 'utf8'), 'undone');
+});
+
+test('a plan cleans up before its task goes to the bridge', async () => {
+  const path = newPath();
+  writeFileSync(path, 'scratch');
+  const plan = { next: () => Promise.reject(new NotNative('needs curl')), ended: () => rmSync(path) };
+  await assert.rejects(
+    converge(() => plan, moduleContext({ target })),
+    NotNative,
+  );
+  assert.equal(existsSync(path), false);
 });
 
 /** A target on which someone else edits the file just before each of our first changes. */
