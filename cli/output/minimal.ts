@@ -2,7 +2,7 @@ import type { Settings } from '../../shared/config/settings.ts';
 import type { Status } from '../../shared/engine/api.ts';
 import type { RunEvent } from '../../shared/run/api.ts';
 import { diffOf } from '../../shared/run/shown/diff.ts';
-import { isPlainCommand, textField } from '../../shared/run/shown/fields.ts';
+import { isLost, isPlainCommand, textField } from '../../shared/run/shown/fields.ts';
 import { paintDiff } from './diff.ts';
 import { Fold } from './fold.ts';
 import type { Renderer, ResultEvent } from './renderer.ts';
@@ -31,7 +31,7 @@ function describe(event: ResultEvent, action: string, style: ResultStyle, oneLin
   if (status === 'unreachable' && oneLine) return `UNREACHABLE!: ${textField(result, 'msg')}`;
   if (isPlainCommand(action, result) && status !== 'unreachable') return commandOutput(event, oneLine);
   const fields = dumpResult(event, action, style, oneLine ? 0 : 4);
-  const mark = status === 'failed' || status === 'unreachable' ? '!' : '';
+  const mark = isLost(status) ? '!' : '';
   return `${captions[status]}${mark} => ${oneLine ? fields.replaceAll('\n', '') : fields}`;
 }
 

@@ -40,8 +40,8 @@ until flock -n 9; do [ $? = 1 -a $((tries += 1)) -le 600 ] || break; sleep 0.05 
 export const takingTurns = (path: string, script: Script): Script =>
   sh`( ${takeLock(folderOf(path))}\n( ${script}\n) 9<&-; exit $? )`;
 
-/** The backup of an edit that is not made would only mislead. */
 const conflictStatus = 75;
+/** The backup of an edit that is not made would only mislead. */
 const giveUp = sh`{ [ -z "$backup" ] || rm -f -- "$backup"; exit ${conflictStatus}; }`;
 
 export interface Guard {

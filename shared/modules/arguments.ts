@@ -1,6 +1,6 @@
 import { ModuleFailure } from '../host/failure.ts';
 import { pyEquals } from '../values/compare.ts';
-import { type Plain, type PlainObject, toDict, toValue } from '../values/plain.ts';
+import { type Plain, toValue } from '../values/plain.ts';
 import { pyStr } from '../values/text.ts';
 import { type Dict, isDict, isList, parseBoolean, typeName, type Value } from '../values/value.ts';
 import { type ArgumentType, ConversionError, converters } from './argument-types.ts';
@@ -267,7 +267,3 @@ export function parseArguments<const O extends Options>(
 ): ArgumentsOf<O> {
   return acceptArguments(moduleName, spec.options, validateArguments(spec, args));
 }
-
-/** The arguments for a planner that is called from code: checked, and with defaults for those that are left out. */
-export const withDefaults = <const O extends Options>(options: O, given: Partial<ArgumentsOf<O>>): ArgumentsOf<O> =>
-  parseArguments('planned', { options }, toDict(given as PlainObject));

@@ -41,7 +41,7 @@ export class Project extends Controller {
   private readonly moduleFolders: string[] = [];
   private readonly holdsModules = new Map<string, boolean>();
   private readonly searches = new Map<string, ModuleSearch>();
-  private readonly files = new Map<string, { readonly bytes: Buffer; readonly vaulted: boolean }>();
+  private readonly files = new Map<string, Buffer>();
   private readonly hashes = { all: createHash('sha256'), kept: createHash('sha256') };
   private sealed = false;
 
@@ -86,7 +86,7 @@ export class Project extends Controller {
     if (!this.sealed && !this.files.has(path)) all.update(`${bytes.length}:`).update(bytes);
     if (!this.sealed && isKept && !this.keptFiles.has(path)) kept.update(`${bytes.length}:`).update(bytes);
     if (isKept) this.keptFiles.add(path);
-    if (this.files.get(path)?.bytes !== bytes) this.files.set(path, { bytes, vaulted: isVaulted(bytes) });
+    this.files.set(path, bytes);
     return document;
   }
 
@@ -112,10 +112,9 @@ export class Project extends Controller {
   }
 
   addRoleFolder(folder: string): void {
-    const isNew = this.addPluginFolder(folder);
+    if (!this.addPluginFolder(folder)) return;
     // A role's tasks also move when it gains a file, such as one that lists dependencies.
-    if (isNew && this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));
-    if (!isNew) return;
+    if (this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));
     for (const plugin of pythonPluginsIn(join(folder, 'callback_plugins'))) {
       const warning = `${plugin}: Drover runs no callback plugins, so the run goes on without this one.`;
       if (this.sealed) this.includeWarnings.push(warning);
@@ -135,7 +134,8 @@ export class Project extends Controller {
   }
 
   isVaultedFile(path: string): boolean {
-    return this.files.get(path)?.vaulted ?? false;
+    const bytes = this.files.get(path);
+    return bytes !== undefined && isVaulted(bytes);
   }
 
   /** As in Ansible, the folder that was loaded first wins. Tasks that look in the same places get the same object. */

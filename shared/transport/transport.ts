@@ -34,9 +34,11 @@ export function createTransport(options: TransportOptions): Transport {
 
   function linkTo(settings: ConnectionSettings, become: BecomeSettings | undefined): HostLink {
     const key = `${settings.reaches}${settingsKey(settings)}`;
-    const login =
-      logins.get(key) ?? new Login(() => connect(settings), settings.timeoutSeconds, closing.signal, options.waitUntil);
-    logins.set(key, login);
+    const login = cached(
+      logins,
+      key,
+      () => new Login(() => connect(settings), settings.timeoutSeconds, closing.signal, options.waitUntil),
+    );
     const machine = cached(machines, JSON.stringify([settings.kind, settings.host]), () => new Machine());
     machine.logins.add(login);
     return new ShellLink(

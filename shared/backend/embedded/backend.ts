@@ -7,7 +7,7 @@ import { followRun, liveKey } from '../../run/follow.ts';
 import { cancelRun, startRun, submitRun } from '../../run/orchestrator.ts';
 import { isHeld, type LeaseState, readLeases } from '../../run/storage/lease.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
-import { readSubmission } from '../../run/storage/submission.ts';
+import { readKey, readSubmission } from '../../run/storage/submission.ts';
 import { localWorkspace } from '../../run/workspace.ts';
 import { localUser } from '../../transport/local.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
@@ -86,8 +86,8 @@ export async function openEmbeddedBackend(home: string, env: BackendChoice['env'
 
   async function drive(id: string, watcher: Watcher, loaded: Loaded = { files: new LoadedFiles() }): Promise<void> {
     const run = new RunStore(ports, id, retentionDays);
-    const submission = await readSubmission(run);
-    if (submission) loaded.files.keepIn(run, submission.key);
+    const key = await readKey(run);
+    if (key) loaded.files.keepIn(run, key);
     const platform = embeddedPlatform(ports, watcher, loaded);
     await startRun(platform, id);
     const message = { kind: 'slice', run: id, slice: onlySlice } as const;

@@ -4,7 +4,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { packPart } from '../../run/storage/records.ts';
 import type { RunStore } from '../../run/storage/run-store.ts';
 import type { RunKey } from '../../run/storage/seal.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { DroverError, undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { type LoadListener, listFolder, readSourceFile, statIfPresent } from '../../utilities/files.ts';
 
 /** Of a file that the run may rewrite, only the version with the highest `order` counts. */
@@ -49,12 +49,8 @@ export class LoadedFiles {
   /** Call it after a task has worked on the controller, so that what the run itself wrote does not count as an edit. */
   acceptRewrites(): void {
     for (const path of this.rewritable.keys()) {
-      try {
-        this.noteLatest(path, digestOnDisk(path));
-      } catch (error) {
-        // The next task that needs the file reports this.
-        if (!(error instanceof DroverError)) throw error;
-      }
+      // The next task that needs the file reports a fault.
+      undefinedOnFault(() => this.noteLatest(path, digestOnDisk(path)));
     }
   }
 

@@ -6,7 +6,7 @@ import { eventVariable, type ProgramOptions } from '../../engine/api.ts';
 import { DataLoader, dataExtensions } from '../../formats/loader.ts';
 import type { ProjectDescription } from '../../playbook/describe.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { userPath } from '../../utilities/files.ts';
 import { withoutComments } from '../../utilities/lines.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
@@ -38,12 +38,7 @@ class NameFollower {
 
   /** A file that does not parse is the run's to report, if it comes to it. */
   parse(path: string): Value {
-    try {
-      return this.loader.load(path);
-    } catch (error) {
-      if (error instanceof DroverError) return null;
-      throw error;
-    }
+    return undefinedOnFault(() => this.loader.load(path)) ?? null;
   }
 
   readFile(path: string, form: 'data' | 'template' | 'ini'): void {

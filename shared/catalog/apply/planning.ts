@@ -25,15 +25,10 @@ export function retold(plan: Plan, told: Report = {}): Plan {
   };
 }
 
-/** The plan of a native module. Where there is none, or it cannot serve this host, the module of this name is run. */
-export async function planModule(
-  host: Host,
-  native: Module | undefined,
-  name: string,
-  args: PlainObject,
-): Promise<Plan> {
+/** The plan of a native module. Where it has none, or cannot serve this host, the module of this name is run. */
+export async function planModule(host: Host, native: Module, name: string, args: PlainObject): Promise<Plan> {
   try {
-    if (native?.plan) return await native.plan(toDict(args), host);
+    if (native.plan) return await native.plan(toDict(args), host);
   } catch (error) {
     if (!(error instanceof NotNative)) throw error;
   }

@@ -167,7 +167,9 @@ export async function readConstructed(source: Source, written: Dict): Promise<vo
     const variables = () => levels.ofHost(host, [], source.graph.isInAll(host));
     await construction.compose(host, variables());
     await construction.addGroups(host, variables());
-    for (const name of unset) if (variables().has(name)) unset.delete(name);
+    if (unset.size === 0) continue;
+    const own = variables();
+    for (const name of unset) if (own.has(name)) unset.delete(name);
   }
   if (unset.size > 0) {
     throw new ParseError(`${source.path}: "constructed" cannot see cached facts, such as ${[...unset].join(', ')}`, {

@@ -5,7 +5,7 @@ import { type Plain, type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList } from '../../values/value.ts';
 import type { Module, ModuleContext, PlanContext } from '../api.ts';
-import { type ArgumentsOf, withDefaults } from '../arguments.ts';
+import { type ArgumentsOf, parseArguments } from '../arguments.ts';
 import { choosePython } from '../bridge/interpreter.ts';
 import { defineModule } from '../define.ts';
 import { pythonExecutable } from './platform.ts';
@@ -51,7 +51,10 @@ async function readFacts(args: ArgumentsOf<typeof setupOptions>, context: PlanCo
 
 /** One subset of a Linux host's facts. Their names start with `ansible_`. */
 export const readSubset = (subset: string, context: PlanContext): Promise<PlainObject> =>
-  readFacts(withDefaults(setupOptions, { gather_subset: ['!all', '!min', subset] }), context);
+  readFacts(
+    parseArguments('setup', { options: setupOptions }, toDict({ gather_subset: ['!all', '!min', subset] })),
+    context,
+  );
 
 export const setup = defineModule({
   name: 'ansible.legacy.setup',

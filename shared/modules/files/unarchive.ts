@@ -13,14 +13,13 @@ import {
   permissionOptions,
 } from '../../host/files/permissions.ts';
 import { type Plan, type Work, workOf } from '../../host/plan.ts';
-import { boundFor, makeRoomyFolder } from '../../transport/scratch.ts';
+import { boundFor } from '../../transport/scratch.ts';
 import { sh } from '../../transport/script.ts';
-import { decodeText } from '../../utilities/bytes.ts';
 import { parseBoolean } from '../../values/value.ts';
 import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
-import { isSuccess, send } from '../network/http.ts';
+import { downloadInto, roomyFolder } from '../network/download.ts';
 import { type Tools, toolProbes, type Unpacking, unpackerFor, unpackingFailure } from './archives.ts';
 import { readContent } from './support/content.ts';
 import { findSource } from './support/source.ts';
@@ -60,9 +59,7 @@ async function bringArchive(args: Arguments, scratch: string, context: PlanConte
     );
     return path;
   }
-  const settings = { validate_certs: args.validate_certs };
-  const response = await send(target.read, { url: args.src, method: 'GET' }, settings, { keepIn: sh`${scratch}` });
-  if (!isSuccess(response)) throw new ModuleFailure(`Failure downloading ${args.src}, ${response.message}`);
+  await downloadInto(target, args.src, { validate_certs: args.validate_certs }, sh`${scratch}`);
   requireSuccess(await target.read(sh`ln -f ${joinPath(scratch, 'body')} ${path}`));
   return path;
 }
@@ -155,8 +152,7 @@ export const unarchive = defineModule({
       throw new ModuleFailure(`dest '${dest}' must be an existing dir`);
     const { tar = '', tarVersion = '', unzip = '', uid = '' } = snapshot.at(dest).probes;
 
-    const made = requireSuccess(await target.read(makeRoomyFolder()));
-    const scratch = decodeText(made.stdout).trimEnd();
+    const scratch = await roomyFolder(target);
     const args = { ...given, dest, src };
     return {
       async next() {

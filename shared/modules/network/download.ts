@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
+import type { Reader } from '../../host/api.ts';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
 import type { Awaitable, Plan } from '../../host/plan.ts';
@@ -9,6 +10,21 @@ import { decodeText } from '../../utilities/bytes.ts';
 import type { PlanContext } from '../api.ts';
 import { headerOf, isSuccess, type Response, resolveUrl, send } from './http.ts';
 import type { ClientSettings } from './options.ts';
+
+/** Makes a private folder in the host's roomiest place. The caller removes it. */
+export const roomyFolder = async (target: Reader): Promise<string> =>
+  decodeText(requireSuccess(await target.read(makeRoomyFolder())).stdout).trimEnd();
+
+/** Leaves what a URL gives in the file `body` of a folder on the host. */
+export async function downloadInto(
+  target: Reader,
+  url: string,
+  settings: ClientSettings,
+  keepIn: Script,
+): Promise<void> {
+  const response = await send(target.read, { url, method: 'GET' }, settings, { keepIn });
+  if (!isSuccess(response)) throw new ModuleFailure(`Failure downloading ${url}, ${response.message}`);
+}
 
 /** Gives `use` the word for a private folder on the host that does not exist yet, and removes it afterwards. */
 export function withScratch(
@@ -24,7 +40,7 @@ export function withScratch(
   if (parent !== undefined) return within(parent, sh`${operand(parent)}/${name}`);
   return {
     async next() {
-      const place = decodeText(requireSuccess(await context.target.read(makeRoomyFolder())).stdout).trimEnd();
+      const place = await roomyFolder(context.target);
       return within(place, sh`${place}`);
     },
   };
@@ -52,8 +68,7 @@ export function withLocalCopies(
   const url = sources[index];
   if (url === undefined) return use([...sources]);
   return withScratch(context, undefined, async (keepIn) => {
-    const response = await send(context.target.read, { url, method: 'GET' }, settings, { keepIn });
-    if (!isSuccess(response)) throw new ModuleFailure(`Failure downloading ${url}, ${response.message}`);
+    await downloadInto(context.target, url, settings, keepIn);
     const rename = sh`file=${keepIn}/package${settings.suffix}; ln -f ${keepIn}/body "$file" && printf %s "$file"`;
     const path = decodeText(requireSuccess(await context.target.read(rename)).stdout);
     return withLocalCopies(sources.with(index, path), settings, context, use);

@@ -107,7 +107,7 @@ function planCleaning(next: Planner | undefined): Plan {
   };
 }
 
-export async function planApt(args: AptArguments, context: PlanContext): Promise<Plan> {
+async function planApt(args: AptArguments, context: PlanContext): Promise<Plan> {
   const texts = (args.package ?? []).map((text) => text.trim());
   const wishes = texts.filter((text) => text !== '*').map(parseWish);
   const allToLatest = args.state === 'latest' && texts.includes('*');

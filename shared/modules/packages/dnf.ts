@@ -197,7 +197,7 @@ function checkSpecs(specs: readonly string[], args: DnfArguments): void {
   }
 }
 
-export async function planDnf(args: DnfArguments, context: PlanContext): Promise<Plan> {
+async function planDnf(args: DnfArguments, context: PlanContext): Promise<Plan> {
   const texts = splitEntries(args.name);
   checkSpecs([...texts, args.list ?? ''], args);
   const installed = await readInstalled(args, context);

@@ -1,7 +1,7 @@
 import { flag, option } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import type { Outcome } from '../../host/outcome.ts';
-import { type Plan, spokenFields } from '../../host/plan.ts';
+import { lastOutcome, type Plan, spokenFields } from '../../host/plan.ts';
 import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import type { PlanContext } from '../api.ts';
@@ -32,7 +32,7 @@ export function groupCommand(args: GroupArguments, current: Group | undefined): 
   return ['groupadd', ...id, ...flag('-r', args.system), ...range];
 }
 
-export async function planGroup(args: GroupArguments, { target }: PlanContext): Promise<Plan> {
+async function planGroup(args: GroupArguments, { target }: PlanContext): Promise<Plan> {
   const { name, state, system } = args;
   if (args.local) throw new NotNative('The native group module does not support "local: true".');
   const entry = lookUp('group', name);
@@ -46,9 +46,9 @@ export async function planGroup(args: GroupArguments, { target }: PlanContext): 
   const failure = ({ stderr }: Outcome) => new ModuleFailure(stderr, { name });
   return {
     work: () => ({ commands: [{ script: sh`${command} -- ${name}`, failure }, { script: sh`${entry} || :` }] }),
-    done({ outcomes }) {
-      const [after] = outcomes.slice(-1).flatMap(parseGroups);
-      return { result: { ...describe(after), ...spokenFields(outcomes.slice(0, -1)) } };
+    done(applied) {
+      const [after] = parseGroups(lastOutcome(applied));
+      return { result: { ...describe(after), ...spokenFields(applied.outcomes.slice(0, -1)) } };
     },
     preview: () => (current && state === 'present' ? { result: describe(current) } : {}),
   };

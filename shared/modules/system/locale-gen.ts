@@ -1,6 +1,6 @@
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { readTextFile } from '../../host/files/text-file.ts';
-import { followedBy } from '../../host/plan.ts';
+import { followedBy, lastOutcome } from '../../host/plan.ts';
 import { ask } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { linesOf } from '../../utilities/lines.ts';
@@ -54,8 +54,8 @@ export const localeGen = defineModule({
       result,
       // As in Ansible, only a locale that really came or went counts as a change.
       changed: false,
-      done: ({ outcomes }) => ({
-        changed: (notGenerated(names, outcomes.at(-1)?.stdout ?? '').length === 0) !== wereThere,
+      done: (applied) => ({
+        changed: (notGenerated(names, lastOutcome(applied).stdout).length === 0) !== wereThere,
       }),
     };
   },

@@ -153,7 +153,7 @@ function planActions(args: MountArguments, { table, actions }: MountDecision, st
   };
 }
 
-export async function planMount(args: MountArguments, { target, warn }: PlanContext): Promise<Plan> {
+async function planMount(args: MountArguments, { target, warn }: PlanContext): Promise<Plan> {
   if (args.opts_no_log) throw new NotNative('The native mount module does not support "opts_no_log: true".');
   const { path: name, src, fstype, dump, passno, fstab = usualTable } = args;
   const isListed = args.state !== 'ephemeral';

@@ -89,7 +89,7 @@ async function planUnit(args: SystemdArguments, context: PlanContext): Promise<P
   };
 }
 
-export async function planSystemd(args: SystemdArguments, context: PlanContext): Promise<Plan> {
+async function planSystemd(args: SystemdArguments, context: PlanContext): Promise<Plan> {
   const wildcard = ['*', '?', '['].find((character) => args.name?.includes(character));
   if (wildcard) {
     throw new ModuleFailure(

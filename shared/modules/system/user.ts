@@ -3,7 +3,7 @@ import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import { folderOf, operand, withoutTrailingSlash } from '../../host/files/names.ts';
 import type { Outcome } from '../../host/outcome.ts';
-import { type Command, type Plan, type Report, spokenFields, withPreview } from '../../host/plan.ts';
+import { type Command, lastOutcome, type Plan, type Report, spokenFields, withPreview } from '../../host/plan.ts';
 import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
 import { encodeText } from '../../utilities/bytes.ts';
@@ -107,7 +107,7 @@ const describeAccount = (args: UserArguments, { uid, gid, comment, home, shell }
   password: args.password === undefined ? undefined : 'NOT_LOGGING_PASSWORD',
 });
 
-export async function planUser(args: UserArguments, context: PlanContext): Promise<Plan> {
+async function planUser(args: UserArguments, context: PlanContext): Promise<Plan> {
   const { name, state, append, move_home, system, create_home, force, remove } = args;
   checkArguments(args, context);
   const before = await readUser(args, context.target);
@@ -135,7 +135,7 @@ export async function planUser(args: UserArguments, context: PlanContext): Promi
     const stdin = decision.password === undefined ? undefined : encodeText(`${name}:${decision.password}\n`);
     return {
       work: () => ({ commands: [...commands, { script: sh`${lookUp('passwd', name)} || :` }], stdin }),
-      done: ({ outcomes }) => reportOn(outcomes.slice(-1).map(parseAccount)[0], spokenFields(outcomes.slice(0, -1))),
+      done: (applied) => reportOn(parseAccount(lastOutcome(applied)), spokenFields(applied.outcomes.slice(0, -1))),
       preview: () => reportOn(before.account),
     };
   }

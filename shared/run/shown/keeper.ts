@@ -5,7 +5,7 @@ import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { RunEvent, RunRequest } from '../api.ts';
 import { diffOf } from './diff.ts';
 import { fieldsShown, isHidden, isInclude, isLost, isPlainCommand, showsFields } from './fields.ts';
-import { maskValue } from './mask.ts';
+import { maskFields, maskValue } from './mask.ts';
 
 /** What a line's caption and the warnings say, whether or not the result is printed. */
 const alwaysShown = ['changed', 'failed', 'skipped', 'unreachable', 'noop', 'censored', 'ansible_loop_var', 'warnings'];
@@ -100,11 +100,11 @@ export class Keeper {
     const items = result.get('results');
     const hasItems = isList(items) && items.length > 0 && items.every(isItem);
     if (hasItems) fields.delete('results');
-    for (const [name, value] of fields) fields.set(name, maskValue(value, this.secrets, name));
-    if (!hasItems) return fields;
+    const masked = maskFields(fields, this.secrets);
+    if (!hasItems) return masked;
     const keptItems = items.map((item) =>
       this.keepFields({ status: statusOf(item), result: item, verbose, hidesDiff }, action),
     );
-    return fields.set('results', keptItems);
+    return masked.set('results', keptItems);
   }
 }

@@ -3,7 +3,7 @@ import type { HostState, PlayNode, RunView } from '../../engine/api.ts';
 import type { Inventory, InventoryChange } from '../../inventory/api.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
 import { once } from '../../utilities/cache.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { Suspension } from '../../utilities/suspend.ts';
 import type { FileWrite } from '../api.ts';
 import { type Decision, type Effect, stampOf } from '../decision.ts';
@@ -134,12 +134,10 @@ export class World {
   private readVariablesSoFar(): void {
     const folders = new Set(this.open.program.plays.flatMap(({ at }) => (at ? [dirname(at.file)] : [])));
     for (let host = 0; host < this.roster.size; host += 1) {
-      try {
+      // The host's next task reports a fault.
+      undefinedOnFault(() => {
         for (const folder of folders) this.inventory.variables(this.roster.name(host), [folder]);
-      } catch (error) {
-        // The host's next task reports it.
-        if (!(error instanceof DroverError)) throw error;
-      }
+      });
     }
   }
 

@@ -10,6 +10,7 @@ import { type Abort, type Effect, type StateChange, stampOf } from '../decision.
 import { isRescued } from '../flow/cursor.ts';
 import type { KeyedInclusion, Report } from '../flow/flow.ts';
 import { interruptOnFailure } from '../interruptions.ts';
+import { isLost } from '../shown/fields.ts';
 import type { HostProgress } from '../state/checkpoint.ts';
 import { identityOf } from './locks.ts';
 import type { Occurrence } from './occurrence.ts';
@@ -156,9 +157,8 @@ function reportOf({ status, ignored, notified, inclusions, meta }: TaskOutcome):
 
 function resultEvents(occurrence: Occurrence, host: string, outcome: TaskOutcome, times: [number, number]): RunEvent[] {
   const { status, result, verbose, hidesDiff, delegate, ignored, inclusions, meta } = outcome;
-  const isLost = status === 'failed' || status === 'unreachable';
-  if (outcome.silent || (meta && !isLost && status !== 'skipped')) return [];
-  const includes = !isLost && inclusions !== undefined && inclusions.length > 0;
+  if (outcome.silent || (meta && !isLost(status) && status !== 'skipped')) return [];
+  const includes = !isLost(status) && inclusions !== undefined && inclusions.length > 0;
   const [startedAt, time] = times;
   const rescued = status === 'failed' && !ignored && isRescued(occurrence.tree, occurrence.frames);
   return [
@@ -173,7 +173,7 @@ function resultEvents(occurrence: Occurrence, host: string, outcome: TaskOutcome
       verbose,
       hidesDiff,
       delegate,
-      ignored: (isLost && ignored) || undefined,
+      ignored: (isLost(status) && ignored) || undefined,
       rescued: rescued || undefined,
       includes: includes || undefined,
       weight: includes ? inclusions.length : meta ? 0 : undefined,

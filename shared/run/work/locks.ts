@@ -163,9 +163,9 @@ export class SliceLocks {
     return wait;
   }
 
-  private async read<T>(name: string): Promise<Notice<T> | undefined> {
+  private read<T>(name: string): Promise<Notice<T> | undefined> {
     const { run } = this.shift.world.open;
-    return (await run.get(run.lockNotice(name)))?.read<Notice<T>>(0);
+    return run.read<Notice<T>>(run.lockNotice(name));
   }
 
   private async recent<T>(name: string): Promise<Notice<T> | undefined> {

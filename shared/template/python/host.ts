@@ -1,13 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import type { Environment } from '../../config/option.ts';
 import { decode, encode } from '../../formats/codec.ts';
 import { unicodeEscape } from '../../formats/json.ts';
 import { DroverError, describeError } from '../../utilities/diagnostic.ts';
 import { settle } from '../../utilities/suspend.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { hostSource } from './host-source.ts';
-import type { Environment } from './interpreter.ts';
 
 interface Pending {
   readonly variables: (() => Dict) | undefined;

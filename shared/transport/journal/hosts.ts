@@ -46,7 +46,7 @@ export function hostsOver(linkTo: LinkFactory, clock: LinkClock, closing: AbortS
     const removals = journals.map(remove);
     // The login account renews the lock, and only it and root can remove those marks.
     const isCovered = journals.some((other) => lock && isSameMachine(other, lock) && (isRoot(other) || !other.become));
-    if (unlocks && !isCovered) removals.push(linkTo(lock.connection, undefined).unlock(unlocks, call()).then());
+    if (unlocks && !isCovered) removals.push(linkTo(lock.connection, undefined).unlock(unlocks, call()));
     await Promise.allSettled(removals);
   }
 

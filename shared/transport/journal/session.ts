@@ -128,8 +128,10 @@ export function createSession(
     async function inTurn<T>(work: (journal: TaskJournal, route: Route) => Promise<T>): Promise<T> {
       access.signal.throwIfAborted();
       const id = journalId(connection, become?.user);
-      const entry = journals.get(id) ?? { journal: new TaskJournal(id, access, clock), gate: new Semaphore(1) };
-      journals.set(id, entry);
+      const entry = cached(journals, id, () => ({
+        journal: new TaskJournal(id, access, clock),
+        gate: new Semaphore(1),
+      }));
       const call = { epoch: access.epoch, signal: access.signal, deadline, queued };
       const link = linkTo(connection, become);
       if (needsNewLogin) link.disconnect();

@@ -1,3 +1,4 @@
+import { cached } from '../../utilities/cache.ts';
 import type {
   ConnectionSettings,
   JournalRecord,
@@ -109,14 +110,11 @@ export class RunLocks implements LockKeeper {
 
   private lockOn(connection: ConnectionSettings, host: string): MachineLock {
     const { policy } = this;
-    const machine = machineOf(connection);
-    let lock = this.machines.get(machine);
-    if (!lock) {
+    const lock = cached(this.machines, machineOf(connection), (machine) => {
       const holder = holderTag(policy.slice, machine + this.tag);
       const order = { run: this.tag, holder, seconds: policy.lastsSeconds };
-      lock = new MachineLock(connection, order, policy, this.linkTo, this.clock);
-      this.machines.set(machine, lock);
-    }
+      return new MachineLock(connection, order, policy, this.linkTo, this.clock);
+    });
     // A play may have shut out the account that an earlier one used.
     lock.connection = connection;
     lock.hosts.add(host);

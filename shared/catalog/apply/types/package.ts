@@ -48,11 +48,11 @@ function otherArguments(manager: string, wish: Wish): PlainObject {
 const nativeManagers = new Map(Object.entries({ apt, dnf, dnf5 }));
 const messages: Readonly<Record<string, string>> = { present: 'installed', absent: 'removed', purged: 'purged' };
 
-function planByManager(host: Host, manager: string, wish: Wish): Promise<Plan> {
+async function planByManager(host: Host, manager: string, wish: Wish): Promise<Plan> {
   const args = manager === 'apt' ? aptArguments(wish) : otherArguments(manager, wish);
   const native = nativeManagers.get(manager);
   if (native) return planModule(host, native, `ansible.builtin.${manager}`, args);
-  return planModule(host, undefined, 'ansible.builtin.package', { ...args, use: manager });
+  return host.planToRun('ansible.builtin.package', { ...args, use: manager });
 }
 
 /** Undefined if the package is known to be as wanted. */
