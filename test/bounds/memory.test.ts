@@ -57,7 +57,7 @@ for (const [kind, command] of Object.entries({
   });
 }
 
-test('replacing in every line of a 100 MB file takes less than 500 MB', async (t) => {
+test('replacing in every line of a 100 MB file of equal lines takes less than 500 MB', async (t) => {
   const { status, stderr, peakMegabytes } = await localPlay([
     { shell: `yes 'old ${'x'.repeat(45)}' | head -n 2000000 >big` },
     { replace: { path: 'big', regexp: '^old', replace: 'new' } },

@@ -24,5 +24,5 @@ try {
 } finally {
   await fleet.stop();
 }
-console.log(`${count - failed - excused} agree, ${excused} differ as documented, ${failed} failed`);
+console.log(`${count - failed - excused} agree, ${excused} excused by a documented difference, ${failed} failed`);
 process.exitCode = failed > 0 ? 1 : 0;
