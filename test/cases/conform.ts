@@ -2,12 +2,13 @@ import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { droverBin, localStack, project, start } from '../support/cli.ts';
-import { fleetTool } from '../support/fleet.ts';
+import { fleetTool, prefixed } from '../support/fleet.ts';
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
 /** One test for each group of recorded cases, all with one DROVER_HOME. `stack` holds the options of test/local-stack. */
-export function conform(fleet, runs) {
+export function conform(label, runs) {
+  const fleet = prefixed(label);
   after(() => start([fleetTool, 'down', fleet]).ended);
   const env = { ...process.env, DROVER_HOME: project({}).home };
   for (const { group, stack } of runs) {

@@ -15,8 +15,12 @@ interface FleetOptions {
   readonly python?: boolean;
 }
 
-/** Starts hosts h1 to hN behind a bastion. The name is lower-case letters and digits, and belongs to one test file. */
-export async function startFleet(name: string, { hosts = 1, systemd = false, python = true }: FleetOptions = {}) {
+/** FLEET_PREFIX keeps the fleets of two checkouts on one machine apart. */
+export const prefixed = (name: string) => `${process.env.FLEET_PREFIX ?? ''}${name}`;
+
+/** Starts hosts h1 to hN behind a bastion. The label is lower-case letters and digits, and belongs to one test file. */
+export async function startFleet(label: string, { hosts = 1, systemd = false, python = true }: FleetOptions = {}) {
+  const name = prefixed(label);
   const tool = async (verb: string, ...words: string[]) =>
     (await promisify(execFile)(fleetTool, [verb, name, ...words], { maxBuffer: 1 << 28 })).stdout;
   const flags = [...(systemd ? ['--systemd'] : []), ...(python ? [] : ['--no-python'])];
