@@ -4,6 +4,7 @@ const layers = [
   ['shared/values'],
   ['shared/formats'],
   ['shared/config'],
+  ['shared/python'],
   ['shared/template', 'shared/transport'],
   ['shared/host'],
   ['shared/modules', 'shared/inventory'],

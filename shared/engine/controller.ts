@@ -2,6 +2,7 @@ import { Vault } from '../formats/vault.ts';
 import { refuseVarsPlugins } from '../inventory/variable-files.ts';
 import type { ModuleResolver, ModuleSearch, ResolvedModule } from '../modules/api.ts';
 import { createModuleResolver } from '../modules/resolver.ts';
+import { Sidecar } from '../python/sidecar.ts';
 import type { TemplateEnvironment } from '../template/api.ts';
 import { createPythonPlugins } from '../template/python-plugins.ts';
 import type { Value } from '../values/value.ts';
@@ -11,6 +12,7 @@ import { derivedFrom, WrittenTexts } from './written.ts';
 /** What every program has on the machine that runs it: its options, vault, plugins and modules. */
 export class Controller {
   readonly vault: Vault;
+  readonly sidecar: Sidecar;
   readonly findPlugin: TemplateEnvironment['findPlugin'];
   protected readonly resolver: ModuleResolver;
   /** What the author wrote, and `writtenTexts` has not yet looked into. */
@@ -24,7 +26,8 @@ export class Controller {
   ) {
     this.vault = services.vault ?? new Vault(options.vaultSecrets, { matchIds: options.settings.vaultIdMatch });
     this.resolver = createModuleResolver(options);
-    this.findPlugin = createPythonPlugins({ ...options, folders: this.pluginFolders }).findPlugin;
+    this.sidecar = new Sidecar({ ...options, folders: this.pluginFolders });
+    this.findPlugin = createPythonPlugins(this.sidecar).findPlugin;
     const given = [...options.extraVars].filter(([name]) => name !== eventVariable);
     this.unindexed.add(derivedFrom(options.extraVars, given));
   }

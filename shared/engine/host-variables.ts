@@ -1,5 +1,5 @@
+import { playbookPython } from '../python/interpreter.ts';
 import { lazyDict, scopeDict } from '../template/lazy-dict.ts';
-import { playbookPython } from '../template/python/interpreter.ts';
 import { once } from '../utilities/cache.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict, Value } from '../values/value.ts';

@@ -1,23 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Settings } from '../config/settings.ts';
+import type { Answerer } from '../python/api.ts';
+import type { PythonHost } from '../python/host.ts';
+import type { Sidecar } from '../python/sidecar.ts';
 import { describeError } from '../utilities/diagnostic.ts';
 import { listFolder, statIfPresent } from '../utilities/files.ts';
-import { Suspension } from '../utilities/suspend.ts';
+import { Suspension, settle } from '../utilities/suspend.ts';
+import type { Dict } from '../values/value.ts';
 import type { ExternalPlugin, PluginKind, TemplateEnvironment } from './api.ts';
 import { filters } from './filters/index.ts';
 import { lookups } from './lookups/index.ts';
-import { PythonHost } from './python/host.ts';
-import { findPython } from './python/interpreter.ts';
+import { templatingProgram } from './python/source.ts';
 import { tests } from './tests/index.ts';
 import { TemplateError } from './undefined.ts';
-
-interface PythonPluginOptions {
-  readonly settings: Settings;
-  readonly env: Readonly<Record<string, string | undefined>>;
-  /** Playbook and role folders, which may hold `filter_plugins` and the like. More may be added as roles load. */
-  readonly folders: readonly string[];
-}
 
 const builtins = { filter: filters, test: tests, lookup: lookups };
 
@@ -36,6 +31,16 @@ function mayDefine(kind: PluginKind, name: string, file: string): boolean {
   );
 }
 
+/** A variable is given in a list, which is empty if there is no such variable. */
+const answerFrom =
+  (variables: () => Dict): Answerer =>
+  (question, [name = null]) =>
+    settle(() => {
+      if (question === 'names') return [...variables().keys()];
+      const value = variables().get(name);
+      return value === undefined ? [] : [value];
+    });
+
 class PythonPlugins {
   private readonly found = { filter: new Map(), test: new Map(), lookup: new Map() } satisfies Record<
     PluginKind,
@@ -43,12 +48,11 @@ class PythonPlugins {
   >;
   private readonly files = new Map<PluginKind, string[]>();
   private folderCount = 0;
-  private host: PythonHost | undefined;
 
-  constructor(private readonly options: PythonPluginOptions) {}
+  constructor(private readonly sidecar: Sidecar) {}
 
   find(kind: PluginKind, name: string): ExternalPlugin | undefined {
-    if (this.folderCount !== this.options.folders.length) this.rescan();
+    if (this.folderCount !== this.sidecar.options.folders.length) this.rescan();
     const findings: Findings = this.found[kind];
     if (!findings.has(name)) findings.set(name, this.search(kind, name));
     const finding = findings.get(name);
@@ -58,13 +62,13 @@ class PythonPlugins {
   }
 
   private rescan(): void {
-    this.folderCount = this.options.folders.length;
+    this.folderCount = this.sidecar.options.folders.length;
     this.files.clear();
     for (const findings of Object.values(this.found)) findings.clear();
   }
 
   private filesOf(kind: PluginKind): string[] {
-    const { folders, settings } = this.options;
+    const { folders, settings } = this.sidecar.options;
     const places = () =>
       new Set([...folders.map((folder) => join(folder, `${kind}_plugins`)), ...settings[`${kind}Plugins`]]);
     const files = this.files.get(kind) ?? [...places()].flatMap(pythonFiles);
@@ -77,15 +81,15 @@ class PythonPlugins {
     const isBuiltin = builtins[kind].has(name);
     const seemsDefined = files.some((file) => mayDefine(kind, name, file));
     if (isBuiltin && !seemsDefined) return undefined;
-    const python = findPython(this.options.env);
+    const python = this.sidecar.runtime;
     if (!python) {
       return seemsDefined || name.includes('.')
         ? 'it is written in Python, and this controller has no python3'
         : undefined;
     }
     const load = async (): Promise<PythonHost | undefined> => {
-      const host = this.start(python);
-      return (await host.request('find', [kind, name, files, isBuiltin])) ? host : undefined;
+      const host = this.sidecar.shared(python);
+      return (await host.call(templatingProgram, 'find', [kind, name, files, isBuiltin])) ? host : undefined;
     };
     const finding = load().then((host) => host && this.caller(kind, name, host, load), describeError);
     return new Suspension(finding.then((settled) => this.found[kind].set(name, settled)));
@@ -101,16 +105,8 @@ class PythonPlugins {
     let host = first;
     return async (args, keywords, variables) => {
       if (!host.isRunning) host = (await load()) ?? host;
-      return host.request('call', [kind, name, args, keywords], variables);
+      return host.call(templatingProgram, 'call', [kind, name, args, keywords], answerFrom(variables));
     };
-  }
-
-  private start(python: string): PythonHost {
-    const { settings, env, folders } = this.options;
-    const collections = [...folders.map((folder) => join(folder, 'collections')), ...settings.collectionsPath];
-    const configured = settings.configFile ? { ...env, ANSIBLE_CONFIG: settings.configFile } : env;
-    if (!this.host?.isRunning) this.host = new PythonHost(python, configured, collections);
-    return this.host;
   }
 }
 
@@ -119,7 +115,7 @@ type Finding = ExternalPlugin | Suspension | string | undefined;
 type Findings = Map<string, Finding>;
 
 /** Finds the user's own filters, tests and lookups and those of installed collections. Python starts on first need. */
-export function createPythonPlugins(options: PythonPluginOptions): Pick<TemplateEnvironment, 'findPlugin'> {
-  const plugins = new PythonPlugins(options);
+export function createPythonPlugins(sidecar: Sidecar): Pick<TemplateEnvironment, 'findPlugin'> {
+  const plugins = new PythonPlugins(sidecar);
   return { findPlugin: (kind, name) => plugins.find(kind, name) };
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { defaultSettings } from '../../shared/config/load.ts';
+import { Sidecar } from '../../shared/python/sidecar.ts';
 import { createPythonPlugins } from '../../shared/template/python-plugins.ts';
 import { pyRepr } from '../../shared/values/text.ts';
 import { folderWith, templating } from './harness.ts';
@@ -29,7 +30,7 @@ class LookupModule(LookupBase):
 });
 
 function withPlugins(env, environment = {}) {
-  const plugins = createPythonPlugins({ settings: defaultSettings, env, folders: [folder] });
+  const plugins = createPythonPlugins(new Sidecar({ settings: defaultSettings, env, folders: [folder] }));
   return templating(`{word: "{{ 'hi' | same }}", unused: "{{ 1 / 0 }}"}`, {
     ...plugins,
     searchPath: [folder],

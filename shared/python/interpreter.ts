@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { Environment } from '../../config/option.ts';
-import { memoized } from '../../utilities/cache.ts';
-import { isExecutable } from '../../utilities/files.ts';
+import type { Environment } from '../config/option.ts';
+import { memoized } from '../utilities/cache.ts';
+import { isExecutable } from '../utilities/files.ts';
 
 const findProgram = (name: string, env: Environment): string | undefined =>
   (env.PATH ?? '')

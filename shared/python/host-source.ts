@@ -1,0 +1,14 @@
+import { embed } from '../utilities/embed.ts';
+import type { PythonProgram } from './api.ts';
+
+/** Defines `serve(read_line, write_line)`, and needs nothing of the system. Our other programs import it as `drover_host`. */
+export const hostSource = embed(new URL('./host.py', import.meta.url));
+
+/** Follows `hostSource` in a process of its own. */
+export const processSource = embed(new URL('./process.py', import.meta.url));
+
+/** Sets up the user's Ansible, and gives its plugin loaders. */
+export const ansibleProgram: PythonProgram = {
+  name: 'drover_ansible',
+  source: embed(new URL('./drover_ansible.py', import.meta.url)),
+};
