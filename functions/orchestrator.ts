@@ -11,7 +11,7 @@ import { measure } from './common/metrics.ts';
 import { functionPlatform } from './common/platform.ts';
 
 const platform = functionPlatform();
-const loadPinned = pinnedTriggers(process.env, platform.blobs);
+const loadPinned = pinnedTriggers(process.env, platform);
 const lagSeconds = 30;
 
 async function start(run: string): Promise<undefined> {

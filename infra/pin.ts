@@ -1,16 +1,35 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Annotations, Token } from 'aws-cdk-lib';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct } from 'constructs';
-import { type PinRequest, pinnedFiles } from '../shared/triggers/api.ts';
+import { type PinRequest, pinnedExtension, pinnedFiles } from '../shared/triggers/api.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { built } from './built.ts';
 
+interface Pinned {
+  readonly trigger: Asset;
+  readonly bundle: Asset;
+  /** By their hashes. */
+  readonly runtimes: ReadonlyMap<string, Asset>;
+}
+
+function runtimeAssets(scope: Construct, folder: string): Pinned['runtimes'] {
+  const names = readdirSync(folder).filter(
+    (name) => name.endsWith(pinnedExtension) && !Object.values(pinnedFiles).includes(name),
+  );
+  return new Map(
+    names.map((name, index) => [
+      basename(name, pinnedExtension),
+      new Asset(scope, `Runtime${index}`, { path: join(folder, name) }),
+    ]),
+  );
+}
+
 /** Checks and packs a trigger's project. The CLI does it, since synthesis cannot wait for a promise. */
-export function pinProject(scope: Construct, request: PinRequest): { trigger: Asset; bundle: Asset } {
+export function pinProject(scope: Construct, request: PinRequest): Pinned {
   const input = JSON.stringify(request);
   if (Token.isUnresolved(input)) {
     throw new DroverError(`${scope.node.path}: a trigger is packed at synthesis, so it cannot hold a token.`, {
@@ -27,6 +46,7 @@ export function pinProject(scope: Construct, request: PinRequest): { trigger: As
     return {
       trigger: new Asset(scope, 'Trigger', { path: join(folder, pinnedFiles.trigger) }),
       bundle: new Asset(scope, 'Bundle', { path: join(folder, pinnedFiles.bundle) }),
+      runtimes: runtimeAssets(scope, folder),
     };
   } finally {
     rmSync(folder, { recursive: true });

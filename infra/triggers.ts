@@ -105,9 +105,11 @@ export class Triggers extends Construct {
 
   private pin(scope: Construct, request: Omit<PinRequest, 'stackHasVaultPasswords'>): PinnedAssets {
     const { orchestrator, stackHasVaultPasswords } = this.props;
-    const { trigger, bundle } = pinProject(scope, { ...request, stackHasVaultPasswords });
+    const { trigger, bundle, runtimes } = pinProject(scope, { ...request, stackHasVaultPasswords });
     // Not just these two: an event that is under way during a deployment names the ones before.
     allow(orchestrator, ['s3:GetObject'], [trigger.bucket.arnForObjects(`*${pinnedExtension}`)]);
-    return { bucket: trigger.s3BucketName, trigger: trigger.s3ObjectKey, bundle: bundle.s3ObjectKey };
+    const assets = { bucket: trigger.s3BucketName, trigger: trigger.s3ObjectKey, bundle: bundle.s3ObjectKey };
+    const keys = Array.from(runtimes, ([hash, { s3ObjectKey }]) => [hash, s3ObjectKey]);
+    return keys.length > 0 ? { ...assets, runtimes: Object.fromEntries(keys) } : assets;
   }
 }

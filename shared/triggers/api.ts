@@ -55,7 +55,10 @@ export interface TriggerDefinition {
   readonly guards: Guards;
 }
 
-/** The files that pin a trigger at deployment. The orchestrator may read only assets with their extension. */
+/**
+ * The files that pin a trigger at deployment. Any other file beside them is a runtime, named by its hash.
+ * The orchestrator may read only assets with their extension.
+ */
 export const pinnedExtension = '.drover';
 export const pinnedFiles = { trigger: `trigger${pinnedExtension}`, bundle: `bundle${pinnedExtension}` };
 
@@ -64,6 +67,8 @@ export interface PinnedAssets {
   readonly bucket: string;
   readonly trigger: string;
   readonly bundle: string;
+  /** The runtimes that the bundle names, by their hashes. */
+  readonly runtimes?: Readonly<Record<string, string>> | undefined;
 }
 
 /** What the construct asks of `drover trigger --pin`. */

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import type { Runtime } from '../../config/runtimes.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 
 /** Paths are those on the machine that packed the bundle. */
@@ -16,34 +17,64 @@ export interface Bundle {
   /** The folders whose changes are kept. */
   readonly projects: readonly string[];
   readonly entries: readonly Entry[];
+  readonly runtimes?: readonly Runtime[] | undefined;
 }
 
-const version = 1;
+/** A bundle as it is stored. */
+export interface Archived extends Omit<Bundle, 'runtimes'> {
+  /** The blob of each runtime, by its name. */
+  readonly runtimes?: Readonly<Record<string, string>> | undefined;
+}
+
+interface Archive {
+  readonly name: string;
+  readonly bytes: Buffer;
+  /** By blob. Each is compressed only when it is asked for. */
+  readonly runtimes: ReadonlyMap<string, () => Buffer>;
+}
+
+/** Only a bundle that names runtimes has version 2, so that an older stack refuses it and no other. */
+const versions = { plain: 1, withRuntimes: 2 };
 
 const blobName = (plain: Uint8Array) => `bundles/${createHash('sha256').update(plain).digest('hex')}`;
 
 /**
- * One line of JSON that lists the entries, then the files' contents, gzipped. It holds no times and no owners, and
- * the hash is taken before compression, so the same files always give the same name.
+ * One line of JSON that lists the entries, then the files' contents. It holds no times and no owners, and the hash is
+ * taken before compression, so the same files always give the same name.
  */
-export function writeArchive({ projects, entries }: Bundle): { readonly name: string; readonly bytes: Buffer } {
+function serialize({ projects, entries, runtimes }: Archived): Buffer {
   const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const listed = sorted.map((entry) => (entry.kind === 'file' ? { ...entry, content: entry.content.length } : entry));
   const contents = sorted.flatMap((entry) => (entry.kind === 'file' ? [entry.content] : []));
-  const plain = Buffer.concat([
-    Buffer.from(`${JSON.stringify({ version, projects, entries: listed })}\n`),
-    ...contents,
-  ]);
-  return { name: blobName(plain), bytes: gzipSync(plain, { level: 1 }) };
+  const version = runtimes ? versions.withRuntimes : versions.plain;
+  const listing = JSON.stringify({ version, projects, entries: listed, runtimes });
+  return Buffer.concat([Buffer.from(`${listing}\n`), ...contents]);
 }
 
-export function readArchive(bytes: Uint8Array, name: string): Bundle {
+function serializeRuntime({ name, files }: Runtime) {
+  const entries = Array.from(files, ([path, content]): Entry => ({ kind: 'file', path, mode: 0o400, content }));
+  const plain = serialize({ projects: [], entries });
+  return { name, plain, blob: blobName(plain) };
+}
+
+export function writeArchive({ projects, entries, runtimes = [] }: Bundle): Archive {
+  const beside = runtimes.map(serializeRuntime);
+  const named = beside.length > 0 ? Object.fromEntries(beside.map(({ name, blob }) => [name, blob])) : undefined;
+  const plain = serialize({ projects, entries, runtimes: named });
+  return {
+    name: blobName(plain),
+    bytes: gzipSync(plain, { level: 1 }),
+    runtimes: new Map(beside.map((runtime) => [runtime.blob, () => gzipSync(runtime.plain, { level: 4 })])),
+  };
+}
+
+export function readArchive(bytes: Uint8Array, name: string): Archived {
   const plain = gunzipSync(bytes);
   if (blobName(plain) !== name)
     throw new DroverError(`The stack's ${name} is damaged`, { remedy: 'Start the run again.' });
   let offset = plain.indexOf('\n') + 1;
   const listing = JSON.parse(plain.toString('utf8', 0, offset));
-  if (listing.version !== version) {
+  if (!Object.values(versions).includes(listing.version)) {
     throw new DroverError('The bundle was packed by a newer Drover than the stack runs', {
       remedy: 'Deploy the stack again.',
     });

@@ -13,6 +13,7 @@ import { ownTimeZone, travellingEnvironment } from './environment.ts';
 import { type Home, homeOf, recordHome, welcome, welcomeLater } from './homecoming.ts';
 import { collectBundle } from './pack.ts';
 import { previewPlaybooks } from './preview.ts';
+import { publishRuntime } from './runtimes.ts';
 
 export async function openStackBackend(name: string, env: BackendChoice['env']): Promise<Backend> {
   const stack = await connectStack(name, env);
@@ -25,11 +26,14 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
 
   /** Uploads the project, and gives the request to submit. */
   async function pack(request: RunRequest): Promise<RunRequest> {
-    const { name: bundle, bytes } = writeArchive(
-      await collectBundle(request.program, ports.secrets, request.refusesPrompts),
-    );
+    const {
+      name: bundle,
+      bytes,
+      runtimes,
+    } = writeArchive(await collectBundle(request.program, ports.secrets, request.refusesPrompts));
     // Written even if it is there, since the bucket counts its age from the last write.
-    await ports.blobs.put(bundle, bytes);
+    const uploaded = ports.blobs.put(bundle, bytes);
+    await Promise.all([uploaded, ...Array.from(runtimes, ([blob, packed]) => publishRuntime(ports, blob, packed))]);
     const program = { ...request.program, env: travellingEnvironment(request.program.env) };
     return { ...request, bundle, program, timeZone: ownTimeZone() };
   }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
+import type { Runtime } from '../../config/runtimes.ts';
 import type { ProgramOptions } from '../../engine/api.ts';
 import { variableFolders } from '../../engine/front-end.ts';
 import { textOf } from '../../engine/written.ts';
@@ -178,5 +179,6 @@ export async function gatherFiles(
   for (const [name, source] of await bridgeSources(uses, program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }
-  return { projects, entries: files.finish() };
+  const runtimes: Runtime[] = [];
+  return { projects, entries: files.finish(), runtimes };
 }

@@ -1,14 +1,14 @@
 // A trigger as a deployment holds it: checked, packed, and free of the deployer's passwords and environment.
 
 import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { ProgramOptions, ProgramServices } from '../../engine/api.ts';
 import { DataLoader } from '../../formats/loader.ts';
 import { createInventory } from '../../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../../inventory/sources.ts';
 import { describeTasks } from '../../playbook/describe.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
-import { pinnedFiles } from '../../triggers/api.ts';
+import { pinnedExtension, pinnedFiles } from '../../triggers/api.ts';
 import { encodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
 import { DroverError, formatPosition } from '../../utilities/diagnostic.ts';
@@ -76,7 +76,7 @@ export async function pinTrigger(trigger: Trigger, { folder, env, cloud, warn, .
   const vaulted = bundle.entries.find((entry) => entry.kind === 'file' && entry.content.includes('$ANSIBLE_VAULT;'));
   if (vaulted && !stack.stackHasVaultPasswords)
     warn(`${vaulted.path} holds vaulted data, but the stack has no vaultPasswords.`);
-  const { name, bytes } = writeArchive(bundle);
+  const { name, bytes, runtimes } = writeArchive(bundle);
   const request = {
     ...trigger.request,
     bundle: name,
@@ -84,5 +84,6 @@ export async function pinTrigger(trigger: Trigger, { folder, env, cloud, warn, .
     program: { ...program, env, vaultSecrets: [] },
   };
   writeFileSync(join(folder, pinnedFiles.bundle), bytes);
+  for (const [blob, packed] of runtimes) writeFileSync(join(folder, `${basename(blob)}${pinnedExtension}`), packed());
   writeFileSync(join(folder, pinnedFiles.trigger), encodeTrigger({ ...trigger, request }));
 }

@@ -30,3 +30,8 @@ export function takeSnapshot(folders: readonly string[]): Snapshot {
   for (const folder of folders) visit(folder);
   return snapshot;
 }
+
+export function isUnchanged(folders: readonly string[], before: Snapshot): boolean {
+  const current = takeSnapshot(folders);
+  return current.size === before.size && [...current].every(([path, mark]) => before.get(path) === mark);
+}

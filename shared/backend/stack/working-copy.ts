@@ -15,16 +15,19 @@ import {
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Blobs } from '../../run/ports.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { type Bundle, type Entry, type LeftOut, readArchive } from './archive.ts';
+import { type Archived, type Entry, type LeftOut, readArchive } from './archive.ts';
 import { ignoreFile } from './ignore-rules.ts';
 import { Mirror } from './mirror.ts';
 import { isWithin, realPath, statLink } from './paths.ts';
-import { type Snapshot, takeSnapshot } from './snapshot.ts';
+import { RuntimeFolders } from './runtimes.ts';
+import { isUnchanged, type Snapshot, takeSnapshot } from './snapshot.ts';
 
 export interface WorkingCopy {
   readonly mirror: Mirror;
   /** As paths in the mirror. */
   readonly projects: readonly string[];
+  /** The blob of each runtime that came along, by its name. */
+  readonly runtimes: Readonly<Record<string, string>>;
   /** Why files are missing and what to do, by their paths in the mirror. */
   readonly leftOut: ReadonlyMap<string, string>;
   /** The same for any path that leads to one, or into one. */
@@ -58,7 +61,7 @@ function noteOn({ path, reason, unlessNamed }: LeftOut, projects: readonly strin
 
 const maxLinks = 40;
 
-function unpack({ projects, entries }: Bundle, mirror: Mirror): WorkingCopy {
+function unpack({ projects, entries, runtimes = {} }: Archived, mirror: Mirror): WorkingCopy {
   const place = (path: string) => join(mirror.root, resolve('/', path));
   const leftOut = new Map<string, string>();
   const parents = new Set(entries.map(({ path }) => dirname(path)));
@@ -106,7 +109,7 @@ function unpack({ projects, entries }: Bundle, mirror: Mirror): WorkingCopy {
     return `${atHome} lies outside of what was sent to the stack, so it cannot be looked for. Move it into the project, or run without --stack.`;
   }
 
-  return { mirror, projects: ownProjects, leftOut, whyMissing, whyUnknown };
+  return { mirror, projects: ownProjects, leftOut, runtimes, whyMissing, whyUnknown };
 }
 
 function removeTree(folder: string): void {
@@ -124,6 +127,7 @@ function removeTree(folder: string): void {
  * executors and in all runs, and text that holds `playbook_dir` does not change from run to run.
  */
 export class Scratch {
+  readonly runtimes: RuntimeFolders;
   private readonly mirror: Mirror;
   private readonly cache: string;
   private unpacked: { readonly bundle: string; readonly copy: WorkingCopy; readonly pristine: Snapshot } | undefined;
@@ -134,6 +138,7 @@ export class Scratch {
   ) {
     this.mirror = new Mirror(join(folder, 'files'));
     this.cache = join(folder, 'bundles');
+    this.runtimes = new RuntimeFolders(join(folder, 'runtimes'), blobs);
   }
 
   async checkOut(bundle: string): Promise<WorkingCopy> {
@@ -149,11 +154,7 @@ export class Scratch {
 
   /** What a run wrote may be secret, and the disk outlives the invocation. */
   discardIfChanged(): void {
-    if (!this.unpacked) return;
-    const { pristine } = this.unpacked;
-    const current = takeSnapshot([this.mirror.root]);
-    const isSame = current.size === pristine.size && [...current].every(([path, mark]) => pristine.get(path) === mark);
-    if (!isSame) this.discard();
+    if (this.unpacked && !isUnchanged([this.mirror.root], this.unpacked.pristine)) this.discard();
   }
 
   private discard(): void {

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import { setCarriedRuntimes } from '../../config/runtimes.ts';
 import type { Program, ProgramOptions, TaskOutcome } from '../../engine/api.ts';
 import { withInstanceIdentities } from '../../inventory/instance-id.ts';
 import type { RunRequest, Workspace } from '../../run/api.ts';
@@ -7,6 +8,7 @@ import type { Ports } from '../../run/ports.ts';
 import { localWorkspace, type WorkspaceServices } from '../../run/workspace.ts';
 import { relocateControllerFiles } from '../../template/search.ts';
 import type { SshDefaults } from '../../transport/api.ts';
+import { once } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { withFile } from '../../utilities/files.ts';
 import { globFiles } from '../../utilities/glob.ts';
@@ -86,6 +88,9 @@ export async function openStackWorkspace(
   relocateControllerFiles({ home: () => options.env.HOME ?? mirror.root, places });
   setLeftOutFiles({ whyMissing: copy.whyMissing, whyUnknown: (path) => copy.whyUnknown(path, options.env.HOME) });
 
+  const fetcher = (blob: string) => once(() => scratch.runtimes.fetch(blob));
+  setCarriedRuntimes(new Map(Object.entries(copy.runtimes).map(([name, blob]) => [name, fetcher(blob)])));
+
   function readFile(path: string): Buffer | undefined {
     const file = mirror.here(resolve(options.cwd, path));
     if (!existsSync(file)) return undefined;
@@ -149,6 +154,7 @@ export async function openStackWorkspace(
     async close() {
       relocateControllerFiles();
       setLeftOutFiles();
+      setCarriedRuntimes();
       setTimeZone();
       await local.close();
       scratch.discardIfChanged();
