@@ -18,8 +18,11 @@ export class Conflict extends ModuleFailure {
 
 export const sha1Of = (bytes: Uint8Array): string => createHash('sha1').update(bytes).digest('hex');
 
-const lockInPython = `import fcntl
-try: fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)
+/** The argument of `flock` that goes with the option of its command, and does not wait. */
+const lockOperations = { '-x': 6, '-s': 5 } as const;
+
+const lockInPython = (operation: number) => `import fcntl
+try: fcntl.flock(9, ${operation})
 except OSError as error: raise SystemExit(1 if isinstance(error, BlockingIOError) else 2)`;
 
 /**
@@ -27,18 +30,21 @@ except OSError as error: raise SystemExit(1 if isinstance(error, BlockingIOError
  * open to every account, and ends with its holder. Since any account could hold it for ever, the wait ends after
  * half a minute, and the comparison alone then has to do.
  */
-const takeLock = (folder: string): Script => sh`${standInFunction}
+const takeLock = (folder: string, kind: keyof typeof lockOperations = '-x'): Script => sh`${standInFunction}
 command -v flock >/dev/null || flock() {
-if command -v perl >/dev/null; then perl -e 'open LOCK, "<&=9"; exit !flock LOCK, 6'; else stand_in flock ${lockInPython}; fi; }
+if command -v perl >/dev/null; then perl -e ${`open LOCK, "<&=9"; exit !flock LOCK, ${lockOperations[kind]}`}; else stand_in flock ${lockInPython(lockOperations[kind])}; fi; }
 { tries=0; command exec 9<${folder} &&
-until flock -n 9; do [ $? = 1 -a $((tries += 1)) -le 600 ] || break; sleep 0.05 || sleep 1; done; } 2>/dev/null; :`;
+until flock ${kind} -n 9; do [ $? = 1 -a $((tries += 1)) -le 600 ] || break; sleep 0.05 || sleep 1; done; } 2>/dev/null; :`;
 
 /**
  * For a program that reads and writes a file by itself, and so cannot be guarded: such programs take turns in its
- * folder. What the script leaves running does not inherit the lock.
+ * folder, and share the lock on `/` to keep guarded edits out. What the script leaves running inherits neither lock.
  */
-export const takingTurns = (path: string, script: Script): Script =>
-  sh`( ${takeLock(folderOf(path))}\n( ${script}\n) 9<&-; exit $? )`;
+export function takingTurns(path: string, script: Script): Script {
+  const folder = folderOf(path);
+  const shareRoot = sh`unset -f flock; [ ${operand(folder)} -ef / ] || { ${takeLock('/', '-s')}; }`;
+  return sh`( ${takeLock(folder)}\n( ${shareRoot}\n( ${script}\n) 9<&-; exit $? ); exit $? )`;
+}
 
 const conflictStatus = 75;
 /** The backup of an edit that is not made would only mislead. */

@@ -40,6 +40,7 @@ from ansible.module_utils.basic import AnsibleModule
 module = AnsibleModule(argument_spec=dict(path={}, line={}))
 path = module.params['path']
 old = open(path).read() if os.path.exists(path) else ''
+open(path + '.open', 'w').close()
 time.sleep(0.05)
 with open(path, 'w') as file:
     file.write(old + module.params['line'] + '\\n')
@@ -76,6 +77,24 @@ for (const { title, options } of [
       assert.equal(status, 0, stdout + stderr);
       assert.equal(stdout.match(/^changed/gm).length, count * edits.length);
       await assertAllKept(edits.map(([, command]) => command));
+    });
+
+    test('bridged and native edits of one file take turns', async () => {
+      await fleet.shell('h1', clean);
+      const args = { path: '/srv/edits/list', line: `entry ${who}` };
+      const tasks = [
+        { append: args, when: 'inventory_hostname in groups.many[::2]' },
+        {
+          wait_for: { path: '/srv/edits/list.open', sleep: 0, timeout: 60 },
+          when: 'inventory_hostname in groups.many[1::2]',
+        },
+        { lineinfile: args, when: 'inventory_hostname in groups.many[1::2]' },
+      ].map((task) => ({ ...task, delegate_to: 'h1' }));
+      const play = JSON.stringify([{ hosts: 'many', strategy: 'free', become: true, gather_facts: false, tasks }]);
+      const { drover } = project({ hosts, 'play.yml': play, 'library/append.py': ownModule }, { fleet });
+      const { status, stdout, stderr } = await drover(['playbook', '-i', 'hosts', 'play.yml'], options);
+      assert.equal(status, 0, stdout + stderr);
+      await assertAllKept(['cat /srv/edits/list']);
     });
 
     test('no edit is lost when many nodes of a manifest share a machine', async () => {

@@ -35,6 +35,6 @@ export function runEdit(script, lines, scheduler) {
     lines.splice(0, lines.length, ...written.split(',').slice(0, -1));
     return endedWell(commands.length - 1);
   };
-  if (script.includes('flock -n 9')) return write();
+  if (script.includes('-n 9; do')) return write();
   return new Promise((resolve) => scheduler.after(scheduler.between(1, 20), () => resolve(write())));
 }
