@@ -131,7 +131,7 @@ export interface JournalRecord {
   /** It holds nothing that a replay needs, and may be gone. The account's next request makes a new one. */
   readonly isDiscarded?: boolean | undefined;
   /** Set on the record of the host's lock, which has no folder. */
-  readonly lock?: { readonly isChanged: boolean } | undefined;
+  readonly lock?: { readonly isChanged: boolean; readonly hasServed?: boolean } | undefined;
 }
 
 /** The executor's side of the journal, for one inventory host. */

@@ -97,6 +97,7 @@ test('a run says whom it waits for, and fails that host in time, across hand-ove
     run({}, { startsAt: 9000, timeout: 20_000 }),
   ]);
   assert.match(messagesOf(runs[1], 'warning')[0], /^h1 is locked by run run-0 \(started by test\)\. Waiting up to 300/);
+  assert.doesNotMatch(messagesOf(runs[1], 'warning').join(), /between two tasks/);
   assert.match(failuresOf(runs[1]).join(), /^h1 is locked by run run-0/);
   assert.deepEqual([fleet.host('h1').lines.length, fleet.host('h2').lines], [2, ['1 stop h2', '1 start h2']]);
 });

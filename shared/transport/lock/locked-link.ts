@@ -111,11 +111,12 @@ export class LockedLink implements TaskLink {
   }
 
   private remember(changes = false): void {
-    const { connection, bootId } = this.lock;
+    const { connection, bootId, hasServed } = this.lock;
     const known = this.access.journals.find(lockRecordId);
     const isChanged = changes || known?.lock?.isChanged === true;
-    if (known?.bootId === bootId && known.lock?.isChanged === isChanged) return;
-    const record = { connection, become: known ? known.become : this.become, folder: '', bootId, lock: { isChanged } };
+    if (known?.bootId === bootId && known.lock?.isChanged === isChanged && known.lock.hasServed === hasServed) return;
+    const lock = { isChanged, hasServed };
+    const record = { connection, become: known ? known.become : this.become, folder: '', bootId, lock };
     this.access.journals.remember(lockRecordId, record);
   }
 
@@ -132,12 +133,14 @@ export class LockedLink implements TaskLink {
       }
       const [sentAt, isSure] = [this.commons.clock.now(), lock.isSure];
       try {
+        lock.hasServed ||= isSure && journal !== undefined;
         if (isSure) return await send(call);
         lock.takers.set(become?.user, become);
         // The request may last, and the lock must be renewed meanwhile.
         lock.isWanted ||= journal !== undefined;
         const answer = await send({ ...call, lock: lock.order });
         lock.confirm(Math.max(sentAt, lock.confirmedAt), (journal ?? (answer as JournalPlace)).bootId);
+        lock.hasServed ||= journal !== undefined;
         return answer;
       } catch (error) {
         if (error instanceof JournalGone) lock.doubt();
@@ -166,7 +169,7 @@ export class LockedLink implements TaskLink {
     const { policy, pending } = this.commons;
     const host = access.inventoryHost;
     const begin = (rival: string): number => {
-      const again = lock.isUsed ? ' It has come between two tasks of this run.' : '';
+      const again = lock.hasServed ? ' It has come between two tasks of this run.' : '';
       policy.warn(`${host} is locked by ${describeRun(rival)}.${again} Waiting up to ${policy.waitSeconds} seconds.`);
       return policy.waitBegan(access);
     };

@@ -37,6 +37,8 @@ export class MachineLock {
   /** The run has used the machine under this lock, and has changed it. */
   isUsed = false;
   isChanged = false;
+  /** A task's request has found it held. The two above may hold for a machine that the run has only waited for. */
+  hasServed = false;
   /** It was asked for, and has not been given up since. */
   isWanted = false;
   bootId = '';

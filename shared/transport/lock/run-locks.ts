@@ -61,6 +61,7 @@ export class RunLocks implements LockKeeper {
     lock.takers.set(become?.user, become);
     lock.bootId = bootId;
     lock.isWanted = lock.isUsed = true;
+    lock.hasServed ||= state?.hasServed ?? false;
     lock.isChanged ||= state?.isChanged ?? false;
   }
 
@@ -103,7 +104,8 @@ export class RunLocks implements LockKeeper {
       return older !== undefined && waited > givesWayAfterMilliseconds;
     }
     const [host] = lock.hosts;
-    if (lock.isUsed) this.policy.warn(`${describeRun(waiter)} goes first on ${host}, or both runs would wait forever.`);
+    if (lock.hasServed)
+      this.policy.warn(`${describeRun(waiter)} goes first on ${host}, or both runs would wait forever.`);
     await lock.yield(signal);
     return false;
   }
