@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
+import { compare } from './compare.ts';
 import { runners, runSeeds, seedsFrom, startHost } from './run.ts';
-import { buildVariant, compareWithPlain } from './variants.ts';
+import { buildVariant } from './variants.ts';
 
 const fleet = await startHost('guard');
 after(() => fleet.stop());
@@ -9,8 +10,7 @@ const seeds = seedsFrom(1, 40);
 const plain = await runSeeds(fleet, runners.plain, seeds);
 
 async function reportOn(runner) {
-  const { reports } = await compareWithPlain(fleet, plain, await runSeeds(fleet, runner, seeds));
-  return reports.join('\n');
+  return compare(plain, await runSeeds(fleet, runner, seeds)).join('\n');
 }
 
 test('generated plays give what they give in the plain mode', async () => {

@@ -1,9 +1,8 @@
 // Compares many generated plays with the plain mode, or with the Ansible on PATH. Needs root and a build.
 // Usage: node --import tsx test/guard/many.ts [--ansible] [COUNT] [FIRST_SEED]
 import { parseArgs } from 'node:util';
-import { compareWithAnsible } from './compare.ts';
+import { compare, compareWithAnsible } from './compare.ts';
 import { runners, runSeeds, seedsFrom, startHost } from './run.ts';
-import { compareWithPlain } from './variants.ts';
 
 const { values, positionals } = parseArgs({ options: { ansible: { type: 'boolean' } }, allowPositionals: true });
 const [count = 1000, first = 1] = positionals.map(Number);
@@ -16,7 +15,7 @@ try {
   for (let done = 0; done < count; done += playsInOneRun) {
     const seeds = seedsFrom(first + done, Math.min(playsInOneRun, count - done));
     const [wanted, got] = await Promise.all([reference, runners.normal].map((one) => runSeeds(fleet, one, seeds)));
-    const verdict = values.ansible ? compareWithAnsible(wanted, got) : await compareWithPlain(fleet, wanted, got);
+    const verdict = values.ansible ? compareWithAnsible(wanted, got) : { reports: compare(wanted, got), excused: 0 };
     for (const report of verdict.reports) console.log(report);
     failed += verdict.reports.length;
     excused += verdict.excused;

@@ -105,10 +105,12 @@ export interface HostLink {
   unlock(owner: LockOwner, call: Call): Promise<void>;
   /** The next call logs in again. */
   disconnect(): void;
+  /** The next call starts a new shell, over the same connection. */
+  endIdleShells(): void;
 }
 
 /** What a task needs of a link. */
-export type TaskLink = Omit<HostLink, 'dropOutput' | 'removeJournal' | 'lock' | 'unlock'>;
+export type TaskLink = Omit<HostLink, 'dropOutput' | 'removeJournal' | 'lock' | 'unlock' | 'endIdleShells'>;
 
 export type LinkFactory = (connection: ConnectionSettings, become: BecomeSettings | undefined) => HostLink;
 

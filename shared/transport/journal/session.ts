@@ -107,7 +107,7 @@ export function createSession(
     const { connection, become, environment, deadline, queued, isSecret = false, logFacility } = options;
     const takesLock = connection.kind !== 'local' && !options.isDelegated;
     let locked: LockedLink | undefined;
-    let needsNewLogin = isPlainMode();
+    let needsNewShell = isPlainMode();
 
     let activity: (() => string) | undefined;
     let isAnnounced = false;
@@ -134,8 +134,8 @@ export function createSession(
       }));
       const call = { epoch: access.epoch, signal: access.signal, deadline, queued };
       const link = linkTo(connection, become);
-      if (needsNewLogin) link.disconnect();
-      needsNewLogin = false;
+      if (needsNewShell) link.endIdleShells();
+      needsNewShell = false;
       if (takesLock) locked ??= locks?.guard(link, options, access);
       if (locked) lockedLinks.add(locked);
       return entry.gate.run(async () => {

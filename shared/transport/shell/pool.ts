@@ -98,6 +98,10 @@ export class ShellPool {
     this.wakeNext();
   }
 
+  endIdle(): void {
+    for (const shell of this.idle.splice(0)) shell.abandon();
+  }
+
   /** Ends the shells of other unprivileged accounts than this one. */
   async makeWayFor(become: BecomeSettings | undefined): Promise<void> {
     const inTheWay = [...this.idle, ...this.outdated].filter(

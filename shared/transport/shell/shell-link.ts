@@ -250,6 +250,10 @@ export class ShellLink implements HostLink {
     this.login.isReset = true;
   }
 
+  endIdleShells(): void {
+    this.login.openPool?.endIdle();
+  }
+
   private async ask(source: string, needs: Library[], call: Call): Promise<ShellReply> {
     try {
       return await this.exchange(() => ({ source, needs }), call, undefined);
