@@ -1,10 +1,10 @@
 import type { ResourceType } from './apply/resource.ts';
+import { schemaOf, type TypeSchema } from './ruby-types/schema.ts';
 
-interface BuiltinType {
+interface BuiltinType extends TypeSchema {
   /** The parameter that the title stands for. */
   readonly namevar: string;
-  readonly parameters: readonly string[];
-  /** Loads the code that applies it, which compiling does not need. A type without it compiles, but is not applied. */
+  /** Loads the code that applies it, which compiling does not need. A type without it is not native. */
   readonly load: (() => Promise<ResourceType>) | undefined;
 }
 
@@ -15,8 +15,8 @@ export const metaparameters = [...relationshipParameters, ...inheritedParameters
 
 /** The namevar comes first in the list of parameters. */
 function builtin(list: string, load?: BuiltinType['load']): BuiltinType {
-  const parameters = list.split(/\s+/);
-  return { namevar: parameters[0] ?? 'name', parameters, load };
+  const schema = schemaOf(list);
+  return { ...schema, namevar: schema.keys[0] ?? 'name', load };
 }
 
 const declarations = {
@@ -85,6 +85,3 @@ const declarations = {
 };
 
 export const builtinTypes: ReadonlyMap<string, BuiltinType> = new Map(Object.entries(declarations));
-
-/** Ruby types that come with Puppet's agent package. */
-export const unsupportedTypes = 'Augeas Scheduled_task Selboolean Selmodule Sshkey Yumrepo Zfs Zone Zpool'.split(' ');

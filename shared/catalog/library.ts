@@ -4,12 +4,15 @@ import { isFile } from '../utilities/files.ts';
 import { closest } from '../utilities/suggest.ts';
 import type { Value } from '../values/value.ts';
 import { describePlace, type Source } from './build/resource.ts';
-import { builtinTypes, unsupportedTypes } from './builtin-types.ts';
+import { builtinTypes } from './builtin-types.ts';
 import { stdlibTypes } from './builtins/stdlib-types.ts';
 import type { Environment } from './environment.ts';
 import type { Block, Expression, Routine, Syntax } from './language/ast.ts';
 import { parseManifest } from './language/parser.ts';
 import { checkEffects, misplacedDefinition } from './language/shapes.ts';
+import { coreTypes } from './ruby-types/core.ts';
+import { describeType } from './ruby-types/describe.ts';
+import type { TypeSchema } from './ruby-types/schema.ts';
 import { plainName } from './values/text.ts';
 
 type Definition = Source & { readonly kind: 'class' | 'define' };
@@ -125,20 +128,31 @@ export class Library {
     throw new DroverError(`Could not find class ::${plainName(name)}`, { at, remedy });
   }
 
-  /** The code of a defined type. Undefined for a built-in type. */
+  /** The code of a defined type. Undefined for a type that has a schema. */
   resourceType(type: string): Source | undefined {
     const name = plainName(type);
     const definition = builtinTypes.has(type) ? this.definitions.get(name) : this.findDefinition(name);
     if (definition?.kind === 'define') return definition;
-    if (builtinTypes.has(type)) return undefined;
+    if (this.schemaOf(type)) return undefined;
     const known = [...builtinTypes.keys()].map(plainName);
-    if (unsupportedTypes.includes(type) || this.findRuby([`type/${name}`])) {
-      const remedy = `Write a defined type in its place, from: ${known.join(', ')}.`;
-      throw new DroverError(`The resource type '${name}' is written in Ruby, which Drover does not run`, { remedy });
-    }
     const guess = closest(name, [...known, ...this.definitions.keys()]);
     const remedy = guess && guess !== name ? `Did you mean "${guess}"?` : 'Define it, or check the module path.';
     throw new DroverError(`Unknown resource type: '${name}'`, { remedy });
+  }
+
+  /** That of a type that Drover has built in, a module has in Ruby, or Puppet's agent comes with. */
+  schemaOf(type: string): TypeSchema | undefined {
+    const { environment } = this;
+    const ofModule = () => {
+      const file = this.findRubyType(type);
+      return file ? environment.read(file, describeType) : coreTypes.get(type);
+    };
+    return builtinTypes.get(type) ?? environment.remember(`schema ${type}`, ofModule);
+  }
+
+  findRubyType(type: string): string | undefined {
+    const name = plainName(type);
+    return /^\w+$/.test(name) ? this.findRuby([`type/${name}`]) : undefined;
   }
 
   /** The first of these files that a module has under lib/puppet. */

@@ -23,7 +23,6 @@ const refusals: [title: string, project: string | Record<string, string>, messag
     { 'site.pp': 'a::f()', 'modules/a/lib/puppet/functions/a/f.rb': '' },
     /'a::f' is written in Ruby/,
   ],
-  ['a Ruby type', { 'site.pp': "ini { 'x': }", 'modules/a/lib/puppet/type/ini.rb': '' }, /'ini' is written in Ruby/],
   ['eyaml', { 'site.pp': '', 'hiera.yaml': hiera('lookup_key: eyaml_lookup_key') }, /^hiera.yaml:3.*eyaml_lookup_key/],
   ['a misspelt parameter', "file { '/a': onwer => x }", /no parameter named 'onwer'\n {2}Rename it to "owner"/],
   ['a default that reads a later one', 'class a ($x = $y, $y = 1) {} include a', /not yet evaluated \$y/],

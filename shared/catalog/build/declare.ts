@@ -25,9 +25,11 @@ export function settingsFrom(parameters: Value, scope: Scope, at: Position | und
 
 /** A resource with the defaults of its scope, not yet in the catalog. */
 export function makeResource({ type, title, settings, form, at }: Declaration, scope: Scope): Resource {
-  const definition = scope.compilation.library.resourceType(type);
+  const { library } = scope.compilation;
+  const definition = library.resourceType(type);
+  const schema = definition ? undefined : library.schemaOf(type);
   const kind = definition ? 'defined' : type === 'Stage' ? 'stage' : 'builtin';
-  const resource = scope.newResource(type, title, { kind, definition, at });
+  const resource = scope.newResource(type, title, { kind, definition, schema, at });
   for (const [name, setting] of settings) resource.set(name, setting);
   for (const [name, setting] of scope.container.defaultsFor(type)) if (!settings.has(name)) resource.set(name, setting);
   resource.isVirtual = form !== 'regular';

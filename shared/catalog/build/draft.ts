@@ -3,9 +3,17 @@ import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { compileLimits } from '../limits.ts';
 import { flatten, foldCase, isSame } from '../values/objects.ts';
-import { toText, withoutLastSlash } from '../values/text.ts';
+import { toText } from '../values/text.ts';
 import type { Reference } from '../values/types.ts';
-import { type Container, describePlace, type Resource, type Setting, type Settings, type Source } from './resource.ts';
+import {
+  type Container,
+  describePlace,
+  parseTitle,
+  type Resource,
+  type Setting,
+  type Settings,
+  type Source,
+} from './resource.ts';
 
 interface Override {
   readonly reference: Reference;
@@ -19,12 +27,19 @@ interface DraftServices {
   warn(message: string, at: Position): void;
 }
 
+/** The values of a resource's namevars, as one name. */
+const identity = (keys: readonly string[], find: (key: string) => Value | undefined) =>
+  keys.map((key) => toText(find(key) ?? null)).join('\0');
+
 /** The other names by which a resource is known. Two execs may share a command, and two providers a package. */
 function aliasesOf(resource: Resource): string[] {
   const names: Value[] = flatten([resource.get('alias')]).filter((name) => name !== null);
-  const isSingular = !['Class', 'Exec', 'Tidy'].includes(resource.type);
+  const { keys = [], allowsTwins = false } = resource.origin.schema ?? {};
+  const isSingular = !allowsTwins && !['Class', 'Exec', 'Tidy'].includes(resource.type);
+  const own =
+    keys.length > 1 ? identity(keys, (key) => resource.get(key) ?? resource.titleParameters.get(key)) : resource.name;
   const provider = resource.type === 'Package' ? toText(resource.get('provider') ?? resource.get('command')) : '';
-  if (isSingular) names.push(provider ? `${toText(resource.name)}\0${provider}` : resource.name);
+  if (isSingular) names.push(provider ? `${toText(resource.name)}\0${provider}` : own);
   return names.map((name) => `${resource.type}[${toText(name)}]`);
 }
 
@@ -43,8 +58,11 @@ export class Draft {
   constructor(private readonly services: DraftServices) {}
 
   find({ name, title, ref }: Reference): Resource | undefined {
-    const path = name === 'File' ? title && withoutLastSlash(title) : undefined;
-    return this.byRef.get(ref) ?? (path === undefined ? undefined : this.byRef.get(`File[${path}]`));
+    const found = this.byRef.get(ref);
+    const schema = found || title === undefined ? undefined : this.ofType(name)[0]?.origin.schema;
+    if (!schema || title === undefined) return found;
+    const parsed = parseTitle(name, title, schema);
+    return this.byRef.get(`${name}[${identity(schema.keys, (key) => parsed.get(key))}]`);
   }
 
   /** All of them, or those with this title in any letter case. */
@@ -74,7 +92,7 @@ export class Draft {
     const cause =
       earlier.ref === resource.ref
         ? `Duplicate declaration: ${declared}; cannot redeclare`
-        : `Duplicate declaration: cannot alias ${resource.ref} to ${ref.replace('\0', ' of ')}; resource ${declared}`;
+        : `Duplicate declaration: cannot alias ${resource.ref} to ${ref.replaceAll('\0', ' of ')}; resource ${declared}`;
     const remedy =
       resource.type === 'Class'
         ? 'Declare a class with parameters once, before any "include" of it, or give them in Hiera.'

@@ -30,7 +30,7 @@ function tidyList(parameter: string, list: Value[]): Value[] {
 
 function describeResource(resource: Resource): CatalogResource {
   const { type, title, namevar, origin } = resource;
-  const values = new Map<string, Value>([[namevar, resource.name]]);
+  const values = new Map([...resource.titleParameters].filter(([, value]) => value !== null));
   for (const [name, { value }] of resource.settings) {
     if (value !== null) values.set(name, isList(value) ? tidyList(name, value) : value);
   }

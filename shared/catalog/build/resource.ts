@@ -2,8 +2,9 @@ import { DroverError, formatPosition, type Position } from '../../utilities/diag
 import { closest } from '../../utilities/suggest.ts';
 import type { Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
-import { builtinTypes, metaparameters } from '../builtin-types.ts';
+import { metaparameters } from '../builtin-types.ts';
 import type { Routine } from '../language/ast.ts';
+import type { TypeSchema } from '../ruby-types/schema.ts';
 import { flatten } from '../values/objects.ts';
 import { toText, withoutLastSlash } from '../values/text.ts';
 
@@ -28,6 +29,7 @@ export interface Origin {
   readonly kind: CatalogResource['kind'];
   /** The code of a class, a defined type or a node. */
   readonly definition?: Source | undefined;
+  readonly schema?: TypeSchema | undefined;
   /** Where it was declared. Only the main stage and class have no such place. */
   readonly container?: Container | undefined;
   readonly at?: Position | undefined;
@@ -37,10 +39,19 @@ const validTag = /^[\p{L}\p{N}_][\p{L}\p{N}_:.-]*$/u;
 
 export const describePlace = (at: Position | undefined): string => (at ? ` at ${formatPosition(at)}` : '');
 
+/** The parameters that a title stands for. */
+export function parseTitle(type: string, title: string, schema: TypeSchema | undefined): ReadonlyMap<string, Value> {
+  const isPath = type === 'File' || type === 'Tidy';
+  return (
+    schema?.parseTitle?.(title) ?? new Map([[schema?.keys[0] ?? 'name', isPath ? withoutLastSlash(title) : title]])
+  );
+}
+
 export class Resource {
   readonly settings = new Map<string, Setting>();
   readonly tags = new Set<string>();
   readonly ref: string;
+  readonly titleParameters: ReadonlyMap<string, Value>;
   isVirtual = false;
   isExported = false;
   isEvaluated = false;
@@ -51,6 +62,7 @@ export class Resource {
     readonly origin: Origin,
   ) {
     this.ref = `${type}[${title}]`;
+    this.titleParameters = parseTitle(type, title, origin.schema);
     this.addTags(validTag.test(title) && !this.isMain ? [type, title] : [type]);
   }
 
@@ -63,13 +75,13 @@ export class Resource {
   }
 
   get namevar(): string {
-    return (this.origin.kind === 'builtin' && builtinTypes.get(this.type)?.namevar) || 'name';
+    const keys = this.origin.schema?.keys;
+    return (keys?.length === 1 && keys[0]) || 'name';
   }
 
   /** The namevar's value. */
   get name(): Value {
-    const fromTitle = this.namevar === 'path' ? withoutLastSlash(this.title) : this.title;
-    return this.get(this.namevar) ?? fromTitle;
+    return this.get(this.namevar) ?? this.titleParameters.get(this.namevar) ?? this.title;
   }
 
   get(name: string): Value {
@@ -102,8 +114,10 @@ export class Resource {
   }
 
   checkParameterName(name: string, at: Position | undefined): void {
-    const own = this.origin.definition?.parameters.map((parameter) => parameter.name);
-    const known = [...(own ?? builtinTypes.get(this.type)?.parameters ?? []), 'name', ...metaparameters];
+    const { definition, schema } = this.origin;
+    if (schema && !schema.parameters) return;
+    const own = definition?.parameters.map((parameter) => parameter.name) ?? schema?.parameters ?? [];
+    const known = [...own, 'name', ...metaparameters];
     if (known.includes(name)) return;
     const guess = closest(name, known);
     const remedy = guess ? `Rename it to "${guess}".` : `Use one of: ${[...new Set(known)].join(', ')}.`;

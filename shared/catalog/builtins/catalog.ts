@@ -40,7 +40,8 @@ function isDefined(value: Value, call: Call): boolean {
   if (inner instanceof Reference) return isDefined(inner.name === 'Class' ? (inner.title ?? '') : inner.name, call);
   if (typeof value !== 'string') throw wrongArgument(call, 'a String or a reference', value);
   if (value.startsWith('$')) return call.scope.find(value.slice(1)) !== undefined;
-  return value === 'main' || builtinTypes.has(capitalizeSegments(value)) || library.findDefinition(value) !== undefined;
+  if (value === 'main' || builtinTypes.has(capitalizeSegments(value))) return true;
+  return (library.findDefinition(value) ?? library.findRubyType(value)) !== undefined;
 }
 
 const message = (args: Value[]): string => args.map(toText).join(' ');
