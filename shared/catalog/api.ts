@@ -87,6 +87,8 @@ export interface Compiler {
   readonly fingerprint: string;
   /** The absolute folders that compiling and `findFile` read. */
   readonly folders: readonly string[];
+  /** The modules of the node's environment, each once, in the order of the module path. */
+  modulesOf(node: string): Promise<readonly string[]>;
   /** The file or folder behind `puppet:///modules/NAME/PATH`, if it exists. `environment` is the catalog's. */
   findFile(puppetUrl: string, environment?: string): string | undefined;
   /** Rejects with a `DroverError` if the code is at fault. */

@@ -1,4 +1,4 @@
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { DroverError, undefinedOnFault } from '../utilities/diagnostic.ts';
 import { statIfPresent } from '../utilities/files.ts';
 import type { Catalog, CompileRequest, Compiler, CompilerOptions } from './api.ts';
@@ -58,6 +58,13 @@ export function createCompiler(options: CompilerOptions): Compiler {
   return {
     fingerprint: environment.fingerprint,
     folders: foldersOf(environment, options),
+    async modulesOf(node) {
+      const chosen = environment.hasSiblings ? (await classify(node, options)).environment : undefined;
+      const own = environment.sibling(chosen ?? environment.name);
+      return own.remember('modules', () =>
+        own.moduleFolders.filter((path) => own.moduleFolder(basename(path)) === path),
+      );
+    },
     findFile(puppetUrl, name = environment.name) {
       const path = /^puppet:\/\/[^/]*\/modules\/(.+)$/s.exec(puppetUrl)?.[1];
       return path === undefined ? undefined : environment.sibling(name).findInModule('files', path);

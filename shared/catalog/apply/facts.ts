@@ -4,6 +4,9 @@ import { puppetVersion } from '../api.ts';
 
 // Facter's facts, worked out from those of the setup module.
 
+/** The one that came with Puppet's version. */
+const facterVersion = '4.3.0';
+
 const systemNames: Readonly<Record<string, string>> = {
   'openSUSE Leap': 'OpenSuSE',
   'Linux Mint': 'Linuxmint',
@@ -46,6 +49,12 @@ function sizeText(bytes: number): string {
   return power === 0 ? `${bytes} bytes` : `${(bytes / 1024 ** power).toFixed(2)} ${' KMGTP'[power]}iB`;
 }
 
+/** Puppet names the providers of init scripts after the systems that have them. */
+function serviceProvider(manager: string | undefined, family: string | undefined): string | undefined {
+  if (manager !== 'sysvinit' && manager !== 'service') return manager;
+  return family === 'Debian' ? 'debian' : family === 'RedHat' || family === 'Suse' ? 'redhat' : 'init';
+}
+
 function systemFacts(gathered: Gathered): PlainObject {
   const distribution = gathered.text('distribution') ?? '';
   const name = systemNames[distribution] ?? distribution;
@@ -79,7 +88,9 @@ function systemFacts(gathered: Gathered): PlainObject {
     kernelrelease,
     kernelversion,
     kernelmajversion: kernelversion.split('.').slice(0, 2).join('.'),
-    service_provider: gathered.text('service_mgr'),
+    lsbdistdescription: distro.description,
+    service_provider: serviceProvider(gathered.text('service_mgr'), family),
+    package_provider: gathered.text('pkg_mgr')?.replace('dnf5', 'dnf'),
   };
 }
 
@@ -200,6 +211,8 @@ export function puppetFacts(facts: Dict, meminfo: string): Dict {
   const gathered = new Gathered(facts);
   return toDict({
     puppetversion: puppetVersion,
+    clientversion: puppetVersion,
+    facterversion: facterVersion,
     ...systemFacts(gathered),
     ...networkFacts(gathered),
     ...memoryFacts(meminfo),

@@ -1,21 +1,29 @@
+import { basename, join } from 'node:path';
 import { parseJson } from '../../formats/json.ts';
+import { withAdminPath } from '../../host/commands.ts';
 import { requireSuccess } from '../../host/failure.ts';
-import { dividerOf, printDivider, splitAt } from '../../host/frames.ts';
-import type { PlanContext } from '../../modules/api.ts';
-import { sh } from '../../transport/script.ts';
+import { dividerOf, isolated, printDivider, splitAt } from '../../host/frames.ts';
+import type { ModuleContext, PlanContext } from '../../modules/api.ts';
+import { makeProgramFolder } from '../../transport/scratch.ts';
+import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { isExecutable, isFile, isFolder, listFolder, readSourceFile, sourceFileText } from '../../utilities/files.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { parseRubyYaml, refuseUnquoted } from '../values/yaml.ts';
+import { probedFacts, probesFor } from './common-facts.ts';
 import { puppetFacts } from './facts.ts';
 
 const externalFolders = ['/opt/puppetlabs/facter/facts.d', '/etc/facter/facts.d', '/etc/puppetlabs/facter/facts.d'];
 
 const mark = 'facts.d';
 const printName = sh`${printDivider(mark)}; printf %s "$file"; ${printDivider(mark)}`;
+/** What a probe's name starts with. That of a file of external facts starts with a slash. */
+const probeMark = 'probe ';
 
-const survey = sh`while read -r line; do printf '%s\\n' "$line"; done </proc/meminfo
-for folder in ${externalFolders}; do for file in "$folder"/*; do
+const printMemory = sh`while read -r line; do printf '%s\\n' "$line"; done </proc/meminfo`;
+
+const printHostsOwn = sh`for folder in ${externalFolders}; do for file in "$folder"/*; do
   [ -f "$file" ] || continue
   case $file in
     *.txt|*.yaml|*.json) ${printName}; cat "$file" || exit;;
@@ -37,25 +45,53 @@ function externalFacts(file: string, text: string): Iterable<readonly [Value, Va
   return [...text.matchAll(/^([^=#\r\n]+)=(.*)$/gm)].map(([, name = '', value = '']) => [name.trim(), value] as const);
 }
 
+const printProbes = (moduleFolders: readonly string[]): Script[] =>
+  probesFor(moduleFolders).map(
+    ([name, { script }]) =>
+      sh`file=${probeMark + name}; ${printName}; ${isolated(sh`${withAdminPath}\n${script}`)} 2>/dev/null`,
+  );
+
+async function runModulesProgram({ target }: PlanContext, file: string): Promise<string> {
+  const script = sh`${makeProgramFolder}
+trap 'rm -rf "$drover_folder"' EXIT; program=$drover_folder/${basename(file)}
+cat >"$program" && chmod 700 "$program" && "$program" </dev/null`;
+  const reply = await target.read(script, { ownPipes: true, stdin: readSourceFile(file) });
+  return decodeText(requireSuccess(reply, `The external fact ${file} failed`).stdout);
+}
+
+/** The name and text of each file in the modules' `facts.d`. A program's text is what it prints on the host. */
+async function modulesOwn(context: PlanContext, moduleFolders: readonly string[]): Promise<string[]> {
+  const folders = moduleFolders.map((folder) => join(folder, 'facts.d')).filter(isFolder);
+  const files = folders.flatMap((folder) => listFolder(folder).map((name) => join(folder, name))).filter(isFile);
+  const pieces: string[] = [];
+  for (const file of files.filter((path) => !/\/\.[^/]*$|\.(bak|orig)$/.test(path))) {
+    if (/\.(txt|yaml|json)$/.test(file)) pieces.push(file, sourceFileText(readSourceFile(file), file));
+    else if (isExecutable(file)) pieces.push(file, await runModulesProgram(context, file));
+  }
+  return pieces;
+}
+
 /**
- * Reads what the setup module does not tell: the exact memory, then the name and text of each file of external facts.
- * Runs store the answer, with a NUL between its pieces.
+ * Reads what the setup module does not tell: the exact memory, then the name and text of each probe and each file of
+ * external facts, of which a later one wins. Runs store the answer, with a NUL between its pieces.
  */
-export async function surveyHost({ target }: PlanContext): Promise<string> {
-  const reply = requireSuccess(await target.read(survey, { ownPipes: true }), 'Could not read external facts');
-  return splitAt(reply.stdout, dividerOf(mark))
-    .map((piece) => decodeText(piece))
-    .join('\0');
+export async function surveyHost(context: PlanContext, moduleFolders: readonly string[]): Promise<string> {
+  const probes = printProbes(moduleFolders);
+  const survey = Script.lines([printMemory, ...probes, printHostsOwn]);
+  const reply = requireSuccess(await context.target.read(survey, { ownPipes: true }), 'Could not read external facts');
+  const pieces = splitAt(reply.stdout, dividerOf(mark)).map((piece) => decodeText(piece));
+  return pieces.toSpliced(1 + 2 * probes.length, 0, ...(await modulesOwn(context, moduleFolders))).join('\0');
 }
 
 /** What Facter would tell: the gathered facts, the host's external facts, and the variable `puppet_facts` over both. */
-export async function hostFacts(context: PlanContext, gathered: Dict, surveyed: string): Promise<Dict> {
+export async function hostFacts(context: ModuleContext, gathered: Dict, surveyed: string): Promise<Dict> {
   const [meminfo = '', ...external] = surveyed.split('\0');
-  const facts = puppetFacts(gathered, meminfo);
+  const facts = puppetFacts(gathered, meminfo).set('clientnoop', context.checkMode);
   for (let index = 0; index < external.length; index += 2) {
-    for (const [name, value] of externalFacts(external[index] ?? '', external[index + 1] ?? '')) {
-      facts.set(String(name).toLowerCase(), value);
-    }
+    const [source = '', text = ''] = external.slice(index, index + 2);
+    const isProbe = source.startsWith(probeMark);
+    const found = isProbe ? probedFacts(source.slice(probeMark.length), text) : externalFacts(source, text);
+    for (const [name, value] of found) facts.set(String(name).toLowerCase(), value);
   }
   const given = (await context.variable('puppet_facts')) ?? new Map();
   if (!isDict(given)) throw new DroverError('The variable puppet_facts must be a dictionary.');

@@ -48,7 +48,7 @@ export function loadManifest(
 
   async function storeExports(reach: ReachHost, { view, host }: TaskRun): Promise<CodedOutcome> {
     const node = nodeName(host);
-    const surveyed = await surveyHost(reach());
+    const surveyed = await surveyHost(reach(), await compiler.modulesOf(node));
     const facts = await hostFacts(reach(), await settle(() => view.hostState(host).facts), surveyed);
     const draft = await compile({ node, facts, exported: [], isDraft: true });
     const { environment, exports } = draft;
