@@ -41,8 +41,7 @@ async function runModule(context: ModuleContext, name: string, args: PlainObject
   return { changed: isSet(result, 'changed') };
 }
 
-async function carryOut(subject: Subject, method: 'plan' | 'planRefresh', choices?: ContextChoices): Promise<Change[]> {
-  const { resource, handler, isNoop, reach } = subject;
+function hostFor({ resource, handler, isNoop, reach }: Subject, choices?: ContextChoices) {
   function contextIn(checkMode: boolean): ModuleContext {
     const context = reach({ checkMode, noLog: resource.sensitive.length > 0, ...choices });
     context.target.describe?.(() => referenceTo(resource));
@@ -57,7 +56,17 @@ async function carryOut(subject: Subject, method: 'plan' | 'planRefresh', choice
     }),
     wouldChange: async (plan) => (await converge(() => plan, contextIn(true))).changed,
   };
-  const { changed: _, ...byProperty } = await converge(() => handler[method]?.(host) ?? {}, harness);
+  return { host, harness };
+}
+
+/** A failure is told in the resource's turn. */
+export async function takeStock(subject: Subject): Promise<void> {
+  await subject.handler.takeStock?.(hostFor(subject).host).catch(() => {});
+}
+
+async function carryOut(subject: Subject, method: 'plan' | 'planRefresh', choices?: ContextChoices): Promise<Change[]> {
+  const { host, harness } = hostFor(subject, choices);
+  const { changed: _, ...byProperty } = await converge(() => subject.handler[method]?.(host) ?? {}, harness);
   return Object.values(byProperty).flat() as Change[];
 }
 

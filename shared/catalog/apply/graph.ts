@@ -46,8 +46,7 @@ export class Graph {
     for (const resource of catalog.resources) this.add(resource);
     for (const resource of catalog.resources) {
       for (const alias of [...flattened(resource.parameters.get('alias')), nameOf(resource) ?? resource.title]) {
-        const key = normalised(`${resource.type}[${alias}]`);
-        if (!this.spans.has(key)) this.spans.set(key, this.spanOf(resource));
+        this.alias(resource, `${resource.type}[${alias}]`);
       }
     }
     for (const { source, target } of catalog.edges) {
@@ -59,6 +58,10 @@ export class Graph {
     for (const { start, end } of this.spans.values())
       if (start !== end && start.next.size === 0) connect(start, end, false);
     for (const resource of catalog.resources) this.addRelationships(resource);
+  }
+
+  alias(resource: CatalogResource, reference: string): void {
+    if (!this.has(reference)) this.spans.set(normalised(reference), this.spanOf(resource));
   }
 
   has(reference: string): boolean {

@@ -4,7 +4,7 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
 import { flatten } from '../values/objects.ts';
-import { withoutLastSlash } from '../values/text.ts';
+import { toText, withoutLastSlash } from '../values/text.ts';
 
 export const referenceTo = ({ type, title }: CatalogResource): string => `${type}[${title}]`;
 
@@ -50,7 +50,7 @@ export class Parameters {
   scalar(name: string, value: Value): string {
     if (value instanceof Uint8Array) return decodeText(value);
     if (typeof value === 'object') throw this.invalid(name, `text, not ${isDict(value) ? 'a hash' : 'a list'}`);
-    return String(value);
+    return toText(value);
   }
 
   text(name: string): string | undefined {
@@ -104,6 +104,11 @@ export class Parameters {
     const choice = choices.find((candidate) => candidate === text);
     if (text !== undefined && choice === undefined) throw this.invalid(name, `one of: ${choices.join(', ')}`);
     return choice;
+  }
+
+  /** For parameters that Puppet, too, reads only on other systems or with other providers. */
+  passOver(...names: string[]): void {
+    for (const name of names) this.asked.add(name);
   }
 
   refuseOthers(): void {

@@ -1,8 +1,8 @@
 import { type ModuleFailure, NotNative } from '../../host/failure.ts';
-import { failsOnlyInEarnest, type Plan, type Planner, type Report } from '../../host/plan.ts';
+import { type Awaitable, failsOnlyInEarnest, type Plan, type Planner, type Report } from '../../host/plan.ts';
 import type { Module } from '../../modules/api.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
-import type { Host } from './resource.ts';
+import type { Handler, Host } from './resource.ts';
 
 // Ways to build a resource's plan out of other plans.
 
@@ -50,3 +50,15 @@ export const due = (told: Report, planner: Planner): Plan => ({
 /** For what an earlier resource of a real run may put right: only that run fails, and a preview goes on. */
 export const barredBy = (obstacle: ModuleFailure | false | undefined, plan: Plan): Plan =>
   obstacle ? failsOnlyInEarnest(obstacle, { next: () => plan }) : plan;
+
+/** For a resource that acts on what the host had before anything was applied. */
+export function fromStock<Stock>(
+  take: (host: Host) => Promise<Stock>,
+  plan: (host: Host, stock: Stock) => Awaitable<Plan>,
+): Pick<Handler, 'takeStock' | 'plan'> {
+  let stock: Promise<Stock> | undefined;
+  return {
+    takeStock: (host) => (stock ??= take(host)),
+    plan: async (host) => plan(host, await (stock ?? take(host))),
+  };
+}

@@ -36,24 +36,27 @@ function nameOf(resource: CatalogResource): string | undefined {
   return type?.load && resource.type !== 'Exec' ? new Parameters(resource, type.namevar).name : undefined;
 }
 
+const isWholeFile = ({ type }: CatalogResource) => type === 'File' || type === 'Concat_file';
 const pathOf = (resource: CatalogResource) => cleanPath(nameOf(resource) ?? '');
 
 /** Puppet compiles two spellings of a path as two files, and then refuses to apply them. */
 function refuseSharedPaths({ resources }: Catalog): void {
-  for (const [path, [first, second]] of groupBy(resources, (one) => (one.type === 'File' ? pathOf(one) : undefined))) {
+  for (const [path, [first, second]] of groupBy(resources, (one) => (isWholeFile(one) ? pathOf(one) : undefined))) {
     if (first && second)
       throw new Parameters(second).fault(`${referenceTo(first)} already manages ${path}.`, 'Remove one.');
   }
 }
 
 function neighboursIn({ resources }: Catalog, findFile: Compiler['findFile']): Neighbours {
+  const byType = groupBy(resources, ({ type }) => type);
   const ids = new Map<string, string>();
   for (const resource of resources) {
     const id = resource.parameters.get(resource.type === 'User' ? 'uid' : 'gid');
     if (id !== undefined) ids.set(`${resource.type} ${id}`, referenceTo(resource));
   }
   return {
-    files: new Set(resources.filter(({ type }) => type === 'File').map(pathOf)),
+    files: new Set(resources.filter(isWholeFile).map(pathOf)),
+    ofType: (type) => byType.get(type) ?? [],
     byId: (type, id) => ids.get(`${type} ${id}`),
     findFile,
   };
@@ -82,8 +85,10 @@ async function prepare(resource: CatalogResource, neighbours: Neighbours): Promi
 
 function graphOf(catalog: Catalog, resources: ReadyCatalog['resources']): Graph {
   const graph = new Graph(catalog, nameOf);
+  for (const [resource, { handler }] of resources)
+    for (const alias of handler.aliases ?? []) graph.alias(resource, alias);
   for (const [resource, { handler }] of resources) {
-    const mounts = resource.type === 'File' ? lineage(pathOf(resource)).slice(0, -1) : [];
+    const mounts = isWholeFile(resource) ? lineage(pathOf(resource)).slice(0, -1) : [];
     for (const choices of [...(handler.autorequires ?? []), ...mounts.map((path) => `Mount[${path}]`)]) {
       const found = [choices ?? []].flat().find((reference) => graph.has(reference));
       if (found) graph.autorequire(resource, found);

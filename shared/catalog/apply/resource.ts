@@ -2,6 +2,7 @@ import type { Awaitable, Plan, Report } from '../../host/plan.ts';
 import type { PlanContext } from '../../modules/api.ts';
 import type { Plain, PlainObject } from '../../values/plain.ts';
 import { isDict } from '../../values/value.ts';
+import type { CatalogResource } from '../api.ts';
 import type { Parameters } from './parameters.ts';
 
 /** One thing that a plan puts right. */
@@ -26,6 +27,10 @@ export interface Host extends PlanContext {
 export interface Handler {
   /** Resources that come first if the catalog has them. Of each inner list, only the first that it has. */
   readonly autorequires?: readonly (string | readonly string[] | undefined)[];
+  /** Other references that automatic relationships find it by. */
+  readonly aliases?: readonly string[];
+  /** Called before anything is applied, which is when Puppet looks for what to tidy or purge. See `fromStock`. */
+  takeStock?(host: Host): Promise<unknown>;
   plan(host: Host): Awaitable<Plan>;
   /** A type without it ignores notifications. */
   planRefresh?(host: Host): Awaitable<Plan>;
@@ -39,8 +44,9 @@ export interface Handler {
 
 /** What a resource may know of the rest of the catalog. */
 export interface Neighbours {
-  /** The paths of all file resources. */
+  /** The paths of all resources that manage a whole file. */
   readonly files: ReadonlySet<string>;
+  ofType(type: string): readonly CatalogResource[];
   /** The reference to the group or user that has this number. */
   byId(type: 'Group' | 'User', id: string): string | undefined;
   findFile(puppetUrl: string): string | undefined;

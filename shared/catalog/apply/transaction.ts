@@ -15,6 +15,7 @@ import {
   type Signal,
   type Subject,
   stronger,
+  takeStock,
 } from './evaluation.ts';
 import type { Vertex } from './graph.ts';
 import { flattened, referenceTo } from './parameters.ts';
@@ -164,6 +165,11 @@ export async function applyCatalog(catalog: ReadyCatalog, how: Transaction): Pro
     if (outcome.wasRefreshed) ahead.outdate(true);
     if (outcome.faults.length > 0 || outcome.signal) report(subject, fieldsOf(subject, outcome));
     return outcome;
+  }
+
+  for (const index of order.keys()) {
+    const subject = subjectAt(index);
+    if (subject?.handler.takeStock) await takeStock(subject);
   }
 
   for (const [index, vertex] of order.entries()) {

@@ -26,6 +26,10 @@ export interface InstallOptions {
   readonly validate?: string | ((staged: Script) => Command) | undefined;
   /** Where a file cannot be replaced, as with a bind mount, write into it. */
   readonly unsafe_writes?: boolean | undefined;
+  /** Write into the file in any case, so that all its names get the content. */
+  readonly inPlace?: boolean | undefined;
+  /** Do not give a new file the SELinux label that the policy has for its path. */
+  readonly skipsUsualLabel?: boolean | undefined;
 }
 
 /** Copies a file to Ansible's name for a backup, which is left in `$backup`. */
@@ -104,9 +108,9 @@ function renameCommand(folder: string, paths: readonly string[], { spell, outwar
   };
 }
 
-function renameOrOverwriteCommand(adjustment: Adjustment, stage: Stage): Command {
+function renameOrOverwriteCommand(adjustment: Adjustment, stage: Stage, { inPlace }: InstallOptions): Command {
   const { path } = adjustment;
-  const rename = renameCommand(folderOf(path), [path], stage).script;
+  const rename = inPlace ? sh`false` : renameCommand(folderOf(path), [path], stage).script;
   const restrict = ownershipCommands([adjustment]).map(({ script }) => sh`${script} &&`);
   const overwrite = sh`true >>${operand(path)} && ${restrict} cat ${stage.spell(path)} >${operand(path)}`;
   return {
@@ -153,16 +157,18 @@ export function installWork(files: readonly Installation[], options: InstallOpti
   const pathsOf = (some: readonly { path: string }[]) => some.map(({ path }) => path);
   const adjustments = files.map((file) => stagedAdjustment(file, snapshot));
   const { validate } = options;
-  const only = files.length === 1 && !validate && !options.unsafe_writes ? files[0] : undefined;
+  const mayOverwrite = options.unsafe_writes || options.inPlace;
+  const only = files.length === 1 && !validate && !mayOverwrite ? files[0] : undefined;
   const stage =
     only && adjustments.every((adjustment) => needsNoFolder(only, adjustment, snapshot))
       ? fileStage(only.path)
-      : folderStage([...new Set(pathsOf(files).map(folderOf))], options.unsafe_writes);
+      : folderStage([...new Set(pathsOf(files).map(folderOf))], mayOverwrite);
   const { spell } = stage;
   const delivery = deliveryWork(files, stage, snapshot.umask);
-  const created = snapshot.selinux ? inBatches(pathsOf(files.filter(({ replaces }) => !replaces))) : [];
-  const replacing = options.unsafe_writes
-    ? adjustments.map((adjustment) => renameOrOverwriteCommand(adjustment, stage))
+  const created =
+    snapshot.selinux && !options.skipsUsualLabel ? inBatches(pathsOf(files.filter(({ replaces }) => !replaces))) : [];
+  const replacing = mayOverwrite
+    ? adjustments.map((adjustment) => renameOrOverwriteCommand(adjustment, stage, options))
     : folders.flatMap(([folder, inside]) =>
         inBatches(pathsOf(inside)).map((paths) => renameCommand(folder, paths, stage)),
       );

@@ -40,6 +40,8 @@ export interface EditArguments extends Permissions, InstallOptions {
   readonly encoding?: string | undefined;
   /** Make the folders above a file that is missing. */
   readonly create?: boolean | undefined;
+  /** Write into a file that has several names, so that they all get the new text. */
+  readonly keepsHardLinks?: boolean | undefined;
 }
 
 export interface Edited {
@@ -148,7 +150,8 @@ function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: E
         basis: basisOf(given),
       };
       const missing = args.create && !given.own ? missingFolders(folderOf(args.path), snapshot) : [];
-      const install = precededBy(folderCommands(missing, {}, snapshot), installWork([file], args, snapshot));
+      const options = { ...args, inPlace: args.keepsHardLinks && (given.target?.links ?? 1) > 1 };
+      const install = precededBy(folderCommands(missing, {}, snapshot), installWork([file], options, snapshot));
       return followedBy(install, adjustmentCommands(onLink ? [adjustment] : []));
     };
     return { ...report, subject, work, backupField: editor.backupField, failed: validationInOneLine };
