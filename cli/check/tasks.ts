@@ -52,6 +52,7 @@ function checkAction(task: TaskDescription): Finding {
   if (kind === 'templated') return everywhere(subject, 'unknown', 'The module is chosen during the run.');
   if (kind === 'controller') return everywhere(subject, 'native');
   if (!module) return everywhere(subject, 'unsupported', noteOf(unknownAction(name, new Map())));
+  if (module.how === 'plugin') return { ...subject, embedded: 'python', stack: 'unsupported', note: noPythonOnStack };
   return everywhere(subject, module.how, module.reason);
 }
 

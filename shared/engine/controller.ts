@@ -47,6 +47,10 @@ export class Controller {
     return this.texts;
   }
 
+  hasOwnAction(name: string, search: ModuleSearch): boolean {
+    return this.resolver.hasOwnAction(name, search);
+  }
+
   findModule(name: string, search: ModuleSearch): ResolvedModule | undefined {
     return this.resolver.resolve(name, search);
   }

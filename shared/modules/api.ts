@@ -77,12 +77,22 @@ export interface ModuleSearch {
   readonly folders: readonly string[];
   /** The `collections` keyword. */
   readonly collections: readonly string[];
+  /** For an action plugin's own calls, in which a name means the module and never a plugin. */
+  readonly skipsPlugins?: boolean;
+}
+
+export interface ActionPlugin {
+  /** Short for one in an `action_plugins` folder, else in full. It may differ from the name of the task's module. */
+  readonly name: string;
+  readonly file: string;
 }
 
 export interface ResolvedModule {
   /** The full name after redirects, such as `ansible.posix.sysctl`. */
   readonly name: string;
-  readonly how: 'native' | 'bridge' | 'unsupported';
+  readonly how: 'native' | 'bridge' | 'plugin' | 'unsupported';
+  /** Set if `how` is `plugin`. A playbook's task then runs this, and not `module`. */
+  readonly plugin?: ActionPlugin | undefined;
   /** Why it is unsupported. Running it fails with this message. */
   readonly reason?: string;
   /** Whether it belongs to an action group of `module_defaults`. */
@@ -95,6 +105,8 @@ export interface ResolvedModule {
 export interface ModuleResolver {
   /** Undefined if no such module is known to exist. The answer is kept for as long as `search` lives. */
   resolve(name: string, search: ModuleSearch): ResolvedModule | undefined;
+  /** Whether an `action_plugins` folder has a plugin of this name. Unlike `resolve`, it reads no installation. */
+  hasOwnAction(name: string, search: ModuleSearch): boolean;
   /** For `module_defaults`. Undefined where the group's collection may only be out of sight: on a stack, or without Ansible. */
   hasActionGroup(group: string, search: ModuleSearch): boolean | undefined;
   /** The folder of a collection: beside one of `folders`, on the collections path, or in Ansible's installation. */

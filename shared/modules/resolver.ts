@@ -59,6 +59,10 @@ function nativeModule(fullName: string, load: () => Promise<Module>, sources: So
 function moduleAt(location: Location, sources: Sources): Module {
   if (location.how === 'bridge') return bridgedModule(location.name, location.file, sources);
   if (location.how === 'unsupported') return { run: async () => refusal(location.reason) };
+  if (location.how === 'plugin')
+    return {
+      run: async () => refusal(`"${location.name}" is an action plugin, which only a playbook's task can run.`),
+    };
   return nativeModule(location.name, location.load, sources);
 }
 
@@ -82,16 +86,18 @@ function groupHolds(group: string, names: readonly string[], sources: Sources): 
 export function createModuleResolver(options: ResolverOptions): ModuleResolver {
   const cache = new SourceCache(options);
   const resolvedIn = memoized((_search: ModuleSearch) => new Map<string, ResolvedModule | undefined>());
+  const ownActionsIn = memoized((_search: ModuleSearch) => new Map<string, boolean>());
 
   function resolve(name: string, search: ModuleSearch): ResolvedModule | undefined {
     const sources = new Sources(cache, search);
-    const location = new Locator(sources).locate(name, search.collections);
+    const location = new Locator(sources, search.skipsPlugins).locate(name, search.collections);
     if (!location) return undefined;
     const groups = new Map<string, boolean>();
     return {
       name: location.name,
       how: location.how,
       reason: location.how === 'unsupported' ? location.reason : undefined,
+      plugin: location.how === 'plugin' ? { name: location.plugin, file: location.file } : undefined,
       module: moduleAt(location, sources),
       traits: async () => (location.how === 'native' && (await location.load()).traits) || {},
       isInGroup: (group) => cached(groups, group, () => groupHolds(group, [location.name, name], sources)),
@@ -107,6 +113,8 @@ export function createModuleResolver(options: ResolverOptions): ModuleResolver {
 
   return {
     hasActionGroup,
+    hasOwnAction: (name, search) =>
+      cached(ownActionsIn(search), name, () => new Sources(cache, search).userAction(name) !== undefined),
     resolve: (name, search) => cached(resolvedIn(search), name, () => resolve(name, search)),
     findCollection: (collection, folders) => new Sources(cache, { folders }).collectionFolder(collection),
   };

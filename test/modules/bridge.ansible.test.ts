@@ -150,7 +150,7 @@ test("the installation's short names and action groups are followed", () => {
   assert.deepEqual([resolve('xfconf').name, resolve('xfconf').how], ['community.general.xfconf', 'bridge']);
   const groups = ['community.docker.docker', 'ansible.builtin.docker', 'docker', 'aws'];
   assert.deepEqual(groups.filter(resolve('docker_container').isInGroup), groups.slice(0, 3));
-  assert.equal(resolve('synchronize').how, 'unsupported');
+  assert.equal(resolve('patch').how, 'plugin');
   assert.deepEqual(['xfconff', 'community.general.xfconff', 'no.such.module'].map(resolve), [
     undefined,
     undefined,

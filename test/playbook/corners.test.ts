@@ -391,12 +391,6 @@ test('a byte order mark that hides the header of a template is named', async () 
   assert.match(warning.message, /t.j2 starts with a byte order mark/);
 });
 
-test('synchronize fails only when it runs, and says what to use', async () => {
-  const { printed, results } = await run({ 'play.yml': play(['synchronize: , when: false', 'synchronize: ']) });
-  assert.deepEqual(printed, ['skipped', 'failed']);
-  assert.match(results[1].result.get('msg'), /ansible.posix.synchronize.*rsync/);
-});
-
 test('a no_log loop over nothing shows no results, and registers them', async () => {
   const { results, printed } = await run({
     'play.yml': play(['ping: , loop: [], no_log: true, register: r', show('r.results')]),

@@ -84,7 +84,7 @@ export async function bridgeSources(
     else carry(copy, sources, collection, file);
 
     const text = readFileSync(file, 'latin1');
-    if (location.how === 'unsupported' || styleOf(text) !== 'python') continue;
+    if (location.how === 'unsupported' || location.how === 'plugin' || styleOf(text) !== 'python') continue;
     if (!base) {
       base = baseTree(sources);
       carryUtilities(copy, sources, base);

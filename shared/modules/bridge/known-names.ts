@@ -29,12 +29,3 @@ export const commonRedirects: ReadonlyMap<string, string> = new Map([
     words(names).map((name): [string, string] => [name, `${collection}.${name}`]),
   ),
 ]);
-
-/** The common action plugins of collections, each with what to write instead. */
-export const actionPluginRemedies: ReadonlyMap<string, string> = new Map([
-  ['ansible.posix.synchronize', 'Use copy or fetch, or run rsync with command and "delegate_to: localhost".'],
-  ['ansible.posix.patch', 'Send the patch with copy, and apply it with command.'],
-  ['community.general.shutdown', 'Run "shutdown -h +1" with command.'],
-  ['community.general.iptables_state', 'Use iptables, or run iptables-save and iptables-restore with shell.'],
-  ['amazon.aws.s3_object', 'Run "aws s3 cp" with command, or use get_url with a presigned address.'],
-]);

@@ -2,20 +2,15 @@ import { readFileSync } from 'node:fs';
 import type { Module } from '../api.ts';
 import { nativeModules } from '../native.ts';
 import { isFile } from './installation.ts';
-import { actionPluginRemedies, builtinNames, commonRedirects } from './known-names.ts';
+import { builtinNames, commonRedirects } from './known-names.ts';
 import { splitName } from './names.ts';
 import type { Sources } from './sources.ts';
 
 export type Location =
   | { readonly how: 'native'; readonly name: string; readonly load: () => Promise<Module> }
   | { readonly how: 'bridge'; readonly name: string; readonly file: string }
+  | { readonly how: 'plugin'; readonly name: string; readonly plugin: string; readonly file: string }
   | { readonly how: 'unsupported'; readonly name: string; readonly reason: string; readonly file?: string };
-
-function actionPlugin(name: string, file?: string): Location {
-  const cause = `"${name}" is an action plugin${file ? ` (${file})` : ''}, and Drover does not run action plugins.`;
-  const remedy = actionPluginRemedies.get(name) ?? 'Do its work with modules, or run this task with Ansible.';
-  return { how: 'unsupported', name, reason: `${cause} ${remedy}`, file };
-}
 
 function notInstalled(name: string): Location {
   const { collection } = splitName(name);
@@ -46,7 +41,10 @@ export class Locator {
   readonly visited = new Set<string>();
   private readonly trail = new Set<string>();
 
-  constructor(private readonly sources: Sources) {}
+  constructor(
+    private readonly sources: Sources,
+    private readonly skipsPlugins = false,
+  ) {}
 
   locate(name: string, collections: readonly string[]): Location | undefined {
     if (!/^[\w-]+(\.[\w-]+)*$/.test(name)) return undefined;
@@ -82,7 +80,6 @@ export class Locator {
     if (collection === 'ansible.legacy') return this.inLibrary(name) ?? this.byFullName(`ansible.builtin.${name}`);
     const load = nativeModules.get(fullName);
     if (load) return { how: 'native', name: fullName, load };
-    if (actionPluginRemedies.has(fullName)) return actionPlugin(fullName);
     const common = collection === 'ansible.builtin' ? commonRedirects.get(name) : undefined;
     if (common) return this.redirected(common);
     if (collection === 'ansible.builtin' && builtinNames.has(name)) {
@@ -93,8 +90,8 @@ export class Locator {
   }
 
   private inLibrary(name: string): Location | undefined {
-    const plugin = this.sources.userAction(name);
-    if (plugin) return actionPlugin(name, plugin);
+    const plugin = this.skipsPlugins ? undefined : this.sources.userAction(name);
+    if (plugin) return { how: 'plugin', name, plugin: name, file: plugin };
     const file = this.sources.userModule(name);
     // A Windows variant of a built-in module does not replace it on other hosts.
     if (!file || (builtinNames.has(name) && powerShellSource(file))) return undefined;
@@ -114,9 +111,28 @@ export class Locator {
     const route = routing.route('modules', name);
     if (route.removed) return undefined;
     if (route.redirect) return this.redirected(route.redirect);
-    const plugin = this.sources.collectionPlugin(collection, 'action', name);
-    if (plugin || route.actionPlugin || routing.route('action', name).redirect) return actionPlugin(fullName, plugin);
+    const plugin = this.skipsPlugins ? undefined : this.actionOf(fullName, route.actionPlugin ?? fullName);
+    if (plugin) return plugin;
     const file = this.sources.collectionPlugin(collection, 'modules', name);
     return file ? moduleFile(fullName, file) : undefined;
+  }
+
+  /** The action plugin `wanted`, which runs the tasks of the module `fullName`. */
+  private actionOf(fullName: string, wanted: string): Location | undefined {
+    const seen = new Set<string>();
+    let plugin: string | undefined = wanted;
+    while (plugin !== undefined && !seen.has(plugin)) {
+      seen.add(plugin);
+      const { collection, name } = splitName(plugin);
+      this.visited.add(collection);
+      const { redirect } = this.sources.routing(collection).route('action', name);
+      const file = redirect ? undefined : this.sources.collectionPlugin(collection, 'action', name);
+      if (file) return { how: 'plugin', name: fullName, plugin, file };
+      plugin = redirect;
+    }
+    const last = [...seen].at(-1);
+    if (last === fullName) return undefined;
+    const reason = `"${fullName}" needs the action plugin "${last}", which was not found. Install its collection.`;
+    return { how: 'unsupported', name: fullName, reason };
   }
 }
