@@ -76,7 +76,10 @@ export async function launch(call: Call, ready?: RunDraft, output?: Renderer): P
   const callback = callbackOf(call, settings);
   const render = output ?? (await chooseRenderer(callback, settings));
   const detailed = call.options.detailedExitcodes ? new DetailedExitCode(settings.checkMode) : undefined;
+  const { tree } = call.options;
+  const writeTree = tree === undefined ? undefined : (await import('./output/tree.ts')).treeWriter(tree, settings);
   const renderer: Renderer = (event) => {
+    writeTree?.(event);
     if (event.kind === 'result') detailed?.add(event);
     render(event);
   };

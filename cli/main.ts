@@ -2,6 +2,7 @@ import { DroverError, describeError, ExitCode } from '../shared/utilities/diagno
 import { closest } from '../shared/utilities/suggest.ts';
 import { commands } from './commands.ts';
 import { showError } from './output/terminal.ts';
+import { startingLink } from './startup/links.ts';
 
 function usage(): string {
   const lines = Object.entries(commands).map(([name, { summary }]) => `  ${name.padEnd(12)}${summary}`);
@@ -17,6 +18,9 @@ function remedyFor(unknown: string): string {
 }
 
 async function dispatch([name = '', ...rest]: string[]): Promise<number> {
+  const link = startingLink();
+  if (link && name === '--version')
+    return (await import('./linked-version.ts')).showLinkedVersion(link.name, rest[0] ?? '');
   if (name === 'help' && rest[0]) return dispatch([rest[0], '--help']);
   if (['', '-h', '--help', 'help'].includes(name)) {
     process.stdout.write(usage());

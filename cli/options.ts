@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { commandOptions, type RunCommand, runOptions } from '../shared/config/run-options.ts';
 import type { Caller, Options } from '../shared/requests/api.ts';
 import { addOptions, exitAsAnsibleDoes } from './flags.ts';
+import { argumentsFor } from './linked.ts';
 import { warn } from './output/terminal.ts';
 import { prompt } from './prompt.ts';
 
@@ -26,6 +27,6 @@ export const addRunOptions = (command: Command): Command =>
 
 /** Adds the options of a command that starts a run, and parses its arguments. */
 export function parseCall<Flags extends Options>(name: RunCommand, command: Command, argv: string[]) {
-  addRunOptions(addOptions(command, commandOptions[name])).parse(argv, { from: 'user' });
+  addRunOptions(addOptions(command, commandOptions[name])).parse(argumentsFor(command, argv), { from: 'user' });
   return { command: name, operands: command.args, options: command.opts<Flags>() };
 }

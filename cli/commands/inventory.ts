@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { ec2Service } from '../../shared/backend/aws/ec2.ts';
-import { inventoryOptions } from '../../shared/config/run-options.ts';
+import { inventoryOptions, runOptions } from '../../shared/config/run-options.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
 import { LiveInventory } from '../../shared/inventory/inventory.ts';
 import { limitHosts } from '../../shared/inventory/limit.ts';
@@ -14,6 +14,7 @@ import { ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { type Value, Vaulted } from '../../shared/values/value.ts';
 import { addOptions, examples, exitAsAnsibleDoes } from '../flags.ts';
+import { argumentsFor, programName } from '../linked.ts';
 import { terminalCaller } from '../options.ts';
 import { warn } from '../output/terminal.ts';
 import { replaceFile } from '../write-file.ts';
@@ -24,15 +25,26 @@ interface Flags extends Options {
   readonly graph?: boolean;
   readonly vars?: boolean;
   readonly yaml?: boolean;
+  readonly toml?: boolean;
   readonly export?: boolean;
   readonly playbookDir?: string;
   readonly output?: string;
 }
 
-async function serialize(value: Value, { yaml }: Flags): Promise<string> {
+async function serialize(value: Value, { yaml, toml }: Flags): Promise<string> {
+  if (toml && !yaml) return (await import('../../shared/inventory/formats/toml.ts')).dumpToml(value);
   if (!yaml) return `${dumpJson(markUnsafe(value), { indent: 4, sortKeys: true, ensureAscii: false })}\n`;
   const { dumpYaml } = await import('../../shared/formats/yaml-dump.ts');
   return dumpYaml(value, { flowStyle: false });
+}
+
+async function forgetFacts(inventory: LiveInventory): Promise<void> {
+  const { withBackend } = await import('../launch.ts');
+  const { factKey } = await import('../../shared/run/state/fact-cache.ts');
+  const hosts = ['localhost', ...inventory.match('all')];
+  await withBackend({}, ({ ports, stack }) =>
+    ports.facts.deleteMany(hosts.map((host) => factKey(inventory, host, stack !== undefined))),
+  );
 }
 
 async function describe(flags: Flags, group: string): Promise<string> {
@@ -40,6 +52,7 @@ async function describe(flags: Flags, group: string): Promise<string> {
   const { cwd, env, settings, extraVars, limit } = options;
   const data = await resolveInventory({ ...options, sources: settings.inventory, warn, ec2: ec2Service(env) });
   const inventory = new LiveInventory(data, { ...options, localPython: () => playbookPython(options.env) });
+  if (flags.flushCache) await forgetFacts(inventory);
   const listing = new InventoryListing(inventory, {
     export: flags.export ?? settings.inventoryExport,
     playbookDirs: [resolve(cwd, flags.playbookDir ?? settings.playbookDir ?? '.')],
@@ -51,7 +64,8 @@ async function describe(flags: Flags, group: string): Promise<string> {
     const show = (value: Value) => (value instanceof Vaulted ? '<vaulted>' : pyStr(value));
     return `${listing.tree(group, flags.vars ? show : undefined)}\n`;
   }
-  if (flags.host === undefined) return serialize(flags.yaml ? listing.nested() : listing.flat(), flags);
+  if (flags.host === undefined && flags.yaml) return serialize(listing.nested(), flags);
+  if (flags.host === undefined) return serialize(flags.toml ? listing.tables() : listing.flat(), flags);
   const [host, another] = inventory.match(flags.host, warn);
   if (host === undefined || another !== undefined) {
     throw misuse('You must pass a single valid host to --host');
@@ -60,7 +74,7 @@ async function describe(flags: Flags, group: string): Promise<string> {
 }
 
 export async function main(argv: string[]): Promise<number> {
-  const command = exitAsAnsibleDoes(new Command('drover inventory'))
+  const command = exitAsAnsibleDoes(new Command(programName('inventory')))
     .description('Shows the inventory as Drover sees it.')
     .addHelpText('after', examples('drover inventory -i hosts --graph'))
     .argument('[group]', 'where --graph starts')
@@ -69,10 +83,12 @@ export async function main(argv: string[]): Promise<number> {
     .option('--graph', 'print the groups as a tree')
     .option('--vars', 'add the variables to --graph')
     .option('-y, --yaml', 'print YAML instead of JSON')
+    .option('--toml', 'print TOML instead of JSON')
     .option('--export', 'show variables where they are set, not merged into the hosts')
     .option('--playbook-dir <folder>', 'also read group_vars and host_vars from here (default: the current folder)')
     .option('--output <file>', 'write to this file');
-  const flags = addOptions(command, inventoryOptions).parse(argv, { from: 'user' }).opts<Flags>();
+  addOptions(command, { ...inventoryOptions, flushCache: runOptions.flushCache });
+  const flags = command.parse(argumentsFor(command, argv), { from: 'user' }).opts<Flags>();
   if ([flags.list, flags.graph, flags.host].filter(Boolean).length !== 1) {
     throw misuse('Give exactly one of --list, --host and --graph');
   }

@@ -4,6 +4,7 @@ import { draftOf } from '../../shared/requests/drafts.ts';
 import { misuse } from '../../shared/utilities/diagnostic.ts';
 import { examples } from '../flags.ts';
 import { launch } from '../launch.ts';
+import { programName } from '../linked.ts';
 import { type ListingFlags, listPlaybooks } from '../listing.ts';
 import { parseCall, terminalCaller } from '../options.ts';
 
@@ -12,7 +13,7 @@ interface Flags extends Options, ListingFlags {
 }
 
 export async function main(argv: string[]): Promise<number> {
-  const command = new Command('drover playbook')
+  const command = new Command(programName('playbook'))
     .description('Runs playbooks, as "ansible-playbook" does.')
     .argument('<playbook...>', 'the files to run, in order')
     .option('--syntax-check', 'load the playbooks and run nothing')

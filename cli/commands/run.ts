@@ -4,6 +4,7 @@ import { adHocProgram } from '../../shared/requests/drafts.ts';
 import { readRunOptions } from '../../shared/requests/read-options.ts';
 import { examples } from '../flags.ts';
 import { launch } from '../launch.ts';
+import { programName } from '../linked.ts';
 import { listHosts } from '../listing.ts';
 import { parseCall, terminalCaller } from '../options.ts';
 
@@ -12,7 +13,7 @@ interface Flags extends Options {
 }
 
 export async function main(argv: string[]): Promise<number> {
-  const command = new Command('drover run')
+  const command = new Command(programName('run'))
     .description('Runs one module on the hosts that match a pattern, as the "ansible" command does.')
     .argument('<pattern>', 'which hosts')
     .option('--list-hosts', 'list the hosts and run nothing')

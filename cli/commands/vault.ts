@@ -12,6 +12,7 @@ import { DroverError, ExitCode, misuse } from '../../shared/utilities/diagnostic
 import { readSourceFile, statIfPresent, withFile } from '../../shared/utilities/files.ts';
 import { editText } from '../editor.ts';
 import { addOptions, collect, examples, exitAsAnsibleDoes } from '../flags.ts';
+import { argumentsFor, programName } from '../linked.ts';
 import { terminalCaller } from '../options.ts';
 import { warn } from '../output/terminal.ts';
 import { prompt } from '../prompt.ts';
@@ -180,7 +181,7 @@ class VaultActions {
 }
 
 export async function main(argv: string[]): Promise<number> {
-  const program = exitAsAnsibleDoes(new Command('drover vault'))
+  const program = exitAsAnsibleDoes(new Command(programName('vault')))
     .description('Encrypts and decrypts files and values, as ansible-vault does.')
     .addHelpText('after', examples('drover vault encrypt --vault-id prod@prompt secrets.yml'));
   function define<T>(
@@ -211,6 +212,6 @@ export async function main(argv: string[]): Promise<number> {
     .option('--stdin-name <name>', 'the name for the text from standard input')
     .option('-p, --prompt', 'ask for the text')
     .option('--show-input', 'show the text as it is typed');
-  await program.parseAsync(argv, { from: 'user' });
+  await program.parseAsync(argumentsFor(program, argv), { from: 'user' });
   return ExitCode.ok;
 }

@@ -4,10 +4,14 @@ import { chooseColours, warn } from './terminal.ts';
 
 export const isMinimalCallback = (callback: string): boolean => /(^|\.)(minimal|oneline)$/.test(callback);
 
-/** The output of Ansible's stdout callback of that name. */
-export async function chooseRenderer(callback: string, settings: Settings): Promise<Renderer> {
+export function useColours(settings: Settings): void {
   const isSet = (name: string) => settings.raw.get(name) === true;
   chooseColours({ noColor: isSet('ANSIBLE_NOCOLOR'), forceColor: isSet('ANSIBLE_FORCE_COLOR') });
+}
+
+/** The output of Ansible's stdout callback of that name. */
+export async function chooseRenderer(callback: string, settings: Settings): Promise<Renderer> {
+  useColours(settings);
   const name = callback.split('.').at(-1);
   if (name === 'json') return (await import('./json.ts')).jsonRenderer();
   if (isMinimalCallback(callback)) return (await import('./minimal.ts')).minimalRenderer(settings, name === 'oneline');

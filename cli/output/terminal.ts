@@ -53,10 +53,29 @@ export function showStatus(text: string): void {
   showsStatus = true;
 }
 
-function writeLine(stream: NodeJS.WriteStream, text: string): void {
+type Level = 'INFO' | 'WARNING' | 'ERROR';
+
+let copyLine: ((text: string, level: Level) => void) | undefined;
+
+export function copyLinesTo(listener: typeof copyLine): void {
+  copyLine = listener;
+}
+
+function writeLine(stream: NodeJS.WriteStream, text: string, level: Level = 'INFO'): void {
   clearStatus();
   stream.write(`${text}\n`);
+  copyLine?.(text, level);
 }
+
+/** What a callback plugin wrote, as it is. Ansible's own code has put it in the log. */
+export function passOn(stream: 'stdout' | 'stderr', bytes: Uint8Array): void {
+  clearStatus();
+  process[stream].write(bytes);
+}
+
+export const hasColours = (): boolean => colours.out;
+
+export const width = (): number => Math.max(79, process.stdout.isTTY ? process.stdout.columns - 1 : 0);
 
 /** For text that `paint` has already been through. */
 export const printPainted = (text: string): void => writeLine(process.stdout, text);
@@ -67,9 +86,8 @@ export const print = (text: string, colour?: Colour): void => printPainted(paint
 export const printJson = (data: unknown): void => print(JSON.stringify(data, undefined, 2));
 
 export function banner(title: string): void {
-  const width = Math.max(79, process.stdout.isTTY ? process.stdout.columns - 1 : 0);
   const text = title.trim();
-  print(`\n${text} ${'*'.repeat(Math.max(3, width - text.length))}`);
+  print(`\n${text} ${'*'.repeat(Math.max(3, width() - text.length))}`);
 }
 
 const warned = new Set<string>();
@@ -78,9 +96,9 @@ const warned = new Set<string>();
 export function warn(message: string): void {
   if (warned.has(message)) return;
   warned.add(message);
-  writeLine(process.stderr, tinted(harmless(`[WARNING]: ${message}`), 'purple', colours.error));
+  writeLine(process.stderr, tinted(harmless(`[WARNING]: ${message}`), 'purple', colours.error), 'WARNING');
 }
 
 export function showError(message: string): void {
-  writeLine(process.stderr, tinted(harmless(`[ERROR]: ${message}`), 'red', colours.error));
+  writeLine(process.stderr, tinted(harmless(`[ERROR]: ${message}`), 'red', colours.error), 'ERROR');
 }

@@ -263,6 +263,7 @@ export const commandOptions = {
       history: 'withheld',
     },
     oneLine: { kind: 'flag', flag: '-o, --one-line', help: 'one line for each host', for: 'cliOnly' },
+    tree: { kind: 'name', flag: '-t, --tree <folder>', help: "write each host's result here", for: 'cliOnly' },
     background: {
       kind: 'count',
       flag: '-B, --background <seconds>',

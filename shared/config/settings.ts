@@ -16,6 +16,12 @@ import {
 const pluginFolders = (names: string, folder: string) =>
   option(names, paths(':'), `$ANSIBLE_HOME/plugins/${folder}:/usr/share/ansible/plugins/${folder}`);
 
+/** Its environment variables do not start with `ANSIBLE_`. */
+const ofProfileTasks = <T>(key: string, read: Reader<T>, fallback: string): Option<T> => ({
+  ...option(`${key} callback_profile_tasks.${key}`, read, fallback),
+  variables: [`PROFILE_TASKS_${key.toUpperCase()}`],
+});
+
 export const strategies = ['linear', 'free', 'host_pinned'] as const;
 
 /** Mitogen's strategies only make Ansible faster: each means the plain one of its name. */
@@ -58,6 +64,7 @@ export const options = {
   testPlugins: pluginFolders('DEFAULT_TEST_PLUGIN_PATH test_plugins TEST_PLUGINS', 'test'),
   lookupPlugins: pluginFolders('DEFAULT_LOOKUP_PLUGIN_PATH lookup_plugins LOOKUP_PLUGINS', 'lookup'),
   actionPlugins: pluginFolders('DEFAULT_ACTION_PLUGIN_PATH action_plugins ACTION_PLUGINS', 'action'),
+  callbackPlugins: pluginFolders('DEFAULT_CALLBACK_PLUGIN_PATH callback_plugins CALLBACK_PLUGINS', 'callback'),
   playbookDir: option('PLAYBOOK_DIR playbook_dir PLAYBOOK_DIR', path),
 
   /** Undefined unless the user set it: then all hosts go at once. */
@@ -205,6 +212,11 @@ export const options = {
   displaySkippedHosts: option('DISPLAY_SKIPPED_HOSTS display_skipped_hosts DISPLAY_SKIPPED_HOSTS', flag, 'yes'),
   displayOkHosts: option('display_ok_hosts display_ok_hosts DISPLAY_OK_HOSTS', flag, 'yes'),
   loadCallbackPlugins: option('DEFAULT_LOAD_CALLBACK_PLUGINS bin_ansible_callbacks LOAD_CALLBACK_PLUGINS', flag, 'no'),
+  callbacksEnabled: option('CALLBACKS_ENABLED callbacks_enabled CALLBACKS_ENABLED', list, ''),
+  logPath: option('DEFAULT_LOG_PATH log_path LOG_PATH', path),
+  profileTasksLimit: ofProfileTasks('task_output_limit', text, '20'),
+  profileTasksOrder: ofProfileTasks('sort_order', oneOf('descending', 'ascending', 'none'), 'descending'),
+  profileTasksSummaryOnly: ofProfileTasks('summary_only', flag, 'no'),
   showCustomStats: option('SHOW_CUSTOM_STATS show_custom_stats SHOW_CUSTOM_STATS', flag, 'no'),
 };
 

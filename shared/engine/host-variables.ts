@@ -1,3 +1,4 @@
+import { referenceVersion } from '../config/reference.ts';
 import { playbookPython } from '../python/interpreter.ts';
 import { lazyDict, scopeDict } from '../template/lazy-dict.ts';
 import { once } from '../utilities/cache.ts';
@@ -14,7 +15,8 @@ const tableOf = (table: Record<string, (point: Standpoint) => Value | undefined>
   new Map(Object.entries(table));
 const settingsOf = (point: Standpoint) => point.project.options.settings;
 
-const ansibleVersion = toDict({ string: '2.20.3', full: '2.20.3', major: 2, minor: 20, revision: 3 });
+const [major, minor, revision] = referenceVersion.split('.').map(Number);
+const ansibleVersion = toDict({ string: referenceVersion, full: referenceVersion, major, minor, revision });
 
 /** What every host has, also through `hostvars`. */
 const runVariables = tableOf({

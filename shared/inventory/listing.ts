@@ -100,6 +100,30 @@ export class InventoryListing {
     return withoutEmpty({ all: describe(this.inventory.graph.all) });
   }
 
+  /** As a TOML inventory: a table for each group. A host's variables stand where it first appears. */
+  tables(): Dict {
+    const { graph } = this.inventory;
+    const seen = new Set<Host>();
+    const tables: Dict = new Map();
+    const visit = (group: Group): void => {
+      if (tables.has(group.name)) return;
+      tables.set(group.name, null);
+      for (const child of group.children) visit(child);
+      const hosts = this.shownHosts(group).map(
+        (host) => [host.name, !seen.has(host) && seen.add(host) ? this.hostVariables(host) : new Map()] as const,
+      );
+      const table = withoutEmpty({
+        children: group === graph.all ? [] : Array.from(group.children, (child) => child.name),
+        hosts: new Map(hosts),
+        vars: this.options.export ? this.groupVariables(group) : undefined,
+      });
+      if (table.size > 0) tables.set(group.name, table);
+      else tables.delete(group.name);
+    };
+    visit(graph.all);
+    return tables;
+  }
+
   /** `show` gives a variable's text. Without it the tree has no variables. */
   tree(groupName: string, show?: (value: Value) => string): string {
     const top = this.inventory.graph.groups.get(groupName);

@@ -1,7 +1,8 @@
-import { parse, TomlDate, TomlError } from 'smol-toml';
+import { parse, stringify, TomlDate, TomlError } from 'smol-toml';
 import { readPlainScalar } from '../../formats/yaml-scalars.ts';
-import { ParseError } from '../../utilities/diagnostic.ts';
-import { isDict, isList, trusted, type Value } from '../../values/value.ts';
+import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
+import { pyStr } from '../../values/text.ts';
+import { isDict, isList, PyObject, sourceText, trusted, type Value, Vaulted } from '../../values/value.ts';
 import type { Source } from './source.ts';
 import { readTree } from './tree.ts';
 
@@ -31,3 +32,15 @@ export function readToml(source: Source, text: string): void {
   }
   readTree(source, groups);
 }
+
+function toToml(value: Value, name: string): unknown {
+  if (value === null || value instanceof Vaulted) {
+    const what = value === null ? 'null' : 'vaulted';
+    throw new DroverError(`"${name}" is ${what}, which TOML cannot express.`, { remedy: 'Use JSON or --yaml.' });
+  }
+  if (isList(value)) return value.map((item) => toToml(item, name));
+  if (isDict(value)) return Object.fromEntries([...value].map(([key, item]) => [pyStr(key), toToml(item, pyStr(key))]));
+  return value instanceof PyObject ? (sourceText(value) ?? new TomlDate(pyStr(value))) : value;
+}
+
+export const dumpToml = (value: Value): string => stringify(toToml(value, ''), { numbersAsFloat: true });
