@@ -1,7 +1,8 @@
 import { encodeText } from '../../utilities/bytes.ts';
 
-/** Beyond this many bytes, starting a program beats reading byte by byte. */
-const builtinReadLimit = 2048;
+// The shell's `read` takes one byte at a time. Beyond these lengths, its parser is quicker, and so is starting `dd`.
+const longestPlainLine = 160;
+const longestLineToRead = 2048;
 
 /** Follows counted bytes, to prove that all of them came. */
 export const trailer = Buffer.from('.\n');
@@ -9,11 +10,13 @@ export const trailer = Buffer.from('.\n');
 /** One shell word on one line. `_d_nl` holds a newline. */
 export const lineWord = (text: string): string => `'${text.replaceAll("'", "'\\''").replaceAll('\n', `'"$_d_nl"'`)}'`;
 
-/** Short printable source goes as a line, which costs the host no process. The rest goes as counted bytes. */
-export function frameSource(line: string): Buffer {
-  if (line.length <= builtinReadLimit && !/[^\t -~]/.test(line)) return Buffer.from(`${line}\n`, 'latin1');
-  const bytes = encodeText(line);
-  return Buffer.concat([Buffer.from(`_d_long ${bytes.length}\n`), bytes, trailer]);
+/** Short printable source goes as it is. Any other is announced, so that `_d_long` can take it in the quickest way. */
+export function frameSource(line: string, hasInput: boolean): Buffer {
+  const isReadable = line.length <= longestLineToRead && !/[^\t -~]/.test(line);
+  if (isReadable && (hasInput || line.length <= longestPlainLine)) return Buffer.from(`${line}\n`, 'latin1');
+  const definition = encodeText(`_d_do() { ${line}; }; return 7\n`);
+  const announcement = `_d_long ${isReadable ? 'line' : definition.length} ${hasInput ? '' : 'last'}\n`;
+  return Buffer.concat([Buffer.from(announcement), definition]);
 }
 
 /** A format that makes `printf` write these bytes. */

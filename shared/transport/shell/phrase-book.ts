@@ -24,7 +24,7 @@ export class PhraseBook {
   script(text: string): string {
     if (text.length > longestScript || !text.includes('\n')) return lineWord(text);
     const isKnown = (line: string) => this.names.has(line) || this.shortLines.has(line);
-    const stretches = groupRuns(text.split(/(?<=\n)/), (line) => (isKnown(line) ? 'known' : 'new'));
+    const stretches = groupRuns(text.match(/[^\n]*\n|[^\n]+/g) ?? [], (line) => (isKnown(line) ? 'known' : 'new'));
     const words = stretches.map((lines) => {
       const spell = () => lines.map((line) => this.line(line)).join('');
       return lines.length > 2 && isKnown(lines[0]) ? this.define(lines.join(''), spell) : spell();

@@ -181,7 +181,8 @@ export class RemoteShell {
     this.holdsFiles ||= needs.includes('capture');
     const missing = needs.filter((name) => !this.loaded.has(name));
     for (const name of missing) this.loaded.add(name);
-    const frame = frameSource(missing.map((name) => `eval ${lineWord(librarySource(name))}; `).join('') + source);
+    const libraries = missing.map((name) => `eval ${lineWord(librarySource(name))}; `);
+    const frame = frameSource(libraries.join('') + source, input !== undefined);
     if (input instanceof Uint8Array) this.channel.stdin.write(Buffer.concat([frame, input, trailer]));
     else this.channel.stdin.write(frame);
     if (input && !(input instanceof Uint8Array)) await this.upload(input);

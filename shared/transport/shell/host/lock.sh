@@ -6,6 +6,7 @@
 
 # Counts seconds since the boot where it can, as a task may set the clock.
 _d_marks() {
+  # shellcheck disable=SC3065 # dash, BusyBox and bash all know -k.
   for _d_k in /run/lock /dev/shm /tmp; do [ -k $_d_k -a -w $_d_k ] && break; done
   read -r _d_now _d_x </proc/uptime && _d_era=${_d_boot%%-*} || _d_era= _d_now=$(date +%s)
   _d_now=${_d_now%.*} _d_k=$_d_k/drover-lock

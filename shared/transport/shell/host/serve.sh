@@ -34,7 +34,18 @@ _d_take() {
 }
 # dd succeeds on short input. The dot that follows proves that all of it came.
 _d_whole() { read -r _d_x && [ "$_d_x" = . ] || _d_quit short; }
-_d_long() { _d_l=$(_d_take $1); _d_whole; eval "$_d_l"; }
+# A long request comes as the function _d_do and "return 7", which proves that all of it came.
+# Arguments: its bytes or the word "line", and a word if no input follows.
+_d_long() { _d_define "$@"; [ $? = 7 ] || _d_quit short; _d_do; }
+_d_define() {
+  # The parser reads in blocks, so it would swallow any input. In bash and ksh it waits for the end of the stream.
+  if [ -n "$2" -a -z "$BASH_VERSION$KSH_VERSION" -a -p /proc/self/fd/0 -a -r /proc/self/fd/0 ]; then
+    # shellcheck disable=SC1091 # The controller writes it.
+    command . /proc/self/fd/0
+  elif [ $1 = line ]; then read -r _d_l && command eval "$_d_l"
+  else command eval "$(_d_take $1)"
+  fi
+}
 _d_spool() { _d_in=$_d_w.in; _d_take $1 >"$_d_in" || _d_quit gone; _d_whole; }
 # shellcheck disable=SC2059 # The argument is a format.
 _d_inline() { _d_in=$_d_w.in; printf "$1" >"$_d_in" || _d_quit gone; }
