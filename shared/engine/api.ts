@@ -96,12 +96,23 @@ export interface Surroundings {
   randomBytes(length: number): Buffer;
   sleep(seconds: number): Promise<void>;
   record<T>(work: () => Promise<T>): Promise<T>;
+  /** For work with effects that no journal covers. Call it where a replay is sure to come by. */
+  deed(): Deed;
+  /** Aborted when the executor gives the task up. */
+  readonly signal?: AbortSignal | undefined;
   createOnce(path: string, content: string): Promise<string>;
   /** See `ControllerFiles.forWriting`. */
   forWriting(path: string): string;
   /** Asks the person at the terminal. Undefined if there is none. */
   prompt(question: string, options: { echo: boolean; timeoutSeconds?: number }): Promise<string | undefined>;
   warn(message: string): void;
+}
+
+export interface Deed {
+  /** By an earlier executor. */
+  readonly wasBegun: boolean;
+  /** Once it has resolved, any successor knows. */
+  begin(): Promise<void>;
 }
 
 export interface PlayPlan {

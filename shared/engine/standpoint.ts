@@ -71,6 +71,7 @@ export const surroundingsBeforeRun = (project: Controller): Surroundings => ({
   record: (work) => work(),
   warn: (message) => project.services.warn(message),
   sleep: () => tooEarly(),
+  deed: () => tooEarly(),
   createOnce: () => tooEarly(),
   forWriting: () => tooEarly(),
   prompt: () => tooEarly(),

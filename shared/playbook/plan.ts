@@ -15,6 +15,7 @@ import { tolerantly } from './execute/prepare.ts';
 import { isMetaForAllHosts } from './load/meta-task.ts';
 import { defaultName, fullName } from './load/selection.ts';
 import { asTask, builtinName, type Play, type Task } from './model.ts';
+import { bypassesHostLoop } from './plugins/declared.ts';
 import type { Project } from './project.ts';
 import { scopeInRun } from './variables/scope.ts';
 
@@ -101,12 +102,13 @@ function hasSharedItems(project: Project, task: Task): boolean {
   return (loop.lookup === undefined || hostFreeLookups.includes(builtinName(loop.lookup))) && isLiteral(loop.terms);
 }
 
-function readTaskPlan({ options: { settings } }: Project, task: Task, resolver: Resolver): TaskPlan {
+function readTaskPlan(project: Project, task: Task, resolver: Resolver): TaskPlan {
+  const { settings } = project.options;
   const keywords = keywordsOf(task, resolver);
   const name = task.name === undefined ? '' : resolveName(resolver, task.name);
   return {
     name: name ? fullName(task, name) : defaultName(task),
-    runOnce: keywords.flag('run_once') ?? false,
+    runOnce: keywords.flag('run_once') === true || bypassesHostLoop(project, task),
     firstHostOnly: controllerActions.get(builtinName(task.action))?.firstHostOnly ?? isMetaForAllHosts(task),
     anyErrorsFatal: tolerantly(undefined, () => keywords.flag('any_errors_fatal')) ?? settings.anyErrorsFatal,
     throttle: keywords.integer('throttle') ?? 0,

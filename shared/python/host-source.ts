@@ -12,3 +12,10 @@ export const ansibleProgram: PythonProgram = {
   name: 'drover_ansible',
   source: embed(new URL('./drover_ansible.py', import.meta.url)),
 };
+
+/** For an interpreter that serves no filters: it takes over Ansible's display and vault. Its questions: `exchange.ts`. */
+export const exchangeProgram: PythonProgram = {
+  name: 'drover_exchange',
+  source: embed(new URL('./drover_exchange.py', import.meta.url)),
+  imports: [ansibleProgram],
+};

@@ -19,16 +19,23 @@ export const core: PythonProgram = { name: 'drover_host', source: '' };
 export class PythonHost {
   private readonly channel: PythonChannel;
   private readonly pending = new Map<bigint, Pending>();
-  private readonly loaded = new Set([core.name]);
+  private readonly loaded: Set<string>;
   private nextId = 0n;
   private failure: Error | undefined;
 
-  constructor(open: (listener: ChannelListener) => PythonChannel) {
+  /** `programs` are those that the interpreter already has. */
+  constructor(open: (listener: ChannelListener) => PythonChannel, programs: readonly string[] = [core.name]) {
+    this.loaded = new Set(programs);
     this.channel = open({ line: (text) => this.receive(decode<Reply>(text)), closed: (cause) => this.end(cause) });
+    this.channel.hold(false);
   }
 
   get isRunning(): boolean {
     return this.failure === undefined;
+  }
+
+  programs(): string[] {
+    return [...this.loaded];
   }
 
   /** Calls `name(request, *args)` in the program. Plain objects among the arguments arrive as dicts. */

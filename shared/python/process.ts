@@ -25,7 +25,7 @@ export const installedPython = (python: string): PythonRuntime => ({
         child[how]();
         for (const stream of child.stdio) if (stream instanceof Socket) stream[how]();
       },
-      stop: () => void child.kill('SIGKILL'),
+      stop: () => void child.kill(),
     };
   },
 });

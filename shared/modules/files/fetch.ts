@@ -51,7 +51,7 @@ function obstacleIn({ target, readable, probes }: PathState): string | undefined
   return target?.kind === 'file' ? undefined : 'the remote file is not a regular file, not transferring, ignored';
 }
 
-async function download(target: Target, src: string, path: string, mode: number): Promise<void> {
+export async function download(target: Target, src: string, path: string, mode: number): Promise<void> {
   let sink: WriteStream | undefined;
   let written: Promise<unknown> = Promise.resolve();
   try {

@@ -29,6 +29,8 @@ export interface Prepared {
   readonly pollSeconds: number;
   readonly attempts: number;
   readonly delay: number;
+  /** Modules give their `invocation`, whether or not the playbook can read it. */
+  readonly keepsInvocation?: boolean;
 }
 
 export interface ActionCall {

@@ -54,7 +54,7 @@ export function resolveArguments(
     if (value === undefined) args.delete(name);
     else args.set(name, value);
   }
-  if (args.has('_raw_params') && !takesFreeText(action)) {
+  if (args.has('_raw_params') && !takesFreeText(action) && !project.findModule(action, task.search)?.plugin) {
     throw new DroverError(`Action '${action}' does not support raw params.`, {
       at: task.at,
       remedy: 'Write each argument as name=value, and quote values that hold spaces.',

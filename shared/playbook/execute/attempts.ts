@@ -110,6 +110,10 @@ export async function conclude(context: TaskContext, scope: LayeredScope, given:
 
 async function perform(context: TaskContext, scope: LayeredScope, prepared: Prepared): Promise<Effects> {
   const { work } = prepared;
+  if (work.kind === 'module' && work.module.plugin) {
+    const { runActionPlugin } = await import('../plugins/action-plugin.ts');
+    return runActionPlugin(context, scope, prepared, work, work.module.plugin);
+  }
   if (work.kind === 'module') return moduleEffects(await callModule(context, scope, prepared, work));
   if (prepared.asyncSeconds > 0) throw new DroverError(`This action (${context.task.action}) does not support async.`);
   return work.action.run({ context, scope, prepared, args: prepared.args });

@@ -17,6 +17,8 @@ export interface Effects extends Pick<TaskOutcome, 'verbose' | 'inventoryChanges
   readonly learnt?: Partial<HostState> | undefined;
   /** The result is hidden as under `no_log`: it came from a vaulted file. */
   readonly isSecret?: boolean | undefined;
+  /** The result may hold templates, which are evaluated when they are read, and shown as written. */
+  readonly holdsMarks?: boolean | undefined;
   readonly inclusion?: Omit<Inclusion, 'label'> | undefined;
 }
 

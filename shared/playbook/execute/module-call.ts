@@ -2,8 +2,9 @@ import type { LayeredScope } from '../../engine/layers.ts';
 import { type ContextChoices, createModuleContext, type Destination, loginTo } from '../../engine/module-context.ts';
 import { isSet } from '../../engine/result.ts';
 import { listOf } from '../../engine/written.ts';
-import type { ModuleContext } from '../../modules/api.ts';
+import type { ModuleContext, ModuleSearch } from '../../modules/api.ts';
 import type { Scope } from '../../template/api.ts';
+import { memoized } from '../../utilities/cache.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import type { ModuleWork, Prepared } from '../actions/action.ts';
@@ -26,16 +27,18 @@ export async function findDestination(
   return { scope: machine, options: { ...resolved, environment: work.environment, isDelegated } };
 }
 
+const modulesIn = memoized((search: ModuleSearch): ModuleSearch => ({ ...search, skipsPlugins: true }));
+
 export function moduleContext(
   context: TaskContext,
   scope: Scope,
-  { handling: { noLog }, checkMode, diffMode, timeout, asyncSeconds }: Prepared,
+  { handling: { noLog }, checkMode, diffMode, timeout, asyncSeconds, keepsInvocation: isAsked }: Prepared,
   destination: Destination,
   choices?: ContextChoices,
 ): ModuleContext {
   const { project, task } = context;
   async function runModule(name: string, args: Dict, own: ModuleContext): Promise<Dict> {
-    const found = project.findModule(name, task.search);
+    const found = project.findModule(name, modulesIn(task.search));
     if (!found) throw unknownAction(name, task.written);
     // Only the modules that stand for another take that one's defaults.
     const standsIn = /(^|\.)(package|service)$/.test(task.action);
@@ -44,7 +47,7 @@ export function moduleContext(
       : [];
     return found.module.run(new Map([...defaults, ...args]), own);
   }
-  const keepsInvocation = task.loop !== undefined && task.written.has('register');
+  const keepsInvocation = isAsked || (task.loop !== undefined && task.written.has('register'));
   const manner = { noLog, checkMode, diffMode, timeout, asyncSeconds, keepsInvocation, runModule };
   return createModuleContext(context, scope, manner, destination, choices);
 }
@@ -68,6 +71,20 @@ async function awaitJob(started: Dict, prepared: Prepared, context: ModuleContex
   }
 }
 
+/** What the task's job comes to, if `result` started one that the task waits for. */
+export function pollIfAsked(
+  context: TaskContext,
+  scope: LayeredScope,
+  prepared: Prepared,
+  destination: Destination,
+  result: Dict,
+  choices?: ContextChoices,
+): Dict | Promise<Dict> {
+  if (prepared.asyncSeconds <= 0 || prepared.pollSeconds <= 0) return result;
+  const polling = { ...prepared, asyncSeconds: 0, timeout: 0 };
+  return awaitJob(result, prepared, moduleContext(context, scope, polling, destination, choices));
+}
+
 async function runOnTarget(
   context: TaskContext,
   scope: LayeredScope,
@@ -76,10 +93,9 @@ async function runOnTarget(
   warn: Warn,
 ) {
   const destination = await findDestination(context, scope, prepared, work);
-  const contextFor = (settled: Prepared) => moduleContext(context, scope, settled, destination, { warn });
-  const result = await work.module.module.run(prepared.args, contextFor(prepared));
-  if (prepared.asyncSeconds <= 0 || prepared.pollSeconds <= 0) return result;
-  return awaitJob(result, prepared, contextFor({ ...prepared, asyncSeconds: 0, timeout: 0 }));
+  const own = moduleContext(context, scope, prepared, destination, { warn });
+  const result = await work.module.module.run(prepared.args, own);
+  return pollIfAsked(context, scope, prepared, destination, result, { warn });
 }
 
 /** Puts the warnings that a module gives into its result. */

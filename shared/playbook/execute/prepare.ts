@@ -10,6 +10,7 @@ import { controllerActions } from '../actions/index.ts';
 import { isDynamicInclude, unknownAction } from '../load/action-names.ts';
 import { roleFlag, roleFlags } from '../load/include-arguments.ts';
 import { builtinName, type Condition } from '../model.ts';
+import { isReplaced } from '../plugins/declared.ts';
 import { resolveArguments, resolveEnvironment } from './arguments.ts';
 import { keywordsOf, type TaskContext } from './context.ts';
 
@@ -53,7 +54,7 @@ function chooseWork(context: TaskContext, action: string, evaluation: Evaluation
     environment: resolveEnvironment(task, evaluation, awaitsFacts),
   });
   const controllerAction = controllerActions.get(builtinName(action));
-  if (controllerAction) {
+  if (controllerAction && !isReplaced(project, task, action)) {
     // A fault in these fails the task in Ansible, even though it makes no connection.
     if (!isDynamicInclude(action) && builtinName(action) !== 'meta') readAccess();
     return { kind: 'controller', action: controllerAction };

@@ -1,14 +1,15 @@
 import type { ShownResult } from '../../engine/api.ts';
 import { censored, hiddenLabel, statusOf } from '../../engine/result.ts';
 import { withoutMarks } from '../../engine/written.ts';
+import type { Dict } from '../../values/value.ts';
 import type { Ending } from './context.ts';
 
 /** `items` are the endings of a loop's items. */
 export function shownResult(ending: Ending, items?: readonly Ending[]): ShownResult {
   const { result, noLog, label } = ending;
-  const shown = noLog ? censored(result) : new Map(result);
+  const shown = noLog ? censored(result) : new Map(ending.holdsMarks ? (withoutMarks(result) as Dict) : result);
   // An item's arguments are kept for `register`, not for the journal.
-  if (label !== undefined) shown.delete('invocation');
+  if (label !== undefined || ending.holdsMarks) shown.delete('invocation');
   // Included variables may hold templates and vaulted values, which are shown as written.
   if (!noLog && ending.learnt?.includedVars) shown.set('ansible_facts', withoutMarks(ending.learnt.includedVars));
   if (items) {

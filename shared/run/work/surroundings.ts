@@ -29,7 +29,7 @@ export function createSurroundings(
   signal?: AbortSignal,
 ): Surroundings {
   const { platform, workspace, key } = open;
-  const counts = { clock: 0, random: 0, answer: 0 };
+  const counts = { clock: 0, random: 0, answer: 0, deed: 0 };
   const nextName = (kind: keyof typeof counts): string => {
     counts[kind] += 1;
     return `${label}/${kind}/${counts[kind]}`;
@@ -56,6 +56,18 @@ export function createSurroundings(
   return {
     now,
     record,
+    signal,
+    deed() {
+      const name = nextName('deed');
+      return {
+        wasBegun: notebook.read(name) !== undefined,
+        async begin() {
+          notebook.write(name, true);
+          await notebook.flush();
+          notebook.touchFiles();
+        },
+      };
+    },
     randomBytes: (length) => key.derive(nextName('random'), length),
     async sleep(seconds) {
       const until = now() + seconds * 1000;

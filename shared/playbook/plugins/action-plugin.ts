@@ -1,0 +1,146 @@
+import type { Deed } from '../../engine/api.ts';
+import type { LayeredScope } from '../../engine/layers.ts';
+import { isSet } from '../../engine/result.ts';
+import { textOf } from '../../engine/written.ts';
+import type { ActionPlugin } from '../../modules/api.ts';
+import type { Answerer } from '../../python/api.ts';
+import { exchangeAnswers } from '../../python/exchange.ts';
+import type { PythonHost } from '../../python/host.ts';
+import { InterpreterPool } from '../../python/pool.ts';
+import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../../transport/api.ts';
+import { outcomeUnknown } from '../../transport/journal/transcript.ts';
+import { cached } from '../../utilities/cache.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import { bounded } from '../../utilities/waiting.ts';
+import type { Dict, Value } from '../../values/value.ts';
+import type { ModuleWork, Prepared } from '../actions/action.ts';
+import type { Effects, TaskContext } from '../execute/context.ts';
+import { findDestination, pollIfAsked } from '../execute/module-call.ts';
+import type { Project } from '../project.ts';
+import { describeTask } from './describe-task.ts';
+import { HostCalls } from './host-calls.ts';
+import { dictOf, effectsOf, resultIn } from './result.ts';
+import { actionProgram } from './source.ts';
+import { handedOverLookups, PluginVariables } from './variables.ts';
+
+type Answers = Record<string, (...args: Value[]) => Value | Promise<Value>>;
+
+const pools = new WeakMap<Project, InterpreterPool>();
+
+function poolOf(project: Project, first: ActionPlugin): InterpreterPool {
+  const { sidecar, vault } = project;
+  const { runtime } = sidecar;
+  if (!runtime)
+    throw new DroverError(`The action plugin ${first.file} is written in Python, and this controller has no python3.`);
+  const { folders, settings } = sidecar.options;
+  const answers: Answers = { ...exchangeAnswers(vault, () => {}), folders: () => [...folders] };
+  function warmUp(host: PythonHost) {
+    const given = {
+      verbosity: BigInt(settings.verbosity),
+      lookups: handedOverLookups,
+      folders: BigInt(folders.length),
+      isCopied: runtime?.canFork,
+    };
+    const answer: Answerer = (question, args) => answers[question]?.(...args) ?? null;
+    return host.call(actionProgram, 'warm_up', [given, [first.name, first.file]], answer).catch((error: Error) => {
+      throw new DroverError(
+        `Action plugins run on Ansible's own classes, which could not be loaded: ${error.message}`,
+        {
+          remedy: 'Install ansible-core, so that ansible-playbook is on the PATH.',
+        },
+      );
+    });
+  }
+  const mostInterpreters = Math.max(runtime.mostInterpreters, runtime.canFork ? (settings.forks ?? 0) : 0);
+  return new InterpreterPool({ canFork: runtime.canFork, mostInterpreters }, () => sidecar.start(runtime), warmUp);
+}
+
+/** A plugin may catch a lost host and try again, so that is an answer of its own. */
+const reaching = (work: Promise<Value>): Promise<Value> =>
+  work.then(
+    (answer) => [true, answer],
+    (error: unknown) => {
+      if (error instanceof UnreachableError) return [false, error.describe()];
+      throw error;
+    },
+  );
+
+function answersFor(context: TaskContext, variables: PluginVariables, calls: HostCalls, deed: Deed): Answers {
+  const { project, surroundings } = context;
+  return {
+    ...exchangeAnswers(project.vault, surroundings.warn),
+    folders: () => [...project.sidecar.options.folders],
+    effect: () => deed.begin().then(() => null),
+    variables: (owner, name) => variables.read(owner, name),
+    hosts: () => variables.hosts(),
+    hasHost: (name) => variables.hasHost(name),
+    hasLookup: (name, short) => variables.hasLookup(textOf(name), textOf(short)),
+    lookup: (name, terms, options) => variables.lookup(name, terms, options),
+    module: (name, args, how) => reaching(calls.module(textOf(name), dictOf(args), dictOf(how))),
+    command: (line, stdin, how) => reaching(calls.command(textOf(line), stdin, dictOf(how))),
+    put: (source, path, mode) => reaching(calls.put(source, textOf(path), Number(mode))),
+    fetch: (source, path, isScratch, account) =>
+      reaching(calls.fetch(textOf(source), textOf(path), isScratch === true, account)),
+    reset: () => reaching(calls.reset()),
+  };
+}
+
+/** After these the plugin must not go on, whatever it catches. */
+const endsTask = (error: unknown): boolean =>
+  !(error instanceof DroverError) || error instanceof OutcomeUnknownError || error instanceof TimeoutError;
+
+async function converse(host: PythonHost, given: object, answers: Answers, timeout: number, signal?: AbortSignal) {
+  let ending: { readonly error: unknown } | undefined;
+  let answering: Promise<unknown> = Promise.resolve();
+  function end(error: unknown): never {
+    ending ??= { error };
+    host.stop();
+    throw ending.error;
+  }
+  const answer: Answerer = (question, args) => {
+    const work = (async () => answers[question]?.(...args) ?? null)().catch((error: unknown) => {
+      if (endsTask(error)) end(error);
+      throw error;
+    });
+    answering = work.catch(() => {});
+    return work;
+  };
+  const error = () => new TimeoutError('The task ran past its timeout.');
+  const limit = timeout > 0 ? { milliseconds: timeout * 1000, error } : undefined;
+  try {
+    signal?.throwIfAborted();
+    return dictOf(await bounded(host.call(actionProgram, 'run', [given], answer), { signal, limit }).catch(end));
+  } finally {
+    // The task's next request must not overlap one that is under way.
+    await answering;
+  }
+}
+
+/** Runs a task, or one item or attempt of it, whose action is a Python plugin. */
+export async function runActionPlugin(
+  context: TaskContext,
+  scope: LayeredScope,
+  prepared: Prepared,
+  work: ModuleWork,
+  plugin: ActionPlugin,
+): Promise<Effects> {
+  const { project, surroundings } = context;
+  const deed = surroundings.deed();
+  if (deed.wasBegun) throw outcomeUnknown('its action plugin had acted on the controller, so it cannot be resumed');
+  const destination = await findDestination(context, scope, prepared, work);
+  const variables = new PluginVariables(context, scope, destination.scope);
+  const given = {
+    ...plugin,
+    ...(await describeTask(context, prepared, destination, (value) => variables.marked(value))),
+    folders: BigInt(project.sidecar.options.folders.length),
+    seed: surroundings.randomBytes(32),
+  };
+  const reply: Dict = await cached(pools, project, () => poolOf(project, plugin)).run((host) => {
+    const answers = answersFor(context, variables, new HostCalls(context, scope, prepared, destination), deed);
+    return converse(host, given, answers, prepared.timeout, surroundings.signal);
+  });
+  const result = resultIn(reply);
+  const isSecret = isSet(reply, 'noLog') || isSet(result, '_ansible_no_log');
+  context.hidden ||= isSecret;
+  return effectsOf(context, await pollIfAsked(context, scope, prepared, destination, result), isSecret);
+}

@@ -1,0 +1,14 @@
+import type { PythonProgram } from '../../python/api.ts';
+import { exchangeProgram } from '../../python/host-source.ts';
+import { embed } from '../../utilities/embed.ts';
+
+export const actionProgram: PythonProgram = {
+  name: 'drover_action',
+  source: embed(new URL('./drover_action.py', import.meta.url)),
+  imports: [
+    exchangeProgram,
+    { name: 'drover_effects', source: embed(new URL('./drover_effects.py', import.meta.url)) },
+    { name: 'drover_variables', source: embed(new URL('./drover_variables.py', import.meta.url)) },
+    { name: 'drover_connection', source: embed(new URL('./drover_connection.py', import.meta.url)) },
+  ],
+};
