@@ -2,7 +2,7 @@
 import contextlib, re, threading
 from collections.abc import Mapping, Set
 from drover_ansible import plugin_loaders
-from drover_host import Refused, Template
+from drover_host import Refused, Template, Vaulted, settings
 
 plugin_loaders()
 from ansible import constants, template
@@ -16,6 +16,7 @@ JINJA = re.compile(r'\{[{%#]|^#jinja2:')
 # Before 2.19 all text is trusted unless it is marked.
 MARKS_TRUST = hasattr(template, 'trust_as_template')
 if not MARKS_TRUST:
+    from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
     from ansible.utils.unsafe_proxy import AnsibleUnsafe, wrap_var
 
 
@@ -46,10 +47,20 @@ def ask(question, *arguments):
             raise AnsibleError(str(refusal)) from None
 
 
+def encrypted(envelope):
+    if MARKS_TRUST:
+        return vault.EncryptedString(ciphertext=str(envelope))
+    value = AnsibleVaultEncryptedUnicode(envelope)
+    value.vault = vault.VaultLib(SECRETS)
+    return value
+
+
 def for_ansible(value):
     """A value from Drover, in which only the author's text can be evaluated."""
     if isinstance(value, Template):
         return template.trust_as_template(str(value)) if MARKS_TRUST else str(value)
+    if isinstance(value, Vaulted):
+        return encrypted(value)
     if isinstance(value, dict):
         return {for_ansible(key): for_ansible(entry) for key, entry in value.items()}
     if isinstance(value, (list, tuple)):
@@ -131,4 +142,6 @@ def take_over_display():
     Display.prompt = Display.prompt_until = prompt
 
 
-take_over_display()
+# Callback plugins print for themselves.
+if not settings.get('keeps_display'):
+    take_over_display()

@@ -18,6 +18,10 @@ class Template(str):
     """Text that the project's author wrote, and that may be evaluated. Any other text is literal."""
 
 
+class Vaulted(str):
+    """The envelope of a value that is still encrypted."""
+
+
 class Refused(Exception):
     """Drover could not answer a question."""
 
@@ -64,7 +68,7 @@ def unpack(packed):
         return items if tag == 'l' else tuple(items)
     if tag in 'xu':
         return items[0] if items else None
-    return {'i': int, 'f': float, 'b': base64.b64decode, 'j': Template}[tag](items[0])
+    return {'i': int, 'f': float, 'b': base64.b64decode, 'j': Template, 'v': Vaulted}[tag](items[0])
 
 
 class Programs:
