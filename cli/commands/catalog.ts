@@ -3,6 +3,7 @@ import { toDot } from '../../shared/catalog/apply/graph.ts';
 import { relationshipGraph } from '../../shared/catalog/apply/prepare.ts';
 import { catalogJson } from '../../shared/catalog/catalog-json.ts';
 import { createCompiler } from '../../shared/catalog/compiler.ts';
+import { DefinedFacts } from '../../shared/catalog/ruby-types/facts.ts';
 import { parseRubyYaml } from '../../shared/catalog/values/yaml.ts';
 import { compilerOptions } from '../../shared/config/run-options.ts';
 import { parseJson } from '../../shared/formats/json.ts';
@@ -31,6 +32,15 @@ function readFacts(file: string | undefined): Dict {
   throw new DroverError(`${file} does not hold an object of facts`, { remedy: 'Give what "facter --json" prints.' });
 }
 
+/** As in Puppet, the given facts are all there are. */
+function warningOfModuleFacts(moduleFolders: readonly string[]): (name: string) => void {
+  const defined = new DefinedFacts(moduleFolders);
+  return (name) => {
+    const definer = defined.definerOf(name);
+    if (definer?.isLikely) warn(`The fact ${name} of ${definer.path} is not in --facts, so it is undef.`);
+  };
+}
+
 export async function main(argv: string[]): Promise<number> {
   const command = new Command('drover catalog')
     .description("Compiles a Puppet manifest for one node, and prints the catalog as Puppet's JSON.")
@@ -57,7 +67,13 @@ export async function main(argv: string[]): Promise<number> {
     warn,
   });
   try {
-    const catalog = await compiler.compile({ node: flags.node, facts: readFacts(flags.facts), exported: [] });
+    const onMissingFact = warningOfModuleFacts(await compiler.modulesOf(flags.node));
+    const catalog = await compiler.compile({
+      node: flags.node,
+      facts: readFacts(flags.facts),
+      exported: [],
+      onMissingFact,
+    });
     const text = flags.graph
       ? toDot(await relationshipGraph(catalog, warn))
       : catalogJson(catalog, compiler.fingerprint);

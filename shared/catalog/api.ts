@@ -75,6 +75,8 @@ export interface CompileRequest {
   readonly facts: Dict;
   /** The facts are Drover's, and so lack some of Facter's. */
   readonly areGathered?: boolean | undefined;
+  /** Hears of each fact, or variable that could be one, that is read and not set. It may throw. */
+  readonly onMissingFact?: ((name: string) => void) | undefined;
   /** Every stored export. The node's own are ignored, since it declares them afresh. */
   readonly exported: readonly ExportedResource[];
   /** Other nodes have yet to export, so a catalog that collects may refer to resources that it lacks. */

@@ -51,6 +51,13 @@ export function isExecutable(path: string): boolean {
 
 export const listFolder = (path: string): string[] => withFile('list', path, () => readdirSync(path)).sort();
 
+/** Everything in a folder, at any depth and in order. Nothing if it is no folder. */
+export function pathsBelow(folder: string): string[] {
+  if (!isFolder(folder)) return [];
+  const names = withFile('list', folder, () => readdirSync(folder, { recursive: true, encoding: 'utf8' }));
+  return names.sort().map((name) => `${folder}/${name}`);
+}
+
 /**
  * Hears of each file that a run's tasks or variables come from. Without bytes: whether it exists matters too.
  * A path that ends in a slash is a folder of variable files, in which a new name matters.

@@ -7,7 +7,7 @@ const planOf = async (manifest, warn = assert.fail) =>
   prepareCatalog(await compileProject(manifest), () => undefined, warn);
 const notices = (resources) => [...resources].flatMap(({ type, title }) => (type === 'Notify' ? title : [])).sort();
 
-for (const type of ['tidy', 'resources', 'schedule', 'filebucket']) {
+for (const type of ['schedule', 'filebucket']) {
   test(`the type ${type} is refused`, () =>
     assert.rejects(planOf(`${type} { '/x': }`), new RegExp(`type "${type}" is not supported`)));
 }

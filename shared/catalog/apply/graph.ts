@@ -41,11 +41,11 @@ export class Graph {
   readonly vertices: Vertex[] = [];
   private readonly spans = new Map<string, Span>();
 
-  /** `nameOf` gives the value of a resource's namevar, by which others may refer to it. */
-  constructor(catalog: Catalog, nameOf: (resource: CatalogResource) => string | undefined) {
+  /** `namesOf` gives the values of a resource's namevar, by which others may refer to it. */
+  constructor(catalog: Catalog, namesOf: (resource: CatalogResource) => readonly string[]) {
     for (const resource of catalog.resources) this.add(resource);
     for (const resource of catalog.resources) {
-      for (const alias of [...flattened(resource.parameters.get('alias')), nameOf(resource) ?? resource.title]) {
+      for (const alias of [...flattened(resource.parameters.get('alias')), ...namesOf(resource)]) {
         this.alias(resource, `${resource.type}[${alias}]`);
       }
     }
@@ -68,10 +68,12 @@ export class Graph {
     return this.find(reference) !== undefined;
   }
 
-  /** As in Puppet, an automatic relationship gives way to one that says the opposite. */
-  autorequire(resource: CatalogResource, reference: string): void {
-    const [earlier, later] = [this.find(reference)?.end, this.spanOf(resource).start];
-    if (earlier && earlier !== later && !later.next.has(earlier)) connect(earlier, later, false);
+  /** As in Puppet, an automatic relationship gives way to any other between the two. */
+  relate(first: string, second: string, refreshes: boolean, isAutomatic: boolean): void {
+    const [earlier, later] = [this.find(first)?.end, this.find(second)?.start];
+    if (!earlier || !later) return;
+    const givesWay = isAutomatic && (earlier === later || later.next.has(earlier) || earlier.next.has(later));
+    if (!givesWay) connect(earlier, later, refreshes);
   }
 
   private add(resource: CatalogResource): void {
@@ -138,7 +140,7 @@ function insertByRank(ready: Vertex[], vertex: Vertex): void {
 }
 
 /** Of all that wait for nothing, the first in the manifest goes next. */
-export function inOrder({ vertices }: Graph): Vertex[] {
+export function inOrder({ vertices }: { readonly vertices: readonly Vertex[] }): Vertex[] {
   const waiting = new Map<Vertex, number>();
   for (const { next } of vertices)
     for (const vertex of next.keys()) waiting.set(vertex, (waiting.get(vertex) ?? 0) + 1);

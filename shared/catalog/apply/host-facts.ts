@@ -83,10 +83,17 @@ export async function surveyHost(context: PlanContext, moduleFolders: readonly s
   return pieces.toSpliced(1 + 2 * probes.length, 0, ...(await modulesOwn(context, moduleFolders))).join('\0');
 }
 
-/** What Facter would tell: the gathered facts, the host's external facts, and the variable `puppet_facts` over both. */
-export async function hostFacts(context: ModuleContext, gathered: Dict, surveyed: string): Promise<Dict> {
+/** What Facter would tell, but for the modules' Ruby facts. Those come between the two. */
+export interface HostFacts {
+  readonly core: Dict;
+  /** The probed and external facts, and the variable `puppet_facts` over both. */
+  readonly others: Dict;
+}
+
+export async function hostFacts(context: ModuleContext, gathered: Dict, surveyed: string): Promise<HostFacts> {
   const [meminfo = '', ...external] = surveyed.split('\0');
-  const facts = puppetFacts(gathered, meminfo).set('clientnoop', context.checkMode);
+  const core = puppetFacts(gathered, meminfo).set('clientnoop', context.checkMode);
+  const facts = new Map<Value, Value>();
   for (let index = 0; index < external.length; index += 2) {
     const [source = '', text = ''] = external.slice(index, index + 2);
     const isProbe = source.startsWith(probeMark);
@@ -95,5 +102,5 @@ export async function hostFacts(context: ModuleContext, gathered: Dict, surveyed
   }
   const given = (await context.variable('puppet_facts')) ?? new Map();
   if (!isDict(given)) throw new DroverError('The variable puppet_facts must be a dictionary.');
-  return new Map([...facts, ...given]);
+  return { core, others: new Map([...facts, ...given]) };
 }

@@ -16,6 +16,9 @@ export const flattened = (value: Value | undefined): Value[] =>
 
 const truths: Readonly<Record<string, boolean>> = { true: true, yes: true, false: false, no: false };
 
+/** Drover's own code cannot apply the resource. Puppet's might. */
+export class NotNativeResource extends DroverError {}
+
 /** A resource's parameters. It remembers which were asked for, so that none is ever ignored. */
 export class Parameters {
   private readonly asked = new Set<string>();
@@ -36,10 +39,14 @@ export class Parameters {
     return new DroverError(`${referenceTo(this.resource)}: ${cause}`, { at: this.resource.at, remedy });
   }
 
+  unsupported(cause: string, remedy?: string): NotNativeResource {
+    return new NotNativeResource(`${referenceTo(this.resource)}: ${cause}`, { at: this.resource.at, remedy });
+  }
+
   invalid(name: string, wanted: string): DroverError {
     const value = this.resource.parameters.get(name);
     const isShown = typeof value !== 'object' && !this.resource.sensitive.includes(name);
-    return this.fault(`${name}${isShown ? ` => '${value}'` : ''} is not supported.`, `Give ${wanted}.`);
+    return this.unsupported(`${name}${isShown ? ` => '${value}'` : ''} is not supported.`, `Give ${wanted}.`);
   }
 
   value(name: string): Value | undefined {
@@ -114,6 +121,6 @@ export class Parameters {
   refuseOthers(): void {
     const other = [...this.resource.parameters.keys()].find((name) => !this.asked.has(name));
     if (other === undefined) return;
-    throw this.fault(`the parameter "${other}" is not supported.`, `Use: ${[...this.asked].sort().join(', ')}.`);
+    throw this.unsupported(`the parameter "${other}" is not supported.`, `Use: ${[...this.asked].sort().join(', ')}.`);
   }
 }

@@ -4,12 +4,15 @@ import { groupBy } from '../../utilities/groups.ts';
 import type { Catalog, CatalogResource, Compiler } from '../api.ts';
 import { builtinTypes, relationshipParameters } from '../builtin-types.ts';
 import { Graph, inOrder, type Vertex } from './graph.ts';
-import { cleanPath, Parameters, referenceTo } from './parameters.ts';
+import { type Hosting, installAdvice } from './hosted/api.ts';
+import type { Division } from './hosted/description.ts';
+import { cleanPath, NotNativeResource, Parameters, referenceTo } from './parameters.ts';
 import type { Handler, Neighbours } from './resource.ts';
 
 /** A resource that is ready to be applied. */
 export interface ReadyResource {
-  readonly handler: Handler;
+  /** A hosted resource has none. */
+  readonly handler?: Handler | undefined;
   /** The manifest gives it `noop`. */
   readonly isHeld: boolean;
   /** How its changes are told, by its `loglevel`. */
@@ -20,6 +23,7 @@ export interface ReadyResource {
 export interface ReadyCatalog {
   readonly order: readonly Vertex[];
   readonly resources: ReadonlyMap<CatalogResource, ReadyResource>;
+  readonly hosting?: Hosting | undefined;
 }
 
 const quietLevels = ['debug', 'info', 'verbose'];
@@ -62,56 +66,74 @@ function neighboursIn({ resources }: Catalog, findFile: Compiler['findFile']): N
   };
 }
 
+/** Puppet's agent would need these to remember earlier runs, or to reach a server. */
+const refusedTypes = ['Filebucket', 'Schedule'];
+const refusedMetaparameters = ['schedule', 'audit'];
+
+function refuseMetaparameters(resource: CatalogResource): void {
+  const name = refusedMetaparameters.find((metaparameter) => resource.parameters.has(metaparameter));
+  if (name) throw new Parameters(resource).fault(`the parameter "${name}" is not supported.`, 'Remove it.');
+}
+
+const mannerOf = (parameters: Parameters) => ({ isHeld: parameters.flag('noop') ?? false, voice: voiceOf(parameters) });
+
 async function prepare(resource: CatalogResource, neighbours: Neighbours): Promise<ReadyResource> {
   const type = builtinTypes.get(resource.type);
   const parameters = new Parameters(resource, type?.namevar);
-  if (!type?.load) {
-    const supported = [...builtinTypes]
-      .flatMap(([name, { load }]) => (load ? name : []))
-      .join(', ')
-      .toLowerCase();
-    throw parameters.fault(
-      `the resource type "${resource.type.toLowerCase()}" is not supported.`,
-      `Use: ${supported}.`,
-    );
-  }
-  const handler = (await type.load())(parameters, neighbours);
-  const ready = { handler, isHeld: parameters.flag('noop') ?? false, voice: voiceOf(parameters) };
+  const named = `the resource type "${resource.type.toLowerCase()}"`;
+  if (refusedTypes.includes(resource.type)) throw parameters.fault(`${named} is not supported.`, 'Remove it.');
+  if (!type?.load) throw parameters.unsupported(`${named} is written in Ruby.`);
+  const ready = { handler: (await type.load())(parameters, neighbours), ...mannerOf(parameters) };
   // The graph reads the relationships, the compiler the tags.
   for (const name of [...relationshipParameters, 'alias', 'tag', 'name']) parameters.value(name);
   parameters.refuseOthers();
   return ready;
 }
 
-function graphOf(catalog: Catalog, resources: ReadyCatalog['resources']): Graph {
-  const graph = new Graph(catalog, nameOf);
-  for (const [resource, { handler }] of resources)
-    for (const alias of handler.aliases ?? []) graph.alias(resource, alias);
-  for (const [resource, { handler }] of resources) {
-    const mounts = isWholeFile(resource) ? lineage(pathOf(resource)).slice(0, -1) : [];
-    for (const choices of [...(handler.autorequires ?? []), ...mounts.map((path) => `Mount[${path}]`)]) {
-      const found = [choices ?? []].flat().find((reference) => graph.has(reference));
-      if (found) graph.autorequire(resource, found);
+/** For each resource that is applied: its native code, or why it has none. */
+export async function sortOut(catalog: Catalog, findFile: Compiler['findFile']) {
+  const neighbours = neighboursIn(catalog, findFile);
+  const native = new Map<CatalogResource, ReadyResource>();
+  const needRuby = new Map<CatalogResource, NotNativeResource>();
+  const refused = new Map<CatalogResource, DroverError>();
+  for (const resource of catalog.resources) {
+    try {
+      // The compiler does not hand these down to all that a container holds, so there too they would be lost.
+      refuseMetaparameters(resource);
+      if (resource.kind === 'builtin') native.set(resource, await prepare(resource, neighbours));
+    } catch (error) {
+      if (error instanceof NotNativeResource) needRuby.set(resource, error);
+      else if (error instanceof DroverError) refused.set(resource, error);
+      else throw error;
     }
   }
+  return { native, needRuby, refused };
+}
+
+function graphOf(catalog: Catalog, resources: ReadyCatalog['resources'], hosting?: Hosting): Graph {
+  const graph = new Graph(catalog, (resource) =>
+    hosting?.runs(resource) ? hosting.namesOf(resource) : [nameOf(resource) ?? resource.title],
+  );
+  for (const [resource, { handler }] of resources)
+    for (const alias of handler?.aliases ?? []) graph.alias(resource, alias);
+  const relationships = hosting?.relationships ?? [];
+  for (const relationship of relationships.filter(([, , , isAutomatic]) => !isAutomatic)) graph.relate(...relationship);
+  for (const [resource, { handler }] of resources) {
+    const mounts = handler && isWholeFile(resource) ? lineage(pathOf(resource)).slice(0, -1) : [];
+    for (const choices of [...(handler?.autorequires ?? []), ...mounts.map((path) => `Mount[${path}]`)]) {
+      const found = [choices ?? []].flat().find((reference) => graph.has(reference));
+      if (found) graph.relate(found, referenceTo(resource), false, true);
+    }
+  }
+  for (const relationship of relationships.filter(([, , , isAutomatic]) => isAutomatic)) graph.relate(...relationship);
   return graph;
 }
 
-const appliedIn = ({ resources }: Catalog) => resources.filter(({ kind }) => kind === 'builtin');
-
-/** For drawing. It may hold cycles, and resources that cannot be applied, which lack their automatic relationships. */
+/** For drawing. It may hold cycles, and resources that are not native, which lack their automatic relationships. */
 export async function relationshipGraph(catalog: Catalog, warn: (message: string) => void): Promise<Graph> {
-  const neighbours = neighboursIn(catalog, () => undefined);
-  const resources = new Map<CatalogResource, ReadyResource>();
-  for (const resource of appliedIn(catalog)) {
-    try {
-      resources.set(resource, await prepare(resource, neighbours));
-    } catch (error) {
-      if (!(error instanceof DroverError)) throw error;
-      warn(error.describe());
-    }
-  }
-  return graphOf(catalog, resources);
+  const { native, needRuby, refused } = await sortOut(catalog, () => undefined);
+  for (const error of [...refused.values(), ...needRuby.values()]) warn(error.describe());
+  return graphOf(catalog, native);
 }
 
 /** Puppet really applies a resource that has no `noop` of its own, even if a class or defined type around it has. */
@@ -136,12 +158,11 @@ function warnOfLostNoop({ resources, edges }: Catalog, warn: (message: string) =
   }
 }
 
-/** The compiler does not hand these down to all that a container holds, so they would be lost. */
-function refuseOnContainers({ resources }: Catalog): void {
-  for (const resource of resources.filter(({ kind }) => kind !== 'builtin')) {
-    const name = ['schedule', 'audit'].find((metaparameter) => resource.parameters.has(metaparameter));
-    if (name) throw new Parameters(resource).fault(`the parameter "${name}" is not supported.`, 'Remove it.');
-  }
+function withoutRuby({ message, at, remedy }: NotNativeResource): DroverError {
+  return new DroverError(message, {
+    at,
+    remedy: remedy ? `${remedy}\nOr let Puppet's own code apply it. ${installAdvice}` : installAdvice,
+  });
 }
 
 /** Throws for whatever cannot be applied, so that such a catalog changes nothing. */
@@ -149,12 +170,19 @@ export async function prepareCatalog(
   catalog: Catalog,
   findFile: Compiler['findFile'],
   warn: (message: string) => void,
+  host?: (division: Division) => Promise<Hosting | undefined>,
 ): Promise<ReadyCatalog> {
-  refuseOnContainers(catalog);
   warnOfLostNoop(catalog, warn);
   refuseSharedPaths(catalog);
-  const neighbours = neighboursIn(catalog, findFile);
-  const resources = new Map<CatalogResource, ReadyResource>();
-  for (const resource of appliedIn(catalog)) resources.set(resource, await prepare(resource, neighbours));
-  return { resources, order: inOrder(graphOf(catalog, resources)) };
+  const { native: resources, needRuby, refused } = await sortOut(catalog, findFile);
+  const [[refusal], [need]] = [refused.values(), needRuby.values()];
+  if (refusal) throw refusal;
+  if (!need) return { resources, order: inOrder(graphOf(catalog, resources)) };
+  const aliases = [...resources.values()].flatMap(({ handler }) => handler?.aliases ?? []);
+  const hosting = await host?.({ catalog, hosted: new Set(needRuby.keys()), aliases, findFile });
+  if (!hosting) throw withoutRuby(need);
+  for (const resource of hosting.catalog.resources) {
+    if (hosting.runs(resource)) resources.set(resource, mannerOf(new Parameters(resource)));
+  }
+  return { resources, hosting, order: inOrder(graphOf(hosting.catalog, resources, hosting)) };
 }

@@ -9,9 +9,11 @@ import {
 import { memoized } from '../../utilities/cache.ts';
 import { settle } from '../../utilities/suspend.ts';
 import { toDict } from '../../values/plain.ts';
-import type { Catalog, CompileRequest } from '../api.ts';
+import type { Catalog } from '../api.ts';
 import { createCompiler } from '../compiler.ts';
 import { hostFacts, surveyHost } from './host-facts.ts';
+import type { Division } from './hosted/description.ts';
+import { modulesRuby, NodeCompiler } from './node-compiler.ts';
 import { prepareCatalog } from './prepare.ts';
 import { usualScope } from './scope.ts';
 import { compilerOptions } from './source.ts';
@@ -19,6 +21,7 @@ import type { CatalogStore, NodeExports } from './stored.ts';
 import { applyCatalog } from './transaction.ts';
 
 const surveyVariable = 'drover_puppet_survey';
+const rubyFactsVariable = 'drover_puppet_ruby_facts';
 
 const nodeName = (host: string) => host.toLowerCase();
 
@@ -44,39 +47,64 @@ export function loadManifest(
     return [...byNode.values()].sort((a, b) => (a.node < b.node ? -1 : 1));
   });
 
-  const compile = (request: CompileRequest) => compiler.compile({ ...request, areGathered: true });
+  const rubyOf = modulesRuby(services.onLoad);
 
-  async function storeExports(reach: ReachHost, { view, host }: TaskRun): Promise<CodedOutcome> {
-    const node = nodeName(host);
-    const surveyed = await surveyHost(reach(), await compiler.modulesOf(node));
+  async function compilerFor(reach: ReachHost, { view, host }: TaskRun, surveyed: string, rubyFacts?: string) {
+    const name = nodeName(host);
     const facts = await hostFacts(reach(), await settle(() => view.hostState(host).facts), surveyed);
-    const draft = await compile({ node, facts, exported: [], isDraft: true });
+    return new NodeCompiler(
+      compiler,
+      { name, reach, facts, modules: rubyOf(await compiler.modulesOf(name)) },
+      rubyFacts,
+    );
+  }
+
+  async function storeExports(reach: ReachHost, run: TaskRun): Promise<CodedOutcome> {
+    const node = nodeName(run.host);
+    const surveyed = await surveyHost(reach(), await compiler.modulesOf(node));
+    const own = await compilerFor(reach, run, surveyed);
+    const draft = await own.compile({ exported: [], isDraft: true });
     const { environment, exports } = draft;
     await catalogs.saveExports(scope, { node, environment, exports }, isNoop);
-    drafts.set(host, draft);
+    drafts.set(run.host, draft);
     return {
       result: toDict({ changed: false, environment, exports: exports.length }),
       // Any executor must then compile from the same facts, and make the same requests to the host.
-      changes: [{ layer: 'variables', values: new Map([[surveyVariable, surveyed]]) }],
+      changes: [
+        { layer: 'variables', values: toDict({ [surveyVariable]: surveyed, [rubyFactsVariable]: own.rubyFacts }) },
+      ],
     };
   }
 
-  async function finalCatalog(reach: ReachHost, { view, host }: TaskRun): Promise<Catalog> {
-    const node = nodeName(host);
-    const state = await settle(() => view.hostState(host));
-    const facts = await hostFacts(reach(), state.facts, String(state.variables.get(surveyVariable)));
-    const draft = drafts.get(host) ?? (await compile({ node, facts, exported: [], isDraft: true }));
+  async function finalCatalog(own: NodeCompiler, { view, host }: TaskRun): Promise<Catalog> {
+    const draft = drafts.get(host) ?? (await own.compile({ exported: [], isDraft: true }));
     drafts.delete(host);
     if (!draft.collectsExports) return draft;
     const exported = (await storedExports(view)).flatMap(({ environment, exports }) =>
       environment === draft.environment ? exports : [],
     );
-    return compile({ node, facts, exported });
+    return own.compile({ exported });
   }
 
   async function apply(reach: ReachHost, run: TaskRun): Promise<CodedOutcome> {
-    const catalog = await finalCatalog(reach, run);
-    const ready = await prepareCatalog(catalog, (url) => compiler.findFile(url, catalog.environment), reach().warn);
+    const { variables } = await settle(() => run.view.hostState(run.host));
+    const own = await compilerFor(
+      reach,
+      run,
+      String(variables.get(surveyVariable)),
+      variables.get(rubyFactsVariable)?.toString(),
+    );
+    const catalog = await finalCatalog(own, run);
+    async function host(division: Division) {
+      const server = await own.server();
+      return server && (await import('./hosted/hosting.ts')).openCatalog(server, reach, division);
+    }
+    const ready = await prepareCatalog(
+      catalog,
+      (url) => compiler.findFile(url, catalog.environment),
+      reach().warn,
+      host,
+    );
     if (!isNoop) await catalogs.saveCatalog(scope, catalog);
     const how = { reach, isNoop, tags, skipTags, isVerbose: verbosity > 0 };
     return { result: await applyCatalog(ready, { ...how, progress: (item) => run.progress(item) }) };

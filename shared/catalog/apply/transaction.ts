@@ -1,12 +1,12 @@
 import type { Progress } from '../../engine/api.ts';
 import type { ReachHost } from '../../engine/coded-program.ts';
-import { isSet, statusOf } from '../../engine/result.ts';
+import { isSet, resultOfError, statusOf } from '../../engine/result.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { ReadAhead } from '../../host/read-ahead/read-ahead.ts';
-import { decodeText } from '../../utilities/bytes.ts';
 import { formatPosition } from '../../utilities/diagnostic.ts';
 import { type PlainObject, toDict } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
-import { type Dict, isDict, type Value } from '../../values/value.ts';
+import type { Dict } from '../../values/value.ts';
 import type { CatalogResource } from '../api.ts';
 import {
   putRight,
@@ -17,9 +17,10 @@ import {
   stronger,
   takeStock,
 } from './evaluation.ts';
-import type { Vertex } from './graph.ts';
-import { flattened, referenceTo } from './parameters.ts';
+import { inOrder, type Vertex } from './graph.ts';
+import { referenceTo } from './parameters.ts';
 import type { ReadyCatalog, ReadyResource } from './prepare.ts';
+import { redacted } from './redaction.ts';
 
 interface Transaction {
   readonly reach: ReachHost;
@@ -36,23 +37,11 @@ function isSelected({ tags: own }: CatalogResource, { tags, skipTags }: Transact
   return (tags.length === 0 || tags.some(has)) && !skipTags.some(has);
 }
 
-function textsIn(value: Value | undefined): string[] {
-  return flattened(value).flatMap((entry) => {
-    if (isDict(entry)) return textsIn([...entry.values()]);
-    return entry instanceof Uint8Array ? decodeText(entry) : String(entry);
-  });
-}
-
-function redacted(message: string, { sensitive, parameters }: CatalogResource): string {
-  const secrets = sensitive.flatMap((name) => textsIn(parameters.get(name))).flatMap((text) => text.split('\n'));
-  return secrets
-    .map((secret) => secret.trim())
-    .filter(Boolean)
-    .sort((a, b) => b.length - a.length)
-    .reduce((text, secret) => text.replaceAll(secret, '[redacted]'), message);
-}
-
-function fieldsOf({ resource, reach }: Subject, { changes, faults, signal }: ResourceOutcome): PlainObject {
+function fieldsOf(
+  resource: CatalogResource,
+  { reach }: Transaction,
+  { changes, faults, signal }: ResourceOutcome,
+): PlainObject {
   const complaints = new Set(faults.map((fault) => pyStr(fault.get('msg') ?? '').trim()));
   const showsDiffs = resource.sensitive.length === 0 && reach().diffMode;
   const diffs = showsDiffs ? changes.flatMap(({ diff }) => diff ?? []) : [];
@@ -90,7 +79,7 @@ function tell(result: Dict, { handler, voice }: ReadyResource, how: Transaction)
   const isTrouble = ['failed', 'unreachable', 'skipped'].some((name) => isSet(result, name));
   if (voice === 'quiet' && !isTrouble && !how.isVerbose) return;
   if (voice === 'warning' && !isTrouble) how.reach().warn(`${resource}: ${text}`);
-  const isUsersOwnText = Boolean(handler.speaks) && !isTrouble;
+  const isUsersOwnText = Boolean(handler?.speaks) && !isTrouble;
   const fitsLabel = !text.includes('\n') && text.length <= mostLabelCharacters;
   const verbose = isUsersOwnText || !fitsLabel;
   const isResultShown = verbose || status === 'failed' || status === 'unreachable';
@@ -99,7 +88,7 @@ function tell(result: Dict, { handler, voice }: ReadyResource, how: Transaction)
 }
 
 /** For each vertex, the place in the order of the last resource that it depends on, also through containers. */
-function lastDependencies({ order, resources }: ReadyCatalog): Map<Vertex, number> {
+function lastDependencies(order: readonly Vertex[], { resources }: ReadyCatalog): Map<Vertex, number> {
   const places = new Map<Vertex, number>();
   for (const [index, vertex] of order.entries()) {
     const place = resources.has(vertex.resource) ? index : (places.get(vertex) ?? -1);
@@ -115,21 +104,32 @@ interface Attempt extends ResourceOutcome {
 
 const untouched: Attempt = { changes: [], faults: [] };
 
-/** Applies a catalog. Gives the task's result, with one entry for each resource that was not simply in order. */
-export async function applyCatalog(catalog: ReadyCatalog, how: Transaction): Promise<Dict> {
-  const { order, resources } = catalog;
-  const heard = new Map<Vertex, Signal | undefined>();
+/** What the rounds of a transaction have come to. */
+interface Course {
+  readonly heard: Map<Vertex, Signal | undefined>;
   /** For each vertex, a failed resource that it depends on. */
-  const blockers = new Map<Vertex, string>();
-  const dependencies = lastDependencies(catalog);
-  const results: Dict[] = [];
+  readonly blockers: Map<Vertex, string>;
+  readonly results: Dict[];
+  /** A resource whose provider does not work yet may wait for the next round. */
+  mayPostpone: boolean;
+}
 
-  /** Undefined for a container, and for what the tags leave out. */
-  function subjectAt(index: number): (Subject & ReadyResource) | undefined {
-    const resource = order[index]?.resource;
-    const ready = resource && isSelected(resource, how) ? resources.get(resource) : undefined;
-    return resource && ready && { ...ready, resource, reach: how.reach, isNoop: how.isNoop || ready.isHeld };
-  }
+/** Undefined for a container, for a hosted resource, and for what the tags leave out. */
+function nativeSubject(vertex: Vertex | undefined, catalog: ReadyCatalog, how: Transaction): Subject | undefined {
+  const resource = vertex?.resource;
+  if (!resource || !isSelected(resource, how) || catalog.hosting?.runs(resource)) return undefined;
+  const { handler, isHeld = false } = catalog.resources.get(resource) ?? {};
+  return handler && { handler, resource, reach: how.reach, isNoop: how.isNoop || isHeld };
+}
+
+/** Takes the vertices in turn. Gives those that have to wait for another round, or undefined if the host is lost. */
+async function round(order: readonly Vertex[], catalog: ReadyCatalog, how: Transaction, course: Course) {
+  const { resources, hosting } = catalog;
+  const { heard, blockers, results } = course;
+  const dependencies = lastDependencies(order, catalog);
+  const postponed = new Set<Vertex>();
+  const subjectAt = (index: number) => nativeSubject(order[index], catalog, how);
+  const isHosted = (vertex: Vertex | undefined) => vertex !== undefined && Boolean(hosting?.runs(vertex.resource));
 
   /** A refresh comes right after its resource, so no later resource's work may pass it. */
   const mayBeRefreshed = (index: number) => subjectAt(index)?.handler.planRefresh !== undefined;
@@ -138,51 +138,73 @@ export async function applyCatalog(catalog: ReadyCatalog, how: Transaction): Pro
     length: order.length,
     async run(index, turn) {
       const subject = subjectAt(index);
-      if (!subject) return untouched;
+      if (!subject) return isHosted(order[index]) ? undefined : untouched;
       const warnings = new Set<string>();
       return { ...(await putRight(subject, { turn, warn: (message) => warnings.add(message) })), warnings };
     },
     // A blocker reaches a resource through the containers before it, and those are asked about first.
     mayJoin(index, first) {
       const vertex = order[index];
-      if (!vertex || blockers.has(vertex)) return false;
+      if (!vertex || blockers.has(vertex) || postponed.has(vertex) || isHosted(vertex)) return false;
       const hasOpenDependency = (dependencies.get(vertex) ?? -1) >= first;
       const mustWait = hasOpenDependency && resources.has(vertex.resource);
       return !mustWait && !mayBeRefreshed(index) && !mayBeRefreshed(first);
     },
   });
 
-  function report(subject: Subject & ReadyResource, fields: PlainObject): void {
-    const result = toDict({ resource: referenceTo(subject.resource), ...fields });
+  function report(resource: CatalogResource, ready: ReadyResource, fields: PlainObject): void {
+    const result = toDict({ resource: referenceTo(resource), ...fields });
     results.push(result);
-    tell(result, subject, how);
+    tell(result, ready, how);
   }
 
-  async function evaluate(index: number, subject: Subject & ReadyResource, cause: Signal | undefined) {
+  async function evaluateNatively(index: number, subject: Subject, cause: Signal | undefined) {
     const attempt = (await ahead.run(index)) ?? untouched;
     for (const warning of attempt.warnings ?? []) how.reach().warn(warning);
     const outcome = await refreshIfNotified(subject, attempt, cause);
     if (outcome.wasRefreshed) ahead.outdate(true);
-    if (outcome.faults.length > 0 || outcome.signal) report(subject, fieldsOf(subject, outcome));
+    hosting?.passed(subject.resource);
     return outcome;
   }
 
-  for (const index of order.keys()) {
+  /** Undefined if the resource is postponed. */
+  async function evaluate(index: number, vertex: Vertex): Promise<ResourceOutcome | undefined> {
     const subject = subjectAt(index);
-    if (subject?.handler.takeStock) await takeStock(subject);
+    if (subject) return evaluateNatively(index, subject, heard.get(vertex));
+    const outcome = (await hosting?.evaluate(vertex.resource, heard.get(vertex))) ?? untouched;
+    // Ruby code may change the host without reporting it.
+    ahead.outdate(!how.isNoop);
+    if (!('unsuitable' in outcome)) return outcome;
+    return course.mayPostpone
+      ? undefined
+      : { changes: [], faults: [resultOfError(new ModuleFailure(outcome.unsuitable))] };
+  }
+
+  function postpone(vertex: Vertex): void {
+    const waiting = new Set([vertex]);
+    for (const one of waiting) {
+      postponed.add(one);
+      for (const next of one.next.keys()) if (!postponed.has(next)) waiting.add(next);
+    }
   }
 
   for (const [index, vertex] of order.entries()) {
-    const subject = subjectAt(index);
-    const isContainer = !resources.has(vertex.resource);
+    if (postponed.has(vertex)) continue;
+    const { resource } = vertex;
+    const ready = isSelected(resource, how) ? resources.get(resource) : undefined;
     let blocker = blockers.get(vertex);
-    let signal = isContainer ? heard.get(vertex) : undefined;
-    if (subject && blocker) {
-      report(subject, { changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
-    } else if (subject) {
-      const outcome = await evaluate(index, subject, heard.get(vertex));
-      if (outcome.faults.some((fault) => isSet(fault, 'unreachable'))) break;
-      if (outcome.faults.length > 0) blocker = referenceTo(vertex.resource);
+    let signal = resources.has(resource) ? undefined : heard.get(vertex);
+    if (ready && blocker) {
+      report(resource, ready, { changed: false, skipped: true, msg: `its dependency ${blocker} has failed` });
+    } else if (ready) {
+      const outcome = await evaluate(index, vertex);
+      if (!outcome) {
+        postpone(vertex);
+        continue;
+      }
+      if (outcome.faults.length > 0 || outcome.signal) report(resource, ready, fieldsOf(resource, how, outcome));
+      if (outcome.faults.some((fault) => isSet(fault, 'unreachable'))) return undefined;
+      if (outcome.faults.length > 0) blocker = referenceTo(resource);
       signal = outcome.signal;
     }
     for (const [next, refreshes] of vertex.next) {
@@ -190,5 +212,23 @@ export async function applyCatalog(catalog: ReadyCatalog, how: Transaction): Pro
       if (refreshes) heard.set(next, stronger(heard.get(next), signal));
     }
   }
-  return summary(results, how.isNoop);
+  return [...postponed].sort((one, other) => one.rank - other.rank);
+}
+
+/** Applies a catalog. Gives the task's result, with one entry for each resource that was not simply in order. */
+export async function applyCatalog(catalog: ReadyCatalog, how: Transaction): Promise<Dict> {
+  const course: Course = { heard: new Map(), blockers: new Map(), results: [], mayPostpone: true };
+  for (const vertex of catalog.order) {
+    const subject = nativeSubject(vertex, catalog, how);
+    if (subject?.handler.takeStock) await takeStock(subject);
+  }
+  // As in Puppet, what has no working provider comes again after all else, for as long as anything moves.
+  for (let order = catalog.order; order.length > 0; ) {
+    const postponed = await round(order, catalog, how, course);
+    if (!postponed) return summary(course.results, how.isNoop);
+    course.mayPostpone = postponed.length < order.length;
+    order = inOrder({ vertices: postponed });
+  }
+  await catalog.hosting?.close().catch((error) => course.results.push(resultOfError(error)));
+  return summary(course.results, how.isNoop);
 }

@@ -16,7 +16,7 @@ import { Alias, coreType, type DataType, Reference } from '../values/types.ts';
 import type { Collector } from './collector.ts';
 import { addClass, ensureClass, evaluateContainer, settingsFrom } from './declare.ts';
 import { Draft } from './draft.ts';
-import { warningOfLacks } from './lacking-facts.ts';
+import { tellingOfMisses, warningOfLacks } from './lacking-facts.ts';
 import { matchNode } from './nodes.ts';
 import type { Relationship } from './relationships.ts';
 import { Container, Resource, type Source } from './resource.ts';
@@ -126,10 +126,11 @@ export class NodeCompilation implements Compilation {
   }
 
   private setTopVariables(parameters: Dict): void {
-    const { node, facts: given, areGathered } = this.request;
+    const { node, facts: given, areGathered, onMissingFact } = this.request;
     const { name: environment } = this.environment;
     const all: Dict = new Map([...given, ['clientcert', node]]);
-    const facts = areGathered ? warningOfLacks(all, (message) => this.warn(message)) : all;
+    const warning = areGathered ? warningOfLacks(all, (message) => this.warn(message)) : all;
+    const facts = onMissingFact ? tellingOfMisses(warning, onMissingFact) : warning;
     const serverFacts = toDict({ serverversion: puppetVersion, environment });
     const own = toDict({ environment, facts, trusted: trustedFacts(node), server_facts: serverFacts });
     const layers: Iterable<[Value, Value]>[] = [facts, serverFacts, parameters, own];

@@ -31,6 +31,21 @@ class WatchedHash extends Map<Value, Value> {
     if (value === undefined) this.onMiss(key);
     return value;
   }
+
+  override has(key: Value): boolean {
+    return this.get(key) !== undefined;
+  }
+}
+
+/** The same facts, but `onMissing` hears of each name that is asked for in vain. */
+export function tellingOfMisses(facts: Dict, onMissing: (name: string) => void): Dict {
+  const watched = facts instanceof WatchedHash ? facts : new WatchedHash(facts);
+  const { onMiss } = watched;
+  watched.onMiss = (key) => {
+    if (typeof key === 'string') onMissing(key);
+    onMiss(key);
+  };
+  return watched;
 }
 
 /** The same facts, but reading one that Facter may have and they lack gives a warning, where undef alone would mislead. */

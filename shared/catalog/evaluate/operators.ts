@@ -160,6 +160,7 @@ function isIn(needle: Value, haystack: Value, holder: MatchHolder): boolean {
     if (needle instanceof Regexp) return capture(needle, haystack, holder);
     return typeof needle === 'string' && haystack.toLowerCase().includes(needle.toLowerCase());
   }
+  if (isDict(haystack) && typeof needle === 'string' && haystack.has(needle)) return true;
   const items = isDict(haystack) ? [...haystack.keys()] : isList(haystack) ? haystack : [];
   if (needle instanceof Regexp) return items.some((item) => capture(needle, item, holder));
   return items.some((item) => (needle instanceof DataType ? isInstance(needle, item) : isEqual(item, needle)));

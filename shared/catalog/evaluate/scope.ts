@@ -103,6 +103,13 @@ export class Scope {
   /** Undefined if the variable is not set. */
   find(name: string): Value | undefined {
     if (/^\d/.test(name)) return this.captures ? this.captures[Number(name)] : this.outer?.find(name);
+    const value = this.named(name);
+    if (value === undefined && name.lastIndexOf('::') <= 0)
+      this.compilation.request.onMissingFact?.(name.replace(/^::/, ''));
+    return value;
+  }
+
+  private named(name: string): Value | undefined {
     const split = name.lastIndexOf('::');
     if (split < 0) return this.visible(name);
     const owner = this.compilation.classScopes.get(name.slice(0, split).replace(/^::/, ''));

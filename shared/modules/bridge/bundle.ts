@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
+import { pathsBelow } from '../../utilities/files.ts';
 import type { ModuleSearch } from '../api.ts';
 import { baseTree, moduleTree, type PythonTree, pathInTree } from './imports.ts';
 import { isFile } from './installation.ts';
@@ -50,8 +51,7 @@ function carryInstalled(copy: Copy, cache: SourceCache, folder: string): void {
   if (!folder.includes('/ansible_collections/')) return;
   const { root } = cache;
   if (root === undefined || !folder.startsWith(join(root, 'ansible_collections/'))) return;
-  const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
-  for (const path of paths.filter(isFile)) copy.set(relative(root, path), path);
+  for (const path of pathsBelow(folder).filter(isFile)) copy.set(relative(root, path), path);
 }
 
 /**
