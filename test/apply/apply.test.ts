@@ -33,7 +33,7 @@ describe('drover apply', { concurrency: 2 }, () => {
     ['an unknown parameter', "file { '/x': sourceselect => all }", /site.pp:2.*sourceselect => 'all' is not supported/],
     ['a schedule', "notify { 'x': schedule => 'daily' }", /parameter .*schedule.* is not supported/],
     ['a provider', "package { 'x': provider => gem }", /provider => 'gem' is not supported/],
-    ['tidy', "tidy { '/x': }", /type .*tidy.* is not supported/],
+    ['a filebucket', "filebucket { 'x': }", /type .*filebucket.* is not supported/],
     [
       'a schedule on a class',
       "class c {} class { 'c': schedule => 'daily' }",
