@@ -2,7 +2,7 @@
 //   drover.cjs   the CLI's launcher       library.cjs   the library           lib/      the code of both, in chunks
 //   cdk.cjs      the construct            lambda/       the functions         types/    declarations, with --types
 import { createHash } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
@@ -50,6 +50,14 @@ async function buildConstruct() {
   return metafile;
 }
 
+/** Large files that are read only when a project needs them. */
+function copyRuby() {
+  const [from, to] = [join(root, 'node_modules/@ruby/3.2-wasm-wasi/dist'), join(outdir, 'runtimes/ruby')];
+  const names = { 'ruby+stdlib.wasm': 'ruby.wasm', LICENSE: 'LICENSE', NOTICE: 'NOTICE' };
+  for (const [source, name] of Object.entries(names)) cpSync(join(from, source), join(to, name));
+}
+
+copyRuby();
 const [cli, construct] = await Promise.all([buildCliAndLibrary(), buildConstruct(), buildFunctions()]);
 writeLicences(outdir, [cli, construct]);
 if (flags.types) writeDeclarations(join(outdir, 'types'), ['library/index', 'infra/index']);

@@ -23,6 +23,8 @@ export interface CatalogResource {
   readonly sensitive: readonly string[];
   /** Of those, the arrays and hashes with Sensitive parts, marked as Puppet's catalog JSON marks them. */
   readonly partlySensitive?: ReadonlyMap<string, Value> | undefined;
+  /** The parameters that hold a Deferred, as rich data. Their entries in `parameters` are only for showing. */
+  readonly deferred?: ReadonlyMap<string, Value> | undefined;
   /** In lower case, with those of its containers. */
   readonly tags: readonly string[];
   readonly exported: boolean;
@@ -69,6 +71,13 @@ export interface CompilerOptions {
   warn(message: string): void;
 }
 
+/** The files that code can read. Paths are absolute. A method throws for a path that it must not answer for. */
+export interface FileView {
+  stat(path: string): { readonly kind: 'file' | 'folder'; readonly size: number } | undefined;
+  read(path: string): Buffer;
+  list(path: string): string[];
+}
+
 export interface CompileRequest {
   readonly node: string;
   /** Under Puppet's names. */
@@ -77,6 +86,8 @@ export interface CompileRequest {
   readonly areGathered?: boolean | undefined;
   /** Hears of each fact, or variable that could be one, that is read and not set. It may throw. */
   readonly onMissingFact?: ((name: string) => void) | undefined;
+  /** Set for deferred calls, which see the host's files in place of the controller's. */
+  readonly hostFiles?: FileView | undefined;
   /** Every stored export. The node's own are ignored, since it declares them afresh. */
   readonly exported: readonly ExportedResource[];
   /** Other nodes have yet to export, so a catalog that collects may refer to resources that it lacks. */

@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import { DroverError, undefinedOnFault } from '../utilities/diagnostic.ts';
 import { statIfPresent } from '../utilities/files.ts';
+import { settle } from '../utilities/suspend.ts';
 import type { Catalog, CompileRequest, Compiler, CompilerOptions } from './api.ts';
 import { NodeCompilation } from './build/compilation.ts';
 import { finish } from './build/finish.ts';
@@ -9,9 +10,8 @@ import { Environment } from './environment.ts';
 import { dataFolders } from './hiera/config.ts';
 
 const ownFolders = (environment: Environment): string[] => [
-  environment.root,
-  ...environment.modulepath,
-  ...environment.hieraConfigs.flatMap((config) => [dirname(config), ...dataFolders(config, environment)]),
+  ...environment.folders,
+  ...environment.hieraConfigs.flatMap((config) => dataFolders(config, environment)),
 ];
 
 /** A classifier may choose any of them. A faulty one fails only the nodes that are sent to it. */
@@ -44,9 +44,11 @@ export function createCompiler(options: CompilerOptions): Compiler {
         const cause = `The ENC chose the environment "${chosen.name}", but the manifest is in no folder "environments"`;
         warnOnce(`${cause}. The same code is used under that name.`);
       }
-      const compilation = new NodeCompilation(chosen, request, warnOnce);
-      compilation.run(classification);
-      return finish(compilation);
+      return await settle(() => {
+        const compilation = new NodeCompilation(chosen, request, warnOnce);
+        compilation.run(classification);
+        return finish(compilation);
+      });
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       throw new DroverError(`The manifest is too deeply nested or makes too large a value (${error.message})`, {

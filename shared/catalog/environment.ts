@@ -77,6 +77,15 @@ export class Environment {
     return new Map(Object.entries({ ...values, storeconfigs: true, strict_variables: false, strict: 'warning' }));
   }
 
+  /** The folders of its code and of Hiera's configurations. */
+  get folders(): string[] {
+    return [this.root, ...this.modulepath, ...this.hieraConfigs.map(dirname)];
+  }
+
+  get onLoad(): CompilerOptions['onLoad'] {
+    return this.options.onLoad;
+  }
+
   get mainCode(): Block {
     return this.remember('main', () => manifestFiles(this.manifest).flatMap((file) => this.read(file, parseManifest)));
   }

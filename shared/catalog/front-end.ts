@@ -25,5 +25,6 @@ export const manifestFrontEnd = (
       compilerOptions(source, options, () => {}),
     ),
   packNamedFiles: async (files) => (await packing()).packNamedFiles(files),
+  runtimesFor: async (entries) => (await packing()).runtimesFor(entries),
   checkFiles: async (entries) => (await packing()).checkSyntax(entries, userPath(source.path, options)),
 });

@@ -9,4 +9,7 @@ export const compileLimits = {
   resources: 200_000,
   /** Elements of a range. */
   rangeSize: 1_000_000,
+  /** One call of a Ruby function or template, with all that it calls. It is well within a lease's term. */
+  rubySeconds: 10,
+  rubyMegabytes: 768,
 } as const;

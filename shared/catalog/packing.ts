@@ -1,11 +1,13 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import type { Runtime } from '../config/runtimes.ts';
 import type { PackedEntry, Packing } from '../engine/front-end.ts';
 import { sourceFileText } from '../utilities/files.ts';
 import { withoutComments } from '../utilities/lines.ts';
 import type { CompilerOptions } from './api.ts';
 import { createCompiler } from './compiler.ts';
 import { parseManifest } from './language/parser.ts';
+import { rubyRuntime } from './ruby/runtime.ts';
 
 // Which files a stack needs to apply a manifest.
 
@@ -36,6 +38,17 @@ export function packNamedFiles(files: Packing): void {
       for (const folder of modulepath) files.addMentioned(join(folder, name), true);
   }
 }
+
+function needsRuby(entry: PackedEntry): boolean {
+  if (entry.kind !== 'file') return false;
+  if (/\/lib\/puppet\/(parser\/)?functions\/.*\.rb$/.test(entry.path)) return true;
+  return (
+    /\.e?pp$/.test(entry.path) && /\b(inline_)?template\s*\(|[.'"](inline_)?template\b/.test(entry.content.toString())
+  );
+}
+
+export const runtimesFor = (entries: readonly PackedEntry[]): Runtime[] =>
+  entries.some(needsRuby) ? [rubyRuntime()] : [];
 
 /** Only the syntax, since compiling needs a host's facts. */
 export function checkSyntax(entries: readonly PackedEntry[], manifest: string): void {

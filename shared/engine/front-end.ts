@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { Runtime } from '../config/runtimes.ts';
 import type { Program, ProgramOptions, ProgramServices } from './api.ts';
 
 export type PackedEntry = { readonly path: string } & (
@@ -38,6 +39,8 @@ export interface FrontEnd {
   packSentFiles?(files: Packing): Promise<(leftOut: { path: string; unlessNamed?: boolean }) => boolean>;
   /** Adds the files that those already packed name. */
   packNamedFiles?(files: Packing): Promise<void>;
+  /** The runtimes that the packed files may need. */
+  runtimesFor?(entries: readonly PackedEntry[]): Promise<Runtime[]>;
   /** Throws for a fault in the packed files that `load` does not find. */
   checkFiles?(entries: readonly PackedEntry[]): Promise<void>;
 }

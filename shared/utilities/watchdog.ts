@@ -3,7 +3,7 @@ import { type Context, createContext, Script } from 'node:vm';
 import { DroverError } from './diagnostic.ts';
 import { sleep } from './waiting.ts';
 
-// Synchronous work that may never end, which is matching a user's regular expression. While it runs, no signal is
+// Synchronous work that may never end, such as matching a user's regular expression. While it runs, no signal is
 // heard and no lease is renewed. So it is cut off well within a lease's term, and the event loop then gets a turn.
 
 const limitSeconds = 5;
@@ -77,30 +77,38 @@ function allowance(what: string, seconds: number): number {
 
 let sandbox: { readonly script: Script; readonly context: Context } | undefined;
 
+export const timeIsUp = Symbol('time is up');
+
+/** Runs `work` for at most this long. It may be cut off anywhere, and then not even its `finally` blocks run. */
+export function cutOff<T>(milliseconds: number, work: () => T): T | typeof timeIsUp {
+  sandbox ??= { script: new Script('work()'), context: createContext() };
+  const { script, context } = sandbox;
+  const start = performance.now();
+  context.work = work;
+  try {
+    return script.runInContext(context, { timeout: milliseconds, displayErrors: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    return timeIsUp;
+  } finally {
+    context.work = undefined;
+    noteHeld(performance.now() - start);
+  }
+}
+
 /** Runs `work` over a text of this length, or throws an `Overrun`. It may be cut off anywhere, so it must be pure. */
 export function watched<T>(what: string, length: number, work: () => T): T {
   const taskTimeout = taskTimeouts.getStore();
   const seconds = taskTimeout ?? limitSeconds + Math.floor(length / charactersPerExtraSecond);
   const timeout = Math.ceil(allowance(what, seconds));
-  sandbox ??= { script: new Script('work()'), context: createContext() };
-  const { script, context } = sandbox;
-  const start = performance.now();
-  context.work = () => {
+  const result = cutOff(timeout, () => {
     const began = performance.now();
-    const result = work();
+    const done = work();
     const took = performance.now() - began;
     if (length < slowLine.length && took > slowLine.milliseconds) noteSlowLine(took);
-    return result;
-  };
-  try {
-    const result = script.runInContext(context, { timeout, displayErrors: false });
-    if (slowLinesMilliseconds < seconds * 1000) return result;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-  } finally {
-    context.work = undefined;
-    noteHeld(performance.now() - start);
-  }
+    return done;
+  });
+  if (result !== timeIsUp && slowLinesMilliseconds < seconds * 1000) return result;
   shorten(what, timeout);
   throw new Overrun(what, seconds, taskTimeout);
 }

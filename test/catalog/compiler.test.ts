@@ -17,16 +17,9 @@ const lookingUp = (data: string) => ({
 });
 
 const refusals: [title: string, project: string | Record<string, string>, message: RegExp][] = [
-  ['an ERB template', "\n$x = template('a/b.erb')", /^site.pp:2:6: .*'template' renders ERB/],
-  [
-    'a Ruby function',
-    { 'site.pp': 'a::f()', 'modules/a/lib/puppet/functions/a/f.rb': '' },
-    /'a::f' is written in Ruby/,
-  ],
   ['eyaml', { 'site.pp': '', 'hiera.yaml': hiera('lookup_key: eyaml_lookup_key') }, /^hiera.yaml:3.*eyaml_lookup_key/],
   ['a misspelt parameter', "file { '/a': onwer => x }", /no parameter named 'onwer'\n {2}Rename it to "owner"/],
   ['a default that reads a later one', 'class a ($x = $y, $y = 1) {} include a', /not yet evaluated \$y/],
-  ['a deferred value', "$x = Deferred('f', [])", /'Deferred' is not supported/],
   ['deep nesting', `$x = ${'['.repeat(5000)}`, /nested more than 100/],
   ['endless recursion', 'function f() { f() }\nf()', /^site.pp:1.*more than 250 deep/],
   ['an endless defined type', 'define d { d { "x${title}": } }\nd { a: }', /looped more than 1000/],

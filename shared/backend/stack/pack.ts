@@ -179,6 +179,6 @@ export async function gatherFiles(
   for (const [name, source] of await bridgeSources(uses, program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }
-  const runtimes: Runtime[] = [];
+  const runtimes: Runtime[] = (await frontEndOf(program).runtimesFor?.([...files.entries.values()])) ?? [];
   return { projects, entries: files.finish(), runtimes };
 }

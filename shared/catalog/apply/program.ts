@@ -7,6 +7,7 @@ import {
   type ReachHost,
 } from '../../engine/coded-program.ts';
 import { memoized } from '../../utilities/cache.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { settle } from '../../utilities/suspend.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Catalog } from '../api.ts';
@@ -95,6 +96,8 @@ export function loadManifest(
       variables.get(rubyFactsVariable)?.toString(),
     );
     const catalog = await finalCatalog(own, run);
+    const waiting = catalog.resources.find(({ deferred }) => deferred);
+    if (waiting) throw new DroverError('A Deferred value cannot be applied', { at: waiting.at });
     async function host(division: Division) {
       const server = await own.server();
       return server && (await import('./hosted/hosting.ts')).openCatalog(server, reach, division);

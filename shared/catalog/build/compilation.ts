@@ -3,6 +3,7 @@ import { DroverError, formatPosition, type Position } from '../../utilities/diag
 import { toDict } from '../../values/plain.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { type CompileRequest, type ExportedResource, puppetVersion } from '../api.ts';
+import { functions } from '../builtins/index.ts';
 import type { Classification } from '../enc.ts';
 import type { Environment } from '../environment.ts';
 import { evaluate, evaluateBlock } from '../evaluate/evaluator.ts';
@@ -36,6 +37,7 @@ function trustedFacts(node: string): Dict {
 export class NodeCompilation implements Compilation {
   readonly evaluate = evaluate;
   readonly evaluateBlock = evaluateBlock;
+  readonly functions = functions;
   readonly library: Library;
   readonly hiera: Hiera;
   readonly catalog: Draft;

@@ -10,6 +10,7 @@ import { Container, type Resource, type Settings, type Source } from './resource
 export interface Declaration {
   readonly type: string;
   readonly title: string;
+  readonly numberTitle?: bigint | undefined;
   readonly settings: Settings;
   readonly form: ResourceForm;
   readonly at: Position | undefined;
@@ -24,12 +25,12 @@ export function settingsFrom(parameters: Value, scope: Scope, at: Position | und
 }
 
 /** A resource with the defaults of its scope, not yet in the catalog. */
-export function makeResource({ type, title, settings, form, at }: Declaration, scope: Scope): Resource {
+export function makeResource({ type, title, numberTitle, settings, form, at }: Declaration, scope: Scope): Resource {
   const { library } = scope.compilation;
   const definition = library.resourceType(type);
   const schema = definition ? undefined : library.schemaOf(type);
   const kind = definition ? 'defined' : type === 'Stage' ? 'stage' : 'builtin';
-  const resource = scope.newResource(type, title, { kind, definition, schema, at });
+  const resource = scope.newResource(type, title, { kind, definition, schema, numberTitle, at });
   for (const [name, setting] of settings) resource.set(name, setting);
   for (const [name, setting] of scope.container.defaultsFor(type)) if (!settings.has(name)) resource.set(name, setting);
   resource.isVirtual = form !== 'regular';
@@ -96,8 +97,14 @@ function openScope(resource: Resource, definition: Source, declaring: Scope): Sc
   if (kind !== 'defined') compilation.classes.push(definition.name);
   if (definition.moduleName) scope.assign('module_name', definition.moduleName);
   scope.assign('caller_module_name', parent.source.moduleName ?? '');
-  scope.assign('title', kind === 'defined' ? resource.title : definition.name);
-  scope.assign('name', kind === 'defined' ? resource.name : (resource.get('name') ?? definition.name));
+  const { numberTitle } = resource.origin;
+  scope.assign('title', kind === 'defined' ? (numberTitle ?? resource.title) : definition.name);
+  scope.assign(
+    'name',
+    kind === 'defined'
+      ? (resource.get('name') ?? numberTitle ?? resource.name)
+      : (resource.get('name') ?? definition.name),
+  );
   return scope;
 }
 

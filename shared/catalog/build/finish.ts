@@ -3,6 +3,7 @@ import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
 import { inheritedParameters, relationshipParameters } from '../builtin-types.ts';
 import type { Compilation } from '../evaluate/scope.ts';
+import { Deferred, holdsDeferred, toRichData } from '../values/deferred.ts';
 import { flatten, reveal, Sensitive } from '../values/objects.ts';
 import { rubyText, toText } from '../values/text.ts';
 import { Reference } from '../values/types.ts';
@@ -16,6 +17,7 @@ function toData(value: Value, onSecret: (secret: Value) => Value): Value {
   if (isDict(value)) return new Map(Array.from(value, ([key, item]) => [rubyText(key), toData(item, onSecret)]));
   if (value instanceof Sensitive) return onSecret(toData(value.secret, onSecret));
   if (value instanceof Reference) return value.ref;
+  if (value instanceof Deferred) return toRichData(value);
   return value instanceof PyObject ? toText(value) : value;
 }
 
@@ -34,7 +36,7 @@ function describeResource(resource: Resource): CatalogResource {
   for (const [name, { value }] of resource.settings) {
     if (value !== null) values.set(name, isList(value) ? tidyList(name, value) : value);
   }
-  if (resource.name === title) values.delete(namevar);
+  if (resource.name === title && origin.numberTitle === undefined) values.delete(namevar);
   const parameters = new Map<string, Value>();
   const sensitive = new Set<string>();
   const partlySensitive = new Map<string, Value>();
@@ -46,6 +48,7 @@ function describeResource(resource: Resource): CatalogResource {
     parameters.set(name, toData(value, note));
     if (sensitive.has(name) && reveal(value) === value) partlySensitive.set(name, toData(value, wrapSecret));
   }
+  const deferred = [...values].filter(([, value]) => holdsDeferred(value));
   return {
     type,
     title,
@@ -53,6 +56,7 @@ function describeResource(resource: Resource): CatalogResource {
     parameters,
     sensitive: [...sensitive],
     partlySensitive: partlySensitive.size > 0 ? partlySensitive : undefined,
+    ...(deferred.length > 0 && { deferred: new Map(deferred.map(([name, value]) => [name, toRichData(value)])) }),
     tags: [...resource.tags],
     exported: resource.isExported,
     at: origin.at,

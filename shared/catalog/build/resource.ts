@@ -29,6 +29,8 @@ export interface Origin {
   readonly kind: CatalogResource['kind'];
   /** The code of a class, a defined type or a node. */
   readonly definition?: Source | undefined;
+  /** A title that came as an Integer, which `create_resources` allows. It stays one in `$title`, and is no tag. */
+  readonly numberTitle?: bigint | undefined;
   readonly schema?: TypeSchema | undefined;
   /** Where it was declared. Only the main stage and class have no such place. */
   readonly container?: Container | undefined;
@@ -63,7 +65,7 @@ export class Resource {
   ) {
     this.ref = `${type}[${title}]`;
     this.titleParameters = parseTitle(type, title, origin.schema);
-    this.addTags(validTag.test(title) && !this.isMain ? [type, title] : [type]);
+    this.addTags(validTag.test(title) && !this.isMain && origin.numberTitle === undefined ? [type, title] : [type]);
   }
 
   private get isMain(): boolean {

@@ -24,8 +24,10 @@ export function include(args: Value[], call: Call, then?: (resource: Resource, r
 
 export function declareFromHash(type: string, title: Value, parameters: Value, { scope, at }: Call): void {
   const settings = settingsFrom(parameters, scope, at);
-  for (const each of flatten([title]))
-    declareResource({ ...readMarkedType(type), title: toText(each), settings, at }, scope);
+  for (const each of flatten([title])) {
+    const numberTitle = typeof each === 'bigint' ? each : undefined;
+    declareResource({ ...readMarkedType(type), title: toText(each), numberTitle, settings, at }, scope);
+  }
 }
 
 export function withDefaults(parameters: Value, defaults: Dict | undefined, call: Call): Dict {

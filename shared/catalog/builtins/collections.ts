@@ -6,7 +6,7 @@ import { compare } from '../evaluate/operators.ts';
 import { descend, splitKey } from '../hiera/keys.ts';
 import { itemsOf } from '../values/iterate.ts';
 import { isNumeric, order } from '../values/numbers.ts';
-import { flatten, groupsOf, PuppetObject, reveal, uniqueBy } from '../values/objects.ts';
+import { flatten, groupsOf, isRubyEqual, PuppetObject, reveal, uniqueBy } from '../values/objects.ts';
 import { rubyText, toText } from '../values/text.ts';
 import { type Call, define, type FunctionTable, type PuppetFunction, wrongArgument } from './define.ts';
 
@@ -17,10 +17,14 @@ function sizeOf(value: Value, call: Call): bigint {
   throw wrongArgument(call, 'a String, an Array or a Hash', value);
 }
 
+/** Ruby's `<=>`. Arrays are compared up to their first difference, so what follows it needs no order. */
 function sortOrder(left: Value, right: Value): number {
-  if (!isList(left) || !isList(right)) return compare(left, right, false);
-  const differing = left.slice(0, right.length).map((item, index) => sortOrder(item, right[index] ?? null));
-  return differing.find((result) => result !== 0) ?? left.length - right.length;
+  if (!isList(left) || !isList(right)) return isRubyEqual(left, right) ? 0 : compare(left, right, false);
+  for (const [index, item] of left.slice(0, right.length).entries()) {
+    const result = sortOrder(item, right[index] ?? null);
+    if (result !== 0) return result;
+  }
+  return left.length - right.length;
 }
 
 /** Unless all are numbers, `min` and `max` compare texts, and those that both read as decimals as numbers. */

@@ -5,6 +5,7 @@ import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { renderTemplate } from '../evaluate/routines.ts';
 import { Hiera } from '../hiera/lookup.ts';
 import { parseTemplate } from '../language/parser.ts';
+import { rubyOf } from '../ruby/load.ts';
 import { asList, flatten } from '../values/objects.ts';
 import { toText } from '../values/text.ts';
 import { checkType } from '../values/type-check.ts';
@@ -79,6 +80,17 @@ function readFirst(names: Value[], call: Call): Buffer {
   });
 }
 
+const erbText = (text: string): string => text;
+
+function renderErb(name: string, call: Call): string {
+  const { compilation } = call.scope;
+  const path = findFirst('templates', [name], call);
+  if (path) return rubyOf(compilation).render(compilation.environment.read(path, erbText), path, call);
+  throw new DroverError(`Could not find template '${name}'`, {
+    remedy: 'Write MODULE/NAME for the file MODULE/templates/NAME.',
+  });
+}
+
 export const dataFunctions: FunctionTable = {
   lookup,
   hiera: classicLookup('first'),
@@ -93,6 +105,10 @@ export const dataFunctions: FunctionTable = {
     flatten(names)
       .map((name) => scope.compilation.environment.moduleFolder(toText(name)))
       .find((folder) => folder !== undefined) ?? null,
+  template: define(['String*'], ([names], call) => names.map((name) => renderErb(name, call)).join('')),
+  inline_template: define(['Any*'], ([texts], call) =>
+    texts.map((text) => rubyOf(call.scope.compilation).render(toText(text), undefined, call)).join(''),
+  ),
   epp: define(['String', 'Hash?'], ([name, args], call) => {
     const { environment } = call.scope.compilation;
     const path = findFirst('templates', name.endsWith('.epp') ? [name] : [`${name}.epp`, name], call);

@@ -1,18 +1,13 @@
-import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import { checkCount, type Lambda } from '../evaluate/routines.ts';
-import type { Scope } from '../evaluate/scope.ts';
+import { checkCount } from '../evaluate/routines.ts';
+import type { Call, Callable } from '../evaluate/scope.ts';
 import { isNumeric, type Numeric } from '../values/numbers.ts';
 import { Regexp } from '../values/regexp.ts';
 import { kindOf } from '../values/text.ts';
 import { DataType } from '../values/types.ts';
 
-export interface Call {
-  readonly name: string;
-  readonly scope: Scope;
-  readonly lambda: Lambda | undefined;
-  readonly at: Position;
-}
+export type { Call };
 
 export type PuppetFunction = (args: Value[], call: Call) => Value;
 export type FunctionTable = Readonly<Record<string, PuppetFunction>>;
@@ -78,7 +73,7 @@ export function define<const Slots extends readonly Slot[]>(
   };
 }
 
-export function lambdaOf({ name, lambda }: Call): Lambda {
+export function lambdaOf({ name, lambda }: Call): Callable {
   if (lambda) return lambda;
   throw new DroverError(`'${name}' expects a block`, { remedy: `Write ${name}(...) |$value| { ... }.` });
 }

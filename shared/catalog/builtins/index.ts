@@ -2,6 +2,9 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { closest } from '../../utilities/suggest.ts';
 import type { Value } from '../../values/value.ts';
 import { invoke } from '../evaluate/routines.ts';
+import type { Compilation, Functions } from '../evaluate/scope.ts';
+import { rubyOf } from '../ruby/load.ts';
+import { findRubyFunction } from '../ruby/locate.ts';
 import { plainName } from '../values/text.ts';
 import { catalogFunctions } from './catalog.ts';
 import { collectionFunctions } from './collections.ts';
@@ -31,41 +34,51 @@ const blockTakers = new Set([
   ...'lookup max merge min new scanf sort stdlib::merge unique unwrap'.split(' '),
 ]);
 
-const erbRemedy = 'Convert the template to EPP, and call epp or inline_epp.';
 const refusals = new Map([
-  ['template', ['renders ERB templates, which need Ruby', erbRemedy]],
-  ['inline_template', ['renders ERB templates, which need Ruby', erbRemedy]],
   ['generate', ['runs programs while compiling, which is not supported', 'Give the value in Hiera or through an ENC.']],
   ['import', ['was removed from Puppet', 'Put the code in a module, or give a folder as the manifest.']],
 ]);
 
-function unknownFunction(name: string, { scope }: Call): DroverError {
+function unknownFunction(name: string): DroverError {
   const [fault, remedy] = refusals.get(name) ?? [];
   if (fault) return new DroverError(`The function '${name}' ${fault}`, { remedy });
-  const { library, environment } = scope.compilation;
-  const file = library.findRuby([`functions/${name.replaceAll('::', '/')}`, `parser/functions/${name}`]);
-  if (file) {
-    const cause = `The function '${name}' is written in Ruby (${environment.shown(file)}), which Drover does not run`;
-    return new DroverError(cause, { remedy: 'Write it in the Puppet language.' });
-  }
   const guess = closest(name, [...coreFunctions.keys(), ...stdlib.keys()]);
   return new DroverError(`Unknown function: '${name}'`, {
     remedy: guess ? `Did you mean "${guess}"?` : 'docs/puppet-language.md lists the functions that are built in.',
   });
 }
 
-/** The project's own functions come after Puppet's and before stdlib's. */
-export function callFunction(call: Call, args: Value[]): Value {
+/** These of stdlib reach into the compiler, so ours are used even where the module is there. */
+const alwaysOurs = ['assert_private', 'defined_with_params', 'ensure_resource', 'ensure_resources', 'getparam'];
+
+const withoutBlock =
+  (run: PuppetFunction): PuppetFunction =>
+  (args, call) => {
+    if (call.lambda) throw new DroverError(`'${call.name}' does not expect a block`, { remedy: 'Remove the block.' });
+    return run(args, call);
+  };
+
+/** Puppet's own functions come first, and then those of the project and its modules. */
+function findFunction(name: string, { library, environment, top }: Compilation): PuppetFunction | undefined {
+  const builtIn = (run: PuppetFunction | undefined) => (run && !blockTakers.has(name) ? withoutBlock(run) : run);
+  if (coreFunctions.has(name)) return builtIn(coreFunctions.get(name));
+  const own = library.findFunction(name);
+  if (own) return withoutBlock((args) => invoke(own, args, top, `'${name}'`, ['return', 'next']));
+  const file = findRubyFunction(name, environment);
+  const isReplaced = alwaysOurs.includes(name) && file?.endsWith(`/stdlib/lib/puppet/parser/functions/${name}.rb`);
+  if (file && !isReplaced) return (args, call) => rubyOf(top.compilation).callFunction(file, args, call);
+  return builtIn(stdlib.get(name.replace(/^stdlib::/, '')));
+}
+
+function callFunction(call: Call, args: Value[]): Value {
   const name = plainName(call.name);
-  const { library, top } = call.scope.compilation;
-  const core = coreFunctions.get(name);
-  const own = core ? undefined : library.findFunction(name);
-  const run: PuppetFunction | undefined = own
-    ? () => invoke(own, args, top, `'${name}'`, ['return', 'next'])
-    : (core ?? stdlib.get(name.replace(/^stdlib::/, '')));
-  if (!run) throw unknownFunction(name, call);
-  if (call.lambda && (own || !blockTakers.has(name))) {
-    throw new DroverError(`'${name}' does not expect a block`, { remedy: 'Remove the block.' });
-  }
+  const run = findFunction(name, call.scope.compilation);
+  if (!run) throw unknownFunction(name);
   return run(args, call);
 }
+
+export const functions: Functions = {
+  call: callFunction,
+  has: (name, { compilation }) => findFunction(plainName(name), compilation) !== undefined,
+  isBuiltIn: (name) => coreFunctions.has(name) || alwaysOurs.includes(name),
+};

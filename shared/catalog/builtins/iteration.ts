@@ -1,5 +1,5 @@
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import { catching, checkCount, Jump } from '../evaluate/routines.ts';
+import { catching, checkCount, Jump, takes } from '../evaluate/routines.ts';
 import { itemsOf, PuppetIterator } from '../values/iterate.ts';
 import { asList, groupsOf, isRubyEqual, isTrue } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
@@ -15,7 +15,7 @@ interface Visit {
 /** Calls the block for each element. `single` gives what a block of one parameter gets. */
 function* visits(collection: Value, call: Call, single = (item: Value) => item): Generator<Visit> {
   const lambda = lambdaOf(call);
-  const takesPair = lambda.takes(2);
+  const takesPair = takes(lambda, 2);
   for (const [index, item] of itemsOf(collection).entries()) {
     const pair = pairOf(collection, item, index);
     yield { item, key: pair[0] ?? null, result: takesPair ? lambda.call(...pair) : lambda.call(single(item)) };
@@ -134,7 +134,7 @@ export const iterationFunctions: FunctionTable = {
     if (!lambda) return slices;
     const filler = isDict(collection) ? [] : null;
     untilBreak(slices, (slice) => {
-      if (lambda.takes(1) && !lambda.takes(2)) lambda.call(slice);
+      if (takes(lambda, 1) && !takes(lambda, 2)) lambda.call(slice);
       else lambda.call(...slice, ...Array<Value>(size - slice.length).fill(filler));
     });
     return collection;
@@ -150,7 +150,7 @@ export const iterationFunctions: FunctionTable = {
     const entries = treeEntries(tree, options ?? new Map(), call);
     const { lambda } = call;
     if (!lambda) return new PuppetIterator(entries);
-    untilBreak(entries, ([path, value]) => (lambda.takes(2) ? lambda.call(path, value) : lambda.call(value)));
+    untilBreak(entries, ([path, value]) => (takes(lambda, 2) ? lambda.call(path, value) : lambda.call(value)));
     return tree;
   }),
   with: (args, call) => lambdaOf(call).call(...args),

@@ -2,6 +2,7 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { toNumber } from '../evaluate/operators.ts';
+import { takes } from '../evaluate/routines.ts';
 import { integerRange, itemsOf } from '../values/iterate.ts';
 import {
   asList,
@@ -72,7 +73,7 @@ function merge(args: Value[], call: Call): Value {
   const [collection = null] = args;
   const merged: Dict = new Map();
   untilBreak(itemsOf(collection).entries(), ([index, item]) => {
-    const added = lambda.call(new Map(merged), ...(lambda.takes(3) ? pairOf(collection, item, index) : [item]));
+    const added = lambda.call(new Map(merged), ...(takes(lambda, 3) ? pairOf(collection, item, index) : [item]));
     for (const [key, value] of isDict(added) ? added : []) merged.set(key, value);
   });
   return merged;

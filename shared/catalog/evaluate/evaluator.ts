@@ -1,7 +1,6 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { checkResultSize } from '../../values/text.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
-import { callFunction } from '../builtins/index.ts';
 import type { Block, Expression, Syntax } from '../language/ast.ts';
 import { itemsOf, PuppetIterator } from '../values/iterate.ts';
 import { checkRange } from '../values/numbers.ts';
@@ -81,7 +80,10 @@ function dispatch(node: Expression, scope: Scope): Value {
       return access(evaluate(node.target, scope), evaluateAll(node.keys, scope), scope);
     case 'call': {
       const lambda = node.lambda && new Lambda(node.lambda, scope);
-      return callFunction({ name: node.name, scope, lambda, at: node.at }, evaluateAll(node.args, scope));
+      return scope.compilation.functions.call(
+        { name: node.name, scope, lambda, at: node.at },
+        evaluateAll(node.args, scope),
+      );
     }
     case 'if':
       return withOwnCaptures(scope, () =>

@@ -1,11 +1,12 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isList, type Value } from '../../values/value.ts';
 import type { Expression, Parameter, Routine, Template } from '../language/ast.ts';
+import { Deferred } from '../values/deferred.ts';
 import { reveal, Sensitive } from '../values/objects.ts';
 import { kindOf, toText } from '../values/text.ts';
 import { checkType } from '../values/type-check.ts';
 import { DataType } from '../values/types.ts';
-import type { Scope } from './scope.ts';
+import type { Callable, Scope } from './scope.ts';
 
 /** Thrown by `next`, `break` and `return`. One that nothing catches is an error. */
 export class Jump extends DroverError {
@@ -37,8 +38,10 @@ export function checkParameter(
   value: Value,
   scope: Scope,
   owner: string,
+  isNamed = true,
 ): void {
-  if (!type) return;
+  // What a Deferred gives is known only when the catalog is applied.
+  if (!type || (value instanceof Deferred && isNamed)) return;
   const expected = evaluateType(type, scope);
   const checksEach = capturesRest && isList(value) && expected.name !== 'Array';
   for (const item of checksEach ? value : [value]) checkType(expected, item, `${owner}: parameter '${name}'`);
@@ -57,7 +60,7 @@ function bindArguments(parameters: readonly Parameter[], args: readonly Value[],
     let value = capturesRest ? args.slice(index) : (args[index] ?? null);
     if (index >= args.length && fallback) value = scope.evaluate(fallback);
     if (capturesRest && !isList(value)) value = [value];
-    checkParameter(parameter, value, scope, owner);
+    checkParameter(parameter, value, scope, owner, false);
     scope.assign(name, value);
   }
 }
@@ -79,16 +82,17 @@ export function invoke(routine: Routine, args: readonly Value[], outer: Scope, o
   });
 }
 
-export class Lambda {
+/** Whether a block can be given this many arguments. */
+export const takes = ({ arity }: Callable, count: number): boolean => arity.least <= count && count <= arity.most;
+
+export class Lambda implements Callable {
   constructor(
     private readonly routine: Routine,
     private readonly scope: Scope,
   ) {}
 
-  /** Whether it can be given this many arguments. */
-  takes(count: number): boolean {
-    const { least, most } = arityOf(this.routine.parameters);
-    return least <= count && count <= most;
+  get arity() {
+    return arityOf(this.routine.parameters);
   }
 
   call(...args: Value[]): Value {

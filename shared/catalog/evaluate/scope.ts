@@ -8,11 +8,32 @@ import type { Block, Expression } from '../language/ast.ts';
 import type { Library } from '../library.ts';
 import type { DataType, Reference } from '../values/types.ts';
 
+/** A lambda, or a block that Ruby code gives to a function. */
+export interface Callable {
+  readonly arity: { readonly least: number; readonly most: number };
+  call(...args: Value[]): Value;
+}
+
+export interface Call {
+  readonly name: string;
+  readonly scope: Scope;
+  readonly lambda: Callable | undefined;
+  readonly at: Position;
+}
+
+export interface Functions {
+  call(call: Call, args: Value[]): Value;
+  has(name: string, scope: Scope): boolean;
+  /** Ours is used, whatever the modules hold. */
+  isBuiltIn(name: string): boolean;
+}
+
 /** One run of the manifest for one node, as its code sees it. */
 export interface Compilation {
   readonly environment: Environment;
   readonly request: CompileRequest;
   readonly library: Library;
+  readonly functions: Functions;
   readonly hiera: { lookup(key: string, scope: Scope, merge?: Value): Value | undefined };
   readonly catalog: Draft;
   readonly top: Scope;
@@ -88,6 +109,17 @@ export class Scope {
       throw new DroverError(`Cannot reassign variable '$${name}'`, { remedy });
     }
     this.variables.set(name, value);
+  }
+
+  /** For Ruby code that has changed a variable's string in place. */
+  replace(name: string, value: Value): void {
+    if (this.variables.has(name)) this.variables.set(name, value);
+    else this.outer?.replace(name, value);
+  }
+
+  /** Those of the variables that can be read without a class's name. */
+  names(): string[] {
+    return [...new Set([...(this.outer?.names() ?? []), ...this.variables.keys()])];
   }
 
   private visible(name: string): Value | undefined {

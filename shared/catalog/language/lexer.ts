@@ -194,18 +194,32 @@ class Lexer {
     new Lexer(heredoc.body, locate, this.found, this.depth).readQuoted(heredoc, -1);
   }
 
+  /** The text up to the next tag that is no comment. Trimming reaches back across comments. */
+  private readLiteral(): string {
+    let literal = '';
+    for (;;) {
+      literal += (this.take(/(?:[^<]+|<%%|<(?!%))*/y) ?? '').replaceAll('<%%', '<%').replaceAll('%%>', '%>');
+      const tagStart = this.offset;
+      if (/^<%#?-/.test(this.text.slice(tagStart, tagStart + 4))) literal = literal.replace(/(?<![ \t])[ \t]+$/, '');
+      if (!this.take(/<%#/y)) return literal;
+      if (!this.take(/[\s\S]*?(?:-%>[ \t]*(?:\r?\n)?|(?<!%)%>)/y)) this.failUnclosed(tagStart);
+    }
+  }
+
+  private failUnclosed(tagStart: number): never {
+    return this.fail('this tag is never closed', 'End it with "%>".', tagStart);
+  }
+
   readTemplate(): void {
     while (this.offset < this.text.length) {
       const start = this.offset;
-      let literal = this.take(/(?:[^<]+|<%%|<(?!%))*/y) ?? '';
+      const literal = this.readLiteral();
       const tagStart = this.offset;
-      const tag = this.take(/<%[-=#]?/y);
-      if (tag === '<%-' || (tag === '<%#' && this.ahead(1) === '-')) literal = literal.replace(/(?<![ \t])[ \t]+$/, '');
-      if (literal) this.emit(tokens.renderText, literal.replaceAll('<%%', '<%').replaceAll('%%>', '%>'), start);
+      const tag = this.take(/<%[-=]?/y);
+      if (literal) this.emit(tokens.renderText, literal, start);
       if (tag === undefined) return;
       if (tag === '<%=') this.emit(tokens.renderStart, tag, tagStart);
-      const isClosed = tag === '<%#' ? this.take(/[\s\S]*?(?:-%>[ \t]*(?:\r?\n)?|(?<!%)%>)/y) : this.readCode('%>');
-      if (!isClosed) this.fail('this tag is never closed', 'End it with "%>".', tagStart);
+      if (!this.readCode('%>')) this.failUnclosed(tagStart);
       if (tag === '<%=') this.emit(tokens.renderEnd, '%>', this.offset);
     }
   }

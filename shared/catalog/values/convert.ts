@@ -1,5 +1,6 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
+import { Deferred } from './deferred.ts';
 import { formatString } from './format.ts';
 import { itemsOf } from './iterate.ts';
 import { isNumeric, type Numeric, parseNumber, toInteger } from './numbers.ts';
@@ -108,6 +109,11 @@ const conversions: Readonly<Record<string, Conversion>> = {
     return isNumeric(value) ? new Timestamp(Number(value) * 1000) : undefined;
   },
   Timespan: toTimespan,
+  Deferred(first, second) {
+    const [name, args = []] = isDict(first) ? [first.get('name'), first.get('arguments')] : [first, second];
+    const isName = typeof name === 'string' && /^\$?[a-z][a-z\d_]*(::[a-z][a-z\d_]*)*$/.test(name);
+    return isName && isList(args) ? new Deferred(name, args) : undefined;
+  },
   SemVer: (...parts) =>
     new SemVer(parts.map((part, place) => `${['', '.', '.', '-', '+'][place]}${toText(part)}`).join('')),
 };
@@ -122,10 +128,7 @@ export function construct(written: DataType, args: Value[]): Value {
   }
   if (type.name === 'Timestamp' && value === undefined) return new Timestamp(Date.now());
   const convert = conversions[['Enum', 'Pattern'].includes(type.name) ? 'String' : type.name];
-  if (!convert) {
-    const remedy = type.name === 'Deferred' ? 'The host runs no Puppet. Call the function directly.' : undefined;
-    throw new DroverError(`Creation of new instance of type '${type.name}' is not supported`, { remedy });
-  }
+  if (!convert) throw new DroverError(`Creation of new instance of type '${type.name}' is not supported`);
   const result = value === undefined ? undefined : convert(value, ...options);
   if (result !== undefined)
     return checkType(written, result, `Converted value from ${type.name}.new() has wrong type,`);

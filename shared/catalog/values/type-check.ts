@@ -20,7 +20,7 @@ const unions: Readonly<Record<string, DataType>> = {
   Scalar: variant('ScalarData', 'Regexp', 'Timestamp', 'Timespan', 'SemVer'),
   Data: variant('ScalarData', 'Undef', ...collections('Data', named('String'))),
   RichData: variant(
-    ...['Scalar', 'Undef', 'Default', 'Binary', 'Sensitive', 'Type'],
+    ...['Scalar', 'Undef', 'Default', 'Binary', 'Sensitive', 'Type', 'Deferred'],
     ...collections('RichData', variant('String', 'Numeric')),
   ),
 };

@@ -142,9 +142,9 @@ const argumentForms: Readonly<Record<string, RegExp>> = {
 };
 
 const plainTypes =
-  'Any Undef Default Numeric Scalar ScalarData Data RichData Binary CatalogEntry Timestamp Timespan SemVer Iterator Error';
+  'Any Undef Default Numeric Scalar ScalarData Data RichData Binary CatalogEntry Timestamp Timespan SemVer Iterator Error Deferred';
 /** No value has one of these types here. */
-const unsupportedTypes = 'Deferred SemVerRange URI Object TypeSet Runtime Init';
+const unsupportedTypes = 'SemVerRange URI Object TypeSet Runtime Init';
 const knownNames = new Map(
   [...Object.keys(argumentForms), ...`${plainTypes} ${unsupportedTypes}`.split(' ')].map((n) => [n.toLowerCase(), n]),
 );
