@@ -76,7 +76,7 @@ export function parseKeyValues(text: string, { freeForm = false }: { freeForm?: 
   const options: Dict = new Map();
   const rest: string[] = [];
   for (const written of splitArguments(text)) {
-    const argument = decodeEscapes(written);
+    const argument = decodeEscapes(written, 'arguments');
     const equals = argument.search(/(?<=[^\\])=/);
     const key = argument.slice(0, equals);
     if (equals < 0) rest.push(argument.includes('=') ? argument.replaceAll('\\=', '=') : written);

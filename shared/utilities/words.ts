@@ -47,13 +47,22 @@ export const letterEscapes: Readonly<Record<string, string>> = {
   v: '\v',
 };
 
-/** Reads Python's backslash escapes for letters, quotes and hexadecimal codes. Other backslashes stay. */
-export function decodeEscapes(text: string): string {
-  return text.replace(
-    /\\(U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[\\'"abfnrtv])/g,
-    (_, code: string) =>
-      code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (letterEscapes[code] ?? code),
-  );
+const escapeForms = {
+  /** Those of Python's text literals, and of its codec `unicode_escape`. */
+  text: /\\(U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[0-7]{1,3}|[\n\\'"abfnrtv])/g,
+  /** Those of its bytes literals. */
+  bytes: /\\(x[\da-fA-F]{2}|[0-7]{1,3}|[\n\\'"abfnrtv])/g,
+  /** Those of Ansible's `key=value` arguments, in which `\1` stays for a regular expression. */
+  arguments: /\\(U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[\\'"abfnrtv])/g,
+};
+
+/** Reads Python's backslash escapes. Other backslashes stay. */
+export function decodeEscapes(text: string, form: keyof typeof escapeForms = 'text'): string {
+  return text.replace(escapeForms[form], (_, code: string) => {
+    if (/^\d/.test(code)) return String.fromCodePoint(Number.parseInt(code, 8));
+    if (code.length > 1) return String.fromCodePoint(Number.parseInt(code.slice(1), 16));
+    return code === '\n' ? '' : (letterEscapes[code] ?? code);
+  });
 }
 
 export const splitAtCommas = (lists: readonly string[] = []): string[] =>

@@ -24,11 +24,6 @@ function readNumber(written: string): Value | undefined {
   return isNegative ? -Number(size) : Number(size);
 }
 
-const octalsAsUnicode = (text: string): string =>
-  text.replace(/\\(?:([0-7]{1,3})|.)/gs, (whole, octal?: string) =>
-    octal ? `\\u${Number.parseInt(octal, 8).toString(16).padStart(4, '0')}` : whole,
-  );
-
 function tokenize(text: string): Token[] | undefined {
   const tokens: Token[] = [];
   for (tokenForm.lastIndex = 0; tokenForm.lastIndex < text.length; ) {
@@ -36,7 +31,7 @@ function tokenize(text: string): Token[] | undefined {
     if (!match) return undefined;
     const [, prefix, , quoted, number, word] = match;
     if (quoted !== undefined) {
-      const value = prefix?.toLowerCase() === 'r' ? quoted : decodeEscapes(octalsAsUnicode(quoted));
+      const value = prefix?.toLowerCase() === 'r' ? quoted : decodeEscapes(quoted);
       const last = tokens.at(-1);
       if (typeof last === 'object' && typeof last.value === 'string')
         tokens[tokens.length - 1] = { value: last.value + value };

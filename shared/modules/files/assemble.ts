@@ -73,13 +73,15 @@ async function controllerFragments(args: Arguments, context: PlanContext): Promi
 
 /** Each fragment starts on a line of its own, and so does the delimiter between two. */
 function joinFragments(fragments: readonly Buffer[], { delimiter, remote_src }: Arguments): Buffer {
-  const text = decodeEscapes(delimiter ?? '');
-  // On the controller, Ansible adds a newline even to a delimiter that has one.
-  const between = encodeText(text === '' || (remote_src && text.endsWith('\n')) ? text : `${text}\n`);
+  let text = encodeText(delimiter ?? '').toString('latin1');
   const newline = Buffer.from('\n');
   return Buffer.concat(
     fragments.flatMap((fragment, index) => {
       if (index === fragments.length - 1) return [fragment];
+      const isGiven = text !== '';
+      // Ansible decodes what it decoded for the fragment before. On the controller it adds a newline in any case.
+      text = decodeEscapes(text, 'bytes');
+      const between = Buffer.from(!isGiven || (remote_src && text.endsWith('\n')) ? text : `${text}\n`, 'latin1');
       return fragment.at(-1) === newline[0] ? [fragment, between] : [fragment, newline, between];
     }),
   );

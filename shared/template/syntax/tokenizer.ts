@@ -169,8 +169,6 @@ export class JinjaTokenizer extends BaseTokenizer {
   }
 
   private decode(escaped: string): string {
-    if (escaped === '\\\n') return '';
-    if (/^.[0-7]/.test(escaped)) return String.fromCharCode(Number.parseInt(escaped.slice(1), 8));
     const decoded = decodeEscapes(escaped);
     return decoded === escaped && /^.[xuUN]/.test(escaped) ? this.fail(`cannot read the escape ${escaped}`) : decoded;
   }
