@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { commandOptions, type RunCommand, runOptions } from '../shared/config/run-options.ts';
+import { commandOptions, type OptionTable, type RunCommand, runOptionsOf } from '../shared/config/run-options.ts';
 import type { Caller, Options } from '../shared/requests/api.ts';
 import { addOptions, exitAsAnsibleDoes } from './flags.ts';
 import { argumentsFor } from './linked.ts';
@@ -20,13 +20,13 @@ const unusedArguments = (program: string): Option =>
     .argParser(() => warn(`--${program}-extra-args has no effect: Drover sends files without ${program}.`));
 
 /** The flags of every command that reaches hosts. */
-export const addRunOptions = (command: Command): Command =>
-  exitAsAnsibleDoes(
-    addOptions(command, runOptions).addOption(unusedArguments('scp')).addOption(unusedArguments('sftp')),
-  );
+export const addRunOptions = (command: Command, options: OptionTable): Command =>
+  exitAsAnsibleDoes(addOptions(command, options).addOption(unusedArguments('scp')).addOption(unusedArguments('sftp')));
 
 /** Adds the options of a command that starts a run, and parses its arguments. */
 export function parseCall<Flags extends Options>(name: RunCommand, command: Command, argv: string[]) {
-  addRunOptions(addOptions(command, commandOptions[name])).parse(argumentsFor(command, argv), { from: 'user' });
+  addRunOptions(addOptions(command, commandOptions[name]), runOptionsOf(name)).parse(argumentsFor(command, argv), {
+    from: 'user',
+  });
   return { command: name, operands: command.args, options: command.opts<Flags>() };
 }

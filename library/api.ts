@@ -1,5 +1,5 @@
 // The library's public types. They refer only to the table of options, so a caller needs no other declarations.
-import type { commandOptions, LibraryValues, runOptions } from '../shared/config/run-options.ts';
+import type { commandOptions, idleOptions, LibraryValues, runOptions } from '../shared/config/run-options.ts';
 
 export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
 export type JsonObject = { readonly [name: string]: Json | undefined };
@@ -29,19 +29,21 @@ export interface CommonOptions extends Place, Omit<LibraryValues<typeof runOptio
   readonly vaultPasswords?: Readonly<Record<string, string>>;
 }
 
+type Common<Command extends keyof typeof idleOptions> = Omit<CommonOptions, (typeof idleOptions)[Command][number]>;
+
 export interface PlaybookOptions extends CommonOptions, Own<'playbook'> {}
 
-export interface ModuleOptions extends CommonOptions, Omit<Own<'run'>, 'args'> {
+export interface ModuleOptions extends Common<'run'>, Omit<Own<'run'>, 'args'> {
   /** Default: `command`. */
   readonly module?: string;
   /** An object holds values. A string is read as `-a` reads it, templates included. */
   readonly args?: string | JsonObject;
 }
 
-export interface ManifestOptions extends CommonOptions, Own<'apply'> {}
+export interface ManifestOptions extends Common<'apply'>, Own<'apply'> {}
 
 /** Exactly one of `source` and `content` is needed. */
-export interface UploadOptions extends CommonOptions, Own<'upload'> {
+export interface UploadOptions extends Common<'upload'>, Own<'upload'> {
   readonly destination: string;
 }
 

@@ -7,7 +7,7 @@ import {
   type OptionTable,
   optionsWhere,
   type RunCommand,
-  runOptions,
+  runOptionsOf,
 } from '../shared/config/run-options.ts';
 import type { Call, Caller, Options } from '../shared/requests/api.ts';
 import { misuse } from '../shared/utilities/diagnostic.ts';
@@ -66,7 +66,7 @@ function asOptions({ extraVars, extraVarsFiles, verbosity, module, args, invento
 export function checkCall(command: RunCommand, operand: unknown, given: unknown): { call: Call; place: Place } {
   const name = (command === 'playbook' && 'playbooks') || (command === 'apply' && 'manifest') || 'pattern';
   const fields = {
-    ...fieldsIn({ ...runOptions, ...commandOptions[command] }),
+    ...fieldsIn({ ...runOptionsOf(command), ...commandOptions[command] }),
     ...heldFields,
     verbosity: z.int().min(0),
     ...(command === 'run' && { module: text, args }),

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { openBackend } from '../../shared/backend/open.ts';
+import { runOptionsOf } from '../../shared/config/run-options.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { readRunOptions } from '../../shared/requests/read-options.ts';
@@ -105,7 +106,7 @@ export async function main(argv: string[]): Promise<number> {
     .argument('[pattern]', 'which hosts (default: all)')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('drover doctor web1 -i hosts --become', 'drover doctor --stack Drover'));
-  const flags = addRunOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
+  const flags = addRunOptions(command, runOptionsOf('doctor')).parse(argv, { from: 'user' }).opts<Flags>();
   const steps: Step[] = [];
   const byHost = await examine(flags, command.args[0], steps);
   const faulty = [...byHost].filter(([, own]) => faultIn(own));

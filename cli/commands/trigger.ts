@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Command, Option } from 'commander';
 import type { Backend } from '../../shared/backend/backend.ts';
+import { runOptions } from '../../shared/config/run-options.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { readTrigger } from '../../shared/requests/trigger.ts';
 import type { TriggerDefinition } from '../../shared/triggers/api.ts';
@@ -12,7 +13,7 @@ import { readSourceFile, sourceFileText } from '../../shared/utilities/files.ts'
 import { examples, wholeNumber } from '../flags.ts';
 import { showRun, withBackend } from '../launch.ts';
 import { addRunOptions, terminalCaller } from '../options.ts';
-import { chooseRenderer } from '../output/callbacks.ts';
+import { chooseRenderer, isMinimalCallback } from '../output/callbacks.ts';
 import { print, printJson, warn } from '../output/terminal.ts';
 
 interface Flags extends Options {
@@ -85,11 +86,12 @@ async function tryTrigger(name: string | undefined, flags: Flags): Promise<numbe
   const trigger = await readTrigger(definition, flags, terminalCaller(), true);
   const { program } = trigger.request;
   const renderer = await chooseRenderer(program.settings.stdoutCallback, program.settings);
+  const request = { ...trigger.request, hasMinimalOutput: isMinimalCallback(program.settings.stdoutCallback) };
   // A rehearsal must not use up the event, or the hosts' cooldown.
   const scope = flags.check && !definition.job.check ? `${trigger.scope}#check` : trigger.scope;
   return withBackend(flags, async (backend) => {
     await backend.load(program, warn);
-    const firing = await backend.fire({ ...trigger, scope }, event);
+    const firing = await backend.fire({ ...trigger, scope, request }, event);
     const { run } = firing;
     for (const reason of reasonsOf(firing)) {
       if (run) warn(`Some hosts are left out (${reason}).`);
@@ -110,7 +112,7 @@ export async function main(argv: string[]): Promise<number> {
     .option('--json', 'with --history: print JSON')
     .addOption(new Option('--pin <folder>').hideHelp())
     .addHelpText('after', notes);
-  const flags = addRunOptions(command).parse(argv, { from: 'user' }).opts<Flags>();
+  const flags = addRunOptions(command, runOptions).parse(argv, { from: 'user' }).opts<Flags>();
   const [name] = command.args;
   if (flags.history) return withBackend(flags, (backend) => showHistory(backend, name, flags));
   if (flags.pin === undefined) return tryTrigger(name, flags);

@@ -237,6 +237,21 @@ export const compilerOptions = {
   },
 } as const satisfies OptionTable;
 
+/** Those of `runOptions` that would do nothing for a command, and which it therefore does not take. */
+export const idleOptions = {
+  playbook: [],
+  run: ['lock', 'lockTimeout'],
+  apply: ['modulePath'],
+  upload: ['modulePath'],
+  unlock: ['lock', 'lockTimeout', 'modulePath', 'diff'],
+  doctor: ['lock', 'lockTimeout', 'modulePath', 'diff', 'flushCache'],
+} as const satisfies Record<string, readonly (keyof typeof runOptions)[]>;
+
+export const runOptionsOf = (command: keyof typeof idleOptions): OptionTable =>
+  Object.fromEntries(
+    Object.entries(runOptions).filter(([name]) => !idleOptions[command].some((idle) => idle === name)),
+  );
+
 /** What each command takes besides `runOptions`. */
 export const commandOptions = {
   playbook: {

@@ -126,9 +126,11 @@ function checkGivenAgain(id: string, invocation: Invocation, again: Options): vo
     const wanted = invocation.withheld[name] ?? 0;
     // A program gives all its variables as one object.
     const isObject = name === heldNames.variables && again.variables !== undefined;
-    if (counts[name] === wanted || (isObject && wanted > 0)) continue;
+    const given = counts[name] ?? 0;
+    if (given === wanted || (isObject && given < wanted)) continue;
     const was = `Run ${id} was: ${commandLine(invocation)}`;
-    if (wanted === 0) throw misuse(was, `A retry repeats it as it was. Leave out ${name}, or start a new run.`);
+    const extra = wanted === 0 ? name : isObject && 'extraVarsFiles';
+    if (extra) throw misuse(was, `A retry repeats it as it was. Leave out ${extra}, or start a new run.`);
     const taker = name.startsWith('-') ? '"drover retry"' : "the library's retry";
     const same = wanted === 1 ? 'value' : `${wanted} values`;
     throw misuse(

@@ -1,9 +1,10 @@
 import { limitFilePattern } from '../backend/stack/mirror.ts';
 import { expandPath } from '../config/option.ts';
+import { idleOptions, longFlag, runOptions } from '../config/run-options.ts';
 import type { ProgramOptions } from '../engine/api.ts';
 import type { Job, TriggerDefinition } from '../triggers/api.ts';
 import type { Trigger } from '../triggers/fire.ts';
-import { DroverError } from '../utilities/diagnostic.ts';
+import { DroverError, misuse } from '../utilities/diagnostic.ts';
 import { statIfPresent } from '../utilities/files.ts';
 import type { Call, Caller, CwdAndEnv, Options } from './api.ts';
 import { draftOf } from './drafts.ts';
@@ -62,11 +63,11 @@ export async function readTrigger(
   const { name, project, job, guards } = definition;
   if (!statIfPresent(project)?.isDirectory()) throw new DroverError(`The project ${project} is not a folder`);
   const inProject = { ...caller, cwd: project, env: { ...caller.env, ...job.env } };
-  const { program, flushCache } = await draftOf(
-    callOf(definition, withAbsolutePaths(callers, caller)),
-    inProject,
-    connects,
-  );
+  const call = callOf(definition, withAbsolutePaths(callers, caller));
+  const idle = idleOptions[call.command].find((option) => callers[option] !== undefined);
+  if (idle)
+    throw misuse(`${longFlag(runOptions[idle])} does nothing for ${name}, which runs no playbook.`, 'Leave it out.');
+  const { program, flushCache } = await draftOf(call, inProject, connects);
   const startedBy = { kind: guards.kind === 'schedule' ? 'schedule' : 'event', name } as const;
   const request = {
     program: withFactCaching(job, program),

@@ -39,3 +39,13 @@ test("the commands that stand in for Ansible's exit with 2 for an unknown flag",
   for (const command of [playbook, ['inventory'], ['vault', 'view', 'file']])
     assert.equal((await drover([...command, '--unknown'])).status, 2, command[0]);
 });
+
+test('a flag that would do nothing for a command is refused', async () => {
+  const calls = [
+    ['run', 'all', '--no-lock'],
+    ['unlock', 'all', '--lock-timeout=1s'],
+    ['doctor', 'all', '--flush-cache'],
+    ['apply', 'site.pp', '--module-path=a'],
+  ];
+  for (const { stderr } of await Promise.all(calls.map((call) => drover(call)))) assert.match(stderr, /unknown option/);
+});

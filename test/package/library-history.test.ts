@@ -35,6 +35,8 @@ test('a program applies a manifest and uploads a file', async () => {
   assert.deepEqual([read('made'), read('sent')], ['by Puppet', '{{ text }}']);
   await assert.rejects(upload('all', { ...options, content: 'a' }).result, /needs a --destination/);
   await assert.rejects(applyManifest('site.pp', { ...options, startAtTask: 'a' }).result, /startAtTask/);
+  await assert.rejects(applyManifest('site.pp', { ...options, modulePath: ['a'] }).result, /modulePath/);
+  await assert.rejects(runModule('a', { ...options, module: 'ping', lock: false }).result, /lock/);
 });
 
 test('a program reads the history, and retries with what that does not keep', async () => {
@@ -50,6 +52,9 @@ test('a program reads the history, and retries with what that does not keep', as
   await assert.rejects(retry(first.id, place).result, { remedy: /keeps no value of --extra-vars/ });
   await assert.rejects(retry(first.id, { ...again, becomePassword: undefined }).result, { remedy: /becomePassword/ });
   await assert.rejects(retry(first.id, { ...again, args: 'a' }).result, { remedy: /Leave out --args/ });
+  await assert.rejects(retry(first.id, { ...again, extraVarsFiles: ['more.yml'] }).result, {
+    remedy: /Leave out extraVarsFiles/,
+  });
   const second = await retry(first.id, again).result;
   assert.equal(read('marks'), 'a1\nb2\nc2\n');
   assert.deepEqual((await retry(second.id, place).result).contacted, {});

@@ -115,3 +115,13 @@ test("the paths in flags start in the caller's folder, not in the project", asyn
   assert.equal(status, 0, stdout + stderr);
   assert.match(readFileSync(join(place.cwd, 'b.mark'), 'utf8'), /^given /);
 });
+
+test('under the minimal callback, the history keeps what that printed', async () => {
+  const { drover } = project({ ...files, 'ansible.cfg': '[defaults]\nstdout_callback = minimal\n' });
+  assert.match((await drover(['trigger', 'mark', '--event', 'event.json'])).stdout, /"checksum"/);
+  assert.match((await drover(['watch', '--json'])).stdout, /"checksum"/);
+  assert.match(
+    (await drover(['trigger', 'send', '--event', 'event.json', '-M', 'a'])).stderr,
+    /--module-path does nothing/,
+  );
+});
