@@ -90,7 +90,9 @@ export function createModuleContext(
   const queued = { milliseconds: 0 };
   const own = run.session.target({ ...destination.options, deadline, queued, isSecret: manner.noLog });
   const shared = turn?.share(own) ?? own;
+  const { become, connection } = destination.options;
   const self: ModuleContext = {
+    becomesUnprivileged: become && become.user !== 'root' && become.user !== connection.user,
     host: run.host,
     target: manner.checkMode ? readOnly(shared) : shared,
     checkMode: manner.checkMode,

@@ -22,6 +22,8 @@ export interface PlanContext {
   /** Only for choosing what to read: the harness decides whether a plan's diff is shown. */
   readonly diffMode: boolean;
   readonly noLog: boolean;
+  /** The task runs as an account that is neither root nor the login. */
+  readonly becomesUnprivileged?: boolean | undefined;
   readonly settings: Settings;
   readonly files: ControllerFiles;
   /** A variable of the machine that the task runs on: the delegate's, under `delegate_to`. */

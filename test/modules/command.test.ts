@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
+import { sh } from '../../shared/transport/script.ts';
 import { localTarget } from '../support/local-target.ts';
 import { runModule } from '../support/module-context.ts';
 
@@ -188,4 +189,20 @@ test('a job and its children are killed at its limit, which leaves a short one t
   await run('shell', { cmd: `sleep 2; sleep 60 & echo $! >${file}; wait` }, { asyncSeconds: 1 });
   const pid = await until(() => existsSync(file) && readFileSync(file, 'utf8').trim());
   await until(async () => /^Z?$/.test((await run('shell', { cmd: `cut -d' ' -f3 /proc/${pid}/stat` })).stdout));
+});
+
+test('a signal gives a negative status where the shell is bash', async () => {
+  const inBash = (script) => sh`exec bash --posix -c ${`true | (${script.text})`}`;
+  const target = { ...local.target, change: (script, options) => local.target.change(inBash(script), options) };
+  const statuses = [];
+  for (const [name, cmd] of [
+    ['shell', 'kill -TERM $$'],
+    ['shell', 'exit 143'],
+    ['shell', 'exit 127'],
+    ['command', `sh -c 'kill -KILL $$'`],
+    ['command', 'true'],
+  ]) {
+    statuses.push((await run(name, { cmd }, { target })).rc);
+  }
+  assert.deepEqual(statuses, [-15, 143, 127, -9, 0]);
 });

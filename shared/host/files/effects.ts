@@ -15,6 +15,15 @@ export interface Permissions {
   readonly setype?: string | undefined;
   readonly selevel?: string | undefined;
   readonly attributes?: string | undefined;
+  /** Set once an owner or group has been refused, and the mode with it: the rights that new content must not get. */
+  readonly withheldRights?: number | undefined;
+}
+
+/** Ansible's temporary file, whose mode stays if it cannot be given to the owner and group of the file that it replaces. */
+export interface Temporary {
+  readonly mode: number;
+  /** Its mode if the login lends it to an unprivileged `become` account, which takes `setfacl`. */
+  readonly lentMode?: number | undefined;
 }
 
 /** What has to be set on one path. */
@@ -41,6 +50,8 @@ export interface Installation {
   readonly wanted: Permissions;
   /** The mode that `source` gives the file, if not the usual one for a new file. */
   readonly madeWithMode?: number | undefined;
+  /** Without it, a replaced file keeps as much of its mode as is safe. */
+  readonly temporary?: Temporary | undefined;
   /** The link through which the user named the file. A backup goes beside it. */
   readonly link?: string | undefined;
   /** For an edit: what the new content was made from. The file is written only if it is still that. */

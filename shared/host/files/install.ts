@@ -122,6 +122,8 @@ function renameOrOverwriteCommand(adjustment: Adjustment, stage: Stage, { inPlac
 function stagedAdjustment({ path, replaces, wanted, madeWithMode }: Installation, snapshot: Snapshot): Adjustment {
   const current: Current = replaces ?? { kind: 'file', mode: madeWithMode ?? 0o666 & ~snapshot.umask };
   const adjustment = fullAdjustment(path, current, wanted, snapshot);
+  if (current.mode & (wanted.withheldRights ?? 0))
+    return { ...adjustment, mode: current.mode & ~(wanted.withheldRights ?? 0) };
   const { uid = replaces?.uid, gid = replaces?.gid } = adjustment;
   // The staged file has the old mode already.
   if (replaces && replaces.mode <= 0o777 && adjustment.mode === replaces.mode)
@@ -191,6 +193,6 @@ export function installWork(files: readonly Installation[], options: InstallOpti
   return {
     commands,
     stdin: delivery.stdin && boundFor(folderOf(files[0]?.path ?? '.'), delivery.stdin),
-    effect: only && !options.backup ? { kind: 'install', file: only } : undefined,
+    effect: only && !options.backup && !only.wanted.withheldRights ? { kind: 'install', file: only } : undefined,
   };
 }

@@ -40,27 +40,63 @@ export function keepingCommands(files: readonly Installation[], folder: string, 
   });
 }
 
-/** The mode that lets nobody new in under another owner and group. Undefined if the usual mode does not either. */
-function narrowedMode({ path, replaces, wanted }: Installation, snapshot: Snapshot): number | undefined {
-  if (!replaces) return undefined;
-  const finalFrom = (mode: number) => fullAdjustment(path, { ...replaces, mode }, wanted, snapshot).mode ?? mode;
-  const forAll = (replaces.mode >> 3) & replaces.mode & 0o7;
-  const narrowed = finalFrom((replaces.mode & 0o700) | (forAll << 3) | forAll);
-  return narrowed === finalFrom(replaces.mode) ? undefined : narrowed;
+/** The modes of a file that is not simply given the old one: if it has the old group, and if it has another. */
+type Fallback = readonly [inGroup: number, outOfGroup: number];
+
+/** The rights of `mode` that let nobody read or write who could not before. */
+function fallbackFrom(mode: number, old: number): Fallback {
+  const withRunning = (rights: number) => rights | ((rights >> 2) & 1);
+  const within = (group: number, others: number) => mode & (0o700 | (withRunning(group) << 3) | withRunning(others));
+  const [group, others] = [(old >> 3) & 0o7, old & 0o7];
+  return [within(group, others), within(group & others, group & others)];
 }
 
-/** Whether the login may be unable to keep the old owner and group, and the mode depends on that. */
-export const mayBeNarrowed = (file: Installation, snapshot: Snapshot): boolean =>
-  !snapshot.isRoot && !snapshot.at(file.path).owned && narrowedMode(file, snapshot) !== undefined;
+/** For when the old owner or group cannot be kept, and for a lent file. Each is undefined if the usual mode results. */
+function fallbacksOf({ path, replaces, wanted, temporary }: Installation, snapshot: Snapshot) {
+  if (!replaces) return {};
+  const finalFrom = (mode: number) =>
+    (fullAdjustment(path, { ...replaces, mode }, wanted, snapshot).mode ?? mode) & ~(wanted.withheldRights ?? 0);
+  const unlessUsual = ([inGroup, outOfGroup]: Fallback): Fallback | undefined => {
+    const modes = [finalFrom(inGroup), finalFrom(outOfGroup)] as const;
+    return modes.every((mode) => mode === finalFrom(replaces.mode)) ? undefined : modes;
+  };
+  const old = replaces.mode;
+  if (!temporary) return { unowned: unlessUsual([old, fallbackFrom(old, old)[1]]) };
+  const { mode, lentMode } = temporary;
+  return {
+    unowned: unlessUsual(fallbackFrom(mode, old)),
+    lent: lentMode === undefined ? undefined : unlessUsual(fallbackFrom(lentMode, old)),
+  };
+}
+
+/** Whether the mode depends on what only the write will show. */
+export function mayBeNarrowed(file: Installation, snapshot: Snapshot): boolean {
+  if (snapshot.isRoot) return false;
+  const { unowned, lent } = fallbacksOf(file, snapshot);
+  return lent !== undefined || (unowned !== undefined && !snapshot.at(file.path).owned);
+}
 
 /** The old group's rights must not pass to another group, nor a set-user-id bit to another owner. */
 export function narrowingCommands(file: Installation, { spell }: Stage, snapshot: Snapshot): Command[] {
-  const { path, replaces, wanted } = file;
-  const mode = narrowedMode(file, snapshot);
-  if (!replaces || mode === undefined) return [];
+  const { path, replaces, wanted, temporary } = file;
+  const { unowned, lent } = fallbacksOf(file, snapshot);
+  if (!replaces || !(unowned ?? lent)) return [];
   const { uid = replaces.uid, gid = replaces.gid } = fullAdjustment(path, replaces, wanted, snapshot);
   const [found, expected] = replaces.mode & setuid ? [sh`$uid:$gid`, `${uid}:${gid}`] : [sh`$gid`, gid];
-  const isSure = snapshot.isRoot ? sh`[ -z "\${refused-}" ]` : sh`[ -O ${operand(path)} ] && [ -G ${operand(path)} ]`;
   const isKept = sh`ls -dn ${spell(path)} | { read -r x x uid gid x; [ "${found}" = ${expected} ]; }`;
-  return [{ script: sh`${isSure} || ${isKept} || chmod ${mode.toString(8)} ${spell(path)}` }];
+  const chmod = (mode: number) => sh`chmod ${mode.toString(8)} ${spell(path)}`;
+  const fallBack = (modes: Fallback | undefined) => {
+    if (!modes) return sh`:`;
+    const [inGroup, outOfGroup] = modes;
+    return inGroup === outOfGroup
+      ? chmod(inGroup)
+      : sh`if ${isKept}; then ${chmod(inGroup)}; else ${chmod(outOfGroup)}; fi`;
+  };
+  const isMember = sh`case " $(id -G) " in *${` ${replaces.gid} `}*) ;; *) false;; esac`;
+  const keepsOwners = snapshot.isRoot
+    ? sh`[ -z "\${refused-}" ]`
+    : sh`[ -O ${operand(path)} ] && { [ -G ${operand(path)} ] || ${isMember}; }`;
+  const usual = sh`${keepsOwners} || ${fallBack(unowned)}`;
+  const isLent = temporary?.lentMode !== undefined && !snapshot.isRoot;
+  return [{ script: isLent ? sh`if ${has('setfacl')}; then ${fallBack(lent)}; else ${usual}; fi` : usual }];
 }

@@ -147,6 +147,7 @@ export class Forecast {
     const { path, wanted, replaces } = file;
     const earlier = this.rewritten.get(path);
     if (earlier) {
+      foresee(!mayBeNarrowed(file, this.before));
       foresee(earlier.status && !comparePermissions(path, earlier.status, wanted, this.before).adjustment);
       this.rewritten.set(path, { ...earlier, file: { ...earlier.file, source: file.source } });
     } else if (replaces) {

@@ -71,27 +71,49 @@ case $1 in
 esac
 ${endWithNote('unstarted', sh`$drover_why`)}`;
 
-// The kernel refuses a text without `#!`, and a shell would then run it as a script of its own.
-const refuseBareText = sh`case $1 in */*) if [ -f "$1" ] && [ -x "$1" ] && [ -r "$1" ]; then
+const binaryMarks = Script.verbatim('*[\x02\x03\x04\x05\x06\x07]* | ?ELF*');
+
+/**
+ * The kernel refuses a text without `#!`, and a shell would then run it as a script of its own. Python goes on along
+ * the PATH. A shell reads a binary's first line slowly, so it does that once for each of the system's programs.
+ */
+const passOverBareText = sh`drover_why=missing
+drover_runs() {
+[ -f "$1" ] && [ -x "$1" ] || return
+case $1 in /bin/* | /sbin/* | /usr/bin/* | /usr/sbin/*) drover_seen=$DROVER_TMP/runs-\${1##*/};; *) drover_seen=/dev/null;; esac
+[ -f "$drover_seen" ] && [ "$drover_seen" -nt "$1" ] || [ ! -r "$1" ] && return
 IFS= read -r drover_line <"$1" || :
-case $drover_line in '#!'* | *[![:print:][:space:]]*) ;; *) ${endWithNote('unstarted', 'formatless')};; esac
-fi;; esac`;
+case $drover_line in '#!'* | ${binaryMarks}) true >|"$drover_seen" || :;; *) drover_why=formatless; false;; esac
+}
+case $1 in
+*/*) drover_runs "$1";;
+*) IFS=:; set -f; for drover_path in $PATH; do
+drover_runs "\${drover_path:-.}/$1" || continue
+[ $drover_why = missing ] || { drover_path=\${drover_path:-.}/$1; shift; set -- "$drover_path" "$@"; }
+drover_why=missing; break
+done; unset IFS;;
+esac
+[ $drover_why = missing ] || ${endWithNote('unstarted', 'formatless')}`;
 
-/** The system's own programs are spared the look at their first line. */
-const mayBeBareText = (program = ''): boolean => /[/$]/.test(program) && !/^(\/usr)?\/s?bin\//.test(program);
-
-/** The shell tells a signal from an exit status above 128 only by a remark on its own standard error. */
-function execution(words: readonly Script[] | readonly string[], program: string | undefined): Script {
-  return sh`set -- ${words}${mayBeBareText(program) ? sh`\n${refuseBareText}` : []}
+/**
+ * Runs the words in `$@`, and ends unless the status is 126 or 127. The shell tells a signal from an exit status above
+ * 128 only by a remark on its own standard error, which bash does not make in its POSIX mode.
+ */
+const watching = sh`[ -z "\${BASH_VERSION-}" ] || [ "\${POSIXLY_CORRECT-y}" != y ] || set +o posix
 exec 3>&2 2>|"$DROVER_TMP/remark"
 (exec "$@" 2>&3 3>&-)
 drover_rc=$?
 [ $drover_rc -lt 126 ] && exit $drover_rc
 exec 2>&3
 [ $drover_rc -gt 128 ] && [ -s "$DROVER_TMP/remark" ] && ${endWithNote('signal', sh`$drover_rc`)}
-[ $drover_rc -gt 127 ] && exit $drover_rc
-${explainNoStart}`;
-}
+[ $drover_rc -gt 127 ] && exit $drover_rc`;
+
+const execution = (words: readonly Script[] | readonly string[]): Script =>
+  sh`set -- ${words}\n${passOverBareText}\n${watching}\n${explainNoStart}`;
+
+/** The transport's shell makes the remark, unless it is bash. */
+const shellExecution = (words: readonly string[]): Script =>
+  sh`set -- ${words}\n[ -n "\${BASH_VERSION-}" ] || exec "$@"\n${watching}\nexit $drover_rc`;
 
 function wordsOf(text: string): string[] {
   try {
@@ -139,16 +161,16 @@ function defineCommand(alwaysShell: boolean): Module {
         checkMode,
         guarded: Boolean(args.creates || args.removes),
       };
-      // The transport itself runs on /bin/sh, so that cannot fail to start, and needs no process to watch over it.
+      // The transport itself runs on /bin/sh, so that cannot fail to start.
       const tellsSignals = usesShell && words[0] === '/bin/sh' && context.asyncSeconds === undefined;
       const steps = preconditions(args);
       const started = checkMode ? [] : unitsStartedBy(typeof cmd === 'string' ? cmd : record.line);
       if (started.length > 0) steps.push(spareStartLimit(sh`systemctl`, started));
       if (!checkMode && !usesShell && args.expand_argument_vars) {
         const expansion = expandWords(words);
-        steps.push(expansion.prelude, execution(expansion.words, words[0]));
+        steps.push(expansion.prelude, execution(expansion.words));
       } else if (checkMode) steps.push(sh`:`);
-      else steps.push(tellsSignals ? sh`exec ${words}` : execution(words, words[0]));
+      else steps.push(tellsSignals ? shellExecution(words) : execution(words));
       const script = Script.lines(steps);
       const stdin = args.stdin ? encodeText(args.stdin + (args.stdin_add_newline ? '\n' : '')) : undefined;
       if (context.asyncSeconds !== undefined) return startJob({ script, stdin, command: record }, context);

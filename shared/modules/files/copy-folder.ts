@@ -22,6 +22,7 @@ import {
   placeContent,
   refuseToOverwrite,
   replacedBy,
+  uploaded,
 } from './support/place.ts';
 import { planOnPaths } from './support/planning.ts';
 import { type Tree, walkSource } from './support/source-tree.ts';
@@ -35,7 +36,12 @@ export interface FolderCopy extends Placement {
 export const withSourceMode = <Args extends { readonly mode?: Value | undefined }>(args: Args, mode: number): Args =>
   args.mode === 'preserve' ? { ...args, mode: BigInt(mode & 0o7777) } : args;
 
-function decide(args: FolderCopy, tree: Tree<{ content: Content }>, snapshot: Snapshot): Plan['work'] {
+function decide(
+  args: FolderCopy,
+  tree: Tree<{ content: Content }>,
+  snapshot: Snapshot,
+  context: PlanContext,
+): Plan['work'] {
   const root = withoutTrailingSlash(args.dest);
   const stateOf = (name: string) => snapshot.at(joinPath(root, name));
   const adjustments: (Adjustment | undefined)[] = [];
@@ -52,7 +58,14 @@ function decide(args: FolderCopy, tree: Tree<{ content: Content }>, snapshot: Sn
       continue;
     }
     refuseToOverwrite(old);
-    files.push({ path: old.path, source: content.data, replaces: replacedBy(old), wanted, basis: basisFor(args, old) });
+    files.push({
+      path: old.path,
+      source: content.data,
+      replaces: replacedBy(old),
+      wanted,
+      basis: basisFor(args, old),
+      temporary: uploaded(mode, context),
+    });
   }
 
   // As in Ansible, a folder that was there already is adjusted only if no file is copied into it.
@@ -108,7 +121,7 @@ export async function copyFolder(given: FolderCopy, source: string, context: Pla
   const entries = inquiry.paths.map(({ path }) => path);
   const paths = [...lineageQueries(root), transferQuery(root, entries), ...inquiry.paths];
   return planOnPaths(context.target, { ...inquiry, paths }, (snapshot) => ({
-    work: decide(args, tree, snapshot),
+    work: decide(args, tree, snapshot, context),
     result: { dest: args.dest, src: source },
   }));
 }

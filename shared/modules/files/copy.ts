@@ -49,7 +49,12 @@ export const copy = defineModule({
       const contentsOnly = src.endsWith('/') || baseName(src) === '.';
       return copyFolder(args, contentsOnly ? joinPath(path, '') : withoutTrailingSlash(path), context);
     }
-    const source = { content: await readContent(path, context.files, args.decrypt), name: baseName(path), path };
+    const source = {
+      content: await readContent(path, context.files, args.decrypt),
+      name: baseName(path),
+      path,
+      mode: status.mode,
+    };
     return placeContent(withSourceMode(args, status.mode), source, context);
   },
 });

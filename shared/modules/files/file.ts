@@ -1,10 +1,12 @@
 import { ModuleFailure } from '../../host/failure.ts';
+import type { Permissions } from '../../host/files/effects.ts';
 import { folderWork, lineageQueries, missingFolders, newFolder } from '../../host/files/folders.ts';
 import { linkCommand } from '../../host/files/links.ts';
 import { listFolder } from '../../host/files/listing.ts';
 import { baseName, folderOf, joinPath, operand, withoutTrailingSlash } from '../../host/files/names.ts';
 import { describePath, followed, type PathQuery, type PathState, type Snapshot } from '../../host/files/path-state.ts';
 import {
+  accountIds,
   adjustmentCommands,
   adjustmentWork,
   type Current,
@@ -38,7 +40,7 @@ import type { Plain, PlainObject } from '../../values/plain.ts';
 import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
-import { planOnPaths } from './support/planning.ts';
+import { planOnPaths, writingBeforeOwner } from './support/planning.ts';
 
 const options = {
   ...permissionOptions,
@@ -54,7 +56,11 @@ const options = {
   access_time_format: { default: '%Y%m%d%H%M.%S' },
 } as const;
 
-type Arguments = ArgumentsOf<typeof options>;
+type Arguments = ArgumentsOf<typeof options> & Pick<Permissions, 'withheldRights'>;
+
+/** An owner or group has been refused, which ends Ansible's work at the first path. */
+const isCutShort = (args: Arguments) => args.withheldRights !== undefined;
+const neverReached = { modification_time: undefined, access_time: undefined };
 
 /** One decision in the making: it gathers the two sides of the diff. */
 class Change {
@@ -135,14 +141,18 @@ async function planDirectory(change: Change, given: PathState): Promise<Plan> {
     const missing = path === args.path ? missingFolders(path, snapshot) : [path];
     if (missing.length === 0) throw new ModuleFailure(`There was an issue creating ${path} as requested`, { path });
     const work = () => {
+      accountIds(args, snapshot, missing[0] ?? path);
       change.align(path, newFolder(path, snapshot), undefined);
-      return followedBy(folderWork(missing, args, snapshot), timeCommands([path], times));
+      return followedBy(
+        folderWork(isCutShort(args) ? missing.slice(0, 1) : missing, args, snapshot),
+        timeCommands([path], times),
+      );
     };
     return { ...change.plan(subject, { path }, { commands: [] }), work };
   }
   if (own.kind !== 'directory') throw new ModuleFailure(`${path} already exists as a ${stateOf(own)}`, { path });
   const ownWork = change.align(path, own, own);
-  if (!args.recurse) return change.plan(subject, { path }, ownWork);
+  if (!args.recurse || isCutShort(args)) return change.plan(subject, { path }, ownWork);
   const inside = await everythingUnder(context.target, { path, status: own }, args.follow);
   const adjustments = await adjustmentsFor(context.target, inside, args, snapshot);
   const stale = inside
@@ -236,15 +246,18 @@ function planHard(change: Change, given: PathState): Plan {
   }
   const source = snapshot.at(src);
   if (!source.target) throw new ModuleFailure('src does not exist', result);
-  const isLinked = own?.inode === source.target.inode && own.device === source.target.device;
+  const isSameFile = own?.inode === source.target.inode && own.device === source.target.device;
+  const isLinked = state === 'link' ? given.linkText === src : isSameFile && state !== 'file';
+  // Ansible follows one link, from the working folder, and only for a new path. Otherwise it links to the link itself.
+  const followedText = !own && args.follow ? source.linkText : undefined;
   if (!isLinked) {
     const obstacle = state === 'hard' ? 'different hard link' : state;
     if (own && !force && state !== 'link')
       throw new ModuleFailure(`Cannot link, ${obstacle} exists at destination`, result);
     if (state !== 'hard') change.note({ state }, { state: 'hard' });
-    commands.push(linkCommand('hard', source.resolved, path, own));
+    commands.push(isSameFile ? { script: sh`:` } : linkCommand('hard', followedText ?? src, path, own));
   }
-  const { target: linked } = source;
+  const linked = (isLinked ? own : followedText === undefined ? source.own : undefined) ?? source.target;
   const aligned = () =>
     change.plan(given, result, precededBy(commands, { commands: change.align(path, linked, linked).commands }));
   return own ? aligned() : withPreview(change.previewSoFar(given, result, true), aligned);
@@ -315,8 +328,10 @@ export const file = defineModule({
   ignoresAccounts: true,
   plan(args, context) {
     const inquiry = permissionInquiry(args.state === 'absent' ? {} : args, queriesFor(args));
-    return planOnPaths(context.target, { ...inquiry, isForeseeable: isForeseeable(args) }, (snapshot) =>
-      decide(args, snapshot, context),
-    );
+    const plan = (wanted: Arguments) =>
+      planOnPaths(context.target, { ...inquiry, isForeseeable: isForeseeable(args) }, (snapshot) =>
+        decide(isCutShort(wanted) ? { ...wanted, ...neverReached } : wanted, snapshot, context),
+      );
+    return args.state === 'touch' ? plan(args) : writingBeforeOwner<Arguments>(context.target, args, plan);
   },
 });

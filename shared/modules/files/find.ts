@@ -172,15 +172,24 @@ async function find(args: Arguments, { target }: PlanContext): Promise<PlainObje
   let examined = 0;
   for (const path of paths) {
     const folder = roots.at(path).target;
-    if (folder?.kind !== 'directory') skip(path, `'${path}' is not a directory`);
-    if (folder?.kind !== 'directory' || matches.length === limit) continue;
+    if (folder?.kind !== 'directory') {
+      skip(path, `'${path}' is not a directory`);
+      continue;
+    }
     const visits: Visit[] = [];
     await survey(args, target, path, 1, [identityOf(folder)], { visits, skipped });
     const candidates = visits
       .filter(({ depth }) => !args.depth || depth <= args.depth)
       .flatMap(({ entries }) => entries.filter(({ name, status }) => passes(baseName(name), status, now)));
     const { kept, obstacle } = await withContent(args, target, candidates);
-    matches = matches.concat(kept).slice(0, limit);
+    // Ansible stops only while it has exactly `limit` matches, so a later path whose first entry matches has no limit.
+    const first = visits[0]?.entries.find(({ name }) => args.hidden || !baseName(name).startsWith('.'));
+    const isPast = matches.length > limit || (matches.length === limit && first !== undefined && kept[0] === first);
+    if (matches.length === limit && !isPast) {
+      examined += visits[0]?.entries.length ?? 0;
+      continue;
+    }
+    matches = matches.concat(kept).slice(0, isPast ? undefined : limit);
     const last = matches.length === limit ? matches.at(-1) : obstacle;
     if (obstacle && last === obstacle) {
       const encoding = args.encoding ?? 'None (default determined by the Python built-in function "open")';
@@ -189,10 +198,10 @@ async function find(args: Arguments, { target }: PlanContext): Promise<PlainObje
     const visited = last ? visits.slice(0, visits.findIndex(({ entries }) => entries.includes(last)) + 1) : visits;
     examined += visited.reduce((count, { entries }) => count + entries.length, 0);
   }
-  const msg = warnings.length > 0 ? 'Not all paths examined, check warnings for details' : 'All paths examined';
+  const msg = matches.length >= limit ? 'Limit of matches reached' : 'All paths examined';
   return {
     files: await describe(args, target, matches),
-    msg: matches.length === limit ? 'Limit of matches reached' : msg,
+    msg: warnings.length > 0 ? 'Not all paths examined, check warnings for details' : msg,
     matched: matches.length,
     examined,
     skipped_paths: skipped,

@@ -64,7 +64,7 @@ export const template = defineModule({
         ['template_destpath', dest],
       ]),
     );
-    const source = { content: contentOf(codec.encode(text)), name: baseName(path), path };
+    const source = { content: contentOf(codec.encode(text)), name: baseName(path), path, mode: 0o644 };
     return placeContent(withSourceMode({ ...args, dest }, status.mode), source, context);
   },
 });

@@ -16,7 +16,7 @@ import { type Plan, type Work, workOf } from '../../host/plan.ts';
 import { boundFor } from '../../transport/scratch.ts';
 import { sh } from '../../transport/script.ts';
 import { parseBoolean } from '../../values/value.ts';
-import type { PlanContext } from '../api.ts';
+import type { Module, PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
 import { downloadInto, roomyFolder } from '../network/download.ts';
@@ -128,7 +128,7 @@ async function planUnpacking(args: Arguments, tools: Tools, scratch: string, con
   };
 }
 
-export const unarchive = defineModule({
+const native = defineModule({
   loginPaths: () => ['dest', 'creates'],
   name,
   writesFile: true,
@@ -163,3 +163,13 @@ export const unarchive = defineModule({
     };
   },
 });
+
+/** Ansible's module knows only `remote_src`, so the older `copy` is turned into that before the bridge can be needed. */
+export const unarchive: Module = {
+  ...native,
+  run(args, context) {
+    if (parseBoolean(args.get('copy')) !== false || args.has('remote_src')) return native.run(args, context);
+    const rest = [...args].filter(([option]) => option !== 'copy');
+    return context.runModule('ansible.builtin.unarchive', new Map(rest).set('remote_src', true));
+  },
+};

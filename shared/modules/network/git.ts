@@ -105,8 +105,13 @@ function submoduleCommands(args: GitArguments): Command[] {
     ...flag('--force', args.force),
   ];
   const git = inDest(args);
-  const script = sh`[ ! -e ${`${operand(args.dest ?? '.')}/.gitmodules`} ] ||
-  { ${git} submodule sync >&2 && ${git} ${update} >&2 && ${git} submodule status --recursive; }`;
+  const updating = sh`${git} submodule sync >&2 && ${git} ${update} >&2 && ${git} submodule status --recursive`;
+  // Ansible updates tracked submodules, and reports a change, whenever one is new or is not at its remote's `master`.
+  const commitsAt = (name: string) => sh`$(${git} submodule foreach --quiet git rev-parse ${name})`;
+  const isNew = sh`${git} submodule status | grep -q ^-`;
+  const compare = sh`${git} submodule foreach git fetch >&2 && own=${commitsAt('HEAD')} && theirs=${commitsAt(`${args.remote}/master`)}`;
+  const tracking = sh`{ own=new theirs=; ${isNew} || { ${compare}; }; } && { [ "$own" = "$theirs" ] || { ${updating} && echo updated; }; }`;
+  const script = sh`[ ! -e ${`${operand(args.dest ?? '.')}/.gitmodules`} ] || { ${args.track_submodules ? tracking : updating}; }`;
   return [
     {
       script,

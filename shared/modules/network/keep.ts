@@ -57,7 +57,11 @@ export function planKeeping(
     refuseToOverwrite(old);
     // A copy, unlike a rename, takes the group, access list and label that the folder gives to new files.
     const source = (staged: Script) => sh`cat ${download.path} >${staged}`;
-    return installWork([{ path: dest, source, replaces: replacedBy(old), wanted: args }], args, snapshot);
+    return installWork(
+      [{ path: dest, source, replaces: replacedBy(old), wanted: args, temporary: { mode: 0o600 } }],
+      args,
+      snapshot,
+    );
   };
   return { work, subject: old };
 }

@@ -41,7 +41,7 @@
 - { shell: "cd /srv/t; { echo first; seq 9000; cat binary; } >late" }
 - { find: { paths: /srv/t, patterns: late, contains: first } }
 - { find: { paths: /srv/t, patterns: late, contains: first, read_whole_file: true } }
-- { find: { paths: [/srv/t/tree/sub, /srv/t/parts], patterns: "b.log,1", limit: 1 }, differs: [examined] }
+- { find: { paths: [/srv/t/tree/sub, /srv/t/parts], patterns: "b.log,1", limit: 1 } }
 - { find: { paths: /srv/t/tree, excludes: ".*log", use_regex: true, file_type: any } }
 - { shell: "mkdir -m 711 /srv/t/blind" }
 - { find: { paths: /srv/t/blind }, become: false }
@@ -133,7 +133,7 @@
 - { lineinfile: { path: /srv/t/dos, line: c } }
 - { lineinfile: { path: /srv/t/binary, line: d }, differs: [failed, changed, msg, diff] }
 - { lineinfile: { path: /srv/t/open, line: c, insertafter: ^b } }
-- { shell: "cd /srv/t; od -c dos binary open", differs: [stdout] }
+- { shell: "cd /srv/t; od -c dos" }
 - { lineinfile: { path: /srv/t/plain, line: v, validate: "false %s" } }
 - { blockinfile: { path: /srv/t/plain, block: b }, diff: true, thrice: true }
 - { blockinfile: { path: /srv/t/e/block, block: b, create: true, group: root }, thrice: true }
@@ -164,3 +164,17 @@
   }
 - { unarchive: { src: /srv/t/plain, dest: /srv/t/out, remote_src: true }, differs: [msg] }
 - { get_url: { url: "file:///srv/t/hard", dest: /srv/t/got, mode: "0600" }, thrice: true, differs: [src, checksum_src] }
+- shell: |
+    mkdir -p /srv/u/parts /srv/u/one /srv/u/two /srv/u/three; cd /srv/u
+    for name in a b c; do echo $name >parts/$name; done
+    touch one/a.txt two/b.txt three/c.log real plain; ln -s real soft
+- { assemble: { src: /srv/u/parts, dest: /srv/u/whole, delimiter: '\101\351é\u0041\\t\x41' } }
+- { find: { paths: [/srv/u/one, /srv/u/two], limit: 1 } }
+- { find: { paths: [/srv/u/one, /srv/u/three], patterns: "*.txt", limit: 1 } }
+- { file: { src: /srv/u/soft, path: /srv/u/new, state: hard } }
+- { file: { src: /srv/u/soft, path: /srv/u/new, state: hard, follow: false } }
+- { file: { src: /srv/u/soft, path: /srv/u/plain, state: hard, force: true } }
+- { file: { src: /srv/u/real, path: /srv/u/real, state: hard } }
+- { copy: { content: a, dest: /srv/u/copied, owner: ops, group: absent } }
+- { file: { path: /srv/u/made/deeper, state: directory, owner: absent, mode: "0700" } }
+- { shell: "cd /srv/u; od -c whole; stat -c '%N %a %U %h' real new plain copied made; ls made" }

@@ -32,10 +32,7 @@
 - { user: { name: inline, password_expire_account_disable: 5 } }
 - { user: { name: inline, password_expire_min: 1 } }
 - { user: { name: cy, uid: 3002, home: /srv/s/deep/cy, umask: "027", group: users }, differs: [stderr] }
-- {
-    shell: 'stat -c "%n %a %U" /srv/s/deep /srv/s/deep/cy; ls -A /srv/s/deep/cy; grep "^bare\|^inline" /etc/passwd',
-    differs: [stdout],
-  }
+- { shell: 'stat -c "%n %a %U" /srv/s/deep; stat -c %U /srv/s/deep/cy; ls -A /srv/s/deep/cy; grep "^bare\|^inline" /etc/passwd' }
 - { user: { name: cy, state: absent, remove: true }, thrice: true }
 - {
     user: { name: di, system: true, uid: 900, group: users, create_home: false, password: "!", password_lock: true },
@@ -124,3 +121,27 @@
 - { wait_for: { port: 8099 } }
 - { wait_for: { path: /srv/s/www/t.txt, search_regex: "(?P<first>t)(e)" } }
 - { wait_for: { path: /srv/none, timeout: 1 } }
+- shell: |
+    cd /usr/local/bin; echo 'echo é' | tee bare id /usr/bin/bare2; chmod +x bare id /usr/bin/bare2
+- { command: bare }
+- { command: /usr/bin/bare2 }
+- { command: id -un }
+- shell: |
+    rm /usr/local/bin/id; cd /srv/s
+    git config --global protocol.file.allow always; git config --global user.name a; git config --global user.email a@b
+    export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z GIT_COMMITTER_DATE=2020-01-01T00:00:00Z
+    { git init -b master inner; git -C inner commit --allow-empty -m 1; git -C inner branch own
+      git init -b master outer; git -C outer submodule add -b own /srv/s/inner; git -C outer commit -m 1; } >/dev/null 2>&1
+    cat >grow <<'END'
+    export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z GIT_COMMITTER_DATE=2020-01-01T00:00:00Z
+    git -C /srv/s/inner checkout -q $1; git -C /srv/s/inner commit -q --allow-empty -m $1
+    END
+- { git: { repo: /srv/s/outer, dest: /srv/s/tracked, track_submodules: true } }
+- { shell: sh /srv/s/grow own }
+- { git: { repo: /srv/s/outer, dest: /srv/s/tracked, track_submodules: true } }
+- { shell: git -C /srv/s/tracked/inner log --format=%s; sh /srv/s/grow master }
+- { git: { repo: /srv/s/outer, dest: /srv/s/tracked, track_submodules: true } }
+- { shell: git -C /srv/s/tracked/inner log --format=%s }
+- { shell: "cd /srv/s; mkdir opened; tar -C www -cf www/t.tar t.txt; rm -f /usr/bin/curl /usr/bin/wget" }
+- { unarchive: { src: "http://127.0.0.1:8099/t.tar", dest: /srv/s/opened, copy: false }, differs: [src, extract_results.cmd] }
+- { command: cat /srv/s/opened/t.txt }

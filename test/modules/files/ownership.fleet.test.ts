@@ -17,16 +17,15 @@ const outcome = () => fleet.shell('h1', `stat --printf '%U:%G %a' ${path}`);
 for (const [owner, mode, args, expected] of [
   ['ops:ops', '640', {}, 'ops:ops 640'],
   ['ops:staff', '660', {}, 'ops:staff 660'],
-  ['root:staff', '640', {}, 'ops:staff 640'],
-  ['root:root', '644', {}, 'ops:ops 644'],
-  ['root:root', '664', {}, 'ops:ops 644'],
+  ['root:staff', '640', {}, 'ops:staff 600'],
+  ['root:root', '644', {}, 'ops:ops 600'],
   ['ops:adm', '640', {}, 'ops:ops 600'],
   ['ops:adm', '604', {}, 'ops:ops 600'],
   ['ops:adm', '640', { mode: 'u+x' }, 'ops:ops 700'],
   ['ops:adm', '640', { mode: '0640' }, 'ops:ops 640'],
   ['ops:staff', '4750', {}, 'ops:staff 4750'],
-  ['root:staff', '4755', {}, 'ops:staff 755'],
-  ['root:root', '2755', {}, 'ops:ops 755'],
+  ['root:staff', '4755', {}, 'ops:staff 600'],
+  ['root:root', '2755', {}, 'ops:ops 600'],
 ]) {
   test(`an edit without root ${JSON.stringify(args)} turns ${owner} ${mode} into ${expected}`, async () => {
     await prepare(owner, mode);
@@ -47,4 +46,32 @@ test('a cron_file that loses its group is closed to the new one', async () => {
   await prepare('ops:adm', '640');
   await runModule('cron', { name: 'a', job: 'true', user: 'ops', cron_file: path }, { target });
   assert.equal(await outcome(), 'ops:ops 600');
+});
+
+for (const [owner, mode, becomesUnprivileged, expected] of [
+  ['ops:ops', '644', false, 'ops:ops 644'],
+  ['root:root', '644', false, 'ops:ops 700'],
+  ['ops:ops', '644', true, 'ops:ops 650'],
+  // Ansible's 0650 would let the group in.
+  ['ops:ops', '600', true, 'ops:ops 600'],
+]) {
+  test(`a copy${becomesUnprivileged ? ' as an unprivileged account' : ''} turns ${owner} ${mode} into ${expected}`, async () => {
+    await prepare(owner, mode);
+    await runModule('copy', { dest: path, content: 'new' }, { target, becomesUnprivileged });
+    assert.equal(await outcome(), expected);
+  });
+}
+
+test('a refused owner fails the task after the write, which withholds what the mode would have', async () => {
+  for (const [module, args, expected] of [
+    ['copy', { dest: path, content: 'new', owner: 'root' }, 'ops:ops 644 new'],
+    ['copy', { dest: path, content: 'new', owner: 'absent', mode: '0700' }, 'ops:ops 600 new'],
+    ['copy', { dest: path, content: 'new', group: 'absent', mode: '0640' }, 'ops:ops 600 new'],
+    ['copy', { dest: path, content: 'new', owner: 'root', validate: 'true %s' }, 'ops:ops 644 old\n'],
+    ['lineinfile', { path, line: 'new', group: 'absent' }, 'ops:ops 644 old\nnew\n'],
+  ]) {
+    await prepare('ops:ops', '644');
+    assert.match((await runModule(module, args, { target })).msg, /^ch(own|grp) failed/);
+    assert.equal(`${await outcome()} ${await fleet.shell('h1', `cat ${path}`)}`, expected);
+  }
 });

@@ -37,7 +37,7 @@ export async function planText(
     },
     report: () => (decided?.edited ? tellingEdit(path, decided.before, decided.edited) : {}),
   };
-  const plan = await editFile({ path, unsafe_writes: isInPlace }, editor, target);
+  const plan = await editFile({ path, unsafe_writes: isInPlace }, { ...editor, keepsMode: true }, target);
   if (!decided?.exists) return barredBy(mustExist && new ModuleFailure(`${path} does not exist.`), plan);
   const [{ work }, { edited }] = [plan, decided];
   if (!isInPlace || !work || !edited) return plan;

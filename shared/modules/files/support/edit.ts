@@ -25,7 +25,7 @@ import { type Pieces, shortPieces, totalLength } from '../../../utilities/pieces
 import { Overrun } from '../../../utilities/watchdog.ts';
 import type { Plain, PlainObject } from '../../../values/plain.ts';
 import { requireCodec } from './encoding.ts';
-import { planOnPaths } from './planning.ts';
+import { planOnPaths, writingBeforeOwner } from './planning.ts';
 
 /** The arguments that lineinfile, blockinfile and replace share. */
 export const editOptions = {
@@ -70,6 +70,8 @@ export interface Editor<E extends Edited> {
   readonly backupField?: string;
   /** Whether the result tells the file's owner, mode and size. */
   readonly describesFile?: boolean;
+  /** It is none of Ansible's, which make a file private if they cannot keep its owner. */
+  readonly keepsMode?: boolean;
   /** What a link at the path means. By default the content and the permissions of its target are changed. */
   readonly link?: 'permissions stay on the link' | 'is replaced' | undefined;
 }
@@ -148,6 +150,7 @@ function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: E
         replaces: given.target,
         wanted: onLink ? {} : args,
         basis: basisOf(given),
+        temporary: editor.keepsMode ? undefined : { mode: 0o600 },
       };
       const missing = args.create && !given.own ? missingFolders(folderOf(args.path), snapshot) : [];
       const options = { ...args, inPlace: args.keepsHardLinks && (given.target?.links ?? 1) > 1 };
@@ -175,7 +178,9 @@ export async function editFile<E extends Edited>(
   const own = permissionInquiry(args, [{ path: args.path, content: true }]);
   const above = args.create ? lineageQueries(folderOf(args.path)) : [{ path: folderOf(args.path) }];
   const inquiry = { ...own, paths: [...own.paths, ...above], isForeseeable: isOwnershipOnly(args) };
-  return planOnPaths(target, inquiry, (snapshot) => planEdit(args, codec, editor, snapshot));
+  return writingBeforeOwner(target, args, (wanted) =>
+    planOnPaths(target, inquiry, (snapshot) => planEdit(wanted, codec, editor, snapshot)),
+  );
 }
 
 const headers = (title: string) => ({ before_header: title, after_header: title });

@@ -1,5 +1,5 @@
 import { ModuleFailure } from '../../../host/failure.ts';
-import type { Basis, Installation, Permissions } from '../../../host/files/effects.ts';
+import type { Basis, Installation, Permissions, Temporary } from '../../../host/files/effects.ts';
 import { folderCommands, lineageQueries, missingFolders } from '../../../host/files/folders.ts';
 import { absenceProbe } from '../../../host/files/inspect.ts';
 import { type InstallOptions, installOptions, installWork } from '../../../host/files/install.ts';
@@ -19,7 +19,7 @@ import type { Value } from '../../../values/value.ts';
 import type { PlanContext } from '../../api.ts';
 import type { Content } from './content.ts';
 import { contentDiff, diffLimit } from './diff.ts';
-import { planOnPaths } from './planning.ts';
+import { planOnPaths, writingBeforeOwner } from './planning.ts';
 
 /** The arguments of the modules that put a whole file in place. */
 export const placementOptions = {
@@ -127,6 +127,14 @@ export interface ControllerSource {
   /** Undefined if the content came from no file, and so cannot go into a folder. */
   readonly name?: string | undefined;
   readonly path?: string | undefined;
+  /** That of the file which Ansible would send. Default: a private one. */
+  readonly mode?: number | undefined;
+}
+
+/** What Ansible makes of a file that it sends. A local copy does not take the source's mode. */
+export function uploaded(mode: number, { target, becomesUnprivileged }: PlanContext): Temporary {
+  const sent = target.isLocal ? 0o644 : mode & 0o755;
+  return { mode: sent | 0o700, lentMode: becomesUnprivileged ? sent | 0o050 : undefined };
 }
 
 export function contentPlan(args: Placement, source: ControllerSource, snapshot: Snapshot, context: PlanContext): Plan {
@@ -148,6 +156,7 @@ export function contentPlan(args: Placement, source: ControllerSource, snapshot:
     replaces: replacedBy(old),
     wanted: args,
     basis: basisFor(args, old),
+    temporary: args.isDerived ? { mode: 0o600 } : uploaded(source.mode ?? 0o600, context),
   };
   return {
     work: () => placementWork(args, old, file, checksum, snapshot),
@@ -164,5 +173,8 @@ export function contentPlan(args: Placement, source: ControllerSource, snapshot:
 /** Puts bytes from the controller into one file, as `copy` and `template` do. */
 export function placeContent(args: Placement, source: ControllerSource, context: PlanContext): Promise<Plan> {
   const inquiry = { ...placementInquiry(args, source.name, diffLimit(context)), isForeseeable: isOwnershipOnly(args) };
-  return planOnPaths(context.target, inquiry, (snapshot) => contentPlan(args, source, snapshot, context));
+  const plan = (wanted: Placement) =>
+    planOnPaths(context.target, inquiry, (snapshot) => contentPlan(wanted, source, snapshot, context));
+  // Ansible sets the owner of what it validates, and so fails before it writes.
+  return args.validate ? plan(args) : writingBeforeOwner(context.target, args, plan);
 }
