@@ -1,5 +1,6 @@
 import type { ResourceType } from './apply/resource.ts';
 import { schemaOf, type TypeSchema } from './ruby-types/schema.ts';
+import { yumProperties } from './yum-properties.ts';
 
 interface BuiltinType extends TypeSchema {
   /** The parameter that the title stands for. */
@@ -21,6 +22,15 @@ function builtin(list: string, load?: BuiltinType['load']): BuiltinType {
 
 const declarations = {
   Anchor: builtin('name', async () => (await import('./apply/types/passive.ts')).anchor),
+  Concat_file: builtin(
+    `path ensure backup create_empty_file ensure_newline force format group mode order owner replace
+    selinux_ignore_defaults selrange selrole seltype seluser show_diff validate_cmd`,
+    async () => (await import('./apply/types/concat.ts')).concatFile,
+  ),
+  Concat_fragment: builtin(
+    'name content order source target',
+    async () => (await import('./apply/types/concat.ts')).concatFragment,
+  ),
   Cron: builtin(
     'name ensure command environment hour minute month monthday provider special target user weekday',
     async () => (await import('./apply/types/cron.ts')).cron,
@@ -51,6 +61,16 @@ const declarations = {
     'name ensure comment host_aliases ip provider target',
     async () => (await import('./apply/types/host.ts')).host,
   ),
+  Ini_setting: builtin(
+    `name ensure force_new_section_creation indent_char indent_width key_val_separator path provider refreshonly section
+    section_prefix section_suffix setting show_diff value`,
+    async () => (await import('./apply/types/ini.ts')).iniSetting,
+  ),
+  Ini_subsetting: builtin(
+    `name ensure delete_if_empty insert_type insert_value key_val_separator path provider quote_char section setting
+    show_diff subsetting subsetting_key_val_separator subsetting_separator use_exact_match value`,
+    async () => (await import('./apply/types/ini.ts')).iniSubsetting,
+  ),
   Mount: builtin(
     'name ensure atboot blockdevice device dump fstype options pass provider remounts target',
     async () => (await import('./apply/types/mount.ts')).mount,
@@ -62,7 +82,10 @@ const declarations = {
     source status uninstall_options vendor`,
     async () => (await import('./apply/types/package.ts')).softwarePackage,
   ),
-  Resources: builtin('name purge unless_system_user unless_uid'),
+  Resources: builtin(
+    'name purge unless_system_user unless_uid',
+    async () => (await import('./apply/types/purge.ts')).resources,
+  ),
   Schedule: builtin('name period periodmatch range repeat weekday'),
   Service: builtin(
     `name ensure binary control enable flags hasrestart hasstatus logonaccount logonpassword manifest path pattern
@@ -73,8 +96,22 @@ const declarations = {
     'name ensure drop_privileges key options provider target type user',
     async () => (await import('./apply/types/ssh-authorized-key.ts')).sshAuthorizedKey,
   ),
+  Sshkey: {
+    ...builtin(
+      'name ensure host_aliases key provider target type',
+      async () => (await import('./apply/types/sshkey.ts')).sshkey,
+    ),
+    keys: ['name', 'type'],
+    parseTitle(title: string) {
+      const [, name = title, type = null] = /^(.*?)@(.*)$/s.exec(title) ?? [];
+      return new Map(Object.entries({ name, type }));
+    },
+  },
   Stage: builtin('name'),
-  Tidy: builtin('path age backup matches max_files recurse rmdirs size type'),
+  Tidy: builtin(
+    'path age backup matches max_files recurse rmdirs size type',
+    async () => (await import('./apply/types/tidy.ts')).tidy,
+  ),
   User: builtin(
     `name ensure allowdupe attribute_membership attributes auth_membership auths comment expiry forcelocal gid groups
     home ia_load_module iterations key_membership keys loginclass managehome membership password password_max_age
@@ -82,6 +119,13 @@ const declarations = {
     salt shell system uid`,
     async () => (await import('./apply/types/accounts.ts')).user,
   ),
+  Yumrepo: builtin(
+    `name ensure provider target ${Object.keys(yumProperties).join(' ')}`,
+    async () => (await import('./apply/types/yumrepo.ts')).yumrepo,
+  ),
 };
 
 export const builtinTypes: ReadonlyMap<string, BuiltinType> = new Map(Object.entries(declarations));
+
+/** `defined()` knows these only if a module on the path has them, as manifests ask it to find that out. */
+export const typesOfModules = ['Concat_file', 'Concat_fragment', 'Ini_setting', 'Ini_subsetting', 'Sshkey', 'Yumrepo'];

@@ -30,7 +30,11 @@ describe('drover apply', { concurrency: 2 }, () => {
       "notify { 'x': before => Notify['y'] }\nnotify { 'y': before => Notify['x'] }",
       /cycle: Notify\[.\] => Notify\[.\] => .*site.pp:3/,
     ],
-    ['an unknown parameter', "file { '/x': sourceselect => all }", /site.pp:2.*sourceselect => 'all' is not supported/],
+    [
+      'an unknown parameter',
+      "file { '/x': source_permissions => use }",
+      /site.pp:2.*source_permissions => 'use' is not supported/,
+    ],
     ['a schedule', "notify { 'x': schedule => 'daily' }", /parameter .*schedule.* is not supported/],
     ['a provider', "package { 'x': provider => gem }", /provider => 'gem' is not supported/],
     ['a filebucket', "filebucket { 'x': }", /type .*filebucket.* is not supported/],

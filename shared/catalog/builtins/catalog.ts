@@ -3,7 +3,7 @@ import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { declareResource, includeClasses, readMarkedType, settingsFrom } from '../build/declare.ts';
 import { appendReferences } from '../build/relationships.ts';
 import type { Resource } from '../build/resource.ts';
-import { builtinTypes } from '../builtin-types.ts';
+import { builtinTypes, typesOfModules } from '../builtin-types.ts';
 import { flatten } from '../values/objects.ts';
 import { capitalizeSegments, rubyText, toText } from '../values/text.ts';
 import { DataType, parseReference, Reference } from '../values/types.ts';
@@ -42,7 +42,8 @@ function isDefined(value: Value, call: Call): boolean {
   if (inner instanceof Reference) return isDefined(inner.name === 'Class' ? (inner.title ?? '') : inner.name, call);
   if (typeof value !== 'string') throw wrongArgument(call, 'a String or a reference', value);
   if (value.startsWith('$')) return call.scope.find(value.slice(1)) !== undefined;
-  if (value === 'main' || builtinTypes.has(capitalizeSegments(value))) return true;
+  const type = capitalizeSegments(value);
+  if (value === 'main' || (builtinTypes.has(type) && !typesOfModules.includes(type))) return true;
   return (library.findDefinition(value) ?? library.findRubyType(value)) !== undefined;
 }
 

@@ -38,6 +38,9 @@ function readScalar(text: string): Value {
 /** A key `:name`, as Ruby's own `to_yaml` writes it, means `name`. */
 const readKey = (text: string): Value => (/^:[a-zA-Z_]/.test(text) ? text.slice(1) : readScalar(text));
 
+/** Whether Ruby reads it back as the same text without quotes. */
+export const isTextUnquoted = (text: string): boolean => !dateForm.test(text) && readScalar(text) === text;
+
 export function refuseUnquoted(text: string): never {
   const kind = text.startsWith(':') ? 'a Ruby symbol' : 'a date';
   throw new DroverError(`Puppet reads an unquoted value here as ${kind}, which is not supported`, {

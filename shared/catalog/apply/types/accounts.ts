@@ -1,15 +1,17 @@
+import { has, withAdminPath } from '../../../host/commands.ts';
 import { ModuleFailure } from '../../../host/failure.ts';
 import type { Plan } from '../../../host/plan.ts';
 import { ask } from '../../../host/reading.ts';
-import { lookUp, parseAccount, parseShadow } from '../../../modules/system/accounts.ts';
+import { lookUp, parseAccount, parseGroups, parseShadow } from '../../../modules/system/accounts.ts';
 import { group as groupModule } from '../../../modules/system/group.ts';
 import { user as userModule } from '../../../modules/system/user.ts';
 import { sh } from '../../../transport/script.ts';
 import { encodeText } from '../../../utilities/bytes.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import type { Parameters } from '../parameters.ts';
-import { barredBy, inSequence, planModule, retold } from '../planning.ts';
+import { barredBy, fromStock, inSequence, planModule, retold } from '../planning.ts';
 import { accountReference, type Host, type ResourceType, telling } from '../resource.ts';
+import { readKeyPurge } from './ssh-authorized-key.ts';
 
 /** As in Puppet, a resource without `ensure` is made only if it gives some property. */
 function stateOf(parameters: Parameters, properties: PlainObject) {
@@ -48,6 +50,21 @@ const passwordWork = (name: string, password: string) => ({
   stdin: encodeText(`${name}:${password}\n`),
 });
 
+/** `forcelocal` matters only for a name that a directory such as LDAP has, and the host's own file has not. */
+async function requireLocal({ target }: Host, database: 'passwd' | 'group', name: string): Promise<void> {
+  const { any, local } = await ask(target, {
+    any: lookUp(database, name),
+    local: sh`getent -s files -- ${database} ${name}`,
+  });
+  if (any.stdout === local.stdout) return;
+  throw new ModuleFailure(`forcelocal is not supported for ${name}, which is not the one in /etc/${database}.`);
+}
+
+/** Puppet reads these on AIX, Solaris, macOS and the BSDs alone. */
+const foreignParameters =
+  `attribute_membership attributes auth_membership auths ia_load_module iterations key_membership
+keys loginclass profile_membership profiles project role_membership roles salt`.split(/\s/);
+
 export const user: ResourceType = (parameters, neighbours) => {
   const { name } = parameters;
   const properties = {
@@ -77,12 +94,15 @@ export const user: ResourceType = (parameters, neighbours) => {
   };
   parameters.choice('membership', ['minimum', 'inclusive']);
   parameters.choice('provider', ['useradd']);
-  for (const unsupported of ['purge_ssh_keys', 'forcelocal']) parameters.choice(unsupported, ['false']);
+  parameters.passOver(...foreignParameters);
+  const isLocal = parameters.flag('forcelocal');
+  const keyPurge = readKeyPurge(parameters, neighbours);
 
   const groups = [properties.group ?? [], properties.groups ?? []].flat();
   const { password, shell } = state === 'present' ? properties : {};
 
   async function plan(host: Host): Promise<Plan> {
+    if (isLocal) await requireLocal(host, 'passwd', name);
     const foreseen = state && (await foresee(host, args));
     if (!foreseen && password === undefined) return {};
     const found = await ask(host.target, {
@@ -115,18 +135,53 @@ export const user: ResourceType = (parameters, neighbours) => {
     );
   }
 
-  return { autorequires: groups.map((one) => accountReference('Group', one, neighbours)), ignoresAccounts: true, plan };
+  const purging =
+    keyPurge &&
+    fromStock(keyPurge, (host, purges) => inSequence([() => plan(host), ...purges.map((purge) => () => purge(host))]));
+  return {
+    autorequires: groups.map((one) => accountReference('Group', one, neighbours)),
+    ignoresAccounts: true,
+    plan,
+    ...purging,
+  };
 };
 
+/** Puppet 7 manages members only on a host that has libuser. */
+async function planMembers(host: Host, name: string, members: readonly string[], isExclusive: boolean): Promise<Plan> {
+  const found = await ask(host.target, { libuser: has('lgroupmod'), group: lookUp('group', name) });
+  if (found.libuser.rc !== 0) {
+    host.warn(`Group[${name}]: as in Puppet, members has no effect without libuser. Give its users "groups" instead.`);
+    return {};
+  }
+  const current = parseGroups(found.group)[0]?.members ?? [];
+  const wanted = new Set(isExclusive ? members : [...current, ...members]);
+  if (wanted.size === new Set(current).size && current.every((member) => wanted.has(member))) return {};
+  const list = [...wanted].sort().join(',');
+  const work = () => ({ commands: [{ script: sh`${withAdminPath}; gpasswd -M ${list} -- ${name}` }] });
+  return { ...telling('members', { message: `members changed to '${list}'` }), work };
+}
+
 export const group: ResourceType = (parameters) => {
+  const { name } = parameters;
   const gid = parameters.number('gid');
+  const members = parameters.texts('members')?.flatMap((some) => some.split(','));
   const state = stateOf(parameters, { gid });
   const nonUnique = parameters.flag('allowdupe') && gid !== undefined;
-  const args = { name: parameters.name, state, gid, system: parameters.flag('system'), non_unique: nonUnique };
+  const args = { name, state, gid, system: parameters.flag('system'), non_unique: nonUnique };
+  const [isLocal, isExclusive = false] = [parameters.flag('forcelocal'), parameters.flag('auth_membership')];
   parameters.choice('provider', ['groupadd']);
-  parameters.choice('forcelocal', ['false']);
+  parameters.passOver('attribute_membership', 'attributes', 'ia_load_module');
   const message = state === 'absent' ? 'removed' : `present${gid === undefined ? '' : ` with gid ${gid}`}`;
-  const plan = async (host: Host) =>
-    retold(await planModule(host, groupModule, 'ansible.builtin.group', args), telling('ensure', { message }));
-  return { ignoresAccounts: true, plan: (host) => (state ? plan(host) : {}) };
+
+  async function planGroup(host: Host): Promise<Plan> {
+    if (isLocal) await requireLocal(host, 'group', name);
+    if (!state) return {};
+    return retold(await planModule(host, groupModule, 'ansible.builtin.group', args), telling('ensure', { message }));
+  }
+
+  const plan = (host: Host) =>
+    members && state !== 'absent'
+      ? inSequence([() => planGroup(host), () => planMembers(host, name, members, isExclusive)])
+      : planGroup(host);
+  return { ignoresAccounts: true, plan };
 };

@@ -57,6 +57,8 @@ function commandScript(command: Command, circumstances: Circumstances): Script {
   const variables = [...(path === undefined ? [] : [['PATH', path] as const]), ...environment];
   const source = Script.lines([
     sh`unset HOME USER LOGNAME`,
+    // Puppet's apt provider sets these for all that Puppet starts, so that no package asks a question.
+    sh`export DEBIAN_FRONTEND=noninteractive APT_LISTBUGS_FRONTEND=none APT_LISTCHANGES_FRONTEND=none`,
     ...variables.map(([name, value]) => sh`export ${`${name}=${value}`}`),
     ...(umask === undefined ? [] : [sh`umask ${umask}`]),
     ...(needsProgram ? [programCheck(programOf(command), path)] : []),

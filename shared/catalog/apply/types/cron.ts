@@ -7,8 +7,8 @@ import { accountTable, tableWork } from '../../../modules/system/cron.ts';
 import { withoutInstallNotice } from '../../../modules/system/crontab.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { Parameters } from '../parameters.ts';
-import type { ResourceType } from '../resource.ts';
-import { asRewrite, type Edit, tellingEdit } from './text.ts';
+import type { Host, ResourceType } from '../resource.ts';
+import { asRewrite, type Edit, tellingEdit } from '../texts/edit.ts';
 
 /** What is undefined stays as it is. */
 export interface Job {
@@ -89,6 +89,33 @@ export function editJobs(text: string, job: Job): Edit | undefined {
   return { text: replaced([markOf(job.name), ...entry]), message: old ? 'changed' : 'created' };
 }
 
+/** Each job's lines, and its name. One without a mark goes by its line. */
+function jobsIn(lines: readonly string[]) {
+  let mark: number | undefined;
+  return lines.flatMap((line, index) => {
+    if (isMark(line)) mark = index;
+    if (!parseJob(line)) return [];
+    const name = mark === undefined ? undefined : lines[mark]?.slice(markOf('').length).trimEnd();
+    const found = { name: name ?? `unmanaged: ${line.trim()}`, start: mark ?? index, end: index };
+    mark = undefined;
+    return [found];
+  });
+}
+
+/** The names of a table's jobs that are not `kept`, and that none of its `declared` jobs adopts. */
+export function unmanagedJobs(text: string, kept: ReadonlySet<string>, declared: readonly Job[]): string[] {
+  const lines = linesOf(text);
+  const adopted = new Set(declared.map((job) => findJob(lines, job)?.[1]));
+  return jobsIn(lines).flatMap(({ name, end }) => (kept.has(name) || adopted.has(end) ? [] : name));
+}
+
+export function withoutJobs(text: string, names: readonly string[]): Edit | undefined {
+  const lines = linesOf(text);
+  const strays = jobsIn(lines).filter(({ name }) => names.includes(name));
+  const isLeft = (_: string, index: number) => !strays.some(({ start, end }) => index >= start && index <= end);
+  return strays.length > 0 ? { text: joinLines(lines.filter(isLeft)), message: 'removed' } : undefined;
+}
+
 function readTime(parameters: Parameters, { name, least, most, words }: (typeof fields)[number]): string | undefined {
   const readOne = (text: string) => {
     if (text === 'absent') return '*';
@@ -108,7 +135,7 @@ function readTime(parameters: Parameters, { name, least, most, words }: (typeof 
   );
 }
 
-export const cron: ResourceType = (parameters) => {
+export function declaredJob(parameters: Parameters) {
   const environment = parameters.texts('environment')?.filter((line) => line !== 'absent' && line !== '');
   const job: Job = {
     name: parameters.line('name') ?? '',
@@ -127,25 +154,36 @@ export const cron: ResourceType = (parameters) => {
   if (job.special && job.times.some((time) => (time ?? '*') !== '*')) {
     throw parameters.fault('special cannot go with minute, hour, monthday, month or weekday.');
   }
-  const table = accountTable(user ?? target);
+  return { job, user, account: user ?? target };
+}
+
+export async function planTable(
+  { target }: Host,
+  account: string | undefined,
+  change: (text: string) => Edit | undefined,
+) {
+  const table = accountTable(account);
+  const found = await ask(target, { program: has('crontab'), table: table.read });
+  // Status 1 means that the account has no table yet.
+  if (found.program.rc === 0 && found.table.rc > 1) {
+    throw new ModuleFailure(`Could not read the ${table.title}: ${found.table.stderr.trim()}`);
+  }
+  const before = textToEdit(target, table.title, withoutInstallNotice(found.table.stdout));
+  const edit = change(before);
+  const told = edit ? tellingEdit(table.title, before, edit) : {};
+  // An earlier resource of a real run may install the program.
+  return withPreview(told, () => {
+    requireProgram(found.program, 'crontab');
+    if (!edit) return {};
+    const work = tableWork(table, found.table.stdout, [{ script: table.write }], edit.text);
+    return { ...told, work: () => asRewrite(work, table.title, edit) };
+  });
+}
+
+export const cron: ResourceType = (parameters) => {
+  const { job, user, account } = declaredJob(parameters);
   return {
     autorequires: [user && `User[${user}]`],
-    async plan({ target }) {
-      const found = await ask(target, { program: has('crontab'), table: table.read });
-      // Status 1 means that the account has no table yet.
-      if (found.program.rc === 0 && found.table.rc > 1) {
-        throw new ModuleFailure(`Could not read the ${table.title}: ${found.table.stderr.trim()}`);
-      }
-      const before = textToEdit(target, table.title, withoutInstallNotice(found.table.stdout));
-      const edit = editJobs(before, job);
-      const told = edit ? tellingEdit(table.title, before, edit) : {};
-      // An earlier resource of a real run may install the program.
-      return withPreview(told, () => {
-        requireProgram(found.program, 'crontab');
-        if (!edit) return {};
-        const work = tableWork(table, found.table.stdout, [{ script: table.write }], edit.text);
-        return { ...told, work: () => asRewrite(work, table.title, edit) };
-      });
-    },
+    plan: (host) => planTable(host, account, (text) => editJobs(text, job)),
   };
 };

@@ -36,6 +36,7 @@ export interface FileRules {
   /** The pieces of a command, between which the new file's path goes. */
   readonly validation: readonly string[] | undefined;
   readonly showsDiff: boolean;
+  readonly skipsUsualLabel: boolean;
 }
 
 /** In a folder, a numeric mode lets whoever may read also search. A link has no mode. */
@@ -114,6 +115,7 @@ export class EntryPlanner {
     const { rules, entries } = this;
     const [[entry], [file], [link], [adjustment]] = [entries, this.files, this.links, this.adjustments];
     if (!entry || entries.length > 1 || rules.backup !== undefined || rules.validation) return undefined;
+    if (rules.skipsUsualLabel && this.snapshot.selinux) return undefined;
     const { path } = entry;
     if (this.removals.length > 0) return entry.kind === 'absent' ? { kind: 'remove', path } : undefined;
     if (file) return { kind: 'install', file };
@@ -139,9 +141,9 @@ export class EntryPlanner {
       ...adjustmentCommands([...this.adjustments, ...owners]),
       ...this.links.flatMap(({ path }) => loginGroupCommands(this.stateOf(path), forLinks)),
     ];
-    const { validation } = rules;
+    const { validation, skipsUsualLabel } = rules;
     const validate = validation && ((staged: Script) => validationCommand(validation, staged));
-    return transferWork({ root, first, files, last }, { validate }, snapshot).map((work) => ({
+    return transferWork({ root, first, files, last }, { validate, skipsUsualLabel }, snapshot).map((work) => ({
       ...work,
       effect: this.effect(),
     }));
@@ -163,8 +165,8 @@ export class EntryPlanner {
     const state = follows ? followed(given) : given;
     const found = state.own?.kind;
     const kind = entry.kind === 'present' ? (found ?? 'file') : entry.kind;
-    if (kind === 'absent') this.remove(entry, state);
-    else if (kind === undefined || (found && !this.rules.replace)) this.adjust(entry, state);
+    if (kind === undefined || (found && !this.rules.replace)) this.adjust(entry, state);
+    else if (kind === 'absent') this.remove(entry, state);
     else if (kind === found && this.isAsWanted(entry, state)) this.adjust(entry, state);
     else this.replace(entry, kind, state);
   }

@@ -8,7 +8,7 @@ import { followed, type PathState } from '../../../host/files/path-state.ts';
 import { readContent } from '../../../modules/files/support/content.ts';
 import { walkSource } from '../../../modules/files/support/source-tree.ts';
 import { sh } from '../../../transport/script.ts';
-import { matchesGlob } from '../../../utilities/glob.ts';
+import { hasGlob, matchesGlob } from '../../../utilities/glob.ts';
 import type { Host, Neighbours } from '../resource.ts';
 import type { Entry } from './file-plan.ts';
 
@@ -35,13 +35,25 @@ interface SourceRequest extends Pick<Neighbours, 'findFile'> {
   readonly path: string;
   /** The first that exists counts. */
   readonly sources: readonly string[];
+  /** In a recursive folder, later sources add what earlier ones lack. */
+  readonly takesAll: boolean;
   readonly recursion: Recursion | undefined;
   readonly followsLinks: boolean;
 }
 
+/** As Ruby's `fnmatch`, which knows `\` and `[^...]`, and by default lets no wildcard match a leading dot. */
+export function matchesName(pattern: string, name: string, matchesDots = false): boolean {
+  if (!matchesDots && name.startsWith('.') && !/^\\?\./.test(pattern)) return false;
+  const usual = pattern.replace(/\\(.)|\[[^\]]+\]/gs, (part, escaped?: string) => {
+    if (escaped === undefined) return part.replace(/^\[\^/, '[!');
+    return hasGlob(escaped) ? `[${escaped}]` : escaped;
+  });
+  return matchesGlob(usual, name);
+}
+
 function isReached(name: string, { depth = Number.POSITIVE_INFINITY, ignored }: Recursion): boolean {
   const parts = name.split('/');
-  return parts.length <= depth && !parts.some((part) => ignored.some((pattern) => matchesGlob(pattern, part)));
+  return parts.length <= depth && !parts.some((part) => ignored.some((pattern) => matchesName(pattern, part)));
 }
 
 /** Lists a folder of the host. With `followsLinks`, also the folders that its links lead to. */
@@ -128,13 +140,21 @@ async function hostEntries({ target }: Host, source: string, request: SourceRequ
 
 /** What the source asks for, starting with the resource's own path. Each folder comes before what it holds. */
 export async function sourceEntries(host: Host, request: SourceRequest): Promise<Entry[]> {
+  const merged = new Map<string, Entry>();
   for (const source of request.sources) {
     const isOnHost = source.startsWith('/');
     const found = isOnHost ? undefined : request.findFile(source);
-    if (found !== undefined) return controllerEntries(host, found, request);
-    const entries = isOnHost ? await hostEntries(host, source, request) : undefined;
-    if (entries) return entries;
+    const entries = isOnHost
+      ? await hostEntries(host, source, request)
+      : found && (await controllerEntries(host, found, request));
+    if (!entries) continue;
+    if (!request.takesAll || !request.recursion) return entries;
+    for (const entry of entries) {
+      const hasPlace = entry.path === request.path || merged.get(folderOf(entry.path))?.kind === 'directory';
+      if (hasPlace && !merged.has(entry.path)) merged.set(entry.path, entry);
+    }
   }
+  if (merged.size > 0) return [...merged.values()];
   throw new ModuleFailure(`Could not retrieve information from source(s) ${request.sources.join(', ')}`);
 }
 

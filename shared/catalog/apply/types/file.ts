@@ -4,12 +4,15 @@ import { isMode } from '../../../host/files/mode.ts';
 import { folderOf, lineage } from '../../../host/files/names.ts';
 import { isOwnershipOnly, permissionInquiry } from '../../../host/files/permissions.ts';
 import { transferQuery } from '../../../host/files/transfer.ts';
-import type { Plan } from '../../../host/plan.ts';
+import { type Plan, workOf } from '../../../host/plan.ts';
 import { contentOf } from '../../../modules/files/support/content.ts';
 import { diffLimit } from '../../../modules/files/support/diff.ts';
+import { sh } from '../../../transport/script.ts';
+import { stateFolders } from '../common-facts.ts';
 import { cleanPath, type Parameters } from '../parameters.ts';
 import { accountReference, type Host, type ResourceType } from '../resource.ts';
 import { type Entry, EntryPlanner, type FileRules } from './file-plan.ts';
+import { hasChecksum, isUrl, readChecksum, readSources, requireChecksum } from './file-source.ts';
 import { linkTreeEntries, type Recursion, sourceEntries, strayEntries, TooManyEntries } from './file-tree.ts';
 
 const ensureWords = ['present', 'absent', 'file', 'directory', 'link'] as const;
@@ -41,6 +44,7 @@ function readRules(parameters: Parameters): FileRules {
     followsLinks: parameters.choice('links', ['follow', 'manage']) === 'follow',
     backup: backup === 'false' ? undefined : backup === 'true' ? '.puppet-bak' : backup,
     validation: validation?.split(placeholder),
+    skipsUsualLabel: parameters.flag('selinux_ignore_defaults') ?? false,
     showsDiff: parameters.flag('show_diff') ?? true,
   };
 }
@@ -73,12 +77,6 @@ function readEntry(parameters: Parameters, sources: readonly string[]): Entry {
   return { path, kind: word ?? (bytes && 'file'), content: bytes && contentOf(bytes), target };
 }
 
-function readSources(parameters: Parameters): string[] {
-  const sources = (parameters.texts('source') ?? []).map((source) => source.replace(/^file:(\/\/)?(?=\/)/, ''));
-  if (sources.every((source) => /^(\/|puppet:\/\/[^/]*\/modules\/)/.test(source))) return sources;
-  throw parameters.invalid('source', 'puppet:///modules/NAME/PATH, or an absolute path on the host');
-}
-
 /** `paths` starts with the resource's own. */
 function inquiryAbout(paths: readonly { path: string; hasContent: boolean }[], rules: FileRules, host: Host) {
   const root = paths[0]?.path ?? '/';
@@ -99,9 +97,11 @@ export const file: ResourceType = (parameters, neighbours) => {
   const recursion = readRecursion(parameters);
   parameters.choice('provider', ['posix']);
   parameters.choice('source_permissions', ['ignore']);
-  parameters.choice('sourceselect', ['first']);
-  // Content is always compared by a hash, whichever is named.
-  parameters.choice('checksum', ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);
+  const takesAll = parameters.choice('sourceselect', ['first', 'all']) === 'all';
+  const checksum = readChecksum(parameters, sources.length > 0);
+  // New content is always staged and validated in a private place.
+  parameters.path('staging_location');
+  if (checksum && recursion) throw parameters.fault('checksum_value cannot go with recurse.');
 
   /** What another resource manages is left to it, with all that lies below. */
   const isOwn = ({ path }: { readonly path: string }) =>
@@ -111,9 +111,9 @@ export const file: ResourceType = (parameters, neighbours) => {
   /** It is about one path alone, so its work may share a request with its neighbours'. */
   const isSimple = !recursion && !rules.followsLinks && isOwnershipOnly(rules.permissions);
 
-  async function entriesOn(host: Host, recursion: Recursion | undefined): Promise<Entry[]> {
+  async function entriesOn(host: Host, sources: readonly string[], recursion: Recursion | undefined): Promise<Entry[]> {
     const { followsLinks } = rules;
-    const request = { path: own.path, sources, recursion, followsLinks, findFile: neighbours.findFile };
+    const request = { path: own.path, sources, recursion, followsLinks, takesAll, findFile: neighbours.findFile };
     const linkTree = own.target === undefined ? undefined : await linkTreeEntries(host, own.target, request);
     const wanted = linkTree ?? (hasSource ? await sourceEntries(host, request) : [own]);
     const isFolder = wanted[0]?.kind === 'directory' || wanted[0]?.kind === undefined;
@@ -122,18 +122,47 @@ export const file: ResourceType = (parameters, neighbours) => {
     return [...wanted.filter(isOwn), ...strays];
   }
 
-  async function plan(host: Host): Promise<Plan> {
-    const entries = await entriesOn(host, recursion).catch((error: unknown) => {
+  async function planFrom(host: Host, from: readonly string[]): Promise<Plan> {
+    const entries = await entriesOn(host, from, recursion).catch((error: unknown) => {
       if (!(error instanceof TooManyEntries)) throw error;
       host.warn(`${error.message} As in Puppet, nothing inside ${own.path} is managed.`);
-      return entriesOn(host, undefined);
+      return entriesOn(host, from, undefined);
     });
+    if (checksum && hasSource && entries[0]) await requireChecksum(host, entries[0], checksum);
+    return planEntries(host, entries);
+  }
+
+  async function planEntries(host: Host, entries: readonly Entry[]): Promise<Plan> {
     const paths = entries.map(({ path, content, copies }) => ({ path, hasContent: (content ?? copies) !== undefined }));
     const isForeseeable = isSimple && !entries[0]?.copies;
     const snapshot = await inspect(host.target, { ...inquiryAbout(paths, rules, host), isForeseeable });
     return new EntryPlanner(entries, rules, snapshot, host).plan();
   }
 
+  /** Whether the file is known to be right without a look at its source. */
+  async function isSettled(host: Host): Promise<boolean> {
+    if (checksum && (await hasChecksum(host, own.path, checksum))) return true;
+    if (rules.replace || !sources.some(isUrl)) return false;
+    return (await inspect(host.target, { paths: [{ path: own.path }] })).at(own.path).own !== undefined;
+  }
+
+  async function planOwn(host: Host): Promise<Plan> {
+    if (!hasSource) return planFrom(host, []);
+    if (await isSettled(host)) return planEntries(host, [{ path: own.path, kind: 'file' }]);
+    if (!sources.some(isUrl)) return planFrom(host, sources);
+    const { withLocalCopies } = await import('../../../modules/network/download.ts');
+    return withLocalCopies(sources, { suffix: '' }, host, (copies) => planFrom(host, copies));
+  }
+
+  /** Modules count on `puppet_vardir`, which only Puppet's package makes. */
+  const stateFolder = Object.values(stateFolders).find((folder) => folder === folderOf(own.path));
+  async function planInStateFolder(host: Host, folder: string): Promise<Plan> {
+    const isMissing = (await host.target.read(sh`[ -d ${folder} ]`)).rc !== 0 && own.kind !== 'absent';
+    const work = workOf({ commands: isMissing ? [{ script: sh`mkdir -p ${folder}` }] : [] });
+    return { work, changed: false, next: () => planOwn(host) };
+  }
+
+  const plan = (host: Host) => (stateFolder ? planInStateFolder(host, stateFolder) : planOwn(host));
   const autorequires = [
     lineage(own.path)
       .slice(0, -1)

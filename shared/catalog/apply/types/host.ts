@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { ResourceType } from '../resource.ts';
-import { type Edit, planText } from './text.ts';
+import { type Edit, planText } from '../texts/edit.ts';
 
 /** What is left out stays as it is. */
 interface HostEntry {
@@ -18,6 +18,8 @@ function parseLine(line: string) {
   const [ip, name, ...aliases] = fields.trim().split(/\s+/);
   return { ip, name, aliases, comment: comment.trim() };
 }
+
+export const hostNameIn = (line: string): string | undefined => parseLine(line).name;
 
 function formatLine({ ip, name, aliases, comment }: ReturnType<typeof parseLine>): string {
   return [ip, name, aliases.join(' '), comment && `# ${comment}`].filter(Boolean).join('\t');

@@ -31,6 +31,7 @@ export const mount: ResourceType = (parameters) => {
   const fstab = parameters.path('target');
   const remounts = parameters.flag('remounts') ?? true;
   parameters.choice('provider', ['parsed']);
+  parameters.passOver('blockdevice');
   // On Linux, Puppet does nothing with it either.
   parameters.flag('atboot');
 

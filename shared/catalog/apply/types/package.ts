@@ -1,113 +1,99 @@
 import { ModuleFailure } from '../../../host/failure.ts';
 import type { Plan } from '../../../host/plan.ts';
-import { apt } from '../../../modules/packages/apt.ts';
-import { readInstalled } from '../../../modules/packages/apt-state.ts';
 import { dnf, dnf5 } from '../../../modules/packages/dnf.ts';
-import { sh } from '../../../transport/script.ts';
 import type { PlainObject } from '../../../values/plain.ts';
-import { inSequence, planModule, retold } from '../planning.ts';
+import { isDict } from '../../../values/value.ts';
+import { flattened, type Parameters } from '../parameters.ts';
+import { planModule, retold } from '../planning.ts';
 import { gatheredFact, type Host, type ResourceType, telling } from '../resource.ts';
+import { isRange, moduleState, type PackageWish, packageStates, planAptPackage } from './apt.ts';
 
-interface Wish {
-  readonly name: string;
-  /** `present`, `latest`, `absent`, `purged` or a version. */
-  readonly ensure: string;
-  readonly source: string | undefined;
-  readonly withoutRecommends: boolean;
-  readonly replacesConfiguration: boolean;
-  readonly movesHeld?: boolean;
+const isYum = (manager: string) => /^(dnf5?|yum)$/.test(manager);
+
+/** The options of dnf that its module has arguments for. */
+function repositoryArguments(options: readonly string[]): PlainObject | undefined {
+  const pairs = options.map((option) => /^--(enablerepo|disablerepo|exclude|disableexcludes)=(.+)$/.exec(option));
+  const valuesOf = (name: string) =>
+    pairs.flatMap((pair) => (pair?.[1] === name ? pair[2] : [])).join(',') || undefined;
+  if (pairs.includes(null)) return undefined;
+  const [enablerepo, disablerepo, exclude] = ['enablerepo', 'disablerepo', 'exclude'].map(valuesOf);
+  return { enablerepo, disablerepo, exclude, disable_excludes: valuesOf('disableexcludes') };
 }
 
-const states = new Set(['present', 'latest', 'absent', 'purged']);
-const stateOf = (ensure: string) => (ensure === 'purged' ? 'absent' : states.has(ensure) ? ensure : 'present');
-
-function aptArguments(wish: Wish): PlainObject {
-  const { name, ensure, source, withoutRecommends, replacesConfiguration } = wish;
-  const state = stateOf(ensure);
-  const isVersion = !states.has(ensure);
-  return {
-    ...(source && state !== 'absent' ? { deb: source } : { name: isVersion ? `${name}=${ensure}` : name, state }),
-    purge: ensure === 'purged',
-    allow_downgrade: isVersion,
-    allow_change_held_packages: wish.movesHeld,
-    install_recommends: withoutRecommends ? false : undefined,
-    dpkg_options: replacesConfiguration ? 'force-confnew' : 'force-confold',
+function otherArguments(manager: string, wish: PackageWish): PlainObject {
+  const { name, ensure, installOptions } = wish;
+  const options = installOptions.length === 0 ? {} : isYum(manager) ? repositoryArguments(installOptions) : undefined;
+  const needs = {
+    source: wish.source,
+    'these install_options': !options,
+    configfiles: wish.replacesConfiguration,
+    mark: wish.mark,
+    'a range of versions': isRange(ensure),
   };
+  const [unmet] = Object.entries(needs).find(([, isGiven]) => isGiven) ?? [];
+  if (unmet) throw new ModuleFailure(`Only apt supports ${unmet}, but the host has ${manager}.`);
+  if (packageStates.has(ensure)) return { ...options, name, state: moduleState(ensure) };
+  if (!isYum(manager)) return { name: `${name}=${ensure}`, state: 'present' };
+  return { ...options, name: `${name}-${ensure}`, state: 'present', allow_downgrade: true };
 }
 
-function otherArguments(manager: string, wish: Wish): PlainObject {
-  const { name, ensure, source } = wish;
-  if (source || wish.withoutRecommends || wish.replacesConfiguration) {
-    throw new ModuleFailure(`source, install_options and configfiles need apt, but the host has ${manager}.`);
-  }
-  if (states.has(ensure)) return { name, state: stateOf(ensure) };
-  if (!/^(dnf5?|yum)$/.test(manager)) return { name: `${name}=${ensure}`, state: 'present' };
-  return { name: `${name}-${ensure}`, state: 'present', allow_downgrade: true };
-}
-
-const nativeManagers = new Map(Object.entries({ apt, dnf, dnf5 }));
+const nativeManagers = new Map(Object.entries({ dnf, dnf5 }));
 const messages: Readonly<Record<string, string>> = { present: 'installed', absent: 'removed', purged: 'purged' };
 
-async function planByManager(host: Host, manager: string, wish: Wish): Promise<Plan> {
-  const args = manager === 'apt' ? aptArguments(wish) : otherArguments(manager, wish);
+async function planOtherPackage(host: Host, manager: string, wish: PackageWish): Promise<Plan> {
+  const args = otherArguments(manager, wish);
   const native = nativeManagers.get(manager);
   if (native) return planModule(host, native, `ansible.builtin.${manager}`, args);
   return host.planToRun('ansible.builtin.package', { ...args, use: manager });
 }
 
-/** Undefined if the package is known to be as wanted. */
-async function planPackage(host: Host, manager: string, wish: Wish): Promise<Plan | undefined> {
-  const { name, ensure } = wish;
-  const told = telling('ensure', { message: messages[ensure] ?? `ensure changed to '${ensure}'` });
-  const planner = async () => retold(await planByManager(host, manager, wish), told);
-  if (manager !== 'apt' || ensure === 'latest') return planner();
-  // Puppet leaves a package alone that is as wanted, where the module would also mark it or look at its file.
-  const entry = (await readInstalled(host.target, [name])).entries.get(name);
-  if (entry?.status === 'installed' && (ensure === 'present' || ensure === entry.version)) return undefined;
-  // A preview does not look for the package, since an earlier resource of a real run may bring its source.
-  return !entry && ensure === 'present' ? { preview: () => told, done: () => ({ next: planner }) } : planner();
+/** Each is one word. A hash gives `KEY=VALUE`. */
+function readOptions(parameters: Parameters, name: string): string[] {
+  return flattened(parameters.value(name)).flatMap((option) => {
+    if (!isDict(option)) return parameters.scalar(name, option);
+    return [...option].map((pair) => pair.map((part) => parameters.scalar(name, part)).join('=')).sort();
+  });
 }
 
 export const softwarePackage: ResourceType = (parameters) => {
   const written = parameters.text('ensure') ?? 'present';
   const ensure = { installed: 'present', true: 'present', false: 'absent' }[written] ?? written;
-  if (!states.has(ensure) && !/^\d/.test(ensure)) {
-    throw parameters.invalid('ensure', 'installed, latest, absent, purged or one version');
+  if (!packageStates.has(ensure) && !/^\d/.test(ensure) && !isRange(ensure)) {
+    throw parameters.invalid('ensure', "installed, latest, absent, purged, one version or a range such as '>=1.2 <2'");
   }
   if (/^-|[\s,*?=]/.test(parameters.name)) throw parameters.fault('this is not the name of one package.');
   const provider = parameters.choice('provider', ['apt', 'dpkg', 'dnf', 'yum', 'apk', 'zypper']);
-  const options = parameters.texts('install_options') ?? [];
-  if (options.some((option) => option !== '--no-install-recommends')) {
-    throw parameters.invalid('install_options', "only '--no-install-recommends'");
-  }
-  const wish = {
+  const wish: PackageWish = {
     name: parameters.name,
     ensure,
     source: parameters.path('source'),
-    withoutRecommends: options.length > 0,
+    installOptions: readOptions(parameters, 'install_options'),
     replacesConfiguration: parameters.choice('configfiles', ['keep', 'replace']) === 'replace',
+    responseFile: parameters.path('responsefile'),
+    mark: parameters.choice('mark', ['hold', 'none']),
   };
-  const mark = parameters.choice('mark', ['hold', 'none']);
-  // A virtual package counts as installed if what provides it is.
-  parameters.choice('allow_virtual', ['true']);
+  const hasRemovalOptions = readOptions(parameters, 'uninstall_options').length > 0;
+  // A virtual package counts as installed if what provides it is. With false, Puppet would install it in every run.
+  parameters.flag('allow_virtual');
+  parameters.choice('install_only', ['false']);
+  parameters.passOver('adminfile', 'allowcdrom', 'category', 'description', 'flavor', 'instance', 'package_settings');
+  parameters.passOver('platform', 'reinstall_on_refresh', 'root', 'status', 'vendor');
 
   async function plan(host: Host): Promise<Plan> {
     const own = (await gatheredFact(host, 'pkg_mgr')) ?? 'auto';
     // Where a manifest says yum, the host may well have dnf.
     const usesOwn = provider === undefined || provider === 'yum';
     const manager = usesOwn ? own : provider.replace('dpkg', 'apt');
-    if (mark === undefined) return (await planPackage(host, manager, wish)) ?? {};
-    if (manager !== 'apt') throw new ModuleFailure(`mark needs apt, but the host has ${manager}.`);
-    const isHeld = (await host.target.read(sh`apt-mark showhold -- ${wish.name}`)).stdout.length > 0;
-    const installing = await planPackage(host, manager, { ...wish, movesHeld: isHeld });
-    const holds = mark === 'hold' && stateOf(ensure) !== 'absent';
-    const told = holds === isHeld ? {} : telling('mark', { message: `mark changed to '${mark}'` });
-    // apt takes the hold off a package that it moves.
-    const marks = holds !== isHeld || (holds && installing !== undefined);
-    const work = () => ({ commands: [{ script: sh`apt-mark ${holds ? 'hold' : 'unhold'} -- ${wish.name}` }] });
-    return inSequence([installing && (() => installing), marks && (() => ({ ...told, work }))]);
+    const told = telling('ensure', { message: messages[ensure] ?? `ensure changed to '${ensure}'` });
+    // Puppet gives apt no uninstall_options either.
+    if (manager === 'apt') return planAptPackage(host, wish, told);
+    if (hasRemovalOptions && moduleState(ensure) === 'absent') {
+      throw new ModuleFailure(`uninstall_options is not supported with ${manager}.`);
+    }
+    return retold(await planOtherPackage(host, manager, wish), told);
   }
 
+  const autorequires = [wish.source, wish.responseFile].map((path) => path && `File[${path}]`);
   // As in Puppet, a package passes a refresh on.
-  return { autorequires: [wish.source && `File[${wish.source}]`], plan, planRefresh: () => ({}) };
+  return { autorequires, plan, planRefresh: () => ({}) };
 };

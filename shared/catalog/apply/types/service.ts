@@ -9,6 +9,7 @@ import { linesOf } from '../../../utilities/lines.ts';
 import { due, inSequence, planModule } from '../planning.ts';
 import { gatheredFact, type Host, type ResourceType, telling } from '../resource.ts';
 import { runCheck, runCommand } from './command.ts';
+import { findProcess } from './process.ts';
 
 type Verb = 'start' | 'stop' | 'restart';
 type Enablement = 'true' | 'false' | 'mask';
@@ -99,34 +100,60 @@ export const service: ResourceType = (parameters) => {
   const ensure = parameters.choice('ensure', ['running', 'stopped', 'true', 'false']);
   const runs = ensure && (ensure === 'running' || ensure === 'true');
   const enable = parameters.choice('enable', ['true', 'false', 'mask']);
-  const provider = parameters.choice('provider', ['systemd']);
+  const provider = parameters.choice('provider', ['systemd', 'base']);
   const [start, stop, restart, status] = ['start', 'stop', 'restart', 'status'].map((verb) => parameters.text(verb));
   const commands = { start, stop, restart };
   const [hasStatus, hasRestart] = [parameters.flag('hasstatus'), parameters.flag('hasrestart')];
 
+  const binary = parameters.text('binary');
+  const pattern = parameters.text('pattern') ?? binary ?? name;
+  const hasOwnPath = parameters.value('path') !== undefined;
+  parameters.passOver('control', 'flags', 'logonaccount', 'logonpassword', 'manifest', 'timeout');
+  if (provider === 'base' && enable !== undefined) throw parameters.fault('the base provider cannot enable a service.');
+
+  const running = (host: Host, verb: Verb, command: string): Plan => ({
+    async action(target: Target) {
+      const { rc, output } = await runCommand(target, host, command, {});
+      if (rc === 0) return {};
+      throw new ModuleFailure(`Could not ${verb} ${name}: exit status ${rc}\n${host.noLog ? '' : output}`);
+    },
+  });
+
+  /** No manager at all: the service is a process. */
+  function bare(host: Host): Manager {
+    return {
+      status: async () => ({ isRunning: (await findProcess(host, pattern)) !== undefined, enablement: undefined }),
+      enable: () => ({}),
+      async control(verb) {
+        const id = verb === 'stop' ? await findProcess(host, pattern) : undefined;
+        if (verb === 'stop') return id === undefined ? {} : running(host, verb, `kill ${Number(id)}`);
+        if (binary === undefined) throw new ModuleFailure('The base provider needs "start" or "binary".');
+        return running(host, verb, binary);
+      },
+    };
+  }
+
   async function managerOn(host: Host): Promise<Manager> {
+    // Puppet asks systemd whatever hasstatus, hasrestart, pattern and path say.
     const isSystemd = (provider ?? (await gatheredFact(host, 'service_mgr'))) === 'systemd';
-    // Puppet asks systemd whatever these two say.
-    if (!isSystemd && ((hasStatus === false && !status) || (hasRestart === false && !restart))) {
-      throw new ModuleFailure('Without systemd, hasstatus => false needs "status", and hasrestart => false "restart".');
+    const isBare = provider === 'base';
+    if (hasOwnPath && !isSystemd && !isBare) throw new ModuleFailure('path is not supported for init scripts.');
+    const usual = isSystemd ? systemd(host, name) : isBare ? bare(host) : general(host, name, enable !== undefined);
+    const canRestart = isSystemd || (!isBare && hasRestart !== false);
+    function control(verb: Verb): Awaitable<Plan> {
+      const command = commands[verb];
+      if (command !== undefined) return running(host, verb, command);
+      if (verb !== 'restart' || canRestart) return usual.control(verb);
+      return inSequence([() => control('stop'), () => control('start')]);
     }
-    const usual = isSystemd ? systemd(host, name) : general(host, name, enable !== undefined);
     return {
       enable: usual.enable,
+      control,
       async status() {
-        if (status === undefined) return usual.status();
-        const isRunning = (await runCheck(host, status, {})).rc === 0;
+        if (status === undefined && (isSystemd || hasStatus !== false)) return usual.status();
+        const isRunning =
+          status === undefined ? (await bare(host).status()).isRunning : (await runCheck(host, status, {})).rc === 0;
         return { isRunning, enablement: enable && (await usual.status()).enablement };
-      },
-      control(verb) {
-        const command = commands[verb];
-        if (command === undefined) return usual.control(verb);
-        const action = async (target: Target) => {
-          const { rc, output } = await runCommand(target, host, command, {});
-          if (rc === 0) return {};
-          throw new ModuleFailure(`Could not ${verb} ${name}: exit status ${rc}\n${host.noLog ? '' : output}`);
-        };
-        return { action };
       },
     };
   }

@@ -3,15 +3,16 @@ import { ModuleFailure } from '../../../host/failure.ts';
 import { inspect } from '../../../host/files/inspect.ts';
 import { folderOf, joinPath } from '../../../host/files/names.ts';
 import { textIn, textToEdit } from '../../../host/files/text-file.ts';
+import type { Plan } from '../../../host/plan.ts';
 import { ask } from '../../../host/reading.ts';
-import { lookUp, parseAccount } from '../../../modules/system/accounts.ts';
+import { type Account, lookUp, parseAccount } from '../../../modules/system/accounts.ts';
 import { keyFileWork } from '../../../modules/system/authorized-key.ts';
 import { parseKey } from '../../../modules/system/authorized-keys-text.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
-import { barredBy } from '../planning.ts';
-import type { ResourceType } from '../resource.ts';
-import { telling } from '../resource.ts';
-import { asRewrite, type Edit, tellingEdit } from './text.ts';
+import { Parameters } from '../parameters.ts';
+import { barredBy, retold } from '../planning.ts';
+import { type Host, type Neighbours, type ResourceType, telling } from '../resource.ts';
+import { asRewrite, type Edit, planText, tellingEdit } from '../texts/edit.ts';
 
 const fullTypes = new Map<string | undefined, string>([
   ['dsa', 'ssh-dss'],
@@ -20,6 +21,8 @@ const fullTypes = new Map<string | undefined, string>([
   ['ecdsa-sk', 'sk-ecdsa-sha2-nistp256@openssh.com'],
   ['ed25519-sk', 'sk-ssh-ed25519@openssh.com'],
 ]);
+
+export const fullKeyType = (written: string | undefined): string | undefined => fullTypes.get(written) ?? written;
 
 /** Puppet knows a key by its comment, and manages the last line that has it. No `line` removes all of them. */
 export function editKeys(text: string, comment: string, line: string | undefined): Edit | undefined {
@@ -34,14 +37,33 @@ export function editKeys(text: string, comment: string, line: string | undefined
   return { text: joinLines(lines.with(index, line)), message: 'changed' };
 }
 
+const usualKeyFile = (home: string): string => joinPath(home, '.ssh/authorized_keys');
+
+/** Spaced as `parseKey` gives a comment. */
+const keyComment = (name: string): string => name.trim().replace(/\s+/g, ' ');
+
+async function planKeys(host: Host, account: Account, path: string, change: (text: string) => Edit | undefined) {
+  const snapshot = await inspect(host.target, { paths: [{ path, content: true }, { path: folderOf(path) }] });
+  const file = snapshot.at(path);
+  const subject = JSON.stringify([account.name, path]);
+  const before = textToEdit(host.target, subject, textIn(file));
+  const edit = change(before);
+  if (!edit) return {};
+  // A folder that exists stays as it is. A new one outside the home may serve other accounts too.
+  const managesFolder = !snapshot.at(folderOf(path)).own && path.startsWith(joinPath(account.home, ''));
+  const work = () => asRewrite(keyFileWork({ path, account, managesFolder }, file, edit.text, snapshot), subject, edit);
+  return { ...tellingEdit(path, before, edit), work };
+}
+
 export const sshAuthorizedKey: ResourceType = (parameters) => {
-  const comment = (parameters.line('name') ?? '').trim().replace(/\s+/g, ' ');
+  const comment = keyComment(parameters.line('name') ?? '');
   const isPresent = parameters.choice('ensure', ['present', 'absent']) !== 'absent';
   const [user, target, blob] = [parameters.text('user'), parameters.path('target'), parameters.text('key')];
-  const written = parameters.text('type');
-  const type = fullTypes.get(written) ?? written;
+  const type = fullKeyType(parameters.text('type'));
   const options = parameters.texts('options')?.filter((option) => option !== 'absent') ?? [];
   parameters.choice('provider', ['parsed']);
+  // Root writes the file in any case.
+  parameters.flag('drop_privileges');
   if (user === undefined) throw parameters.fault('user is required.');
   if (options.some((option) => /[\r\n]/.test(option))) throw parameters.fault('options cannot hold a line break.');
   if (isPresent && (!blob || /\s/.test(blob)))
@@ -58,18 +80,46 @@ export const sshAuthorizedKey: ResourceType = (parameters) => {
         const created = telling('ensure', { message: 'created' });
         return isPresent ? barredBy(new ModuleFailure(`The user ${user} does not exist.`), created) : {};
       }
-      const path = target ?? joinPath(account.home, '.ssh/authorized_keys');
-      const snapshot = await inspect(host.target, { paths: [{ path, content: true }, { path: folderOf(path) }] });
-      const file = snapshot.at(path);
-      const subject = JSON.stringify([user, path]);
-      const before = textToEdit(host.target, subject, textIn(file));
-      const edit = editKeys(before, comment, line);
-      if (!edit) return {};
-      // A folder that exists stays as it is. A new one outside the home may serve other accounts too.
-      const managesFolder = !snapshot.at(folderOf(path)).own && path.startsWith(joinPath(account.home, ''));
-      const work = () =>
-        asRewrite(keyFileWork({ path, account, managesFolder }, file, edit.text, snapshot), subject, edit);
-      return { ...tellingEdit(path, before, edit), work };
+      const path = target ?? usualKeyFile(account.home);
+      return planKeys(host, account, path, (text) => editKeys(text, comment, line));
     },
   };
 };
+
+/** A user's `purge_ssh_keys`. It finds the keys that the catalog does not name, and gives a planner for each file. */
+export function readKeyPurge(parameters: Parameters, neighbours: Neighbours) {
+  const written = parameters.texts('purge_ssh_keys')?.filter((entry) => entry !== 'false') ?? [];
+  const places = written.map((entry) => (entry === 'true' ? usualKeyFile('~') : entry));
+  if (places.length === 0) return undefined;
+  if (!places.every((place) => /^(~|%h)?\//.test(place))) {
+    throw parameters.invalid('purge_ssh_keys', 'true, false, or paths that start with /, ~/ or %h/');
+  }
+  const declared = neighbours.ofType('Ssh_authorized_key');
+  const kept = new Set(declared.flatMap((key) => [key.title, new Parameters(key).name]).map(keyComment));
+  const accountOn = async ({ target }: Host) =>
+    parseAccount((await ask(target, { account: lookUp('passwd', parameters.name) })).account);
+
+  async function planRemoval(host: Host, path: string, strays: ReadonlySet<string>): Promise<Plan> {
+    function edit(text: string): Edit | undefined {
+      const left = linesOf(text).filter((line) => !strays.has(line));
+      return left.length < linesOf(text).length ? { text: joinLines(left), message: '' } : undefined;
+    }
+    const account = await accountOn(host);
+    const names = [...strays].map((line) => parseKey(line)?.comment || 'one without a name');
+    const told = telling(path, { message: `removed keys from ${path}: ${names.join(', ')}` });
+    return retold(await (account ? planKeys(host, account, path, edit) : planText(host, { path }, edit)), told);
+  }
+
+  return async (host: Host) => {
+    const home = parameters.text('home') ?? (await accountOn(host))?.home;
+    const paths = places.flatMap((place) =>
+      place.startsWith('/') ? place : home ? place.replace(/^(~|%h)/, () => home) : [],
+    );
+    const snapshot = await inspect(host.target, { paths: paths.map((path) => ({ path, content: true })) });
+    const isStray = (line: string, key = parseKey(line)) => key !== undefined && !kept.has(key.comment);
+    return paths.flatMap((path) => {
+      const strays = new Set(linesOf(textIn(snapshot.at(path))).filter((line) => isStray(line)));
+      return strays.size > 0 ? [(later: Host) => planRemoval(later, path, strays)] : [];
+    });
+  };
+}
