@@ -232,10 +232,10 @@ const refusals = [
     /must contain %s/,
   ],
   [
-    'an unknown owner',
+    'to validate for an unknown owner',
     '',
     'copy',
-    { dest: '$D/a', content: 'new', owner: 'no-such-user' },
+    { dest: '$D/a', content: 'new', owner: 'no-such-user', validate: 'true %s' },
     /failed to look up user no-such-user/,
   ],
   [
