@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { excusesFor } from './excuses.ts';
 import { generatePlay } from './generate.ts';
 
 const varying = ['start', 'end', 'delta', 'atime', 'mtime', 'ctime', 'inode', 'dev', 'invocation'];
@@ -60,39 +61,38 @@ function* differences(want, got, path) {
     for (const key of new Set([...Object.keys(want), ...Object.keys(got)])) {
       yield* differences(want[key], got[key], [...path, key]);
     }
-  } else if (want !== got) yield `${path.join('.')}: want ${JSON.stringify(want)}, got ${JSON.stringify(got)}`;
+  } else if (want !== got) yield { field: path, want, got };
 }
 
-/** A report for each play whose outcomes differ, with the play. */
-export function compare(wanted, got, { isWithAnsible = false } = {}) {
-  return wanted.flatMap((reference, index) => {
-    const { seed } = reference;
-    const found = [...differences(observed(reference, isWithAnsible), observed(got[index], isWithAnsible), [])];
-    // No play shuts itself out, and two runs that did nothing must not pass.
-    if (reference.results.some((result) => result.unreachable)) found.push('the reference did not reach its host');
-    const play = generatePlay(seed).tasks.map((task) => `- ${JSON.stringify(task)}`);
-    return found.length > 0 ? [[`Seed ${seed} differs:`, ...found.slice(0, 8), ...play].join('\n  ')] : [];
-  });
+const lineOf = ({ field, want, got }) => `${field.join('.')}: want ${JSON.stringify(want)}, got ${JSON.stringify(got)}`;
+
+function reportOn(reference, found) {
+  const { seed } = reference;
+  const lines = found.map(lineOf);
+  // No play shuts itself out, and two runs that did nothing must not pass.
+  const isLost = (result) => result.unreachable || result.results?.some(isLost);
+  if (reference.results.some(isLost)) lines.unshift('the reference did not reach its host');
+  const play = generatePlay(seed).tasks.map((task) => `- ${JSON.stringify(task)}`);
+  return lines.length > 0 ? [[`Seed ${seed} differs:`, ...lines.slice(0, 8), ...play].join('\n  ')] : [];
 }
 
-/** Ansible gives a replaced file the mode of its temporary one, if it cannot keep the owner. */
-const lostMode = /: want "(0(65[04]|700)"|-(rw-------|rwx------|rw-r-x...) 1[05]00:)/;
-/** Failures on one side only, or after different work. */
-const knownFailures = [
-  // Ansible has written the file by then.
-  /"msg":"ch(own|grp) failed/,
-  // Ansible replaces a file by a link to itself.
-  /"msg":"Error while replacing: [^"]* are the same file/,
-  // Ansible follows a relative link from the working folder.
-  /"msg":"Error while linking: [^"]*No such file or directory: b'\.\.\//,
-];
+/** A report for each play whose outcomes differ from those of the plain mode, with the play. */
+export const compare = (wanted, got) =>
+  wanted.flatMap((reference, index) =>
+    reportOn(reference, [...differences(observed(reference), observed(got[index]), [])]),
+  );
 
-/** Like `compare`, but a play is excused if it meets a difference that docs/differences.md lists for file modules. */
+/** Also gives the differences that excuses.ts accepts, for each play that has no other. */
 export function compareWithAnsible(wanted, got) {
-  const all = wanted.map((reference, index) => compare([reference], [got[index]], { isWithAnsible: true }));
-  const reports = all.flatMap((found, index) => {
-    const results = JSON.stringify([wanted[index].results, got[index].results]);
-    return knownFailures.some((sign) => sign.test(results)) ? [] : found.filter((report) => !lostMode.test(report));
+  const verdicts = wanted.map((reference, index) => {
+    const found = [...differences(observed(reference, true), observed(got[index], true), [])];
+    const isExcused = excusesFor(reference, got[index]);
+    const reports = reportOn(
+      reference,
+      found.filter((difference) => !isExcused(difference)),
+    );
+    const lines = [`Seed ${reference.seed} is excused:`, ...found.map(lineOf)];
+    return { reports, excused: reports.length === 0 && found.length > 0 ? [lines.join('\n  ')] : [] };
   });
-  return { reports, excused: all.flat().length - reports.length };
+  return { reports: verdicts.flatMap(({ reports }) => reports), excused: verdicts.flatMap(({ excused }) => excused) };
 }

@@ -15,10 +15,10 @@ try {
   for (let done = 0; done < count; done += playsInOneRun) {
     const seeds = seedsFrom(first + done, Math.min(playsInOneRun, count - done));
     const [wanted, got] = await Promise.all([reference, runners.normal].map((one) => runSeeds(fleet, one, seeds)));
-    const verdict = values.ansible ? compareWithAnsible(wanted, got) : { reports: compare(wanted, got), excused: 0 };
-    for (const report of verdict.reports) console.log(report);
+    const verdict = values.ansible ? compareWithAnsible(wanted, got) : { reports: compare(wanted, got), excused: [] };
+    for (const report of [...verdict.excused, ...verdict.reports]) console.log(report);
     failed += verdict.reports.length;
-    excused += verdict.excused;
+    excused += verdict.excused.length;
   }
 } finally {
   await fleet.stop();
