@@ -107,7 +107,8 @@ export class Drover extends Construct implements IConnectable {
     const environment = { [settingsVariable]: Stack.of(this).toJsonString(settings) };
     const common = { code: props.code ?? Code.fromAsset(built('lambda')), environment, retentionDays, removalPolicy };
     const memorySize = props.executorMemory?.toMebibytes() ?? 1769;
-    const withProject = { ...common, memorySize, ephemeralStorageSize: Size.gibibytes(2) };
+    const layers = props.pythonLayer && [props.pythonLayer];
+    const withProject = { ...common, layers, memorySize, ephemeralStorageSize: Size.gibibytes(2) };
     const small = { ...common, memorySize: 1024, timeout: sweeperTimeout };
     this.orchestrator = createHandler(this, 'Orchestrator', {
       ...withProject,
@@ -141,6 +142,7 @@ export class Drover extends Construct implements IConnectable {
       orchestrator,
       deadLetterQueue: queues.failedEvents,
       stackHasVaultPasswords: vaultPasswords.length > 0,
+      stackHasPythonLayer: layers !== undefined,
     });
     this.monitoring = new Monitoring(this, 'Monitoring', {
       ...props,
@@ -163,6 +165,7 @@ export class Drover extends Construct implements IConnectable {
       version: resourcesVersion,
       ...resources,
       orchestrator: this.orchestrator.functionName,
+      hasPythonLayer: layers && true,
     };
     new CfnOutput(this, 'Resources', { description: outputDescription, value: Stack.of(this).toJsonString(output) });
   }

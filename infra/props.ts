@@ -1,7 +1,7 @@
 import type { Duration, RemovalPolicy, Size } from 'aws-cdk-lib';
 import type { WarmThroughput } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
-import type { Code } from 'aws-cdk-lib/aws-lambda';
+import type { Code, ILayerVersion } from 'aws-cdk-lib/aws-lambda';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 
@@ -80,6 +80,12 @@ export interface DroverProps {
    * @default 1,769 MB
    */
   readonly executorMemory?: Size;
+  /**
+   * A layer for arm64 with `bin/python3`, and any compiled libraries in `python/`. Plugins then run under that Python,
+   * and may start programs and use the network.
+   * @default plugins run under Pyodide, which travels with the projects that have any
+   */
+  readonly pythonLayer?: ILayerVersion;
   /**
    * A run that takes longer is ended.
    * @default 24 hours

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Duration, Stack, type StackProps } from 'aws-cdk-lib';
 import { SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { LayerVersion } from 'aws-cdk-lib/aws-lambda';
 import { type ISecret, Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
@@ -63,6 +64,9 @@ export class DroverStack extends Stack {
         Object.entries(config.vaultPasswords).map(([id, name]) => [id, this.secret(name)]),
       ),
       topic: topic === undefined ? undefined : Topic.fromTopicArn(this, 'Topic', topic),
+      pythonLayer: config.pythonLayer
+        ? LayerVersion.fromLayerVersionArn(this, 'Python', config.pythonLayer)
+        : undefined,
       retention: retentionDays === undefined ? undefined : Duration.days(retentionDays),
       maxRunDuration: seconds(config.maxRunDuration),
       stuckAfter: seconds(config.stuckAfter),

@@ -36,6 +36,7 @@ export interface TriggersProps {
   /** For events that could not be delivered. */
   readonly deadLetterQueue: IQueue;
   readonly stackHasVaultPasswords: boolean;
+  readonly stackHasPythonLayer: boolean;
 }
 
 function findProblem({ schedule, timeZone, splay }: ScheduleProps): string | undefined {
@@ -103,9 +104,13 @@ export class Triggers extends Construct {
     });
   }
 
-  private pin(scope: Construct, request: Omit<PinRequest, 'stackHasVaultPasswords'>): PinnedAssets {
-    const { orchestrator, stackHasVaultPasswords } = this.props;
-    const { trigger, bundle, runtimes } = pinProject(scope, { ...request, stackHasVaultPasswords });
+  private pin(scope: Construct, request: Pick<PinRequest, 'name' | 'kind' | 'settings'>): PinnedAssets {
+    const { orchestrator, stackHasVaultPasswords, stackHasPythonLayer } = this.props;
+    const { trigger, bundle, runtimes } = pinProject(scope, {
+      ...request,
+      stackHasVaultPasswords,
+      stackHasPythonLayer,
+    });
     // Not just these two: an event that is under way during a deployment names the ones before.
     allow(orchestrator, ['s3:GetObject'], [trigger.bucket.arnForObjects(`*${pinnedExtension}`)]);
     const assets = { bucket: trigger.s3BucketName, trigger: trigger.s3ObjectKey, bundle: bundle.s3ObjectKey };

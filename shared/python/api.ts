@@ -12,6 +12,8 @@ export interface ChannelListener {
 export interface PythonChannel {
   /** One line of ASCII, without its end. Lines sent before the interpreter is up wait for it. */
   send(line: string): void;
+  /** Sends the lines, and blocks this thread until the listener has been given a line or the end. */
+  sendAndWait?(lines: readonly string[]): void;
   /** Whether the interpreter keeps this process from exiting. It must end when this process does. */
   hold(isNeeded: boolean): void;
   /** Ends the interpreter, whatever it is doing. */

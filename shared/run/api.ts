@@ -67,6 +67,13 @@ export interface Workspace {
   /** Stores what has been written in the project folder since the last call. Empty where the disk is shared. */
   collectWrites(): Promise<FileWrite[]>;
   applyWrites(writes: readonly FileWrite[]): Promise<void>;
+  /** Where each executor has its own copy of the files, and a plugin may wait for one that is written in the same step. */
+  readonly earlyWrites?: {
+    /** `share` never rejects. */
+    whenWanted(share: () => Promise<void>): void;
+    /** Puts other slices' writes on this disk, ahead of `applyWrites` and for as long as their step is open. */
+    show(writes: readonly FileWrite[], isOpen: () => boolean): Promise<void>;
+  };
   close(): Promise<void>;
 }
 

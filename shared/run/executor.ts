@@ -15,6 +15,7 @@ import { RunStore } from './storage/run-store.ts';
 import { readSubmission, type Submission } from './storage/submission.ts';
 import { withUserPaths } from './user-paths.ts';
 import { enqueue } from './wake.ts';
+import { earlyWriteSharer } from './work/early-writes.ts';
 import type { Shift } from './work/shift.ts';
 import { takeSteps, wakeIfDue } from './work/steps.ts';
 
@@ -140,6 +141,8 @@ export async function runSlice(
   try {
     open = await openRun(platform, run, submission);
     shift = beginShift(open, slice, lease, stop, options.deadline);
+    const share = earlyWriteSharer(shift);
+    open.workspace.earlyWrites?.whenWanted(() => share().catch((error: unknown) => stop.abort(error)));
     await work(shift);
   } catch (error) {
     stop.abort(error instanceof Fenced ? error : new Fenced('The executor has failed.'));

@@ -14,7 +14,7 @@ import { templatingProgram } from './python/source.ts';
 import { tests } from './tests/index.ts';
 import { TemplateError } from './undefined.ts';
 
-const builtins = { filter: filters, test: tests, lookup: lookups };
+export const builtins = { filter: filters, test: tests, lookup: lookups };
 
 function pythonFiles(folder: string): string[] {
   if (!statIfPresent(folder)?.isDirectory()) return [];
@@ -23,7 +23,7 @@ function pythonFiles(folder: string): string[] {
 }
 
 /** Spares starting Python to learn that the user has no `default` or `int` of their own. */
-function mayDefine(kind: PluginKind, name: string, file: string): boolean {
+export function mayDefine(kind: PluginKind, name: string, file: string): boolean {
   if (kind === 'lookup') return basename(file) === `${name}.py`;
   const word = name.replace(/\W/g, '\\$&');
   return new RegExp(`['"]${word}['"]\\s*(?::|\\]\\s*=)|def ${word}\\(|[(,]\\s*${word}=\\w+\\s*[,)]`).test(

@@ -78,4 +78,5 @@ export interface PinRequest {
   /** As the configuration file has them, without those that say when it fires. */
   readonly settings: object;
   readonly stackHasVaultPasswords: boolean;
+  readonly stackHasPythonLayer: boolean;
 }

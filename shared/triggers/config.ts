@@ -81,6 +81,10 @@ const stack = z
     notifyAlways: z.boolean().optional(),
     hostsPerExecutor: z.int().min(1).max(500).optional(),
     maxExecutors: z.int().min(2).max(1000).optional(),
+    pythonLayer: z
+      .string()
+      .regex(/^arn:[\w-]+:lambda:[\w-]+:\d+:layer:[\w-]+:\d+$/, "must be the ARN of a layer's version")
+      .optional(),
     retentionDays: z.int().min(1).max(3650).optional(),
     maxRunDuration: duration(365).pipe(z.number().min(60)).optional(),
     stuckAfter: duration(365).pipe(z.number().min(60)).optional(),

@@ -171,7 +171,7 @@ test('AWS credentials do not travel', () => {
 test('a pause that asks is refused for a user at a terminal, and a timed one is not', async (t) => {
   const pack = (args, isAtTerminal) => {
     const root = temporaryHome(t, { 'project/play.yml': `- hosts: all\n  tasks:\n    - pause: ${args}\n` });
-    return collectBundle(programIn(root), undefined, isAtTerminal);
+    return collectBundle(programIn(root), undefined, { refusesPrompts: isAtTerminal });
   };
   for (const args of ['', 'prompt=Sure?']) await assert.rejects(pack(args, true), /cannot wait for your answer/);
   assert.ok(await pack('{prompt: Wait, seconds: 1}', true));

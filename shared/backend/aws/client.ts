@@ -75,6 +75,7 @@ export async function connectStack(name: string, env: Environment) {
     /** The caller's ARN. */
     identity,
     retentionDays: resources.retentionDays,
+    hasPythonLayer: resources.hasPythonLayer ?? false,
     stackKey: stackKey(() => requiredSecret(stackSecrets(env, caller), resources.stackKey)),
     start: (id: string) => orchestrate<void>({ kind: 'start', run: id }),
     /** Gives an event to a trigger whose request is packed. The stack starts the run, if there is to be one. */

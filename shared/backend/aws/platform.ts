@@ -74,6 +74,7 @@ export function awsPlatform(settings: FunctionSettings, env: Environment, { conn
         sshDefaults: connects ? await sshDefaults() : undefined,
         pinsHostKeys: settings.trustNewHosts,
         searchPath: env.PATH,
+        memoryMegabytes: Number(env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || undefined,
       });
     },
   };

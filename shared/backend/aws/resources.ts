@@ -23,6 +23,8 @@ export interface StorageResources {
 export interface StackResources extends StorageResources {
   readonly version: number;
   readonly orchestrator: string;
+  /** Plugins run under the Python of a layer, so they need no Pyodide. */
+  readonly hasPythonLayer?: boolean | undefined;
 }
 
 /** Secrets are given by their ids. */

@@ -25,12 +25,10 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
   const started = new Map<string, { readonly home: Home; readonly key: RunKey }>();
 
   /** Uploads the project, and gives the request to submit. */
-  async function pack(request: RunRequest): Promise<RunRequest> {
-    const {
-      name: bundle,
-      bytes,
-      runtimes,
-    } = writeArchive(await collectBundle(request.program, ports.secrets, request.refusesPrompts));
+  async function pack(request: RunRequest, warn?: (message: string) => void): Promise<RunRequest> {
+    const conditions = { refusesPrompts: request.refusesPrompts, hasPythonLayer: stack.hasPythonLayer, warn };
+    const collected = await collectBundle(request.program, ports.secrets, conditions);
+    const { name: bundle, bytes, runtimes } = writeArchive(collected);
     // Written even if it is there, since the bucket counts its age from the last write.
     const uploaded = ports.blobs.put(bundle, bytes);
     await Promise.all([uploaded, ...Array.from(runtimes, ([blob, packed]) => publishRuntime(ports, blob, packed))]);
@@ -74,7 +72,8 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
     },
     async run(id, draft, watcher) {
       const home = homeOf(draft.program);
-      const request = await pack({ startedBy, ...draft, refusesPrompts: watcher.prompt !== undefined });
+      const warn = (message: string) => watcher.onEvent({ kind: 'warning', message });
+      const request = await pack({ startedBy, ...draft, refusesPrompts: watcher.prompt !== undefined }, warn);
       const key = new RunKey();
       await Promise.all([submitRun(ports, id, request, retentionDays, key), leaveHome(id, home, key)]);
       await stack.start(id);

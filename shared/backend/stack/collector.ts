@@ -144,6 +144,11 @@ export class Collector {
     this.keep({ kind: 'file', path, mode: 0o644, content });
   }
 
+  /** Adds a file that exists only in the bundle. */
+  addText(text: string, path: string): void {
+    this.keep({ kind: 'file', path, mode: 0o644, content: Buffer.from(text) });
+  }
+
   private keep(entry: Entry): void {
     this.entries.set(entry.path, entry);
   }

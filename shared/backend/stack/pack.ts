@@ -17,6 +17,7 @@ import { ansibleSourcesFolder, limitFilePattern, searchPathSettings } from './mi
 import { addNamedFiles } from './named-files.ts';
 import { isBroad, isWithin, projectFolders, realPath } from './paths.ts';
 import { previewPlaybooks } from './preview.ts';
+import { type PackedPlugins, packPlugins, refusePlugins } from './python/plugins.ts';
 import {
   collectionNames,
   identityFiles,
@@ -137,23 +138,32 @@ export async function describeProject(
   }
 }
 
+interface Conditions {
+  readonly refusesPrompts?: boolean | undefined;
+  readonly hasPythonLayer?: boolean | undefined;
+  readonly warn?: ((message: string) => void) | undefined;
+}
+
 /** As `gatherFiles`, but it refuses a project that a stack cannot run. */
-export async function collectBundle(program: ProgramOptions, cloud: CloudSecrets, refusesPrompts = false) {
+export async function collectBundle(program: ProgramOptions, cloud: CloudSecrets, conditions: Conditions = {}) {
   const description = await describeProject(program, cloud);
   const tasks = description?.tasks ?? [];
   for (const task of tasks) {
     const refusal = await lostWriteRefusal(task, program);
     if (refusal) throw refusal;
   }
-  if (refusesPrompts) refusePrompts(tasks);
-  return gatherFiles(program, description);
+  if (conditions.refusesPrompts) refusePrompts(tasks);
+  const { plugins, ...bundle } = await gatherFiles(program, description, conditions.hasPythonLayer);
+  refusePlugins(plugins, conditions.warn);
+  return bundle;
 }
 
 /** The project, and whatever outside it a run needs. */
 export async function gatherFiles(
   program: ProgramOptions,
   description: ProjectDescription | undefined,
-): Promise<Bundle> {
+  hasPythonLayer = false,
+): Promise<Bundle & Pick<PackedPlugins, 'plugins'>> {
   const { settings, limit = '' } = program;
   const projects = projectFolders(program);
   const { tasks = [], folders = [], files: loadedFiles = [] } = description ?? {};
@@ -176,9 +186,15 @@ export async function gatherFiles(
   addNamedFiles(files, program, description);
   addReferences(files, program);
   const uses = moduleUses(description, files.entries.values(), program);
-  for (const [name, source] of await bridgeSources(uses, program, folders)) {
+  const python = await packPlugins(files, uses, description, program, hasPythonLayer);
+  for (const [name, source] of await bridgeSources([...uses, ...python.modules], program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }
   const runtimes: Runtime[] = (await frontEndOf(program).runtimesFor?.([...files.entries.values()])) ?? [];
-  return { projects, entries: files.finish(), runtimes };
+  return {
+    projects,
+    entries: files.finish(),
+    runtimes: [...runtimes, ...python.runtimes],
+    plugins: python.plugins,
+  };
 }

@@ -65,13 +65,14 @@ interface Pinning extends ProgramServices {
   /** All of the environment that the runs will have. */
   readonly env: ProgramOptions['env'];
   readonly stackHasVaultPasswords: boolean;
+  readonly stackHasPythonLayer: boolean;
 }
 
 export async function pinTrigger(trigger: Trigger, { folder, env, cloud, warn, ...stack }: Pinning): Promise<void> {
   const { program } = trigger.request;
   refusePasswords(program);
   await checkInventory(program, warn);
-  const bundle = await collectBundle(program, cloud);
+  const bundle = await collectBundle(program, cloud, { hasPythonLayer: stack.stackHasPythonLayer, warn });
   await frontEndOf(program).checkFiles?.(bundle.entries);
   const vaulted = bundle.entries.find((entry) => entry.kind === 'file' && entry.content.includes('$ANSIBLE_VAULT;'));
   if (vaulted && !stack.stackHasVaultPasswords)

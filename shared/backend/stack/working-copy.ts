@@ -127,6 +127,8 @@ function removeTree(folder: string): void {
  * executors and in all runs, and text that holds `playbook_dir` does not change from run to run.
  */
 export class Scratch {
+  /** For the temporary files of plugins. */
+  readonly temporary: string;
   readonly runtimes: RuntimeFolders;
   private readonly mirror: Mirror;
   private readonly cache: string;
@@ -138,6 +140,7 @@ export class Scratch {
   ) {
     this.mirror = new Mirror(join(folder, 'files'));
     this.cache = join(folder, 'bundles');
+    this.temporary = join(folder, 'temporary');
     this.runtimes = new RuntimeFolders(join(folder, 'runtimes'), blobs);
   }
 

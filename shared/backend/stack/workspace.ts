@@ -3,6 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { setCarriedRuntimes } from '../../config/runtimes.ts';
 import type { Program, ProgramOptions, TaskOutcome } from '../../engine/api.ts';
 import { withInstanceIdentities } from '../../inventory/instance-id.ts';
+import { setStackPython } from '../../python/runtime.ts';
 import type { RunRequest, Workspace } from '../../run/api.ts';
 import type { Ports } from '../../run/ports.ts';
 import { localWorkspace, type WorkspaceServices } from '../../run/workspace.ts';
@@ -17,6 +18,7 @@ import { catalogStore } from '../catalogs.ts';
 import { executorEnvironment, setTimeZone } from './environment.ts';
 import { keepFirst } from './kept.ts';
 import { isWithin, realPath } from './paths.ts';
+import { runtimeNames } from './python/manifest.ts';
 import type { StackKey } from './stack-key.ts';
 import type { Scratch, WorkingCopy } from './working-copy.ts';
 import { WriteExchange } from './writes.ts';
@@ -31,6 +33,7 @@ interface StackServices extends Pick<Ports, 'store' | 'blobs' | 'secrets'> {
   readonly pinsHostKeys?: boolean | undefined;
   /** The function's own `PATH`. */
   readonly searchPath: string | undefined;
+  readonly memoryMegabytes?: number | undefined;
 }
 
 /** Gives positions by the user's paths, and says why a file that the message names was left out. */
@@ -90,6 +93,19 @@ export async function openStackWorkspace(
 
   const fetcher = (blob: string) => once(() => scratch.runtimes.fetch(blob));
   setCarriedRuntimes(new Map(Object.entries(copy.runtimes).map(([name, blob]) => [name, fetcher(blob)])));
+
+  let shareFiles = async () => {};
+  const place = {
+    ...services,
+    mirror,
+    settings: options.settings,
+    folder: scratch.temporary,
+    onSleep: () => shareFiles(),
+  };
+  const python = copy.runtimes[runtimeNames.libraries]
+    ? new (await import('./python/executor.ts')).StackPython(place)
+    : undefined;
+  setStackPython({ runtime: python });
 
   function readFile(path: string): Buffer | undefined {
     const file = mirror.here(resolve(options.cwd, path));
@@ -151,7 +167,15 @@ export async function openStackWorkspace(
     },
     collectWrites: () => exchange.collect(),
     applyWrites: (writes) => exchange.apply(writes),
+    earlyWrites: {
+      whenWanted(share) {
+        shareFiles = share;
+      },
+      show: (...args) => exchange.show(...args),
+    },
     async close() {
+      python?.close();
+      setStackPython();
       relocateControllerFiles();
       setLeftOutFiles();
       setCarriedRuntimes();

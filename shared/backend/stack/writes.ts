@@ -16,6 +16,11 @@ const maxWrittenBytes = 200 * 2 ** 20;
 /** The journal and scratch folders of local commands may go to the home folder, which may be the project. */
 const isJournal = (path: string) => new RegExp(`/\\${journalPrefix}[^/]{16}(/|$)`).test(path);
 
+const conflict = (path: string) =>
+  new DroverError(`Hosts on different executors changed ${path} in the same task`, {
+    remedy: 'Write a file for each host, or write this one in a task with run_once.',
+  });
+
 /** Carries changes to the project folder between one working copy and the others. Writes name the user's paths. */
 export class WriteExchange {
   private readonly snapshot: Snapshot;
@@ -24,6 +29,8 @@ export class WriteExchange {
   /** The blob that the run as a whole last agreed on. */
   private readonly agreed = new Map<string, string>();
   private readonly applied = new Set<string>();
+  /** Since writes were last agreed on: the paths that this executor wrote, and those that it was shown. */
+  private readonly unsettled = new Map<string, 'own' | 'shown'>();
 
   constructor(
     private readonly run: string,
@@ -42,6 +49,8 @@ export class WriteExchange {
     for (const path of [...removed.reverse(), ...changed]) {
       // The real file behind a stand-in never came here, so nothing here may remove it.
       if (isGitPath(path) || isJournal(path) || (this.copy.leftOut.has(path) && !current.has(path))) continue;
+      if (this.unsettled.get(path) === 'shown') throw conflict(this.copy.mirror.atHome(path));
+      this.unsettled.set(path, 'own');
       const write = await this.describe(path);
       if (write) writes.push(write);
     }
@@ -49,18 +58,39 @@ export class WriteExchange {
   }
 
   async apply(writes: readonly FileWrite[]): Promise<void> {
-    const { mirror, projects } = this.copy;
+    this.unsettled.clear();
     for (const write of writes) {
-      const path = mirror.here(write.path);
+      const path = this.copy.mirror.here(write.path);
       this.agree(write);
       if (write.kind === 'file' && this.onDisk.get(write.path) === write.blob && this.modeOf(path) === write.mode)
         continue;
-      const content = write.kind === 'file' ? await readWritten(write.blob, this.blobs, this.stackKey) : undefined;
-      const isInside =
-        write.kind === 'link' && projects.some((project) => isWithin(project, mirror.here(write.target)));
-      applyWrite({ ...write, path, ...(isInside && { target: mirror.here(write.target) }) }, content, projects);
-      this.notice(path, statLink(path), write.kind === 'file' ? write.blob : undefined);
+      this.carryOut(write, await this.contentOf(write));
     }
+  }
+
+  /** For writes of a step that is not over. What this executor has changed itself stays, and `apply` judges it. */
+  async show(writes: readonly FileWrite[], isOpen: () => boolean): Promise<void> {
+    for (const write of writes) {
+      const path = this.copy.mirror.here(write.path);
+      const content = await this.contentOf(write);
+      if (!isOpen()) return;
+      const status = statLink(path);
+      if (this.unsettled.get(path) === 'own' || (status && markOf(status)) !== this.snapshot.get(path)) continue;
+      this.unsettled.set(path, 'shown');
+      this.carryOut(write, content);
+    }
+  }
+
+  private async contentOf(write: FileWrite): Promise<Buffer | undefined> {
+    return write.kind === 'file' ? readWritten(write.blob, this.blobs, this.stackKey) : undefined;
+  }
+
+  private carryOut(write: FileWrite, content: Buffer | undefined): void {
+    const { mirror, projects } = this.copy;
+    const path = mirror.here(write.path);
+    const isInside = write.kind === 'link' && projects.some((project) => isWithin(project, mirror.here(write.target)));
+    applyWrite({ ...write, path, ...(isInside && { target: mirror.here(write.target) }) }, content, projects);
+    this.notice(path, statLink(path), write.kind === 'file' ? write.blob : undefined);
   }
 
   private modeOf(path: string): number {
@@ -75,11 +105,8 @@ export class WriteExchange {
     }
     const change = JSON.stringify([write.path, write.replaces, write.blob]);
     const agreed = this.agreed.get(write.path);
-    if (agreed !== undefined && agreed !== write.blob && agreed !== write.replaces && !this.applied.has(change)) {
-      throw new DroverError(`Hosts on different executors changed ${write.path} in the same task`, {
-        remedy: 'Write a file for each host, or write this one in a task with run_once.',
-      });
-    }
+    if (agreed !== undefined && agreed !== write.blob && agreed !== write.replaces && !this.applied.has(change))
+      throw conflict(write.path);
     this.agreed.set(write.path, write.blob);
     this.applied.add(change);
   }

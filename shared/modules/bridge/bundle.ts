@@ -71,7 +71,7 @@ export async function bridgeSources(
   let base: PythonTree | undefined;
   for (const { name, search } of uses) {
     const sources = new Sources(cache, search);
-    const locator = new Locator(sources);
+    const locator = new Locator(sources, search.skipsPlugins);
     const location = locator.locate(name, search.collections);
     if (!location) continue;
     const { collection } = splitName(location.name);
@@ -80,8 +80,8 @@ export async function bridgeSources(
     if (file === undefined || done.has(file)) continue;
     done.add(file);
     if (location.name.startsWith('ansible.legacy.')) copy.set(join('library', basename(file)), file);
-    else if (collection === location.name) copy.set(join('action_plugins', basename(file)), file);
-    else carry(copy, sources, collection, file);
+    // A plugin of an `action_plugins` folder travels in its own place.
+    else if (collection !== location.name) carry(copy, sources, collection, file);
 
     const text = readFileSync(file, 'latin1');
     if (location.how === 'unsupported' || location.how === 'plugin' || styleOf(text) !== 'python') continue;

@@ -63,7 +63,7 @@ export class RoutingTable {
     return hasLevels && !irregular.test(routes);
   }
 
-  route(kind: 'modules' | 'action' | 'module_utils', name: string): Route {
+  route(kind: 'modules' | 'action' | 'module_utils' | 'filter' | 'test' | 'lookup', name: string): Route {
     const entry = this.text.includes(`${name}:`) ? this.entry('plugin_routing', kind, name) : undefined;
     return {
       redirect: textOf(dig(entry, 'redirect')),

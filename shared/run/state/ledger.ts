@@ -91,6 +91,11 @@ export class Ledger {
     return this.arrivedAt >= step;
   }
 
+  /** Undefined from the slice's arrival until its next step begins. */
+  get openStep(): number | undefined {
+    return this.step > this.arrivedAt ? this.step : undefined;
+  }
+
   get progress(): ReadonlyMap<number, HostProgress> {
     return this.ofStep.progress;
   }
@@ -136,10 +141,20 @@ export class Ledger {
     const due = host === undefined ? this.hasUnsaved : this.mustFlush.has(host);
     // Nothing may follow an arrival in its step: the decision looks for it at the end of the log.
     if (!due || this.arrivedAt === this.step) return this.writing;
+    return this.queue();
+  }
+
+  /** Saves what has been written on the controller by tasks that are still running. */
+  saveWrites(): Promise<void> {
+    this.filesTouched = true;
+    return this.queue();
+  }
+
+  private queue(): Promise<void> {
     this.queued ??= this.writing.then(async () => {
       while (this.filesTouched) await this.collectWrites();
       this.queued = undefined;
-      return this.append();
+      return this.hasUnsaved || this.unsaved.writes.length > 0 ? this.append() : this.writing;
     });
     return this.queued;
   }

@@ -1,0 +1,147 @@
+// Which Python plugins a project may use, as far as that can be told without starting Python.
+import { basename, dirname, join } from 'node:path';
+import { shortPluginName } from '../../../config/option.ts';
+import type { ProgramOptions } from '../../../engine/api.ts';
+import { encode } from '../../../formats/codec.ts';
+import type { ModuleUse } from '../../../modules/bridge/bundle.ts';
+import { isFile } from '../../../modules/bridge/installation.ts';
+import { Locator } from '../../../modules/bridge/locate.ts';
+import { splitName } from '../../../modules/bridge/names.ts';
+import { SourceCache, Sources } from '../../../modules/bridge/sources.ts';
+import type { ProjectDescription } from '../../../playbook/describe.ts';
+import { builtinName } from '../../../playbook/model.ts';
+import { playbookFolders } from '../../../run/front-ends.ts';
+import type { PluginKind } from '../../../template/api.ts';
+import { builtins, mayDefine } from '../../../template/python-plugins.ts';
+import { findInSearchPath } from '../../../template/search.ts';
+import type { Position } from '../../../utilities/diagnostic.ts';
+import type { Entry } from '../archive.ts';
+import { realPath } from '../paths.ts';
+import { type PythonKind, pluginFolders, pluginKinds } from './kinds.ts';
+import { pluginMentions } from './mentions.ts';
+
+/**
+ * `certain`: in the tasks that the run loads. `possible`: in a variable, which may be overridden or never evaluated.
+ * `remote`: in some other file of the project.
+ */
+export type Likelihood = 'certain' | 'possible' | 'remote';
+
+export interface PythonUse {
+  readonly kind: PythonKind;
+  readonly name: string;
+  /** The plugin's source, where that is known. */
+  readonly file?: string | undefined;
+  /** Drover has it built in. Ansible's is needed only if a plugin renders templates itself. */
+  readonly isNative?: boolean;
+  readonly likelihood: Likelihood;
+  readonly at?: Position | undefined;
+}
+
+export interface PythonUses {
+  readonly uses: readonly PythonUse[];
+  /** The project's own plugins, by kind. */
+  readonly ownFiles: Readonly<Partial<Record<PythonKind, string[]>>>;
+  /** Of the playbooks and roles. */
+  readonly folders: readonly string[];
+}
+
+type File = Extract<Entry, { kind: 'file' }>;
+
+const likeliestFirst: readonly Likelihood[] = ['certain', 'possible', 'remote'];
+const isYaml = (path: string) => /\.ya?ml$/.test(path);
+const mayHoldTemplates = ({ path, content }: File) =>
+  !/\.(py|md|rst)$|\/meta\/runtime\.yml$/.test(path) &&
+  (isYaml(path) || ((content.includes('{{') || content.includes('{%')) && !content.includes(0)));
+
+function ownPluginFiles(files: readonly File[], program: ProgramOptions): PythonUses['ownFiles'] {
+  const sources = files.map(({ path }) => path).filter((path) => /\.py$/.test(path) && !path.endsWith('/__init__.py'));
+  const ofKind = (kind: PythonKind) => {
+    const configured = pluginFolders(kind, program.settings).map(realPath);
+    return sources.filter(
+      (path) => basename(dirname(path)) === `${kind}_plugins` || configured.includes(dirname(path)),
+    );
+  };
+  return Object.fromEntries(pluginKinds.map((kind) => [kind, ofKind(kind)]));
+}
+
+function likelihoodJudge({ files = [], tasks = [] }: Partial<ProjectDescription>): (path: string) => Likelihood {
+  const templates = tasks.flatMap(({ action, args, searchPath }) => {
+    const source = builtinName(action) === 'template' ? args.get('src') : undefined;
+    return (typeof source === 'string' && findInSearchPath(searchPath, 'templates', source)) || [];
+  });
+  const loaded = new Set([...files, ...templates].map(realPath));
+  return (path) => {
+    if (/\/(group|host)_vars\//.test(path)) return 'possible';
+    if (!loaded.has(path)) return 'remote';
+    return /\/defaults\/main(\.ya?ml$|\/|$)/.test(path) ? 'possible' : 'certain';
+  };
+}
+
+/** Tells the names that may mean a plugin in Python from those that mean nothing. */
+function templatePluginFinder(ownFiles: PythonUses['ownFiles'], sources: Sources) {
+  const isOfAnsible = (kind: PluginKind, name: string): boolean => {
+    const core = sources.collectionFolder('ansible.builtin');
+    if (core === undefined) return false;
+    const hasFile = ['py', 'yml'].some((extension) => isFile(join(core, 'plugins', kind, `${name}.${extension}`)));
+    return hasFile || sources.routing('ansible.builtin').route(kind, name).redirect !== undefined;
+  };
+  return (kind: PluginKind, name: string): Pick<PythonUse, 'file' | 'isNative'> | undefined => {
+    const short = shortPluginName(name);
+    const own = ownFiles[kind] ?? [];
+    const isOwnName = !name.includes('.') || name.startsWith('ansible.legacy.');
+    const file = isOwnName ? own.find((path) => mayDefine(kind, short, path)) : undefined;
+    if (file) return { file };
+    if (builtins[kind].has(short) || builtins[kind].has(name)) return { isNative: true };
+    if (short.split('.').length > 2) return sources.collectionFolder(splitName(short).collection) ? {} : undefined;
+    // A file may compute the names of its filters.
+    return (kind !== 'lookup' && own.length > 0) || isOfAnsible(kind, short) ? {} : undefined;
+  };
+}
+
+function actionUses(description: ProjectDescription | undefined, modules: readonly ModuleUse[], cache: SourceCache) {
+  const certain = (description?.tasks ?? []).flatMap(({ module, at }): PythonUse[] =>
+    module?.plugin ? [{ kind: 'action', ...module.plugin, likelihood: 'certain', at }] : [],
+  );
+  const others = modules.flatMap(({ name, search }): PythonUse[] => {
+    const found = new Locator(new Sources(cache, search)).locate(name, search.collections);
+    return found?.how === 'plugin'
+      ? [{ kind: 'action', name: found.plugin, file: found.file, likelihood: 'remote' }]
+      : [];
+  });
+  return [...certain, ...others];
+}
+
+/** Each plugin once, where it is likeliest to be used. `entries` is what the bundle holds. */
+export function findPythonUses(
+  entries: Iterable<Entry>,
+  modules: readonly ModuleUse[],
+  description: ProjectDescription | undefined,
+  program: ProgramOptions,
+): PythonUses {
+  const files = [...entries].filter((entry) => entry.kind === 'file');
+  const ownFiles = ownPluginFiles(files, program);
+  const folders = description?.folders ?? playbookFolders(program);
+  const cache = new SourceCache(program);
+  const identify = templatePluginFinder(ownFiles, new Sources(cache, { folders }));
+  const likelihoodOf = likelihoodJudge(description ?? {});
+  const texts = [
+    { path: undefined, text: encode([program.source, program.extraVars]), likelihood: 'certain' as Likelihood },
+    ...files
+      .filter(mayHoldTemplates)
+      .map(({ path, content }) => ({ path, text: content.toString(), likelihood: likelihoodOf(path) })),
+  ].sort((a, b) => likeliestFirst.indexOf(a.likelihood) - likeliestFirst.indexOf(b.likelihood));
+
+  const uses = new Map<string, PythonUse | undefined>();
+  for (const use of actionUses(description, modules, cache))
+    if (!uses.has(`action ${use.file}`)) uses.set(`action ${use.file}`, use);
+  for (const { path, text, likelihood } of texts) {
+    for (const mention of pluginMentions(text, path !== undefined && isYaml(path))) {
+      const { kind, name } = mention;
+      if (uses.has(`${kind} ${name}`)) continue;
+      const found = identify(kind, name);
+      const at = found && path !== undefined ? { file: path, line: mention.line, column: 1 } : undefined;
+      uses.set(`${kind} ${name}`, found && { kind, name, ...found, likelihood, at });
+    }
+  }
+  return { uses: [...uses.values()].filter((use) => use !== undefined), ownFiles, folders };
+}
