@@ -3,6 +3,7 @@ import functools, importlib.metadata, importlib.util, os, pkgutil, re, sys, sysc
 
 # Their compiled parts only make them faster.
 PURE_ENOUGH = set('ansible charset_normalizer markupsafe msgpack simplejson tomli wrapt yaml'.split())
+NO_LIBRARIES = 'ansible_collections', '__pycache__'
 STANDARD = tuple({sysconfig.get_path('stdlib'), sysconfig.get_path('platstdlib')})
 UNNEEDED = re.compile(r'/ansible/(galaxy/data|executor/powershell/\w+\.ps1|module_utils/(csharp|powershell)/\w+\.\w{2}$)')
 
@@ -25,7 +26,7 @@ def is_binary(file):
 def places_of(top):
     """The folders or the file of a library. There are none for Python's own modules."""
     try:
-        spec = importlib.util.find_spec(top) if top.isidentifier() and top != 'ansible_collections' else None
+        spec = importlib.util.find_spec(top) if top.isidentifier() and top not in NO_LIBRARIES else None
     except (ImportError, ValueError):
         return []
     places = list(spec.submodule_search_locations or [spec.origin]) if spec else []
@@ -60,10 +61,10 @@ def required_by(top):
     return {other for name in wanted if name in distributions() for other in distributions()[name][1]}
 
 
-def with_requirements(tops):
-    found = [top for top in tops if places_of(top)]
+def with_requirements(tops, but=()):
+    found = [top for top in tops if top not in but and places_of(top)]
     for top in found:
-        found.extend(other for other in required_by(top) if other not in found and places_of(other))
+        found.extend(other for other in required_by(top) if other not in found and other not in but and places_of(other))
     return found
 
 

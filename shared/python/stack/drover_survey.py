@@ -104,7 +104,7 @@ def survey(request, uses, own_files, has_layer):
             left[top] = 'which is compiled code' + (", and the stack's pythonLayer lacks it" if has_layer else '')
         elif top in NETWORK_LIBRARIES and not has_layer:
             left[top] = 'which needs the network'
-    carried = set(with_requirements(tops - set(left))) - set(left)
+    carried = set(with_requirements(tops, but=left))
     for top in all_modules() - carried - {'ansible_collections'}:
         left.setdefault(top, "which the stack's Python does not have")
     return json.dumps(dict(

@@ -9,6 +9,7 @@ import { Locator } from '../../../modules/bridge/locate.ts';
 import { splitName } from '../../../modules/bridge/names.ts';
 import { SourceCache, Sources } from '../../../modules/bridge/sources.ts';
 import type { ProjectDescription } from '../../../playbook/describe.ts';
+import { isLanguageAction } from '../../../playbook/load/action-names.ts';
 import { builtinName } from '../../../playbook/model.ts';
 import { playbookFolders } from '../../../run/front-ends.ts';
 import type { PluginKind } from '../../../template/api.ts';
@@ -103,6 +104,7 @@ function actionUses(description: ProjectDescription | undefined, modules: readon
     module?.plugin ? [{ kind: 'action', ...module.plugin, likelihood: 'certain', at }] : [],
   );
   const others = modules.flatMap(({ name, search }): PythonUse[] => {
+    if (isLanguageAction(name)) return [];
     const found = new Locator(new Sources(cache, search)).locate(name, search.collections);
     return found?.how === 'plugin'
       ? [{ kind: 'action', name: found.plugin, file: found.file, likelihood: 'remote' }]
