@@ -113,6 +113,7 @@ const refused = [
   option('sudo_chdir sudo_become_plugin.chdir SUDO_CHDIR', never()),
   ...perMethod('sudo'),
   ...perMethod('su'),
+  ...perMethod('doas'),
 ];
 
 /** Settings without effect on the outcome. They are read for the `config` lookup, or to say that they do nothing. */

@@ -185,7 +185,7 @@ export const runOptions = {
   },
   become: { kind: 'flag', flag: '-b, --become', help: 'run tasks as another user', setting: 'become', for: 'triggers' },
   becomeUser: { kind: 'name', flag: '--become-user <name>', help: 'that user (default: root)', setting: 'becomeUser' },
-  becomeMethod: { kind: 'name', flag: '--become-method <name>', help: 'sudo or su', setting: 'becomeMethod' },
+  becomeMethod: { kind: 'name', flag: '--become-method <name>', help: 'sudo, su or doas', setting: 'becomeMethod' },
   askBecomePass: {
     kind: 'flag',
     flag: '-K, --ask-become-pass',

@@ -8,7 +8,7 @@ import type { LayeredScope } from './layers.ts';
 import { evaluateNowAt, type Standpoint } from './standpoint.ts';
 
 /** These say who logs in, not where, and often need a lookup that waits. */
-const credential = /_(pass|password|passphrase|private_key|private_key_file|become|sudo|su)(_|$)/;
+const credential = /_(pass|password|passphrase|private_key|private_key_file|become|sudo|su|doas)(_|$)/;
 
 /** The variables that count for a connection, as they are in a view. */
 type ScopeIn = (view: RunView) => LayeredScope;

@@ -3,7 +3,7 @@ import { memoized } from '../utilities/cache.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Layer } from './layers.ts';
 
-const controlPrefixes = /^ansible_(become|ssh|paramiko|local|winrm|psrp|sudo|su|shell|async|remote)_/;
+const controlPrefixes = /^ansible_(become|ssh|paramiko|local|winrm|psrp|sudo|su|doas|shell|async|remote)_/;
 const controlNames = new Set(
   `become connection connection_user docker_extra_args executable facts host host_key_checking module_compression
   network_os password pipelining playbook_python port private_key private_key_file private_key_passphrase rsync_path

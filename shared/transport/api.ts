@@ -38,7 +38,7 @@ export interface ConnectionSettings {
 }
 
 export interface BecomeSettings {
-  readonly method: 'sudo' | 'su';
+  readonly method: 'sudo' | 'su' | 'doas';
   readonly user: string;
   readonly password?: string | undefined;
   readonly executable?: string | undefined;

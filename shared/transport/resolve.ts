@@ -4,7 +4,7 @@ import type { Settings } from '../config/settings.ts';
 import { BoundedCache } from '../utilities/cache.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { splitWords } from '../utilities/words.ts';
-import { parseBoolean, typeName, type Value } from '../values/value.ts';
+import { parseBoolean, trusted, typeName, type Value } from '../values/value.ts';
 import type { BecomeSettings, ConnectionSettings } from './api.ts';
 import { facilityOf } from './host-log.ts';
 
@@ -141,9 +141,9 @@ function resolveBecome(
 ): BecomeSettings | undefined {
   if (!(flag('become', first(variable, 'ansible_become') ?? keywords.become) ?? settings.become)) return undefined;
   const named = text('become_method', first(variable, 'ansible_become_method') ?? keywords.becomeMethod);
-  const method = shortPluginName(named || settings.becomeMethod);
-  if (method !== 'sudo' && method !== 'su') {
-    throw new DroverError(`The become method "${method}" is not supported.`, { remedy: 'Use sudo or su.' });
+  const method = shortPluginName(named || settings.becomeMethod).replace(/^community\.general\.(?=doas$)/, '');
+  if (method !== 'sudo' && method !== 'su' && method !== 'doas') {
+    throw new DroverError(`The become method "${method}" is not supported.`, { remedy: 'Use sudo, su or doas.' });
   }
   if (method === 'sudo' && first(variable, 'ansible_sudo_chdir') !== undefined) {
     throw new DroverError('ansible_sudo_chdir is not supported.', { remedy: 'Add --chdir=FOLDER to become_flags.' });
@@ -194,4 +194,20 @@ export function resolveConnection(
     connection: { ...connection, remoteTmp: remoteTmp || undefined },
     become: resolveBecome(variable, keywords, settings, passwords),
   };
+}
+
+/** Why a connection or become plugin of this name cannot be used, if it cannot. A template is not judged. */
+export function accessRefusal(kind: 'connection' | 'become', name: string | undefined, settings: Settings) {
+  if (name === undefined || trusted(name) !== name) return undefined;
+  const keywords =
+    kind === 'connection'
+      ? { connection: name, become: false }
+      : { connection: 'local', become: true, becomeMethod: name };
+  try {
+    resolveConnection('host', () => undefined, keywords, settings, {});
+    return undefined;
+  } catch (error) {
+    if (error instanceof DroverError) return error;
+    throw error;
+  }
 }

@@ -6,7 +6,7 @@ import { jsonOf, localProject } from './support.ts';
 const files = {
   'library/mine.py': '#!/usr/bin/python\n',
   'templates/site.j2': 'one\n{% if x %}\n{{ x | no_filter }}\n{% endif %}\n',
-  'more.yml': '- ping:\n  connection: winrm\n  become_method: doas\n',
+  'more.yml': '- ping:\n  connection: winrm\n  become_method: pbrun\n',
   'group_vars/all.yml': 'a: 1\nb: "{{ lookup(\'no_lookup\') }}"\n',
 };
 const tasks = `- template: {src: site.j2, dest: /etc/site}
@@ -29,7 +29,7 @@ test('check names each thing with its line and how it runs on each back end', as
       'all.yml:2 no_lookup unsupported unsupported',
       'more.yml:1 ping native native',
       'more.yml:1 winrm unsupported unsupported',
-      'more.yml:1 doas unsupported unsupported',
+      'more.yml:1 pbrun unsupported unsupported',
       'play.yml:5 template native native',
       'play.yml:6 mine bridge bridge',
       'play.yml:7 include_tasks native native',

@@ -66,7 +66,7 @@ for (const { title, expected, ...given } of cases) {
 
 const refusals = [
   [{ ansible_connection: 'winrm' }, /connection plugin "winrm" is not supported/],
-  [{ ansible_become: true, ansible_become_method: 'doas' }, /become method "doas" is not supported/],
+  [{ ansible_become: true, ansible_become_method: 'pbrun' }, /become method "pbrun" is not supported/],
   [{ ansible_become: true, ansible_sudo_chdir: '/' }, /ansible_sudo_chdir is not supported/],
   [{ ansible_ssh_executable: '/opt/tsh' }, /ansible_ssh_executable/],
   [{ ansible_port: 'ssh' }, /port must be a whole number/],

@@ -14,6 +14,7 @@ const accountFiles = [
   '/etc/passwd /etc/group /etc/login.defs /etc/default/locale /etc/sudoers /etc/sudoers.d /etc/sudoers.d/*',
   '/etc/security/limits.conf /etc/security/limits.d /etc/security/limits.d/* /etc/security/pam_env.conf',
   '/etc/pam.d /etc/pam.d/su* /etc/pam.d/common-* /etc/pam.d/system-auth',
+  '/etc/doas.conf /etc/doas.d/* /usr/local/etc/doas.conf /etc/pam.d/doas',
 ].join(' ');
 /** Red Hat's bashrc reads profile.d for every command, and sudo keeps the umask and some variables. */
 const everyLogin = '/etc/environment /etc/profile.d /etc/bash.bashrc "$_d_home/.bashrc"';
@@ -23,6 +24,7 @@ const defaultSudoFlags = '-H -S -n';
 /** Whether the account's own shell may be started, with its profile. sudo does so only if a flag says so. */
 export function runsProfile(become: BecomeSettings | undefined): boolean {
   if (!become) return false;
+  if (become.method === 'doas') return !/^(\/\S*\/)?doas$/.test(become.executable ?? 'doas');
   const hasPlainFlags = /^(\s*(-[EHPSkn]+|--preserve-env\S*)(?!\S))*\s*$/.test(become.flags ?? defaultSudoFlags);
   return !(become.method === 'sudo' && hasPlainFlags && /^(\/\S*\/)?sudo$/.test(become.executable ?? 'sudo'));
 }
@@ -69,6 +71,12 @@ function su({ user, executable, flags }: BecomeSettings, shell: string[]): Launc
   return { command: commandLine(words), countPrompts: (stderr) => (/[:\uff1a] ?$/.test(stderr) ? 1 : 0) };
 }
 
+/** doas reads a password only from a terminal, so it is told not to ask. */
+function doas({ user, executable, flags }: BecomeSettings, shell: string[]): Launch {
+  const words = [...splitWords(executable ?? 'doas'), ...splitWords(flags ?? ''), '-n', '-u', user, ...shell];
+  return { command: commandLine(words), countPrompts: undefined };
+}
+
 /** Over SSH the shell is told which login shell came before it, and where that looked for its start-up files. */
 export function launch(become: BecomeSettings | undefined, readyLine: string, isLocal = false): Launch {
   const how = launchAs(become, readyLine);
@@ -78,6 +86,7 @@ export function launch(become: BecomeSettings | undefined, readyLine: string, is
 function launchAs(become: BecomeSettings | undefined, readyLine: string): Launch {
   const shell = bootstrap(readyLine);
   if (!become) return { command: commandLine(shell), countPrompts: undefined };
+  if (become.method === 'doas') return doas(become, shell);
   return become.method === 'su' ? su(become, shell) : sudo(become, shell, `[password for ${readyLine}]:`);
 }
 
@@ -102,6 +111,11 @@ export function launchError(become: BecomeSettings | undefined, output: string):
   if (/must have a tty|must be run from a terminal/.test(said)) {
     return new DroverError(`${become.method} needs a terminal on this host, and Drover uses none: ${said}`, {
       remedy: become.method === 'sudo' ? 'Add "Defaults:USER !requiretty" to sudoers.' : 'Use become_method: sudo.',
+    });
+  }
+  if (become.method === 'doas' && /(Authentication|Authorization) required/.test(said)) {
+    return new DroverError(`doas wants a password for ${become.user}, which it reads only from a terminal: ${said}`, {
+      remedy: 'Add "nopass" to the rule in doas.conf, or use become_method: sudo.',
     });
   }
   if (/password is required|interactive authentication is required|Authentication failure/i.test(said)) {
