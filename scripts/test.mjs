@@ -25,6 +25,7 @@ const debianPackages = [
   'acl',
   'curl',
   'wget',
+  'rsync',
 ];
 
 installPackages();
@@ -36,6 +37,7 @@ const needs = [
   { tag: 'cfn-lint', what: 'micromamba, to install cfn-lint', isMet: cfnLint !== undefined },
   { tag: 'fleet', what: 'root on Debian', isMet: canRunFleet },
   { tag: 'ansible', what: 'Ansible 2.20 on PATH, or micromamba to install it', isMet: provide(referenceAnsible) },
+  { tag: 'rsync', what: 'rsync on PATH', isMet: spawnSync('rsync', ['--version']).status === 0 },
   { tag: 'browser', what: 'chromium on PATH', isMet: spawnSync('chromium', ['--version']).status === 0 },
 ];
 const filters = process.argv.slice(2);

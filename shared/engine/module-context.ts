@@ -1,4 +1,5 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { expandPath } from '../config/option.ts';
 import { isVaulted } from '../formats/vault.ts';
 import type { Turn } from '../host/read-ahead/item.ts';
 import { readOnly } from '../host/targets.ts';
@@ -42,6 +43,7 @@ export function controllerFiles({ point, surroundings }: Caller): ControllerFile
       if (!isVaulted(readStart(path))) return undefined;
       return point.project.vault.decrypt(readFileSync(path, 'utf8'), { file: path, line: 1, column: 1 });
     },
+    expand: (path) => expandPath(path, point.folder, point.project.options.env),
     forWriting: (path) => surroundings.forWriting(path),
   };
 }

@@ -5,12 +5,17 @@ import type { Plan } from '../host/plan.ts';
 import type { RenderOptions } from '../template/api.ts';
 import type { Dict, Value } from '../values/value.ts';
 
+import type { Options } from './arguments.ts';
+import type { Logins } from './logins.ts';
+
 /** The controller's files. */
 export interface ControllerFiles {
   /** Ansible's search for a relative `src` in `files` or `templates`. Throws an error that lists the places tried. */
   find(folder: string, name: string): string;
   /** The content, decrypted, if the file is vaulted. */
   decrypted(path: string): Buffer | undefined;
+  /** With `~` and variables expanded. A relative path counts from the playbook's folder. */
+  expand(path: string): string;
   /** The absolute path to write for a path as the user gave it. Throws where the back end could not keep the file. */
   forWriting(path: string): string;
 }
@@ -43,6 +48,8 @@ export interface ModuleContext extends PlanContext, Harness {
   readonly keepsInvocation?: boolean;
   /** The task's `async` seconds: start the work as a job, and return its `ansible_job_id` at once. */
   readonly asyncSeconds: number | undefined;
+  /** Only a task's own module has them. */
+  readonly logins?: Logins;
   /** Runs another module, native or bridged, on the same target. */
   runModule(name: string, args: Dict): Promise<Dict>;
   /** For a look at the controller. The answer is stored before the task's next change or download. */
@@ -67,6 +74,8 @@ export interface Traits {
 /** Arguments are final values. Free text, as in `command: ls -l`, is the argument `_raw_params`. */
 export interface Module {
   readonly traits?: Traits | undefined;
+  /** The arguments that it takes, unless it hands them to another module. */
+  readonly declaration?: { readonly options: Options; readonly bridged?: readonly string[] };
   /** Gives Ansible's result fields. A `ModuleFailure` is returned as a failed result; other errors pass through. */
   run(args: Dict, context: ModuleContext): Promise<Dict>;
   /** A state module's planner, for Puppet's types. Paths are taken as they are, and a failure is thrown. */

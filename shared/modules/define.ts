@@ -158,7 +158,7 @@ export function defineAction<const O extends Options>(definition: ActionDefiniti
     return withoutSecrets(result, validation.secrets);
   }
 
-  return { run, traits: { readsAhead, writesFile, needsController, gathersFacts } };
+  return { run, declaration: definition, traits: { readsAhead, writesFile, needsController, gathersFacts } };
 }
 
 /** A module that brings the host to a state. The harness gives it check mode, diff mode, `changed` and quick loops. */

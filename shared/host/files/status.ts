@@ -14,6 +14,8 @@ const kinds = {
 
 export type FileKind = (typeof kinds)[keyof typeof kinds];
 
+export const kindOfMode = (rawMode: number): FileKind => kinds[(rawMode >> 12) as keyof typeof kinds] ?? 'file';
+
 /** What `stat` tells about a file. Times are in seconds. */
 export interface FileStatus {
   readonly kind: FileKind;
@@ -75,7 +77,7 @@ export function parseStatus(line: string): FileStatus | undefined {
   const account = (index: number) => (text(index).slice(2) === 'UNKNOWN' ? undefined : text(index).slice(2));
   const rawMode = Number.parseInt(text(0), 16);
   return {
-    kind: kinds[(rawMode >> 12) as keyof typeof kinds] ?? 'file',
+    kind: kindOfMode(rawMode),
     mode: rawMode & 0o7777,
     uid: Number(text(1)),
     gid: Number(text(2)),

@@ -5,6 +5,10 @@ export interface TarMember {
   readonly name: string;
   readonly mode: number;
   readonly data: Buffer | ByteSource;
+  /** In seconds since 1970. */
+  readonly modified?: number | undefined;
+  /** Makes it a symbolic link. */
+  readonly linkText?: string | undefined;
 }
 
 export const chunksOf = (data: Buffer | ByteSource): Iterable<Uint8Array> | AsyncIterable<Uint8Array> =>
@@ -13,17 +17,24 @@ export const chunksOf = (data: Buffer | ByteSource): Iterable<Uint8Array> | Asyn
 const blockSize = 512;
 const padding = (length: number) => Buffer.alloc((blockSize - (length % blockSize)) % blockSize);
 
-function headerBlock(name: Uint8Array, mode: number, size: number, type: string): Buffer {
+function headerBlock(name: Uint8Array, mode: number, size: number, type: string, time = 0, link?: Uint8Array): Buffer {
   const block = Buffer.alloc(blockSize);
   const octal = (value: number, offset: number, digits: number) =>
     block.write(value.toString(8).padStart(digits, '0'), offset, 'latin1');
+  const number = (value: number, offset: number) => {
+    if (value >= 0 && value < 8 ** 11) octal(value, offset, 11);
+    else
+      block
+        .fill(value < 0 ? 0xff : 0x80, offset, offset + (value < 0 ? 4 : 1))
+        .writeBigInt64BE(BigInt(value), offset + 4);
+  };
   block.set(name.subarray(0, 100));
   octal(mode, 100, 7);
   octal(0, 108, 7);
   octal(0, 116, 7);
-  if (size < 8 ** 11) octal(size, 124, 11);
-  else block.fill(0x80, 124, 125).writeBigUInt64BE(BigInt(size), 128);
-  octal(0, 136, 11);
+  number(size, 124);
+  number(time, 136);
+  if (link) block.set(link.subarray(0, 100), 157);
   block.write(`        ${type}`, 148, 'latin1');
   block.write('ustar  ', 257, 'latin1');
   const sum = block.reduce((total, byte) => total + byte, 0);
@@ -31,17 +42,22 @@ function headerBlock(name: Uint8Array, mode: number, size: number, type: string)
   return block;
 }
 
-function header({ name, mode, data }: TarMember): Buffer {
-  const bytes = encodeText(name);
-  const block = headerBlock(bytes, mode, data.length, '0');
-  if (bytes.length < 100) return block;
-  const longName = headerBlock(Buffer.from('././@LongLink'), 0, bytes.length + 1, 'L');
-  return Buffer.concat([longName, bytes, Buffer.alloc(1), padding(bytes.length + 1), block]);
+/** A name that does not fit a header comes before it, as a member of its own. */
+function overflow(name: Buffer | undefined, type: string): Buffer[] {
+  if (name === undefined || name.length < 100) return [];
+  const length = name.length + 1;
+  return [headerBlock(Buffer.from('././@LongLink'), 0, length, type), name, Buffer.alloc(1), padding(length)];
+}
+
+function header({ name, mode, data, modified, linkText }: TarMember): Buffer {
+  const [bytes, link] = [encodeText(name), linkText === undefined ? undefined : encodeText(linkText)];
+  const block = headerBlock(bytes, mode, data.length, link ? '2' : '0', modified, link);
+  return Buffer.concat([...overflow(link, 'K'), ...overflow(bytes, 'L'), block]);
 }
 
 const smallestChunk = 256 * 1024;
 
-/** Regular files in GNU's tar format, which BusyBox also reads. */
+/** Regular files and links in GNU's tar format, which BusyBox also reads. */
 export function tarArchive(members: readonly TarMember[]): ByteSource {
   const parts = members.flatMap((member) => [header(member), member.data, padding(member.data.length)]);
   parts.push(Buffer.alloc(2 * blockSize));

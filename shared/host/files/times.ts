@@ -59,7 +59,7 @@ export function timesDiff(status: FileStatus | undefined, wanted: WantedTimes, n
 }
 
 /** The one form of a time that every `touch` reads, here in UTC. */
-const stampOf = (seconds: number) =>
+export const stampOf = (seconds: number): string =>
   new Date(seconds * 1000)
     .toISOString()
     .slice(0, 19)

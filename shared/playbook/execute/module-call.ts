@@ -3,6 +3,7 @@ import { type ContextChoices, createModuleContext, type Destination, loginTo } f
 import { isSet } from '../../engine/result.ts';
 import { listOf } from '../../engine/written.ts';
 import type { ModuleContext, ModuleSearch } from '../../modules/api.ts';
+import type { Logins } from '../../modules/logins.ts';
 import type { Scope } from '../../template/api.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { toDict } from '../../values/plain.ts';
@@ -94,7 +95,22 @@ async function runOnTarget(
 ) {
   const destination = await findDestination(context, scope, prepared, work);
   const own = moduleContext(context, scope, prepared, destination, { warn });
-  const result = await work.module.module.run(prepared.args, own);
+  const logins: Logins = {
+    delegate: prepared.handling.delegate,
+    inUse: destination.options,
+    async ownConnection() {
+      if (!destination.options.isDelegated) return destination.options.connection;
+      // The keyword `connection` is about the delegate, as in `local_action`.
+      const keywords = { ...work.connection, connection: undefined, become: false };
+      return (await loginTo(context, context.run.host, scope, keywords)).connection;
+    },
+    reach({ connection, become }, machine) {
+      const ofOwnHost = machine === 'own host' && { environment: new Map(), isDelegated: false };
+      const options = { ...destination.options, connection, become, ...ofOwnHost };
+      return moduleContext(context, scope, prepared, { ...destination, options }, { warn }).target;
+    },
+  };
+  const result = await work.module.module.run(prepared.args, { ...own, logins });
   return pollIfAsked(context, scope, prepared, destination, result, { warn });
 }
 

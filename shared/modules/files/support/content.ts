@@ -21,7 +21,7 @@ export const contentOf = (data: Buffer): Content => ({
   md5: () => hashOf('md5', data),
 });
 
-async function* readFile(path: string, end?: number): AsyncGenerator<Buffer> {
+async function* readFile(path: string | Buffer, end?: number): AsyncGenerator<Buffer> {
   const leave = await fileReadPlaces().enter();
   try {
     yield* createReadStream(path, { end });
@@ -30,7 +30,12 @@ async function* readFile(path: string, end?: number): AsyncGenerator<Buffer> {
   }
 }
 
-export async function checksumsOfFile(path: string): Promise<{ sha1: string; md5: string }> {
+export const streamedFile = (path: string | Buffer, length: number): ByteSource => ({
+  length,
+  open: () => readFile(path, length - 1),
+});
+
+export async function checksumsOfFile(path: string | Buffer): Promise<{ sha1: string; md5: string }> {
   const [sha1, md5] = [createHash('sha1'), createHash('md5')];
   for await (const chunk of readFile(path)) {
     sha1.update(chunk);
@@ -54,7 +59,7 @@ async function load(path: string, length: number): Promise<Content> {
     return contentOf(readFileSync(path));
   }
   const { sha1, md5 } = await checksumsOfFile(path);
-  return { data: { length, open: () => readFile(path, length - 1) }, sha1, md5: () => md5 };
+  return { data: streamedFile(path, length), sha1, md5: () => md5 };
 }
 
 function plainContent(path: string): Promise<Content> {

@@ -1,0 +1,117 @@
+// A transfer that does not touch the controller's files, as from a delegate to the host. The delegate's own rsync makes it.
+import { flag, option } from '../../host/commands.ts';
+import { expandWords } from '../../host/expansion.ts';
+import { ModuleFailure } from '../../host/failure.ts';
+import type { ConnectionSettings } from '../../transport/api.ts';
+import { sh } from '../../transport/script.ts';
+import { decodeText } from '../../utilities/bytes.ts';
+import { quoteWord } from '../../utilities/words.ts';
+import type { PlainObject } from '../../values/plain.ts';
+import type { ModuleContext } from '../api.ts';
+import type { Logins } from '../logins.ts';
+import { unsupported } from './api.ts';
+import {
+  changedMark,
+  outputFormat,
+  remotePath,
+  reportOf,
+  type SynchronizeArguments,
+  shownCommand,
+  transferWords,
+  usersWords,
+} from './command-line.ts';
+
+/** `src` and `dest` as rsync gets them. */
+export type RsyncCall = SynchronizeArguments & { readonly src: string; readonly dest: string };
+
+const knownHosts = '$DROVER_TMP/rsync-hosts';
+
+interface Way {
+  readonly words: readonly string[];
+  /** Lines of a known_hosts file, which the delegate is to trust. */
+  readonly hostKeys?: string | undefined;
+}
+
+async function run(
+  call: RsyncCall,
+  { words: wayWords, hostKeys }: Way,
+  context: ModuleContext,
+  target = context.target,
+) {
+  const program = String((await context.variable('ansible_rsync_path')) ?? 'rsync');
+  const words = [
+    program,
+    ...transferWords(call, context.checkMode),
+    ...wayWords,
+    ...usersWords(call),
+    outputFormat,
+    call.src,
+    call.dest,
+  ];
+  const { prelude, words: expanded } = expandWords(words);
+  const trusting = hostKeys === undefined ? sh`` : sh`printf '%s\\n' ${hostKeys} >>"$DROVER_TMP/rsync-hosts"`;
+  const script = sh`${trusting}\n${prelude}\n${expanded}`;
+  const reply = await (context.checkMode ? target.read(script, { ownPipes: true }) : target.change(script));
+  const [output, cmd] = [decodeText(reply.stdout), shownCommand(words)];
+  if (reply.rc !== 0) throw new ModuleFailure(decodeText(reply.stderr), { rc: reply.rc, cmd });
+  const changed = call.link_dest?.length ? !output.includes(`${changedMark}.`) : output.includes(changedMark);
+  return reportOf(output.replaceAll(changedMark, ''), changed, cmd, context.diffMode);
+}
+
+const pathOption = (path: string | undefined) => flag(`--rsync-path=${path}`, Boolean(path));
+
+/** Both paths are on the machine that the task runs on. */
+export const rsyncInPlace = (call: RsyncCall, context: ModuleContext): Promise<PlainObject> =>
+  run(call, { words: pathOption(call.rsync_path) }, context);
+
+/** The controller has verified the host, so it can tell the delegate the keys, where Ansible turns the check off. */
+async function keysOf(connection: ConnectionSettings, alias: string, logins: Logins): Promise<string | undefined> {
+  const { stdout } = await logins
+    .reach({ connection, become: undefined }, 'own host')
+    .read(sh`cat /etc/ssh/ssh_host_*_key.pub`);
+  return decodeText(stdout)
+    .match(/^[\w@.-]+ [\w+/=]+/gm)
+    ?.map((key) => `${alias} ${key}`)
+    .join('\n');
+}
+
+/** The delegate logs in to the host, and `become` applies there. */
+export async function rsyncFromDelegate(
+  call: RsyncCall,
+  host: ConnectionSettings,
+  context: ModuleContext,
+  logins: Logins,
+) {
+  if (host.kind === 'local') throw unsupported('a transfer between a delegate and the controller');
+  if (host.password !== undefined) throw unsupported('a password for the login from a delegate to the host');
+  const { connection, become } = logins.inUse;
+  const far = call.mode === 'pull' ? 'src' : 'dest';
+  const [port, isChecked] = [call.dest_port ?? host.port, host.hostKeyChecking || call.verify_host];
+  const hasOwnShell = call[far].startsWith('rsync://') || call.rsync_opts?.some((word) => word.includes('--rsh'));
+  const isTheHost = !hasOwnShell && !call[far].includes(':') && port === host.port;
+  const alias = `drover-${context.randomBytes(6).toString('hex')}`;
+  const hostKeys = isTheHost && isChecked && !call.verify_host ? await keysOf(host, alias, logins) : undefined;
+  const settings = [
+    ...flag(`Port=${port}`, port !== undefined),
+    ...(hostKeys === undefined
+      ? []
+      : [`HostKeyAlias=${alias}`, `UserKnownHostsFile=${knownHosts}`, 'StrictHostKeyChecking=yes']),
+    ...(isChecked ? [] : ['StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null']),
+  ];
+  const ssh = [
+    ...['ssh', ...option('-S', call.ssh_connection_multiplexing ? undefined : 'none')],
+    ...option('-i', call.private_key ?? connection.privateKeyFile),
+    ...settings.flatMap((setting) => ['-o', setting]),
+    ...(call.use_ssh_args ? connection.sshArguments : []),
+  ];
+  const rsyncPath =
+    call.rsync_path || (become?.method === 'sudo' ? `sudo -u ${quoteWord(become.user)} rsync` : undefined);
+  const words = [...flag(`--rsh=${ssh.map(quoteWord).join(' ')}`, !hasOwnShell), ...pathOption(rsyncPath)];
+  const remote = remotePath(call.set_remote_user ? host.user : undefined, host.host, call[far]);
+  return run(
+    { ...call, [far]: remote },
+    { words, hostKeys },
+    context,
+    logins.reach({ connection, become: undefined }, 'delegate'),
+  );
+}

@@ -1,0 +1,194 @@
+// Makes the changes on a host. What is new first gathers in a private folder beside its place, as with rsync's
+// `--delay-updates`, so that it lands on the right file system and no reader meets half a file.
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import type { HostTarget } from '../../host/api.ts';
+import { has, plainEnvironment } from '../../host/commands.ts';
+import { folderOf, inBatches, operand } from '../../host/files/names.ts';
+import { chunksOf, type TarMember, tarArchive } from '../../host/files/tar.ts';
+import { stampOf } from '../../host/files/times.ts';
+import { ask } from '../../host/reading.ts';
+import type { ByteSource } from '../../transport/api.ts';
+import { boundFor } from '../../transport/scratch.ts';
+import { Script, sh } from '../../transport/script.ts';
+import { decodeText } from '../../utilities/bytes.ts';
+import { groupBy } from '../../utilities/groups.ts';
+import { type Addition, type Adjustment, type Changes, type Removal, rsyncFailure, Status } from './api.ts';
+import { nameIn } from './folders.ts';
+
+export interface PushChoices {
+  readonly contentOf: (file: Addition) => Buffer | ByteSource;
+  readonly compresses: boolean;
+  /** Makes the names of the private folders unique. */
+  readonly nonce: string;
+}
+
+const mostBytesAtOnce = 8 * 2 ** 20;
+const smallestWorthCompressing = 32 * 1024;
+const tarOverhead = 1024;
+
+const onAll = (command: Script, names: readonly string[], after: Script = sh``): Script[] =>
+  inBatches(names).map((batch) => sh`${command} ${batch.map(operand)} ${after}`);
+
+/** One command for all that get the same value. */
+const byValue = <T>(
+  all: readonly Adjustment[],
+  keyOf: (each: Adjustment) => T | undefined,
+  command: (value: T) => Script,
+) =>
+  [...groupBy(all, keyOf)].flatMap(([value, group]) =>
+    onAll(
+      command(value),
+      group.map(({ name }) => name),
+    ),
+  );
+
+function adjusting(all: readonly Adjustment[]): Script[] {
+  const owners = ({ uid, gid }: Adjustment) => (gid === undefined ? uid?.toString() : `${uid ?? ''}:${gid}`);
+  const touching = (flags: string, isLink: boolean) =>
+    byValue(
+      all,
+      ({ kind, modified }) => ((kind === 'link') === isLink ? modified : undefined),
+      (time) => sh`TZ=UTC0 touch ${flags} -t ${stampOf(time)}`,
+    );
+  return [
+    ...byValue(all, owners, (owner) => sh`chown -h ${owner}`),
+    ...touching('-c', false),
+    ...touching('-ch', true),
+    // With fewer digits, GNU's chmod leaves a folder's set-group-id bit.
+    ...byValue(
+      all,
+      ({ kind, mode }) => (kind === 'link' ? undefined : mode),
+      (mode) => sh`chmod ${mode.toString(8).padStart(5, '0')}`,
+    ),
+  ];
+}
+
+/** Never recursive: what has appeared since the comparison stays. */
+function removing(removals: readonly Removal[]): Script[] {
+  const names = (areFolders: boolean) =>
+    removals.flatMap(({ name, kind }) => ((kind === 'directory') === areFolders ? name : []));
+  return [...onAll(sh`rm -f`, names(false)), ...onAll(sh`rmdir`, names(true))];
+}
+
+interface Staged extends Addition {
+  /** Its place in the end. `name` is where it waits. */
+  readonly finalName: string;
+  /** The private folder that it is moved out of. Undefined if it moves with a new folder. */
+  readonly stage: string | undefined;
+}
+
+function stageAll(additions: readonly Addition[], nonce: string): Staged[] {
+  const newFolders = new Map<string, string>();
+  return additions.map((addition) => {
+    const parent = folderOf(addition.name);
+    const stage = newFolders.has(parent) ? undefined : nameIn(parent, `.~tmp~${nonce}`);
+    const name = `${stage ?? newFolders.get(parent)}/${addition.name.split('/').at(-1)}`;
+    if (addition.kind === 'directory') newFolders.set(addition.name, name);
+    return { ...addition, name, finalName: addition.name, stage };
+  });
+}
+
+function inLoads(files: readonly Staged[]): Staged[][] {
+  const loads: Staged[][] = [[]];
+  let bytes = 0;
+  for (const file of files) {
+    if (bytes > 0 && bytes + file.size > mostBytesAtOnce) {
+      loads.push([]);
+      bytes = 0;
+    }
+    bytes += file.size + tarOverhead;
+    loads.at(-1)?.push(file);
+  }
+  return loads;
+}
+
+async function compressed(archive: ByteSource): Promise<Buffer | undefined> {
+  if (archive.length < smallestWorthCompressing || archive.length > 2 * mostBytesAtOnce) return undefined;
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of chunksOf(archive)) chunks.push(chunk);
+  const packed = await promisify(gzip)(Buffer.concat(chunks), { level: 1 });
+  return packed.length < archive.length * 0.9 ? packed : undefined;
+}
+
+/** What the archive cannot give. A change of owner clears the set-id bits, so those come after it. */
+const stillNeeded = (each: Staged): Adjustment =>
+  each.kind === 'file' ? { ...each, modified: undefined, mode: each.mode > 0o777 ? each.mode : undefined } : each;
+
+/** One request for each few megabytes, of which the last puts everything in place. */
+export async function push(target: HostTarget, changes: Changes, choices: PushChoices): Promise<void> {
+  const { root, makesRoot, unlocked, obstacles, removals, adjustments } = changes;
+  const staged = stageAll(changes.additions, choices.nonce);
+  const moves = groupBy(staged, ({ stage }) => stage);
+  const stages = [...moves.keys()];
+  const [files, folders] = [
+    staged.filter(({ kind }) => kind !== 'directory'),
+    staged.filter(({ kind }) => kind === 'directory'),
+  ];
+  const bytes = files.reduce((sum, { size }) => sum + size + tarOverhead, 0);
+  const mayCompress = choices.compresses && bytes >= smallestWorthCompressing;
+  const compresses = mayCompress && (await ask(target, { gzip: has('gzip') })).gzip.rc === 0;
+
+  const first = [
+    ...onAll(sh`chmod u+rwx`, unlocked),
+    ...onAll(sh`(umask 077; mkdir`, stages, sh`)`),
+    ...onAll(
+      sh`mkdir`,
+      folders.map(({ name }) => name),
+    ),
+  ];
+  // A folder can be moved only while its owner may write in it.
+  const isLate = ({ kind, mode, stage }: Staged) =>
+    kind === 'directory' && stage !== undefined && (mode & 0o700) !== 0o700;
+  const timeless = files.filter(({ kind, modified }) => kind === 'link' && modified === undefined);
+  const last = [
+    ...onAll(
+      sh`touch -ch`,
+      timeless.map(({ name }) => name),
+    ),
+    ...adjusting(staged.map((each) => (isLate(each) ? { ...each, mode: 0o700 } : stillNeeded(each))).reverse()),
+    ...removing(obstacles),
+    ...[...moves].flatMap(([stage, moved]) =>
+      onAll(
+        sh`mv -f`,
+        moved.map(({ name }) => name),
+        sh`${operand(folderOf(stage))}/`,
+      ),
+    ),
+    ...onAll(sh`rmdir`, stages),
+    ...removing(removals),
+    ...adjusting([
+      ...staged.filter(isLate).map(({ finalName, kind, mode }) => ({ name: finalName, kind, mode })),
+      ...adjustments,
+    ]),
+  ];
+  const tidy = Script.lines([...onAll(sh`chmod -R u+rwx`, stages), ...onAll(sh`rm -rf`, stages), sh`:`]);
+  const making = makesRoot
+    ? sh`mkdir ${makesRoot === 'alone' ? [] : '-p'} ${root} || [ -d ${root} ] || exit ${Status.fileSystem}`
+    : sh``;
+
+  const untar = sh`tar ${files.some(({ modified }) => modified !== undefined) ? '-xpof' : '-xpomf'} -`;
+  const loads = inLoads(files);
+  const enter = sh`${plainEnvironment}; cd ${root} || exit ${Status.selection}`;
+  for (const [index, load] of loads.entries()) {
+    const members = load.map(
+      (file): TarMember => ({
+        ...file,
+        mode: file.mode & 0o777,
+        data: file.kind === 'file' ? choices.contentOf(file) : Buffer.alloc(0),
+      }),
+    );
+    const archive = members.length > 0 ? tarArchive(members) : undefined;
+    const packed = archive && compresses ? await compressed(archive) : undefined;
+    const unpack = archive ? [packed ? sh`gzip -dc | ${untar}` : untar] : [];
+    const commands = [...(index === 0 ? first : []), ...unpack, ...(index === loads.length - 1 ? last : [])];
+    const script = Script.lines([
+      ...(index === 0 ? [making] : []),
+      enter,
+      sh`give_up() { { ${tidy}\n} 2>/dev/null; exit ${Status.partial}; }`,
+      ...commands.map((command) => sh`${command} || give_up`),
+    ]);
+    const { rc, stderr } = await target.change(script, { stdin: archive && boundFor(root, packed ?? archive) });
+    if (rc !== 0) throw rsyncFailure(rc, decodeText(stderr).replaceAll(`.~tmp~${choices.nonce}/`, ''));
+  }
+}
