@@ -8,11 +8,24 @@ export type Support = 'native' | 'bridge' | 'python' | 'limited' | 'unknown' | '
 
 export interface Finding {
   readonly at: Position | undefined;
-  readonly kind: 'module' | 'include' | 'filter' | 'test' | 'lookup' | 'template' | 'connection' | 'become' | 'project';
+  readonly kind:
+    | 'module'
+    | 'argument'
+    | 'handler'
+    | 'include'
+    | 'filter'
+    | 'test'
+    | 'lookup'
+    | 'template'
+    | 'connection'
+    | 'become'
+    | 'project';
   readonly name: string;
   readonly embedded: Support;
   readonly stack: Support;
   readonly note?: string | undefined;
+  /** The baseline lists it. */
+  readonly accepted?: boolean;
 }
 
 export type Subject = Pick<Finding, 'at' | 'kind' | 'name'>;

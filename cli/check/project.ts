@@ -1,20 +1,25 @@
 import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import { listOf } from '../../shared/engine/written.ts';
+import type { Inventory } from '../../shared/inventory/api.ts';
 import { describeTasks, type TaskDescription } from '../../shared/playbook/describe.ts';
+import { foreseeTransfers } from '../../shared/playbook/foreseen-transfers.ts';
+import { Foresight } from '../../shared/playbook/foresight.ts';
 import { builtinName } from '../../shared/playbook/model.ts';
 import { loaded, loadProgram } from '../../shared/playbook/program.ts';
 import type { Workspace } from '../../shared/run/api.ts';
 import { localWorkspace } from '../../shared/run/workspace.ts';
-import { findInSearchPath } from '../../shared/template/search.ts';
 import { parseCondition, parseFile, parseInline } from '../../shared/template/syntax/parse.ts';
 import { DroverError, formatPosition, type Position } from '../../shared/utilities/diagnostic.ts';
 import { readSourceFile, statIfPresent } from '../../shared/utilities/files.ts';
 import { positionOf } from '../../shared/values/positions.ts';
 import { type Dict, isDict, isList, Template, type Value } from '../../shared/values/value.ts';
 import { warn } from '../output/terminal.ts';
+import { ArgumentChecker } from './arguments.ts';
 import { everywhere, type Finding } from './finding.ts';
+import { checkHandlers } from './handlers.ts';
 import { checkAccess, checkTask, noteOf, refusalOf } from './tasks.ts';
+import { findTemplates } from './template-files.ts';
 import { checkPlugin, type PluginUse, pluginUses } from './templates.ts';
 
 const conditionKeywords = ['when', 'until', 'changed_when', 'failed_when'];
@@ -67,32 +72,48 @@ class Scanner {
   }
 
   /** What a task evaluates besides its own text. */
-  task({ action, args, at, searchPath }: TaskDescription): void {
+  task(task: TaskDescription, foresight: Foresight): void {
+    const { action, args, at, module } = task;
     if (builtinName(action) === 'assert') this.conditions(args.get('that'), at);
-    const source = builtinName(action) === 'template' ? args.get('src') : undefined;
-    const file = typeof source === 'string' ? findInSearchPath(searchPath, 'templates', source) : undefined;
-    if (!file) return;
+    for (const refusal of foreseeTransfers(task, foresight).filter((each) => each instanceof DroverError))
+      this.findings.push(everywhere({ at, kind: 'argument', name: 'rsync options' }, 'unsupported', noteOf(refusal)));
+    if (module?.name !== 'ansible.builtin.template') return;
+    const { files, findings } = findTemplates(task, foresight);
+    this.findings.push(...findings);
     const delimiters = Object.fromEntries(
       [...args].filter(([name, text]) => /_(start|end)_string$/.test(String(name)) && typeof text === 'string'),
     );
-    const locate = (line: number) => ({ file, line, column: 1 });
-    this.parse(locate(1), () => parseFile(readSourceFile(file).toString(), delimiters).body, locate);
+    for (const file of files) {
+      const locate = (line: number) => ({ file, line, column: 1 });
+      this.parse(locate(1), () => parseFile(readSourceFile(file).toString(), delimiters).body, locate);
+    }
   }
 }
 
 /** The workspace has no way to AWS, so an inventory that needs one stays unread. */
-async function scanInventory(workspace: Workspace, scanner: Scanner, folders: readonly string[]): Promise<void> {
-  if (!workspace.options.settings.inventory.some((source) => source.includes(',') || statIfPresent(source))) return;
+async function readInventory(workspace: Workspace): Promise<Inventory | Finding> {
+  const isGiven = workspace.options.settings.inventory.some((source) => source.includes(',') || statIfPresent(source));
   try {
-    const inventory = workspace.openInventory(await workspace.resolveInventory(warn));
+    return workspace.openInventory(await workspace.resolveInventory(isGiven ? warn : () => {}));
+  } catch (error) {
+    return unreadInventory(error);
+  }
+}
+
+function unreadInventory(error: unknown): Finding {
+  if (!(error instanceof DroverError)) throw error;
+  return everywhere({ at: error.at, kind: 'project', name: 'inventory' }, 'unknown', noteOf(error));
+}
+
+function scanInventory(inventory: Inventory, scanner: Scanner, folders: readonly string[]): void {
+  try {
     for (const host of inventory.match('all')) {
       const variables = inventory.variables(host, folders);
       const file = variables.get('inventory_file');
       scanner.value(variables, typeof file === 'string' ? { file, line: 1, column: 1 } : undefined);
     }
   } catch (error) {
-    if (!(error instanceof DroverError)) throw error;
-    scanner.findings.push(everywhere({ at: error.at, kind: 'project', name: 'inventory' }, 'unknown', noteOf(error)));
+    scanner.findings.push(unreadInventory(error));
   }
 }
 
@@ -104,19 +125,27 @@ export async function checkProject(options: ProgramOptions): Promise<Finding[]> 
   const cloud = lazySecrets();
   const program = await loadProgram(options, { cloud, warn, keepsUnknownModules: true });
   const { project } = loaded(program);
-  const { tasks, files } = describeTasks(program);
+  const inventory = await readInventory(localWorkspace(options, { cloud }));
+  const foresight = new Foresight(project, 'match' in inventory ? inventory : undefined);
+  const { tasks, files, plays = [] } = describeTasks(program, foresight);
+  const argumentChecker = new ArgumentChecker(options);
   const scanner = new Scanner(options, new Set(tasks.flatMap(({ at }) => (at ? [formatPosition(at)] : []))));
   for (const file of files) scanner.value(project.loader.load(file));
-  for (const task of tasks) scanner.task(task);
+  for (const task of tasks) scanner.task(task, foresight);
   scanner.value(options.extraVars);
-  await scanInventory(localWorkspace(options, { cloud }), scanner, [...project.playbookFolders]);
+  if ('match' in inventory) scanInventory(inventory, scanner, [...project.playbookFolders]);
+  else scanner.findings.push(inventory);
   const findings = [
     ...checkAccess('connection', options.settings.connection, undefined, options),
     ...checkAccess('become', options.settings.becomeMethod, undefined, options),
     ...(await Promise.all(tasks.map((task) => checkTask(task, options)))).flat(),
+    ...(await Promise.all(tasks.map((task) => argumentChecker.check(task)))).flat(),
+    ...plays.flatMap((play) => checkHandlers(play, foresight)),
     ...scanner.findings,
   ];
   for (const use of scanner.uses) findings.push(...(await checkPlugin(use, project.findPlugin)));
-  const distinct = new Map(findings.map((found) => [JSON.stringify([found.at, found.kind, found.name]), found]));
+  const distinct = new Map(
+    findings.map((found) => [JSON.stringify([found.at, found.kind, found.name, found.embedded]), found]),
+  );
   return [...distinct.values()].sort(inOrder);
 }

@@ -3,9 +3,8 @@ import type { ProgramOptions } from '../../shared/engine/api.ts';
 import type { TaskDescription } from '../../shared/playbook/describe.ts';
 import { unknownAction } from '../../shared/playbook/load/action-names.ts';
 import { builtinName } from '../../shared/playbook/model.ts';
-import { resolveConnection } from '../../shared/transport/resolve.ts';
+import { accessRefusal } from '../../shared/transport/resolve.ts';
 import { DroverError, type Position } from '../../shared/utilities/diagnostic.ts';
-import { trusted } from '../../shared/values/value.ts';
 import { everywhere, type Finding, noPythonOnStack, type Subject, scratchOnStack } from './finding.ts';
 
 const runsCommands = ['command', 'shell', 'raw', 'script'];
@@ -30,13 +29,8 @@ export function checkAccess(
   at: Position | undefined,
   { settings }: ProgramOptions,
 ): Finding[] {
-  if (name === undefined || trusted(name) !== name) return [];
-  const keywords =
-    kind === 'connection'
-      ? { connection: name, become: false }
-      : { connection: 'local', become: true, becomeMethod: name };
-  const refusal = refusalOf(() => resolveConnection('host', () => undefined, keywords, settings, {}));
-  return refusal ? [everywhere({ at, kind, name }, 'unsupported', refusal)] : [];
+  const refusal = accessRefusal(kind, name, settings);
+  return name && refusal ? [everywhere({ at, kind, name }, 'unsupported', noteOf(refusal))] : [];
 }
 
 function checkInclude(subject: Subject, { notFollowed }: TaskDescription): Finding {

@@ -2,7 +2,8 @@ import { Command } from 'commander';
 import { inventoryOptions } from '../../shared/config/run-options.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { readRunOptions } from '../../shared/requests/read-options.ts';
-import { DroverError, ExitCode } from '../../shared/utilities/diagnostic.ts';
+import { DroverError, ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
+import { groupBy } from '../../shared/utilities/groups.ts';
 import { listBundle, showBundle } from '../check/bundle.ts';
 import { everywhere, type Finding, type Support } from '../check/finding.ts';
 import { checkProject } from '../check/project.ts';
@@ -11,24 +12,34 @@ import { addOptions, collect, examples } from '../flags.ts';
 import type { HistoryFlags } from '../history.ts';
 import { terminalCaller } from '../options.ts';
 import { indented, placeOf, table } from '../output/format.ts';
-import { type Colour, print, printJson, printPainted } from '../output/terminal.ts';
+import { type Colour, print, printJson, printPainted, warn } from '../output/terminal.ts';
 
-type Flags = Options & HistoryFlags;
+type Flags = Options & HistoryFlags & { readonly baseline?: string; readonly updateBaseline?: boolean };
 
 const either = (support: Support) => (found: Finding) => found.embedded === support || found.stack === support;
 
 /** A finding is listed under the first heading that fits. The worst is printed last, where it stays in view. */
 const headings: readonly (readonly [title: string, colour: Colour, fits: (found: Finding) => boolean])[] = [
-  ['Unsupported', 'red', ({ embedded }) => embedded === 'unsupported'],
-  ['Unsupported on a stack', 'yellow', either('unsupported')],
+  ['Unsupported', 'red', ({ embedded, accepted }) => embedded === 'unsupported' && !accepted],
+  ['Unsupported on a stack', 'yellow', ({ stack, accepted }) => stack === 'unsupported' && !accepted],
+  ['Accepted in the baseline', 'yellow', either('unsupported')],
   ['Limited on a stack', 'yellow', either('limited')],
-  ['Known only during a run', 'purple', either('unknown')],
+  ['Not read, as only a run can tell', 'purple', either('unknown')],
+  ['Python plugins', 'cyan', either('python')],
   ['Through the bridge, with Python on the host', 'cyan', either('bridge')],
   ['Native', 'green', either('native')],
 ];
 
 const count = (findings: readonly Finding[], backend: 'embedded' | 'stack', support: Support): number =>
-  findings.filter((found) => found[backend] === support).length;
+  findings.filter((found) => found[backend] === support && !found.accepted).length;
+
+/** How many of each kind were not read, as in `{ include: 2 }`. */
+function unreadKinds(findings: readonly Finding[]): Record<string, number> {
+  const unread = groupBy(findings, ({ embedded, kind, name }) =>
+    embedded !== 'unknown' ? undefined : kind === 'project' ? name : kind,
+  );
+  return Object.fromEntries([...unread].map(([kind, { length }]) => [kind, length]));
+}
 
 function row({ at, kind, name, note = '' }: Finding): string[] {
   return [at ? placeOf(at) : 'settings', kind === 'module' || kind === 'include' ? name : `${kind} ${name}`, note];
@@ -53,6 +64,10 @@ function showFindings(findings: readonly Finding[]): void {
       unsupported ? 'red' : 'green',
     );
   }
+  const unread = Object.entries(unreadKinds(findings)).map(([kind, n]) => `${n} ${kind}${n > 1 ? 's' : ''}`);
+  print(`Not read:   ${unread.join(', ') || 'nothing'}`, unread.length > 0 ? 'purple' : 'green');
+  const accepted = findings.filter((found) => found.accepted).length;
+  if (accepted > 0) print(`Accepted:   ${accepted} in the baseline`, 'yellow');
 }
 
 function asJson(findings: readonly Finding[]) {
@@ -61,8 +76,18 @@ function asJson(findings: readonly Finding[]) {
       embedded: count(findings, 'embedded', 'unsupported'),
       stack: count(findings, 'stack', 'unsupported'),
     },
+    notRead: unreadKinds(findings),
     findings: findings.map(({ at, ...rest }) => ({ file: at?.file ?? null, line: at?.line ?? null, ...rest })),
   };
+}
+
+async function againstBaseline(found: Finding[], { baseline, updateBaseline }: Flags): Promise<Finding[]> {
+  if (baseline === undefined) return found;
+  const { applyBaseline, writeBaseline } = await import('../check/baseline.ts');
+  if (updateBaseline) writeBaseline(baseline, found);
+  const { findings, fixed } = applyBaseline(baseline, found);
+  if (fixed > 0) warn(`${baseline} accepts ${fixed} more than was found. Shorten it with --update-baseline.`);
+  return findings;
 }
 
 export async function main(argv: string[]): Promise<number> {
@@ -76,13 +101,16 @@ export async function main(argv: string[]): Promise<number> {
       '--stack <name>',
       'list what would be sent, and exit with 2 also for what only a stack cannot run (default: $DROVER_STACK)',
     )
+    .option('--baseline <file>', 'accept the findings that this file lists')
+    .option('--update-baseline', 'first write all that is unsupported to that file')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('drover check site.yml', 'drover check site.yml -i hosts --stack Drover --json'));
   const flags = addOptions(command, inventoryOptions).parse(argv, { from: 'user' }).opts<Flags>();
+  if (flags.updateBaseline && !flags.baseline) throw misuse('--update-baseline needs a file.', 'Add --baseline FILE.');
   const options = await readRunOptions(flags, terminalCaller(), false);
   try {
     const program = { ...options, source: { playbooks: command.args } };
-    const findings = await checkProject(program);
+    const findings = await againstBaseline(await checkProject(program), flags);
     const backend = (flags.stack ?? options.env.DROVER_STACK) ? 'stack' : 'embedded';
     const bundle = backend === 'stack' ? await listBundle(program) : undefined;
     if (flags.json) printJson({ ...asJson(findings), ...bundle });

@@ -22,6 +22,8 @@ export interface Standpoint {
   readonly view?: RunView | undefined;
   readonly host?: string | undefined;
   readonly delegate?: string | undefined;
+  /** Only built-in filters, tests and lookups count, so that no Python is started. */
+  readonly ignoresPlugins?: boolean | undefined;
 }
 
 /**
@@ -51,7 +53,7 @@ export function templarAt(point: Standpoint, { now, randomBytes, record, createO
     noteSecret: project.services.noteSecret,
     isAuthored: (text) => isAuthoredAt(point, text),
     matchHosts: (pattern) => view?.inventory.match(pattern, undefined, 'ignore') ?? [],
-    findPlugin: project.findPlugin,
+    findPlugin: point.ignoresPlugins ? () => undefined : project.findPlugin,
     cloud: project.services.cloud,
     warn,
   });

@@ -1,14 +1,17 @@
-import type { Program } from '../engine/api.ts';
+import type { Inclusion, Node, Program } from '../engine/api.ts';
 import { isLiteral, textOf } from '../engine/written.ts';
+import { encode } from '../formats/codec.ts';
 import type { ResolvedModule } from '../modules/api.ts';
-import { DroverError, formatPosition, type Position } from '../utilities/diagnostic.ts';
-import { type Dict, Template } from '../values/value.ts';
+import { cached } from '../utilities/cache.ts';
+import { DroverError, formatPosition, ParseError, type Position } from '../utilities/diagnostic.ts';
+import { type Dict, isDict, Template } from '../values/value.ts';
 import { chooseInclusion } from './actions/include.ts';
 import { searchPathOf } from './environment.ts';
+import type { Foresight, Use } from './foresight.ts';
 import { isDynamicInclude, isLanguageAction } from './load/action-names.ts';
-import { expandInclusion } from './load/expand.ts';
+import { loadInclusion } from './load/expand.ts';
 import { defaultName, fullName } from './load/selection.ts';
-import { type Task, tasksIn } from './model.ts';
+import { builtinName, type Play, type Task, tasksIn } from './model.ts';
 import { loaded } from './program.ts';
 import { allDependencies, type Project } from './project.ts';
 
@@ -31,11 +34,22 @@ export interface TaskDescription {
   readonly search: Task['search'];
   /** Why an include was not followed. */
   readonly notFollowed?: 'templated' | DroverError | undefined;
+  /** Each place at which it comes up, as a file may be included more than once. */
+  readonly uses: readonly Use[];
+}
+
+export interface PlayDescription {
+  /** With the handlers. */
+  readonly uses: readonly Use[];
+  readonly handlers: readonly Use[];
+  /** False if a role is included that was not read, and may bring more handlers. */
+  readonly hasAllHandlers: boolean;
 }
 
 export interface ProjectDescription {
   /** Each task once, handlers included. */
   readonly tasks: readonly TaskDescription[];
+  readonly plays?: readonly PlayDescription[];
   /** The folders of the playbooks and roles. */
   readonly folders: readonly string[];
   /** The playbooks, task files and variable files that were read. */
@@ -48,7 +62,7 @@ function kindOf({ action, writtenAction }: Task): TaskDescription['kind'] {
   return isLanguageAction(action) ? 'controller' : 'module';
 }
 
-function describeTask(project: Project, task: Task): TaskDescription {
+function describeTask(project: Project, task: Task): Omit<TaskDescription, 'uses'> {
   const kind = kindOf(task);
   const keyword = (name: string) => task.lineage.keywords.get(name)?.map(textOf).at(-1);
   return {
@@ -66,31 +80,123 @@ function describeTask(project: Project, task: Task): TaskDescription {
   };
 }
 
-function follow(project: Project, task: Task): Task[] | NonNullable<TaskDescription['notFollowed']> {
-  if (![...task.args].every(([name, value]) => name === 'apply' || isLiteral(value))) return 'templated';
+/** What an include may load. */
+interface Choice {
+  readonly inclusion: Inclusion | DroverError;
+  /** Whether a fault in it is sure to be met, as far as variables go. */
+  readonly isCertain: boolean;
+  readonly isConditional: boolean;
+}
+
+function attempt<T>(work: () => T): T | DroverError {
   try {
-    const { nodes, handlers } = expandInclusion(project, task, chooseInclusion(task, task.args));
-    return tasksIn([...nodes, ...handlers]);
+    return work();
   } catch (error) {
     if (error instanceof DroverError) return error;
     throw error;
   }
 }
 
-/** Every task that can be found without running, through includes too if their target is plain text. */
-export function describeTasks(program: Program): ProjectDescription {
-  const { project, plays } = loaded(program);
-  const tasks = new Map<string | Task, TaskDescription>();
-  const folders = new Set(project.folders);
-  const visit = (task: Task) => {
-    for (const role of task.lineage.roles) for (const { path } of [role, ...allDependencies(role)]) folders.add(path);
+/** `isWhole` is false if the run may choose something else. */
+function choicesOf(use: Use, foresight: Foresight | undefined): { choices: Choice[]; isWhole: boolean } {
+  const { task } = use;
+  const written = new Map([...task.args].filter(([name]) => name !== 'apply'));
+  if (!foresight) {
+    const inclusion = isLiteral(written) && attempt(() => chooseInclusion(task, task.args));
+    return {
+      choices: inclusion ? [{ inclusion, isCertain: true, isConditional: true }] : [],
+      isWhole: Boolean(inclusion),
+    };
+  }
+  const { guesses, isWhole } = foresight.guess(use, written);
+  const choices = guesses.map(({ value, loop, isCertain, isConditional }): Choice => {
+    const inclusion = attempt(() => {
+      const { target, details } = chooseInclusion(task, isDict(value) ? value : written);
+      return { target, details: loop ? new Map(details).set('variables', loop) : details };
+    });
+    return { inclusion, isCertain, isConditional };
+  });
+  return { choices, isWhole };
+}
+
+/** A file may include itself, and its variables may differ each time. */
+const mostReadings = 8;
+
+class Describer {
+  readonly tasks = new Map<string | Task, TaskDescription & { uses: Use[] }>();
+  readonly folders: Set<string>;
+  private readonly readings = new Map<string, number>();
+  private play = { uses: [] as Use[], handlers: [] as Use[], hasAllHandlers: true };
+
+  constructor(
+    private readonly project: Project,
+    private readonly foresight: Foresight | undefined,
+  ) {
+    this.folders = new Set(project.folders);
+  }
+
+  describe({ body, handlers }: Play): PlayDescription {
+    this.play = { uses: [], handlers: [], hasAllHandlers: true };
+    if (this.foresight) this.readings.clear();
+    this.visitAll(body, handlers, { isConditional: false, included: [] });
+    return this.play;
+  }
+
+  private visitAll(nodes: readonly Node[], handlers: readonly Node[], way: Omit<Use, 'task'>): void {
+    for (const task of tasksIn(nodes)) this.visit({ ...way, task });
+    for (const task of tasksIn(handlers)) {
+      this.play.handlers.push({ ...way, task });
+      this.visit({ ...way, task });
+    }
+  }
+
+  private visit(use: Use): void {
+    const { task } = use;
+    for (const role of task.lineage.roles)
+      for (const { path } of [role, ...allDependencies(role)]) this.folders.add(path);
+    if (task.implicit) return;
     const key = task.at ? `${formatPosition(task.at)} ${task.action}` : task;
-    if (task.implicit || tasks.has(key)) return;
-    const description = describeTask(project, task);
-    const followed = description.kind === 'include' ? follow(project, task) : [];
-    tasks.set(key, Array.isArray(followed) ? description : { ...description, notFollowed: followed });
-    if (Array.isArray(followed)) followed.forEach(visit);
-  };
-  for (const play of plays) tasksIn([...play.body, ...play.handlers]).forEach(visit);
-  return { tasks: [...tasks.values()], folders: [...folders], files: project.loadedFiles() };
+    const description = cached(this.tasks, key, () => ({ ...describeTask(this.project, task), uses: [] }));
+    description.uses.push(use);
+    this.play.uses.push(use);
+    const notFollowed = description.kind === 'include' ? this.follow(use) : undefined;
+    if (notFollowed && builtinName(task.action) === 'include_role') this.play.hasAllHandlers = false;
+    if (notFollowed && !(description.notFollowed instanceof DroverError))
+      this.tasks.set(key, { ...description, notFollowed });
+    this.foresight?.pass(use);
+  }
+
+  private follow(use: Use): TaskDescription['notFollowed'] {
+    const { project, foresight, readings } = this;
+    const { choices, isWhole } = choicesOf(use, foresight);
+    let notFollowed: TaskDescription['notFollowed'] = isWhole ? undefined : 'templated';
+    for (const { inclusion, isCertain, isConditional } of choices) {
+      if (inclusion instanceof DroverError) {
+        notFollowed = isCertain ? inclusion : (notFollowed ?? 'templated');
+        continue;
+      }
+      const reading = `${use.task.at && formatPosition(use.task.at)} ${inclusion.target} ${encode(inclusion.details.get('args') ?? null)}`;
+      readings.set(reading, (readings.get(reading) ?? 0) + 1);
+      if ((readings.get(reading) ?? 0) > (foresight ? mostReadings : 1)) continue;
+      const expansion = attempt(() => loadInclusion(project, use.task, inclusion));
+      if (expansion instanceof DroverError) {
+        notFollowed = isCertain || expansion instanceof ParseError ? expansion : (notFollowed ?? 'templated');
+        continue;
+      }
+      const included = expansion.publicRoles.length > 0 ? [...use.included, expansion] : use.included;
+      this.visitAll(expansion.nodes, expansion.handlers, { isConditional, included });
+    }
+    return notFollowed;
+  }
+}
+
+/**
+ * Every task that can be found without running, through includes too if their target is plain text. With `foresight`
+ * also through those whose target it can tell, and they are then loaded into its project.
+ */
+export function describeTasks(program: Program, foresight?: Foresight): ProjectDescription {
+  const project = foresight?.project ?? loaded(program).project;
+  const describer = new Describer(project, foresight);
+  const plays = loaded(program).plays.map((play) => describer.describe(play));
+  return { tasks: [...describer.tasks.values()], plays, folders: [...describer.folders], files: project.loadedFiles() };
 }

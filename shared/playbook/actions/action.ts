@@ -1,5 +1,6 @@
 import type { LayeredScope } from '../../engine/layers.ts';
 import type { ResolvedModule } from '../../modules/api.ts';
+import type { Options } from '../../modules/arguments.ts';
 import type { ConnectionKeywords } from '../../transport/resolve.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Effects, Ending, TaskContext } from '../execute/context.ts';
@@ -44,6 +45,8 @@ export interface ActionCall {
 export interface ControllerAction {
   /** Arguments that it gets as written, to evaluate them itself. */
   readonly keepsWritten?: readonly string[];
+  /** All the arguments that it takes, unless it takes any. */
+  readonly options?: Options;
   /** It runs for the first host only. */
   readonly firstHostOnly?: boolean;
   run(call: ActionCall): Effects | Promise<Effects>;

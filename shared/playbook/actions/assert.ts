@@ -41,6 +41,7 @@ function conditionsIn({ task, site }: TaskContext, evaluation: Evaluation, that:
 }
 
 export const assert: ControllerAction = {
+  options,
   keepsWritten: ['that'],
   async run({ context, scope, args }) {
     const { that, fail_msg, success_msg, quiet } = parseArguments('assert', { options }, args);

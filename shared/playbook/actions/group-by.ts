@@ -8,6 +8,7 @@ const options = { key: { required: true }, parents: { type: 'raw' } } as const;
 const groupName = (text: string): string => text.replaceAll(' ', '-');
 
 export const groupBy: ControllerAction = {
+  options,
   run({ context: { run }, args }) {
     const given = parseArguments('group_by', { options }, args);
     const group = groupName(given.key);

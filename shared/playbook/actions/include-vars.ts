@@ -67,6 +67,7 @@ async function mergeWithCurrent({ scope }: ActionCall, variables: Dict): Promise
 }
 
 export const includeVars: ControllerAction = {
+  options: spec.options,
   async run(call) {
     const { project } = call.context;
     const given = parseArguments('include_vars', spec, call.args);

@@ -20,6 +20,7 @@ function localTime(time: number): string {
 }
 
 export const pause: ControllerAction = {
+  options: spec.options,
   firstHostOnly: true,
   async run({ context: { surroundings, run }, args, prepared: { timeout } }) {
     const { echo, minutes, seconds, prompt } = parseArguments('pause', spec, args);

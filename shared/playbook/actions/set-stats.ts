@@ -26,6 +26,7 @@ export function combineStats(all: readonly Stats[]): Stats | undefined {
 }
 
 export const setStats: ControllerAction = {
+  options,
   run({ args }) {
     const { data, per_host, aggregate } = parseArguments('set_stats', { options }, args);
     checkVariableNames(data);

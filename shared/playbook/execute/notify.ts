@@ -27,7 +27,7 @@ async function nameOf({ project, run, surroundings }: TaskContext, handler: Task
   }
 }
 
-function answersTo(handler: Task, name: string, notification: string): boolean {
+export function answersTo(handler: Task, name: string, notification: string): boolean {
   const role = handler.lineage.roles.at(-1);
   const prefixes = role ? ['', `${role.shortName} : `, `${role.name} : `] : [''];
   return prefixes.some((prefix) => prefix + name === notification);

@@ -26,7 +26,7 @@ function includedLineage(project: Project, task: Task, vars: Dict): Lineage {
   return descend(project, lineage, apply);
 }
 
-function loadInclusion(project: Project, task: Task, inclusion: Inclusion): LoadedExpansion {
+export function loadInclusion(project: Project, task: Task, inclusion: Inclusion): LoadedExpansion {
   const vars = new Map([...(dictKeyword(task.written, 'vars') ?? []), ...detail(inclusion, 'variables')]);
   const lineage = includedLineage(project, task, vars);
   const roles: Role[] = [];
