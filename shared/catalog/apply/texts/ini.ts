@@ -93,11 +93,12 @@ export class IniText {
 
   /** A section goes with its last setting, unless it still has comments. */
   remove(sectionName: string, name: string): void {
-    const section = this.section(sectionName);
-    if (!section || this.get(sectionName, name) === undefined) return;
-    section.lines = section.lines.filter((line) => this.nameIn(line) !== name);
-    const isSpent = section.name !== '' && section.lines.every((line) => line === '');
-    if (isSpent) this.sections.splice(this.sections.indexOf(section), 1);
+    for (const section of this.sections.filter((one) => one.name === sectionName)) {
+      const left = section.lines.filter((line) => this.nameIn(line) !== name);
+      const isSpent = sectionName !== '' && left.length < section.lines.length && left.every((line) => line === '');
+      section.lines = left;
+      if (isSpent) this.sections.splice(this.sections.indexOf(section), 1);
+    }
   }
 
   private section(name: string): Section | undefined {

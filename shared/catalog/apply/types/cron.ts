@@ -8,7 +8,7 @@ import { withoutInstallNotice } from '../../../modules/system/crontab.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { Parameters } from '../parameters.ts';
 import type { Host, ResourceType } from '../resource.ts';
-import { asRewrite, type Edit, tellingEdit } from '../texts/edit.ts';
+import { asRewrite, type Edit, tellingEdit } from './text.ts';
 
 /** What is undefined stays as it is. */
 export interface Job {

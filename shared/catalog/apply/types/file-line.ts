@@ -4,7 +4,7 @@ import { describeError } from '../../../utilities/diagnostic.ts';
 import { Regexp } from '../../values/regexp.ts';
 import type { Parameters } from '../parameters.ts';
 import type { ResourceType } from '../resource.ts';
-import { type Edit, planText } from '../texts/edit.ts';
+import { type Edit, planText } from './text.ts';
 
 type Matcher = (line: string) => boolean;
 

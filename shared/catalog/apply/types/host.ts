@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { ResourceType } from '../resource.ts';
-import { type Edit, planText } from '../texts/edit.ts';
+import { type Edit, planText } from './text.ts';
 
 /** What is left out stays as it is. */
 interface HostEntry {

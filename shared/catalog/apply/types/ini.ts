@@ -1,8 +1,8 @@
 import { folderOf } from '../../../host/files/names.ts';
 import { cleanPath, type Parameters } from '../parameters.ts';
 import type { Host, ResourceType } from '../resource.ts';
-import { planText } from '../texts/edit.ts';
 import { type IniStyle, IniText, type Subsetting, stripped, withSubsetting } from '../texts/ini.ts';
+import { planText } from './text.ts';
 
 // The two types of the inifile module.
 

@@ -9,11 +9,11 @@ import { capitalizeSegments } from '../../values/text.ts';
 import { Parameters } from '../parameters.ts';
 import { fromStock, inSequence, retold } from '../planning.ts';
 import { type Host, type Neighbours, type ResourceType, telling } from '../resource.ts';
-import { planText } from '../texts/edit.ts';
 import { group, user } from './accounts.ts';
 import { declaredJob, planTable, unmanagedJobs, withoutJobs } from './cron.ts';
 import { hostNameIn } from './host.ts';
 import { hostKeyIdentity, knownHostsFile, parseHostKey } from './sshkey.ts';
+import { planText } from './text.ts';
 import { planRepositoryRemoval, readRepositories } from './yumrepo.ts';
 
 // The type `resources`, which removes what the catalog does not declare.

@@ -12,7 +12,7 @@ import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import { Parameters } from '../parameters.ts';
 import { barredBy, retold } from '../planning.ts';
 import { type Host, type Neighbours, type ResourceType, telling } from '../resource.ts';
-import { asRewrite, type Edit, planText, tellingEdit } from '../texts/edit.ts';
+import { asRewrite, type Edit, planText, tellingEdit } from './text.ts';
 
 const fullTypes = new Map<string | undefined, string>([
   ['dsa', 'ssh-dss'],

@@ -2,8 +2,8 @@ import { ModuleFailure } from '../../../host/failure.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { Parameters } from '../parameters.ts';
 import type { ResourceType } from '../resource.ts';
-import { type Edit, planText } from '../texts/edit.ts';
 import { fullKeyType } from './ssh-authorized-key.ts';
+import { type Edit, planText } from './text.ts';
 
 export const knownHostsFile = '/etc/ssh/ssh_known_hosts';
 
@@ -67,7 +67,8 @@ export const sshkey: ResourceType = (parameters) => {
       },
     };
   }
-  if (type === undefined || !keyTypes.test(type)) throw parameters.invalid('type', 'a type such as ssh-ed25519');
+  if (type === undefined) throw parameters.fault('type is required.');
+  if (!keyTypes.test(type)) throw parameters.invalid('type', 'a type such as ssh-ed25519');
   const wanted = { id, name, type, isPresent, key, aliases };
   return { plan: (host) => planText(host, { path }, (text) => editHostKeys(text, wanted)) };
 };

@@ -9,8 +9,8 @@ import { capitalize } from '../../values/text.ts';
 import { isYumTruth, yumProperties } from '../../yum-properties.ts';
 import type { Parameters } from '../parameters.ts';
 import { gatheredFact, type Host, type ResourceType, telling } from '../resource.ts';
-import { planText } from '../texts/edit.ts';
 import { YumText } from '../texts/yum.ts';
+import { planText } from './text.ts';
 
 const mainFile = '/etc/yum.conf';
 const usualFolders = ['/etc/yum.repos.d', '/etc/yum/repos.d'];
