@@ -28,6 +28,21 @@ const firstOf = (programs: readonly string[], words: Script) =>
 /** Where Puppet keeps its own files: as Debian packs it, and as its makers do. */
 export const stateFolders = { debian: '/var/cache/puppet', upstream: '/opt/puppetlabs/puppet/cache' } as const;
 
+function pythonProbes(python: string): [name: string, probe: Probe][] {
+  const pip = python.replace('python', 'pip');
+  const probe = (file: string, program: string, facts: Probe['facts']): [string, Probe] => [
+    program,
+    { replaces: ['puppet-python', file], script: firstOf([program], sh`--version 2>&1`), facts },
+  ];
+  return [
+    probe('python_version', python, {
+      [`${python}_version`]: matching(/(\d\.\d+\.\d+\+?)$/m),
+      [`${python}_release`]: matching(/(\d\.\d+)\.\d+\+?$/m),
+    }),
+    probe('pip_version', pip, { [`${pip}_version`]: matching(/^pip (\d+\.\d+\.?\d*)/m) }),
+  ];
+}
+
 const probes: Readonly<Record<string, Probe>> = {
   root: { script: sh`echo ~root`, facts: { root_home: matching(/^(\/.*)/) } },
   puppet: {
@@ -72,6 +87,7 @@ for file in /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources; do
     script: firstOf(['nginx', 'openresty'], sh`-v 2>&1`),
     facts: { nginx_version: matching(/nginx version: (?:nginx|openresty)\/([\w.]+)/) },
   },
+  ...Object.fromEntries(['python', 'python3'].flatMap(pythonProbes)),
   sshClient: {
     replaces: ['saz-ssh', 'ssh_client_version'],
     script: firstOf(['ssh'], sh`-V 2>&1`),
