@@ -5,6 +5,7 @@ import { settle } from '../utilities/suspend.ts';
 import type { Catalog, CompileRequest, Compiler, CompilerOptions } from './api.ts';
 import { NodeCompilation } from './build/compilation.ts';
 import { finish } from './build/finish.ts';
+import { installationAdvice } from './control-repository.ts';
 import { classify } from './enc.ts';
 import { Environment } from './environment.ts';
 import { dataFolders } from './hiera/config.ts';
@@ -28,6 +29,17 @@ function foldersOf(environment: Environment, { enc, cwd }: CompilerOptions): str
   return folders.filter((folder) => !folders.some((other) => folder.startsWith(`${other}/`)));
 }
 
+/** How to install the Puppetfile's modules, if any are missing. */
+export const adviceFor = (environment: Environment): string | undefined =>
+  environment.remember('puppetfile', () =>
+    installationAdvice(environment.root, (name) => environment.moduleFolder(name)),
+  );
+
+function withInstallationAdvice(error: DroverError, environment: Environment): DroverError {
+  const remedy = /^(Could not find|Unknown) /.test(error.message) && adviceFor(environment);
+  return remedy ? new DroverError(error.message, { at: error.at, remedy }) : error;
+}
+
 export function createCompiler(options: CompilerOptions): Compiler {
   const environment = new Environment(options);
   const warned = new Set<string>();
@@ -38,8 +50,10 @@ export function createCompiler(options: CompilerOptions): Compiler {
 
   async function compile(request: CompileRequest): Promise<Catalog> {
     const classification = await classify(request.node, options);
+    const chosen = environment.sibling(classification.environment ?? environment.name);
+    const advice = adviceFor(chosen);
+    if (advice) warnOnce(advice);
     try {
-      const chosen = environment.sibling(classification.environment ?? environment.name);
       if (chosen !== environment && !environment.hasSiblings) {
         const cause = `The ENC chose the environment "${chosen.name}", but the manifest is in no folder "environments"`;
         warnOnce(`${cause}. The same code is used under that name.`);
@@ -50,6 +64,7 @@ export function createCompiler(options: CompilerOptions): Compiler {
         return finish(compilation);
       });
     } catch (error) {
+      if (error instanceof DroverError) throw withInstallationAdvice(error, chosen);
       if (!(error instanceof RangeError)) throw error;
       throw new DroverError(`The manifest is too deeply nested or makes too large a value (${error.message})`, {
         remedy: 'Look for a function, a type alias or data that refers to itself without end.',

@@ -5,10 +5,9 @@ import { DroverError } from '../utilities/diagnostic.ts';
 import { isFile, isFolder, listFolder, readSourceFile, sourceFileText, statIfPresent } from '../utilities/files.ts';
 import type { Value } from '../values/value.ts';
 import type { CompilerOptions } from './api.ts';
+import { configuredModulepath, mainManifestOf } from './control-repository.ts';
 import type { Block } from './language/ast.ts';
 import { parseManifest } from './language/parser.ts';
-
-const readText = (path: string): string => sourceFileText(readSourceFile(path), path);
 
 function manifestFiles(path: string): string[] {
   if (!isFolder(path)) return [path];
@@ -22,13 +21,6 @@ function manifestFiles(path: string): string[] {
 function rootOf(manifest: string): string {
   const folder = isFolder(manifest) ? manifest : dirname(manifest);
   return basename(folder) === 'manifests' ? dirname(folder) : folder;
-}
-
-function configuredModulepath(root: string): string[] {
-  const file = join(root, 'environment.conf');
-  const written = isFile(file) ? /^\s*modulepath\s*=\s*["']?([^\r\n"']*)/m.exec(readText(file))?.[1] : undefined;
-  const entries = (written ?? 'modules').trim().split(':');
-  return entries.filter((entry) => entry && !entry.startsWith('$')).map((entry) => resolve(root, entry));
 }
 
 /** A manifest with its modules and data. Each file is parsed once, however many nodes are compiled. */
@@ -46,8 +38,10 @@ export class Environment {
 
   constructor(private readonly options: CompilerOptions) {
     const { cwd, modulepath, hieraConfig, environment } = options;
-    this.manifest = resolve(cwd, options.manifest);
-    this.root = rootOf(this.manifest);
+    const given = resolve(cwd, options.manifest);
+    const main = mainManifestOf(given);
+    this.manifest = main ?? given;
+    this.root = main ? given : rootOf(given);
     this.hasSiblings = basename(dirname(this.root)) === 'environments';
     this.name = environment ?? (this.hasSiblings ? basename(this.root) : 'production');
     if (this.hasSiblings && this.name !== basename(this.root)) {
@@ -105,7 +99,11 @@ export class Environment {
           remedy: `Create it, or have the ENC choose one of: ${this.siblingNames.join(', ')}.`,
         });
       }
-      const manifest = join(dirname(this.root), name, relative(this.root, this.manifest));
+      const manifest = join(
+        dirname(this.root),
+        name,
+        relative(this.root, resolve(this.options.cwd, this.options.manifest)),
+      );
       return new Environment({ ...this.options, manifest, environment: name });
     });
   }

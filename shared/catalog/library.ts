@@ -11,7 +11,7 @@ import type { Block, Expression, Routine, Syntax } from './language/ast.ts';
 import { parseManifest } from './language/parser.ts';
 import { checkEffects, misplacedDefinition } from './language/shapes.ts';
 import { coreTypes } from './ruby-types/core.ts';
-import { describeType } from './ruby-types/describe.ts';
+import { findRubyType, schemaIn } from './ruby-types/modules.ts';
 import type { TypeSchema } from './ruby-types/schema.ts';
 import { plainName } from './values/text.ts';
 
@@ -142,23 +142,9 @@ export class Library {
 
   /** That of a type that Drover has built in, a module has in Ruby, or Puppet's agent comes with. */
   schemaOf(type: string): TypeSchema | undefined {
-    const { environment } = this;
-    const ofModule = () => {
-      const file = this.findRubyType(type);
-      return file ? environment.read(file, describeType) : coreTypes.get(type);
-    };
-    return builtinTypes.get(type) ?? environment.remember(`schema ${type}`, ofModule);
-  }
-
-  findRubyType(type: string): string | undefined {
-    const name = plainName(type);
-    return /^\w+$/.test(name) ? this.findRuby([`type/${name}`]) : undefined;
-  }
-
-  /** The first of these files that a module has under lib/puppet. */
-  findRuby(names: readonly string[]): string | undefined {
-    const folders = [this.environment.root, ...this.environment.moduleFolders];
-    return folders.flatMap((folder) => names.map((name) => join(folder, 'lib/puppet', `${name}.rb`))).find(isFile);
+    if (builtinTypes.has(type)) return builtinTypes.get(type);
+    const file = findRubyType(plainName(type), this.environment);
+    return file ? schemaIn(file, this.environment) : coreTypes.get(type);
   }
 
   inherits(child: Source, ancestor: Source | undefined): boolean {

@@ -41,7 +41,7 @@ export function packNamedFiles(files: Packing): void {
 
 function needsRuby(entry: PackedEntry): boolean {
   if (entry.kind !== 'file') return false;
-  if (/\/lib\/puppet\/(parser\/)?functions\/.*\.rb$/.test(entry.path)) return true;
+  if (/\/lib\/puppet\/(parser\/functions|functions|type)\/.*\.rb$/.test(entry.path)) return true;
   return (
     /\.e?pp$/.test(entry.path) && /\b(inline_)?template\s*\(|[.'"](inline_)?template\b/.test(entry.content.toString())
   );

@@ -27,9 +27,11 @@ interface DraftServices {
   warn(message: string, at: Position): void;
 }
 
-/** The values of a resource's namevars, as one name. */
-const identity = (keys: readonly string[], find: (key: string) => Value | undefined) =>
-  keys.map((key) => toText(find(key) ?? null)).join('\0');
+/** The values of a resource's namevars, as one name. Empty if it has none of them. */
+function identity(keys: readonly string[], title: string, find: (key: string) => Value | undefined): string {
+  const values = keys.map((key) => toText(find(key) ?? (key === 'name' ? title : null)));
+  return values.some(Boolean) ? values.join('\0') : '';
+}
 
 /** The other names by which a resource is known. Two execs may share a command, and two providers a package. */
 function aliasesOf(resource: Resource): string[] {
@@ -37,9 +39,11 @@ function aliasesOf(resource: Resource): string[] {
   const { keys = [], allowsTwins = false } = resource.origin.schema ?? {};
   const isSingular = !allowsTwins && !['Class', 'Exec', 'Tidy'].includes(resource.type);
   const own =
-    keys.length > 1 ? identity(keys, (key) => resource.get(key) ?? resource.titleParameters.get(key)) : resource.name;
+    keys.length > 1
+      ? identity(keys, resource.title, (key) => resource.get(key) ?? resource.titleParameters.get(key))
+      : resource.name;
   const provider = resource.type === 'Package' ? toText(resource.get('provider') ?? resource.get('command')) : '';
-  if (isSingular) names.push(provider ? `${toText(resource.name)}\0${provider}` : own);
+  if (isSingular && own !== '') names.push(provider ? `${toText(resource.name)}\0${provider}` : own);
   return names.map((name) => `${resource.type}[${toText(name)}]`);
 }
 
@@ -62,7 +66,7 @@ export class Draft {
     const schema = found || title === undefined ? undefined : this.ofType(name)[0]?.origin.schema;
     if (!schema || title === undefined) return found;
     const parsed = parseTitle(name, title, schema);
-    return this.byRef.get(`${name}[${identity(schema.keys, (key) => parsed.get(key))}]`);
+    return this.byRef.get(`${name}[${identity(schema.keys, title, (key) => parsed.get(key))}]`);
   }
 
   /** All of them, or those with this title in any letter case. */

@@ -4,8 +4,9 @@ import { declareResource, includeClasses, readMarkedType, settingsFrom } from '.
 import { appendReferences } from '../build/relationships.ts';
 import type { Resource } from '../build/resource.ts';
 import { builtinTypes, typesOfModules } from '../builtin-types.ts';
+import { findRubyType } from '../ruby-types/modules.ts';
 import { flatten } from '../values/objects.ts';
-import { capitalizeSegments, rubyText, toText } from '../values/text.ts';
+import { capitalizeSegments, plainName, rubyText, toText } from '../values/text.ts';
 import { DataType, parseReference, Reference } from '../values/types.ts';
 import { type Call, define, type FunctionTable, type PuppetFunction, wrongArgument } from './define.ts';
 
@@ -36,7 +37,7 @@ export function withDefaults(parameters: Value, defaults: Dict | undefined, call
 }
 
 function isDefined(value: Value, call: Call): boolean {
-  const { catalog, library } = call.scope.compilation;
+  const { catalog, library, environment } = call.scope.compilation;
   if (value instanceof Reference) return value.title === undefined || catalog.find(value) !== undefined;
   const [inner] = value instanceof DataType && value.name === 'Type' ? value.args : [];
   if (inner instanceof Reference) return isDefined(inner.name === 'Class' ? (inner.title ?? '') : inner.name, call);
@@ -44,7 +45,7 @@ function isDefined(value: Value, call: Call): boolean {
   if (value.startsWith('$')) return call.scope.find(value.slice(1)) !== undefined;
   const type = capitalizeSegments(value);
   if (value === 'main' || (builtinTypes.has(type) && !typesOfModules.includes(type))) return true;
-  return (library.findDefinition(value) ?? library.findRubyType(value)) !== undefined;
+  return (library.findDefinition(value) ?? findRubyType(plainName(value), environment)) !== undefined;
 }
 
 const message = (args: Value[]): string => args.map(toText).join(' ');

@@ -79,6 +79,12 @@ export class Instance {
     throw new WebAssembly.RuntimeError(this.errorOutput.trim() || 'it jumped out of its job');
   }
 
+  /** Runs a file of ours, which `embed` has given without its first line. */
+  load(name: string, text: string): void {
+    const code = `'${Buffer.from(text).toString('base64')}'.unpack1('m').force_encoding('UTF-8')`;
+    this.evaluate(`eval(${code}, nil, 'drover/${name}.rb', 2)`);
+  }
+
   send(message: Uint8Array): void {
     const length = Buffer.alloc(4);
     length.writeUInt32LE(message.length);

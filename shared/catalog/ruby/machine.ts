@@ -32,11 +32,7 @@ export class Machine {
   private constructor(private readonly module: WebAssembly.Module) {
     const instance = this.newInstance();
     instance.boot();
-    for (const [name, text] of Object.entries(rubySources)) {
-      instance.evaluate(
-        `eval('${Buffer.from(text).toString('base64')}'.unpack1('m').force_encoding('UTF-8'), nil, 'drover/${name}.rb', 2)`,
-      );
-    }
+    for (const [name, text] of Object.entries(rubySources)) instance.load(name, text);
     this.snapshot = this.save(instance);
     this.instance = instance;
   }
@@ -78,4 +74,14 @@ export class Machine {
   discard(): void {
     this.instance = undefined;
   }
+}
+
+let loading: Promise<Machine> | undefined;
+
+export function sharedMachine(): Promise<Machine> {
+  loading ??= Machine.load().catch((error) => {
+    loading = undefined;
+    throw error;
+  });
+  return loading;
 }

@@ -11,7 +11,7 @@ import { plainName, toText } from '../values/text.ts';
 import type { RubySession } from './api.ts';
 import type { Instance } from './instance.ts';
 import { libraryFolders } from './locate.ts';
-import { Machine, type Tenant } from './machine.ts';
+import { type Machine, sharedMachine, type Tenant } from './machine.ts';
 import { projectFiles } from './project-files.ts';
 import { type Asker, carryBlock, requests, rubyText, variablesOf } from './requests.ts';
 import { Carried, type Collection, Wire } from './wire.ts';
@@ -189,13 +189,7 @@ class Session implements RubySession, Tenant, Asker {
   }
 }
 
-let loading: Promise<Machine> | undefined;
-
 export async function loadSessions(): Promise<(compilation: Compilation) => RubySession> {
-  loading ??= Machine.load().catch((error) => {
-    loading = undefined;
-    throw error;
-  });
-  const machine = await loading;
+  const machine = await sharedMachine();
   return memoized((compilation: Compilation) => new Session(machine, compilation));
 }

@@ -1,0 +1,3 @@
+import { embed } from '../../utilities/embed.ts';
+
+export const outlineSource = embed(new URL('./outline.rb', import.meta.url));
