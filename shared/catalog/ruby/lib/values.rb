@@ -28,6 +28,16 @@ module Drover
     @kept_numbers = {}.compare_by_identity
     MISSING = proc { |hash, key| Drover.ask('missing', Values.number_of(hash), key) }
 
+    # The ways to ask for a key that pass a hash's default by.
+    module Watched
+      %i[key? has_key? include? member? fetch].each do |name|
+        define_method(name) do |key, *rest, &block|
+          self[key]
+          super(key, *rest, &block)
+        end
+      end
+    end
+
     class << self
       def read(bytes)
         message, fresh, watched = Marshal.load(bytes)
@@ -35,7 +45,7 @@ module Drover
           @numbers[collection] = @collections.size
           @collections << collection
         end
-        watched.each { |hash| hash.default_proc = MISSING }
+        watched.each { |hash| hash.extend(Watched).default_proc = MISSING }
         message
       end
 
