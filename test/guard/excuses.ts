@@ -11,14 +11,18 @@ function resultAt({ results }, [task, inner, index]) {
   return inner === 'results' ? result?.results?.[index] : result;
 }
 
-/** The same but for rights of group and others, which Drover has withheld. */
+/** A mode, given in octal or as a file's description begins. */
+const bitsOf = (text) =>
+  Number.parseInt(
+    ...(/^\d+$/.test(text) ? [text, 8] : [text.slice(1, 10).replace(/[^-]/g, '1').replaceAll('-', '0'), 2]),
+  );
+
+/** The same but for rights of group and others, one of them to read or write, which Drover has withheld. */
 function isNarrower(want, got) {
-  if (typeof want !== 'string' || typeof got !== 'string') return false;
-  if (/^\d+$/.test(want)) {
-    const [wide, narrow] = [want, got].map((mode) => Number.parseInt(mode, 8));
-    return (wide & ~0o077) === (narrow & ~0o077) && (wide & narrow) === narrow;
-  }
-  return [...got].map((letter, at) => (at >= 4 && at < 10 && letter === '-' ? want[at] : letter)).join('') === want;
+  if (typeof want !== 'string' || typeof got !== 'string' || want.slice(10) !== got.slice(10)) return false;
+  const [wide, narrow] = [want, got].map(bitsOf);
+  const withheld = wide ^ narrow;
+  return (narrow & withheld) === 0 && withheld <= 0o077 && (withheld & 0o066) !== 0;
 }
 
 /** Ansible has left its upload's mode on a file, or written one and then failed before it set the mode. */

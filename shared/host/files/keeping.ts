@@ -2,10 +2,11 @@ import { sh } from '../../transport/script.ts';
 import { has, isLinux } from '../commands.ts';
 import type { Command } from '../plan.ts';
 import type { Installation } from './effects.ts';
+import { newFile } from './folders.ts';
 import { setuid } from './mode.ts';
 import { inBatches, operand } from './names.ts';
 import type { Snapshot } from './path-state.ts';
-import { fullAdjustment } from './permissions.ts';
+import { type Current, fullAdjustment } from './permissions.ts';
 import type { Stage } from './staging.ts';
 
 // What a new file takes over from the one that it replaces.
@@ -51,8 +52,15 @@ function fallbackFrom(mode: number, old: number): Fallback {
   return [within(group, others), within(group & others, group & others)];
 }
 
+/** Ansible first puts an empty file in the place of a link, and then replaces that. */
+function predecessorOf({ path, replaces, temporary }: Installation, snapshot: Snapshot): Current | undefined {
+  return replaces ?? (temporary && snapshot.at(path).own?.kind === 'link' ? newFile(path, snapshot) : undefined);
+}
+
 /** For when the old owner or group cannot be kept, and for a lent file. Each is undefined if the usual mode results. */
-function fallbacksOf({ path, replaces, wanted, temporary }: Installation, snapshot: Snapshot) {
+function fallbacksOf(file: Installation, snapshot: Snapshot) {
+  const { path, wanted, temporary } = file;
+  const replaces = predecessorOf(file, snapshot);
   if (!replaces) return {};
   const finalFrom = (mode: number) =>
     (fullAdjustment(path, { ...replaces, mode }, wanted, snapshot).mode ?? mode) & ~(wanted.withheldRights ?? 0);
@@ -78,11 +86,12 @@ export function mayBeNarrowed(file: Installation, snapshot: Snapshot): boolean {
 
 /** The old group's rights must not pass to another group, nor a set-user-id bit to another owner. */
 export function narrowingCommands(file: Installation, { spell }: Stage, snapshot: Snapshot): Command[] {
-  const { path, replaces, wanted, temporary } = file;
+  const { path, wanted, temporary } = file;
+  const replaces = predecessorOf(file, snapshot);
   const { unowned, lent } = fallbacksOf(file, snapshot);
   if (!replaces || !(unowned ?? lent)) return [];
   const { uid = replaces.uid, gid = replaces.gid } = fullAdjustment(path, replaces, wanted, snapshot);
-  const [found, expected] = replaces.mode & setuid ? [sh`$uid:$gid`, `${uid}:${gid}`] : [sh`$gid`, gid];
+  const [found, expected] = replaces.mode & setuid ? [sh`$uid:$gid`, `${uid}:${gid}`] : [sh`$gid`, gid ?? ''];
   const isKept = sh`ls -dn ${spell(path)} | { read -r x x uid gid x; [ "${found}" = ${expected} ]; }`;
   const chmod = (mode: number) => sh`chmod ${mode.toString(8)} ${spell(path)}`;
   const fallBack = (modes: Fallback | undefined) => {
@@ -92,10 +101,11 @@ export function narrowingCommands(file: Installation, { spell }: Stage, snapshot
       ? chmod(inGroup)
       : sh`if ${isKept}; then ${chmod(inGroup)}; else ${chmod(outOfGroup)}; fi`;
   };
-  const isMember = sh`case " $(id -G) " in *${` ${replaces.gid} `}*) ;; *) false;; esac`;
+  const model = file.replaces ? operand(path) : spell(path);
+  const isMember = sh`ls -dn ${model} | { read -r x x x gid x; case " $(id -G) " in *" $gid "*) ;; *) false;; esac; }`;
   const keepsOwners = snapshot.isRoot
     ? sh`[ -z "\${refused-}" ]`
-    : sh`[ -O ${operand(path)} ] && { [ -G ${operand(path)} ] || ${isMember}; }`;
+    : sh`[ -O ${model} ] && { [ -G ${model} ] || ${isMember}; }`;
   const usual = sh`${keepsOwners} || ${fallBack(unowned)}`;
   const isLent = temporary?.lentMode !== undefined && !snapshot.isRoot;
   return [{ script: isLent ? sh`if ${has('setfacl')}; then ${fallBack(lent)}; else ${usual}; fi` : usual }];

@@ -54,7 +54,7 @@ export function planKeeping(
     if (!(old.target ? old : folder).writable) {
       throw new ModuleFailure(`Destination ${old.target ? dest : folder.path} is not writable`);
     }
-    refuseToOverwrite(old);
+    refuseToOverwrite(old, true);
     // A copy, unlike a rename, takes the group, access list and label that the folder gives to new files.
     const source = (staged: Script) => sh`cat ${download.path} >${staged}`;
     return installWork(

@@ -51,6 +51,7 @@ test('a cron_file that loses its group is closed to the new one', async () => {
 for (const [owner, mode, becomesUnprivileged, expected] of [
   ['ops:ops', '644', false, 'ops:ops 644'],
   ['root:root', '644', false, 'ops:ops 700'],
+  ['root:root', '600', false, 'ops:ops 700'],
   ['ops:ops', '644', true, 'ops:ops 650'],
   // Ansible's 0650 would let the group in.
   ['ops:ops', '600', true, 'ops:ops 600'],

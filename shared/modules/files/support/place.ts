@@ -69,9 +69,10 @@ export function destinationOf(args: Placement, name: string | undefined, snapsho
 export const holds = (state: PathState, sha1: string | undefined): boolean =>
   state.own?.kind === 'file' && state.checksums.sha1 === sha1;
 
-export function refuseToOverwrite({ path, own, readable }: PathState): void {
+/** `copy` replaces a file that it cannot read. The modules that must compare it do not. */
+export function refuseToOverwrite({ path, own, readable }: PathState, mustCompare = false): void {
   if (own?.kind === 'directory') throw new ModuleFailure(`Destination ${path} is a directory`);
-  if (own?.kind === 'file' && !readable) throw new ModuleFailure(`Destination ${path} not readable`);
+  if (mustCompare && own?.kind === 'file' && !readable) throw new ModuleFailure(`Destination ${path} not readable`);
 }
 
 function requireWritableFolder({ path, target, writable, probes }: PathState, args: Placement): void {
@@ -94,7 +95,7 @@ export function placementWork(
     const message = 'Copied file does not match the expected checksum. Transfer failed.';
     throw new ModuleFailure(message, { checksum: sha1, expected_checksum: args.checksum });
   }
-  refuseToOverwrite(old);
+  refuseToOverwrite(old, args.isDerived);
   const folder = folderOf(old.path);
   const missing = args.dest.endsWith('/') && !old.own ? missingFolders(folder, snapshot) : [];
   if (old.path === args.dest) requireWritableFolder(snapshot.at(folder), args);
