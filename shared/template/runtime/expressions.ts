@@ -13,6 +13,7 @@ import type { Frame } from './frame.ts';
 import { blank, firstUndefined, orUndefined, TemplateObject } from './objects.ts';
 import { applySign, calculate, comparisons } from './operators.ts';
 import { callPlugin } from './plugin-call.ts';
+import { StrayMarks } from './stray-marks.ts';
 
 const noKeywords: Keywords = new Map();
 
@@ -34,8 +35,36 @@ function keywordsOf({ keywords, spreadKeywords }: Arguments, frame: Frame): Keyw
   return values;
 }
 
-export const applyPlugin = (kind: 'filter' | 'test', { name, args }: PluginCall, input: Value, frame: Frame): Value =>
-  callPlugin(frame.evaluator, kind, name, input, positionalOf(args, frame), keywordsOf(args, frame));
+export function applyPlugin(
+  kind: 'filter' | 'test',
+  call: PluginCall & { readonly input?: Expression },
+  input: Value,
+  frame: Frame,
+): Value {
+  const { name, args } = call;
+  const positional = positionalOf(args, frame);
+  const keywords = keywordsOf(args, frame);
+  const result = callPlugin(frame.evaluator, kind, name, input, positional, keywords);
+  // A literal has no mark, whatever it equals.
+  const marks = call.input?.kind === 'constant' ? undefined : frame.evaluator.session.strayMarks;
+  marks?.seeFilter(shortPluginName(name), input, [...positional, ...keywords.values()], result);
+  return result;
+}
+
+function straying(value: Value, { evaluator: { session } }: Frame): Value {
+  session.strayMarks ??= new StrayMarks();
+  session.strayMarks.add(value);
+  return value;
+}
+
+function evaluateArithmetic(node: Extract<Expression, { kind: 'arithmetic' }>, frame: Frame): Value {
+  const left = evaluate(node.left, frame);
+  const right = evaluate(node.right, frame);
+  const result = calculate(node.operator, left, right);
+  // The parser has escaped both sides of a sum that it knows to be marked.
+  if (node.mayStray === undefined) frame.evaluator.session.strayMarks?.seeOperator(node.operator, left, right, result);
+  return node.mayStray ? straying(result, frame) : result;
+}
 
 /** Two plugins can work on a `!vault` variable that the run's own secrets do not open. */
 function applyToInput(node: Extract<Expression, { input: Expression }>, frame: Frame): Value {
@@ -51,11 +80,14 @@ function applyToInput(node: Extract<Expression, { input: Expression }>, frame: F
     if (node.kind === 'test') return true;
     input = stored.envelope;
   }
-  return applyPlugin(node.kind, node, input, frame);
+  const result = applyPlugin(node.kind, node, input, frame);
+  return node.mayStray ? straying(result, frame) : result;
 }
 
 export function evaluateCall(node: CallExpression, frame: Frame, caller?: Value): Value {
-  const callee = evaluate(node.callee, frame);
+  const method = node.callee.kind === 'attribute' ? node.callee : undefined;
+  const receiver = evaluate(method?.target ?? node.callee, frame);
+  const callee = method ? getAttribute(receiver, method.name) : receiver;
   const args = positionalOf(node.args, frame);
   const given = keywordsOf(node.args, frame);
   const keywords = caller === undefined ? given : new Map(given).set('caller', caller);
@@ -63,7 +95,11 @@ export function evaluateCall(node: CallExpression, frame: Frame, caller?: Value)
   const call = callee instanceof TemplateObject ? callee.call?.bind(callee) : undefined;
   if (!call) refuse(`'${typeName(callee)}' object is not callable`);
   const acceptsUndefined = callee instanceof TemplateObject && callee.acceptsUndefined;
-  return (acceptsUndefined ? undefined : firstUndefined(args, keywords)) ?? orUndefined(() => call(args, keywords));
+  const result =
+    (acceptsUndefined ? undefined : firstUndefined(args, keywords)) ?? orUndefined(() => call(args, keywords));
+  if (method)
+    frame.evaluator.session.strayMarks?.seeMethod(method.name, receiver, [...args, ...keywords.values()], result);
+  return result;
 }
 
 function compareChain(first: Expression, rest: readonly [ComparisonOperator, Expression][], frame: Frame): boolean {
@@ -93,18 +129,22 @@ export function evaluate(node: Expression, frame: Frame): Value {
       return getAttribute(evaluate(node.target, frame), node.name);
     case 'item':
       return getItem(evaluate(node.target, frame), evaluate(node.key, frame));
-    case 'slice':
-      return getSlice(
-        evaluate(node.target, frame),
+    case 'slice': {
+      const whole = evaluate(node.target, frame);
+      const part = getSlice(
+        whole,
         node.bounds.map((bound) => (bound ? evaluate(bound, frame) : null)),
       );
+      frame.evaluator.session.strayMarks?.seeMethod('', whole, [], part);
+      return part;
+    }
     case 'filter':
     case 'test':
       return applyToInput(node, frame);
     case 'call':
       return evaluateCall(node, frame);
     case 'arithmetic':
-      return calculate(node.operator, evaluate(node.left, frame), evaluate(node.right, frame));
+      return evaluateArithmetic(node, frame);
     case 'sign':
       return applySign(node.operator, evaluate(node.operand, frame));
     case 'compare':

@@ -69,3 +69,5 @@ const globals = new Map<string, (evaluator: Evaluator) => Value>([
 ]);
 
 export const findGlobal = (name: string, evaluator: Evaluator): Value | undefined => globals.get(name)?.(evaluator);
+
+export const isGlobal = (name: string): boolean => globals.has(name);

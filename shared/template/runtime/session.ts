@@ -2,6 +2,7 @@ import { Suspension } from '../../utilities/suspend.ts';
 import type { TemplateEnvironment } from '../api.ts';
 import { limits } from '../limits.ts';
 import { TemplateError } from '../undefined.ts';
+import type { StrayMarks } from './stray-marks.ts';
 
 export const recursionError = (): TemplateError =>
   new TemplateError('Recursive loop detected in template: maximum recursion depth exceeded', {
@@ -16,6 +17,8 @@ export class Session {
   private readonly answers: (() => unknown)[] = [];
   /** The texts of the `!vault` values read so far. */
   readonly decrypted = new Set<string>();
+  /** Undefined until a template has one. */
+  strayMarks: StrayMarks | undefined;
   /** What the files showed after each number of waits. */
   private readonly observations: Map<string, unknown>[] = [];
   private asked = 0;

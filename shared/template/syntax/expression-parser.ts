@@ -2,7 +2,7 @@ import type { Token } from 'nunjucks/src/lexer.js';
 import nunjucks, { type ForeignExpression } from 'nunjucks/src/parser.js';
 import type { Value } from '../../values/value.ts';
 import { limits } from '../limits.ts';
-import { heedingMarkup } from './markup.ts';
+import { heedingMarkup, settled } from './markup.ts';
 import { JinjaTokenizer, type SyntaxOptions } from './tokenizer.ts';
 import type { Arguments, ArithmeticOperator, ComparisonOperator, Expression, PluginCall, Statement } from './tree.ts';
 
@@ -192,7 +192,7 @@ export class ExpressionParser extends nunjucks.Parser<Expression, Statement> {
     const first = product();
     const items = [first];
     while (this.accept('~')) items.push(product());
-    return items.length > 1 ? { kind: 'concat', items } : first;
+    return items.length > 1 ? { kind: 'concat', items: items.map(settled) } : first;
   }
 
   protected override parseUnary(): Expression {

@@ -1,12 +1,15 @@
 import type { ForeignOutput } from 'nunjucks/src/parser.js';
 import { ExpressionParser } from './expression-parser.ts';
+import { settled } from './markup.ts';
 import type { Action, Block, Body, Expression, MacroDefinition, PluginCall, Statement, Target } from './tree.ts';
 
 function fromNunjucks(node: Statement | ForeignOutput<Expression>): Statement {
   if ('kind' in node) return node;
   const [child] = node.children;
   const place = { line: node.lineno + 1, column: node.colno + 1 };
-  return 'kind' in child ? { kind: 'print', value: child, ...place } : { kind: 'text', text: child.value, ...place };
+  return 'kind' in child
+    ? { kind: 'print', value: settled(child), ...place }
+    : { kind: 'text', text: child.value, ...place };
 }
 
 /** Jinja2's statements, inside nunjucks' loop over text, tags and nested bodies. */

@@ -22,6 +22,11 @@ export interface CallExpression {
   readonly args: Arguments;
 }
 
+interface Markable {
+  /** It gives text that is marked as fit for HTML, and markup.ts does not know where that goes. */
+  mayStray?: boolean;
+}
+
 export type Expression =
   | { kind: 'constant'; value: Value }
   /** A string literal that holds a template, in one of the places where Ansible expands it. */
@@ -33,11 +38,11 @@ export type Expression =
   | { kind: 'item'; target: Expression; key: Expression }
   | { kind: 'slice'; target: Expression; bounds: (Expression | undefined)[] }
   | CallExpression
-  | ({ kind: 'filter' | 'test'; input: Expression } & PluginCall)
+  | ({ kind: 'filter' | 'test'; input: Expression } & PluginCall & Markable)
   | { kind: 'not'; operand: Expression }
   | { kind: 'sign'; operator: '+' | '-'; operand: Expression }
   | { kind: 'and' | 'or'; left: Expression; right: Expression }
-  | { kind: 'arithmetic'; operator: ArithmeticOperator; left: Expression; right: Expression }
+  | ({ kind: 'arithmetic'; operator: ArithmeticOperator; left: Expression; right: Expression } & Markable)
   | { kind: 'compare'; first: Expression; rest: [ComparisonOperator, Expression][] }
   | { kind: 'choice'; test: Expression; chosen: Expression; otherwise: Expression | undefined };
 
