@@ -181,4 +181,9 @@ test('constructed refuses a fact that Ansible would take from its cache', async 
     open(files, { settings: { factCaching: 'jsonfile' } }),
     /cached facts, such as ansible_os_family$/,
   );
+  const some = {
+    hosts: 'web ansible_tier=1 zone=a\ndb',
+    'more.yml': 'plugin: constructed\ngroups: {a: ansible_tier == 1, b: zone in range(1), c: kept is defined}',
+  };
+  await assert.rejects(open(some, { settings: { factCaching: 'jsonfile' } }), /such as kept, ansible_tier$/);
 });

@@ -1,6 +1,6 @@
-import { encode } from '../../formats/codec.ts';
 import { VaultError } from '../../formats/vault.ts';
 import type { Evaluation } from '../../template/api.ts';
+import { isGlobal } from '../../template/runtime/globals.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { isTruthy } from '../../values/compare.ts';
@@ -43,6 +43,8 @@ function keyedNames(key: Value, rule: PluginOptions, separator: string): string[
 export class Construction {
   private readonly keyedRules: { rule: PluginOptions; at: Position | undefined }[];
   private readonly reported = new Set<string>();
+  /** The variables that were read, by whether the host had them. */
+  readonly reads = { found: new Set<string>(), missed: new Set<string>() };
 
   constructor(
     private readonly source: Source,
@@ -83,7 +85,9 @@ export class Construction {
     work: (evaluation: Evaluation) => T,
   ): Promise<T | undefined> {
     try {
-      return await evaluate(this.source, variables, work);
+      return await evaluate(this.source, variables, work, (name) =>
+        this.reads[variables.has(name) ? 'found' : 'missed'].add(name),
+      );
     } catch (error) {
       if (!(error instanceof DroverError) || error instanceof VaultError) throw error;
       const fault = new DroverError(`For the host ${host.name}: ${error.message}`, { at, remedy: error.remedy });
@@ -152,29 +156,29 @@ export class Construction {
   }
 }
 
-const factName = /\bansible_(?!(?:host|port|user|connection)\b|ssh_|become|python_interpreter)\w+/g;
+const factName = /^ansible_(?!(?:host|port|user|connection)$|ssh_|become|python_interpreter)/;
+const connectionName = /^ansible_/;
 
 /** Adds variables and groups to the hosts of the sources before it. */
 export async function readConstructed(source: Source, written: Dict): Promise<void> {
   const options = new PluginOptions(written, [...constructionOptions, 'use_vars_plugins']);
   const construction = new Construction(source, options);
   const levels = new InventoryVariables(source.graph, options.flag('use_vars_plugins') ? source.folders : [], source);
-  const isCaching = (source.settings.factCaching ?? 'memory').split('.').at(-1) !== 'memory';
-  // Where Ansible would find facts in its cache, the groups would silently have other members.
-  const mentioned = isCaching && source.graph.hosts.size > 0 ? encode([...written.values()]).match(factName) : null;
-  const unset = new Set(mentioned);
   for (const host of source.graph.hosts.values()) {
     const variables = () => levels.ofHost(host, [], source.graph.isInAll(host));
     await construction.compose(host, variables());
     await construction.addGroups(host, variables());
-    if (unset.size === 0) continue;
-    const own = variables();
-    for (const name of unset) if (own.has(name)) unset.delete(name);
   }
-  if (unset.size > 0) {
-    throw new ParseError(`${source.path}: "constructed" cannot see cached facts, such as ${[...unset].join(', ')}`, {
+  if ((source.settings.factCaching ?? 'memory').split('.').at(-1) === 'memory') return;
+  // Where Ansible would find facts in its cache, the groups would silently have other members. A name that no host
+  // has may be one that `set_fact` has cached.
+  const { found, missed } = construction.reads;
+  const isUnknown = (name: string) => !found.has(name) && !connectionName.test(name) && !isGlobal(name);
+  const unset = [...missed].filter((name) => factName.test(name) || isUnknown(name));
+  if (unset.length > 0) {
+    throw new ParseError(`${source.path}: "constructed" cannot see cached facts, such as ${unset.join(', ')}`, {
       remedy: 'Use group_by in a first play, or set the variable in the inventory.',
     });
   }
-  if (isCaching) source.warn(`${source.path}: cached facts are not visible to the "constructed" inventory`);
+  source.warn(`${source.path}: cached facts are not visible to the "constructed" inventory`);
 }

@@ -13,7 +13,12 @@ const unavailable = (what: string) => (): never => {
 };
 
 /** Evaluates the expressions of an inventory plugin's file. */
-export function evaluate<T>(source: Source, variables: Dict, work: (evaluation: Evaluation) => T): Promise<T> {
+export function evaluate<T>(
+  source: Source,
+  variables: Dict,
+  work: (evaluation: Evaluation) => T,
+  onRead?: (name: string) => void,
+): Promise<T> {
   const noCloud = unavailable('AWS secrets and parameters cannot be looked up');
   const templar = createTemplar({
     settings: source.settings,
@@ -31,7 +36,13 @@ export function evaluate<T>(source: Source, variables: Dict, work: (evaluation: 
     warn: source.warn,
   });
   return templar.compute(
-    { get: (name) => variables.get(name), names: () => Array.from(variables.keys(), pyStr) },
+    {
+      get(name) {
+        onRead?.(name);
+        return variables.get(name);
+      },
+      names: () => Array.from(variables.keys(), pyStr),
+    },
     work,
   );
 }

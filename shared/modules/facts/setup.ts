@@ -89,14 +89,23 @@ export const gatherFacts: Module = {
     const chosen = await context.variable('ansible_facts_modules');
     const names = isList(chosen) ? chosen.map(pyStr) : pyStr(chosen ?? 'smart').split(/\s*,\s*/);
     const given = new Map([...args].filter(([name, value]) => name !== 'parallel' && value !== null));
+    if (names.includes('smart') && (await context.variable('ansible_network_os'))) {
+      const msg =
+        'Facts of network devices (ansible_network_os) are not supported. Set gather_facts: false, or ansible_facts_modules.';
+      return toDict({ changed: false, failed: true, msg });
+    }
     let facts: Dict = new Map();
+    const failures: Dict = new Map();
     for (const name of names) {
       const module = name === 'smart' ? 'ansible.legacy.setup' : name;
       const result = await context.runModule(module, argumentsFor(module, given, context));
-      if (result.get('failed')) return result;
-      const found = result.get('ansible_facts');
+      if (result.get('failed')) failures.set(module, result);
+      const found = !failures.has(module) && (result.get('ansible_facts') ?? null);
       if (isDict(found)) facts = mergeDicts(facts, found, { recursive: true, listMerge: 'append_rp' });
     }
-    return toDict({ changed: false, ansible_facts: facts });
+    if (failures.size === 0) return toDict({ changed: false, ansible_facts: facts });
+    const causes = [...failures.values()].map((result) => (isDict(result) ? pyStr(result.get('msg') ?? '') : ''));
+    const msg = `The following modules failed to execute: ${[...failures.keys()].join(', ')}. ${causes.join(' ')}`;
+    return toDict({ changed: false, failed: true, msg, ansible_facts: facts, failed_modules: failures });
   },
 };
