@@ -57,6 +57,7 @@ export const iniFile = defineModule({
           return editIni({ ...args, values, conditions }, withUnixNewlines(text ?? '').replace(/^\ufeff/, ''));
         },
         describesFile: true,
+        alwaysMakesFolders: true,
         report: (outcome) => withTextDiff({ path, msg: outcome.edited.msg }, path, outcome),
       },
       target,

@@ -76,3 +76,9 @@ test('a refused owner fails the task after the write, which withholds what the m
     assert.equal(`${await outcome()} ${await fleet.shell('h1', `cat ${path}`)}`, expected);
   }
 });
+
+test('ini_file makes the folder of a file in which it has nothing to remove', async () => {
+  const args = { path: '/home/ops/made/a.ini', section: 's', option: 'o', state: 'absent' };
+  assert.equal((await runModule('community.general.ini_file', args, { target })).changed, false);
+  assert.equal(await fleet.shell('h1', 'find /home/ops/made'), '/home/ops/made\n');
+});

@@ -72,6 +72,8 @@ export interface Editor<E extends Edited> {
   readonly describesFile?: boolean;
   /** It is none of Ansible's, which make a file private if they cannot keep its owner. */
   readonly keepsMode?: boolean;
+  /** The folders above a missing file are made, unreported, even if there is nothing to write. */
+  readonly alwaysMakesFolders?: boolean;
   /** What a link at the path means. By default the content and the permissions of its target are changed. */
   readonly link?: 'permissions stay on the link' | 'is replaced' | undefined;
 }
@@ -162,6 +164,10 @@ function planEdit<E extends Edited>(args: EditArguments, codec: Codec, editor: E
 
   if (text === undefined) {
     const { adjustment, report } = compared(edited.abandoned ? undefined : adjusted.own);
+    if (editor.alwaysMakesFolders && !given.own) {
+      const commands = folderCommands(missingFolders(folderOf(args.path), snapshot), {}, snapshot);
+      return { ...report, subject, changed: false, work: workOf({ commands }) };
+    }
     return { ...report, subject, work: workOf(adjustmentWork(adjustment)) };
   }
   if (adjusted.own) return writing(text, adjusted.own);
