@@ -6,6 +6,7 @@ import { dumpJson } from '../../shared/formats/json.ts';
 import { LiveInventory } from '../../shared/inventory/inventory.ts';
 import { limitHosts } from '../../shared/inventory/limit.ts';
 import { InventoryListing, markUnsafe } from '../../shared/inventory/listing.ts';
+import { VarsPlugins } from '../../shared/inventory/plugins/vars-plugins.ts';
 import { resolveInventory } from '../../shared/inventory/sources.ts';
 import { playbookPython } from '../../shared/python/interpreter.ts';
 import type { Options } from '../../shared/requests/api.ts';
@@ -50,12 +51,27 @@ async function forgetFacts(inventory: LiveInventory): Promise<void> {
 async function describe(flags: Flags, group: string): Promise<string> {
   const options = await readInventoryOptions(flags, terminalCaller());
   const { cwd, env, settings, extraVars, limit } = options;
-  const data = await resolveInventory({ ...options, sources: settings.inventory, warn, ec2: ec2Service(env) });
-  const inventory = new LiveInventory(data, { ...options, localPython: () => playbookPython(options.env) });
+  const playbookDirs = [resolve(cwd, flags.playbookDir ?? settings.playbookDir ?? '.')];
+  const varsPlugins = new VarsPlugins({ settings, env, vault: options.loader.vault });
+  for (const folder of playbookDirs) varsPlugins.addFolder(folder);
+  await varsPlugins.load(warn);
+  const plugins = { varsPlugins, pluginFolders: playbookDirs };
+  const data = await resolveInventory({
+    ...options,
+    ...plugins,
+    sources: settings.inventory,
+    warn,
+    ec2: ec2Service(env),
+  });
+  const inventory = new LiveInventory(data, {
+    ...options,
+    varsPlugins,
+    localPython: () => playbookPython(options.env),
+  });
   if (flags.flushCache) await forgetFacts(inventory);
   const listing = new InventoryListing(inventory, {
     export: flags.export ?? settings.inventoryExport,
-    playbookDirs: [resolve(cwd, flags.playbookDir ?? settings.playbookDir ?? '.')],
+    playbookDirs,
     extraVars,
     hashBehaviour: settings.hashBehaviour,
     limit: flags.list && limit ? limitHosts(inventory, limit, cwd, warn) : undefined,

@@ -302,6 +302,8 @@ export interface ProgramServices {
   readonly noteSecret?: ((value: Value) => void) | undefined;
   readonly cloud: CloudSecrets;
   readonly onLoad?: LoadListener | undefined;
+  /** Told of each playbook's and role's folder, which may hold vars plugins. */
+  readonly onPluginFolder?: ((folder: string) => void) | undefined;
   /** Loading goes on past a module that does not exist, so that all such can be listed. */
   readonly keepsUnknownModules?: boolean | undefined;
   warn(message: string): void;

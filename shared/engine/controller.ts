@@ -1,5 +1,4 @@
 import { Vault } from '../formats/vault.ts';
-import { refuseVarsPlugins } from '../inventory/variable-files.ts';
 import type { ModuleResolver, ModuleSearch, ResolvedModule } from '../modules/api.ts';
 import { createModuleResolver } from '../modules/resolver.ts';
 import { Sidecar } from '../python/sidecar.ts';
@@ -35,7 +34,7 @@ export class Controller {
   /** False if the folder was known already. */
   addPluginFolder(folder: string): boolean {
     if (this.pluginFolders.includes(folder)) return false;
-    refuseVarsPlugins(folder);
+    this.services.onPluginFolder?.(folder);
     this.pluginFolders.push(folder);
     return true;
   }

@@ -54,6 +54,8 @@ export class InventoryGraph {
   readonly hosts = new Map<string, Host>();
   readonly groups = new Map<string, Group>();
   readonly computedNames = new Set<Value>();
+  /** Rises with each change. */
+  revision = 0;
   readonly all: Group;
   readonly ungrouped: Group;
 
@@ -121,6 +123,7 @@ export class InventoryGraph {
       parents: new Set(),
     };
     this.groups.set(name, group);
+    this.revision += 1;
     return group;
   }
 
@@ -131,6 +134,7 @@ export class InventoryGraph {
     if (name === '') throw new DroverError('A host name is empty');
     const host = { name, variables, groups: new Set<Group>() };
     this.hosts.set(name, host);
+    this.revision += 1;
     return host;
   }
 
@@ -139,6 +143,7 @@ export class InventoryGraph {
     if (group.hosts.has(host)) return false;
     group.hosts.add(host);
     host.groups.add(group);
+    this.revision += 1;
     return true;
   }
 
@@ -152,6 +157,7 @@ export class InventoryGraph {
     }
     parent.children.add(child);
     child.parents.add(parent);
+    this.revision += 1;
     const deepened = [parent];
     for (const group of deepened) {
       for (const next of group === parent ? [child] : group.children) {
@@ -165,6 +171,7 @@ export class InventoryGraph {
 
   setVariables(owner: Host | Group, variables: Dict): void {
     if (variables.size === 0) return;
+    this.revision += 1;
     owner.variables = keepUnsafeMarks(new Map(owner.variables), [owner.variables]);
     overlayVariables(owner.variables, variables, this.settings.hashBehaviour);
     const priority = variables.get('ansible_group_priority');

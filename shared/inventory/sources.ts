@@ -14,6 +14,7 @@ import { readScript } from './formats/script.ts';
 import { addSourceHost, type InventoryRequest, type Source } from './formats/source.ts';
 import { readTree } from './formats/tree.ts';
 import { InventoryGraph } from './graph.ts';
+import { PythonSources } from './plugins/sources.ts';
 
 export type { Ec2Service, InventoryRequest } from './formats/source.ts';
 
@@ -43,15 +44,10 @@ function readHostList(source: Source): void {
   }
 }
 
-async function readPlugin(source: Source, name: string, options: Dict): Promise<void> {
-  const load = inventoryPlugins.get(shortPluginName(name));
-  if (!load) {
-    throw new ParseError(`The inventory plugin "${name}" is not supported`, {
-      at: positionOf(options, 'plugin'),
-      remedy: 'Use an inventory script, such as one that runs "ansible-inventory -i FILE --list".',
-    });
-  }
+async function readPlugin(source: Source, name: string, options: Dict, python: PythonSources): Promise<void> {
   requireEnabled(source, name, 'auto');
+  const load = inventoryPlugins.get(shortPluginName(name));
+  if (!load || python.isProjects(name)) return python.readWith(source, name, positionOf(options, 'plugin'));
   await (await load())(source, options);
 }
 
@@ -65,7 +61,7 @@ function isYaml(path: string, text: string): boolean {
   );
 }
 
-async function readFile(source: Source): Promise<void> {
+async function readFile(source: Source, python: PythonSources): Promise<void> {
   const { path, loader } = source;
   // A pipe, such as /dev/stdin, can be read only once.
   if (statIfPresent(path)?.isFile() && looksLikeProgram(readSourceFile(path))) {
@@ -85,7 +81,7 @@ async function readFile(source: Source): Promise<void> {
   }
   const content = loader.parse(text, path);
   const plugin = isDict(content) ? content.get('plugin') : undefined;
-  if (isDict(content) && typeof plugin === 'string') return readPlugin(source, plugin, content);
+  if (isDict(content) && typeof plugin === 'string') return readPlugin(source, plugin, content, python);
   requireEnabled(source, 'yaml');
   readTree(source, content);
 }
@@ -109,6 +105,15 @@ function reportMissing(path: string, { settings, warn }: InventoryRequest): void
 
 /** Reads files, folders, scripts and host lists in order. A source that exists is read whole, or it is an error. */
 export async function resolveInventory(request: InventoryRequest): Promise<InventoryData> {
+  const python = new PythonSources(request);
+  try {
+    return await readSources(request, python);
+  } finally {
+    python.close();
+  }
+}
+
+async function readSources(request: InventoryRequest, python: PythonSources): Promise<InventoryData> {
   const { settings, warn } = request;
   const graph = new InventoryGraph(settings, warn);
   const sources: string[] = [];
@@ -119,20 +124,25 @@ export async function resolveInventory(request: InventoryRequest): Promise<Inven
     const stats = statIfPresent(path);
     if (!stats && written.includes(',')) {
       sources.push(written);
-      readHostList({ ...request, path: written, graph, folders });
+      const list = { ...request, path: written, graph, folders };
+      await python.readInTurn(list, async () => readHostList(list));
       isAnyRead = true;
       continue;
     }
     sources.push(path);
     folders.push(stats?.isDirectory() ? path : dirname(path));
     const files = filesIn(path, request);
-    if (files.length === 0) reportMissing(path, request);
+    if (!stats && (await python.offer({ ...request, path, graph, folders }))) isAnyRead = true;
+    else if (files.length === 0) reportMissing(path, request);
     for (const file of files) {
-      await readFile({ ...request, path: file, graph, folders }).catch((error: unknown) => {
-        if (error instanceof DroverError && !error.at && !error.message.includes(file))
-          error.message = `${file}: ${error.message}`;
-        throw error;
-      });
+      const source = { ...request, path: file, graph, folders };
+      await python
+        .readInTurn(source, () => readFile(source, python))
+        .catch((error: unknown) => {
+          if (error instanceof DroverError && !error.at && !error.message.includes(file))
+            error.message = `${file}: ${error.message}`;
+          throw error;
+        });
       isAnyRead = true;
     }
   }

@@ -1,26 +1,19 @@
-import { dirname, join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { type DataLoader, dataExtensions } from '../formats/loader.ts';
 import { cached, memoized } from '../utilities/cache.ts';
-import { ParseError } from '../utilities/diagnostic.ts';
-import { isFolder, pythonPluginsIn } from '../utilities/files.ts';
+import { isFolder } from '../utilities/files.ts';
 import type { Dict } from '../values/value.ts';
+import type { VarsPlugins } from './plugins/vars-plugins.ts';
 
 export interface InventoryServices {
   readonly loader: DataLoader;
   /** In place of `loader`, for what is read only in passing and so may change. */
   readonly passingLoader?: DataLoader | undefined;
   readonly settings: Settings;
+  /** Without them, only `group_vars` and `host_vars` count. */
+  readonly varsPlugins?: VarsPlugins | undefined;
   /** The interpreter of the implicit localhost. */
   readonly localPython?: (() => string) | undefined;
-}
-
-export function refuseVarsPlugins(base: string): void {
-  const [plugin] = pythonPluginsIn(join(base, 'vars_plugins'));
-  if (plugin === undefined) return;
-  throw new ParseError(`${plugin}: Drover runs no vars plugins`, {
-    remedy: 'Put the variables in group_vars and host_vars.',
-  });
 }
 
 /** What one loader has seen of the folders since the last `lookAgain`. Undefined stands for a missing folder. */
@@ -53,7 +46,6 @@ class VariableFiles {
   private read(folder: string, name: string, how: 'kept' | 'passing'): Dict[] {
     const loader = (how === 'passing' && this.services.passingLoader) || this.services.loader;
     const listing = cached(this.listings[how], folder, () => {
-      refuseVarsPlugins(dirname(folder));
       const names = loader.listVariableFolder(folder);
       return names.length > 0 || isFolder(folder) ? new Set(names) : undefined;
     });

@@ -52,20 +52,37 @@ export class InventoryVariables {
 
   private ownLayers(owner: Host | Group, playbookDirs: readonly string[]): Dict[] {
     const kind = 'children' in owner ? 'group_vars' : 'host_vars';
-    return [owner.variables, ...this.files([...this.folders, ...playbookDirs], kind, [owner])];
+    return [...this.written(kind, owner), ...this.files([...this.folders, ...playbookDirs], kind, [owner])];
   }
 
   private groupLayers(groups: readonly Group[], playbookDirs: readonly string[], inAll: boolean): Dict[] {
     const everyone = inAll ? [this.graph.all] : [];
     return this.services.settings.variablePrecedence.flatMap((level) => {
       const owners = level.startsWith('all') ? everyone : groups;
-      if (!level.includes('plugins')) return owners.map((group) => group.variables);
+      if (!level.includes('plugins')) return owners.flatMap((group) => this.written('group_vars', group));
       return this.files(level.endsWith('play') ? playbookDirs : this.folders, 'group_vars', owners);
     });
   }
 
-  private files(bases: readonly string[], kind: Kind, owners: readonly (Host | Group)[]): Dict[] {
+  /** What the sources set, and the plugins that are asked as those are read. */
+  private written(kind: Kind, owner: Host | Group): Dict[] {
+    const isInSources = 'children' in owner || typeof owner.variables.get('inventory_file') === 'string';
+    if (!this.services.varsPlugins?.areInUse || !isInSources) return [owner.variables];
+    return [owner.variables, ...this.files(this.folders, kind, [owner], 'inventory')];
+  }
+
+  private files(
+    bases: readonly string[],
+    kind: Kind,
+    owners: readonly (Host | Group)[],
+    stage: 'task' | 'inventory' = 'task',
+  ): Dict[] {
     const names = owners.map(({ name }) => name);
-    return bases.flatMap((base) => variableFilesOf(this.services).layers(`${base}/${kind}`, names, this.how));
+    const { varsPlugins } = this.services;
+    return bases.flatMap((folder) => {
+      const fromFiles = () => variableFilesOf(this.services).layers(`${folder}/${kind}`, names, this.how);
+      if (!varsPlugins) return fromFiles();
+      return varsPlugins.layers(this.graph, { folder, kind, names, stage }).flatMap((layer) => layer ?? fromFiles());
+    });
   }
 }

@@ -108,8 +108,10 @@ function readTaskPlan(project: Project, task: Task, resolver: Resolver): TaskPla
   const name = task.name === undefined ? '' : resolveName(resolver, task.name);
   return {
     name: name ? fullName(task, name) : defaultName(task),
-    runOnce: keywords.flag('run_once') === true || bypassesHostLoop(project, task),
-    firstHostOnly: controllerActions.get(builtinName(task.action))?.firstHostOnly ?? isMetaForAllHosts(task),
+    runOnce: keywords.flag('run_once') ?? false,
+    firstHostOnly:
+      bypassesHostLoop(project, task) ||
+      (controllerActions.get(builtinName(task.action))?.firstHostOnly ?? isMetaForAllHosts(task)),
     anyErrorsFatal: tolerantly(undefined, () => keywords.flag('any_errors_fatal')) ?? settings.anyErrorsFatal,
     throttle: keywords.integer('throttle') ?? 0,
   };

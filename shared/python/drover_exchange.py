@@ -7,7 +7,7 @@ from drover_host import Refused, Template, Vaulted, settings
 plugin_loaders()
 from ansible import constants, template
 from ansible.errors import AnsibleError
-from ansible.module_utils.common.text.converters import to_bytes
+from ansible.module_utils.common.text.converters import to_bytes, to_text
 from ansible.parsing import vault
 from ansible.parsing.dataloader import DataLoader
 from ansible.utils.display import Display
@@ -72,20 +72,21 @@ def is_trusted(text):
     return template.is_trusted_as_template(text) if MARKS_TRUST else not isinstance(text, AnsibleUnsafe)
 
 
-def for_drover(value, text=lambda text: Template(text) if JINJA.search(text) and is_trusted(text) else text):
-    """A plugin's value, in which what Ansible would evaluate later is a template."""
+def for_drover(value, keeps_marks=True):
+    """A plugin's value, in which what Ansible would evaluate or decrypt later is marked."""
     if isinstance(value, str):
-        return text(value)
+        return Template(value) if keeps_marks and JINJA.search(value) and is_trusted(value) else value
     if isinstance(value, Mapping):
-        return {key: for_drover(entry, text) for key, entry in value.items()}
+        return {key: for_drover(entry, keeps_marks) for key, entry in value.items()}
     if isinstance(value, (list, tuple, Set)):
-        return [for_drover(item, text) for item in value]
-    is_encrypted = type(value).__name__ in ('EncryptedString', 'AnsibleVaultEncryptedUnicode')
-    return str(value) if is_encrypted else value
+        return [for_drover(item, keeps_marks) for item in value]
+    if type(value).__name__ in ('EncryptedString', 'AnsibleVaultEncryptedUnicode'):
+        return Vaulted(to_text(value._ciphertext)) if keeps_marks else str(value)
+    return value
 
 
 def as_literal(value):
-    return for_drover(value, lambda text: text)
+    return for_drover(value, keeps_marks=False)
 
 
 def new_loader(folder):

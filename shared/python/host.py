@@ -29,6 +29,8 @@ class Refused(Exception):
 def pack(value):
     if isinstance(value, Template):
         return ['j', str(value), ['u']]
+    if isinstance(value, Vaulted):
+        return ['v', str(value), ['u']]
     if value is None or isinstance(value, (bool, str)):
         return value
     if isinstance(value, int):

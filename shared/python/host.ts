@@ -21,6 +21,8 @@ export class PythonHost {
   private readonly pending = new Map<bigint, Pending>();
   private readonly loaded: Set<string>;
   private nextId = 0n;
+  /** Set during `callNow`. */
+  private unsent: string[] | undefined;
   private failure: Error | undefined;
 
   /** `programs` are those that the interpreter already has. */
@@ -40,20 +42,48 @@ export class PythonHost {
 
   /** Calls `name(request, *args)` in the program. Plain objects among the arguments arrive as dicts. */
   call(program: PythonProgram, name: string, args: readonly unknown[], answerer?: Answerer): Promise<Value> {
-    return new Promise((resolve, reject) => {
-      if (this.failure) throw this.failure;
-      const id = this.nextId++;
-      this.load(program);
-      this.send(['call', id, program.name, name, args]);
-      this.pending.set(id, { resolve, reject, answerer });
-      this.channel.hold(true);
-    });
+    return new Promise((resolve, reject) => this.begin(program, name, args, { resolve, reject, answerer }));
+  }
+
+  /** Like `call`, for code that cannot wait otherwise. It blocks this process, and no other call may be pending. */
+  callNow(
+    program: PythonProgram,
+    name: string,
+    args: readonly unknown[],
+    answer: (question: string, args: Value[]) => Value,
+  ): Value {
+    const { sendAndWait } = this.channel;
+    if (!sendAndWait) throw new DroverError('The Python of this controller cannot run this kind of plugin.');
+    const unsent: string[] = [];
+    const outcome: { value?: Value; error?: Error } = {};
+    this.unsent = unsent;
+    try {
+      this.begin(program, name, args, {
+        answerer: answer,
+        resolve: (value) => Object.assign(outcome, { value }),
+        reject: (error) => Object.assign(outcome, { error }),
+      });
+      while (outcome.value === undefined && !outcome.error) sendAndWait(unsent.splice(0));
+    } finally {
+      this.unsent = undefined;
+    }
+    if (outcome.error) throw outcome.error;
+    return outcome.value ?? null;
   }
 
   /** Pending requests fail. */
   stop(): void {
     this.end('it was no longer needed');
     this.channel.stop();
+  }
+
+  private begin(program: PythonProgram, name: string, args: readonly unknown[], pending: Pending): void {
+    if (this.failure) throw this.failure;
+    const id = this.nextId++;
+    this.load(program);
+    this.send(['call', id, program.name, name, args]);
+    this.pending.set(id, pending);
+    this.channel.hold(true);
   }
 
   private load({ name, source, imports = [] }: PythonProgram): void {
@@ -64,7 +94,9 @@ export class PythonHost {
   }
 
   private send(message: unknown[]): void {
-    if (this.isRunning) this.channel.send(encode(message).replace(/[^\0-\x7f]/g, unicodeEscape));
+    const line = encode(message).replace(/[^\0-\x7f]/g, unicodeEscape);
+    if (this.unsent) this.unsent.push(line);
+    else if (this.isRunning) this.channel.send(line);
   }
 
   private receive(reply: Reply): void {
@@ -82,7 +114,8 @@ export class PythonHost {
   private async answer(answerer: Answerer | undefined, id: bigint, question: string, args: Value[]): Promise<void> {
     try {
       if (!answerer) throw new DroverError(`The plugin asked for "${question}" after its call had ended.`);
-      this.send(['answer', id, true, await answerer(question, args)]);
+      const answer = answerer(question, args);
+      this.send(['answer', id, true, answer instanceof Promise ? await answer : answer]);
     } catch (error) {
       this.send(['answer', id, false, describeError(error)]);
     }

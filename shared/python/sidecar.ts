@@ -12,6 +12,9 @@ export interface SidecarOptions {
   readonly folders: readonly string[];
 }
 
+/** A process that makes many runs, as one that uses the library may, must not keep the interpreters of each. */
+const abandoned = new FinalizationRegistry<PythonHost>((host) => host.stop());
+
 /** The Python of one project. Nothing is looked for or started before a plugin needs it. */
 export class Sidecar {
   private host: PythonHost | undefined;
@@ -37,6 +40,7 @@ export class Sidecar {
     const host = new PythonHost((listener) => runtime.open(configured, listener));
     // It fails only with the interpreter, which the next call reports.
     host.call(core, 'configure', [{ collections }]).catch(() => {});
+    abandoned.register(this, host);
     return host;
   }
 }

@@ -8,6 +8,7 @@ import { DataLoader } from '../formats/loader.ts';
 import { KnownSecrets } from '../formats/secrets.ts';
 import { Vault } from '../formats/vault.ts';
 import { createInventory } from '../inventory/inventory.ts';
+import { VarsPlugins } from '../inventory/plugins/vars-plugins.ts';
 import { type Ec2Service, resolveInventory } from '../inventory/sources.ts';
 import { playbookPython } from '../python/interpreter.ts';
 import type { CloudSecrets } from '../template/api.ts';
@@ -71,7 +72,11 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
     new DataLoader(vault, { warn, onLoad, duplicateDictKey: settings.duplicateDictKey });
   const frontEnd = frontEndOf(options, catalogs);
   const folder = frontEnd.baseFolder;
+  const varsPlugins = new VarsPlugins({ settings, env, vault }, noteSecret);
+  varsPlugins.addFolder(folder);
+  varsPlugins.seal();
   const inventoryServices = {
+    varsPlugins,
     loader: loaderFor(() => {}, onLoad),
     passingLoader: loaderFor(() => {}),
     settings,
@@ -79,16 +84,24 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
   };
   const readFile = fileReader(cwd);
   let program: Promise<Program> | undefined;
+  async function loadProgram(warn: (message: string) => void): Promise<Program> {
+    const onPluginFolder = (found: string) => varsPlugins.addFolder(found);
+    const loaded = await frontEnd.load({ cloud, warn, onLoad, vault, noteSecret, onPluginFolder });
+    varsPlugins.seal();
+    await varsPlugins.load(warn);
+    return loaded;
+  }
   return {
     options,
     secrets,
     loadProgram(warn) {
-      program ??= frontEnd.load({ cloud, warn, onLoad, vault, noteSecret });
+      program ??= loadProgram(warn);
       return program;
     },
     openInventory: (data) => createInventory(data, inventoryServices),
-    resolveInventory: (warn) =>
-      resolveInventory({
+    async resolveInventory(warn) {
+      await varsPlugins.load(warn);
+      return resolveInventory({
         sources: settings.inventory,
         cwd,
         env,
@@ -97,7 +110,10 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
         loader: loaderFor(warn),
         warn,
         ec2,
-      }),
+        varsPlugins,
+        pluginFolders: [folder],
+      });
+    },
     openTransport: (warn, startedAt = Date.now()) =>
       createTransport({
         env,

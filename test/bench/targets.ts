@@ -76,6 +76,12 @@ export const rows: Readonly<Record<string, Row>> = {
     contenders: ['mitogen', 'drover'],
     judge: (results) => againstPeers(results, 1),
   },
+  plugins: {
+    workload: 'plugins',
+    hosts: 10,
+    contenders: ['mitogen', 'drover'],
+    judge: (results) => againstPeers(results, 3, 3),
+  },
   'ping-few': { workload: 'ping', hosts: 10, contenders: ['drover'], judge: () => [] },
   ping: {
     workload: 'ping',

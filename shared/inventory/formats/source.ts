@@ -5,6 +5,7 @@ import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { Dict } from '../../values/value.ts';
 import { expandRanges, parseAddress } from '../addresses.ts';
 import type { Group, Host, InventoryGraph } from '../graph.ts';
+import type { VarsPlugins } from '../plugins/vars-plugins.ts';
 
 export interface Ec2Query {
   readonly region: string;
@@ -39,6 +40,12 @@ export interface InventoryRequest {
   /** For plugins with `use_extra_vars`. */
   readonly extraVars?: Dict | undefined;
   readonly ec2?: Ec2Service | undefined;
+  /** Playbook folders, which may hold `inventory_plugins`. */
+  readonly pluginFolders?: readonly string[] | undefined;
+  /** For `constructed` with `use_vars_plugins`. */
+  readonly varsPlugins?: VarsPlugins | undefined;
+  /** Under `meta: refresh_inventory`, plugins pass over their caches. */
+  readonly isRefresh?: boolean | undefined;
 }
 
 /** One file or host list that is being read into the graph. */

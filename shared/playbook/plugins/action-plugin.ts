@@ -142,5 +142,6 @@ export async function runActionPlugin(
   const result = resultIn(reply);
   const isSecret = isSet(reply, 'noLog') || isSet(result, '_ansible_no_log');
   context.hidden ||= isSecret;
-  return effectsOf(context, await pollIfAsked(context, scope, prepared, destination, result), isSecret);
+  const final = await pollIfAsked(context, scope, prepared, destination, result);
+  return effectsOf({ context, scope, prepared, args: prepared.args }, final, isSecret);
 }

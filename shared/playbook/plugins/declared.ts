@@ -23,7 +23,7 @@ const declaresBypass = memoized(({ file }: ActionPlugin) =>
   /^\s+BYPASS_HOST_LOOP\s*=\s*True\b/m.test(readFileSync(file, 'utf8')),
 );
 
-/** Ansible runs such a plugin as under `run_once`. */
+/** Ansible runs such a plugin for the first host only. */
 export function bypassesHostLoop(project: Project, task: Task): boolean {
   const plugin = actionPluginOf(project, task);
   return plugin !== undefined && declaresBypass(plugin);

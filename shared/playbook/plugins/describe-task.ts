@@ -80,7 +80,7 @@ export async function describeTask(
     folder: point.folder,
     place: { searchPath: point.searchPath(), at: task.at ? `${task.at.file}:${task.at.line}` : '' },
     role: role && { _role_name: role.shortName, _role_path: role.path, _role_collection: role.collection ?? null },
-    runsOnce: run.plan.runOnce,
+    runsOnce: run.plan.runOnce || run.plan.firstHostOnly,
     takesFreeText: takesFreeText(task.action),
     task: { ...shared, ...fields, loop: mark(fields.loop), vars: mark(fields.vars) },
     context: {

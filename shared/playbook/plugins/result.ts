@@ -3,7 +3,10 @@ import { emptyDict, listOf, textOf } from '../../engine/written.ts';
 import { isTruthy } from '../../values/compare.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
-import type { Effects, TaskContext } from '../execute/context.ts';
+import type { ActionCall } from '../actions/action.ts';
+import { addHost } from '../actions/add-host.ts';
+import { groupBy } from '../actions/group-by.ts';
+import type { Effects } from '../execute/context.ts';
 
 export const dictOf = (value: Value | undefined): Dict => (isDict(value) ? value : emptyDict);
 const namesIn = (value: Value | undefined): string[] => listOf(value).map(textOf);
@@ -18,15 +21,17 @@ export function resultIn(reply: Dict): Dict {
   return result;
 }
 
-function inventoryChanges({ run }: TaskContext, result: Dict): Effects['inventoryChanges'] {
+/** As the `add_host` or `group_by` task that gives such a result. */
+async function changeInventory(call: ActionCall, result: Dict): Promise<Effects | undefined> {
   const added = result.get('add_host');
   if (isDict(added)) {
-    const host = textOf(added.get('host_name') ?? '');
-    return [{ kind: 'addHost', host, groups: namesIn(added.get('groups')), variables: dictOf(added.get('host_vars')) }];
+    const args = new Map(dictOf(added.get('host_vars')));
+    args.set('name', added.get('host_name') ?? null).set('groups', namesIn(added.get('groups')));
+    return addHost.run({ ...call, args });
   }
-  const group = result.get('add_group');
-  const parents = namesIn(result.get('parent_groups'));
-  return typeof group === 'string' ? [{ kind: 'groupBy', host: run.host, group, parents }] : undefined;
+  const key = result.get('add_group');
+  if (typeof key !== 'string') return undefined;
+  return groupBy.run({ ...call, args: toDict({ key, parents: namesIn(result.get('parent_groups') ?? 'all') }) });
 }
 
 function statsOf(result: Dict): Effects['stats'] {
@@ -37,14 +42,16 @@ function statsOf(result: Dict): Effects['stats'] {
 }
 
 /** Ansible acts on these fields whichever action gave them. */
-export function effectsOf(context: TaskContext, result: Dict, isSecret: boolean): Effects {
+export async function effectsOf(call: ActionCall, result: Dict, isSecret: boolean): Promise<Effects> {
   const hasEffect = !isSet(result, 'failed') && !isSet(result, 'skipped');
+  const joined = hasEffect ? await changeInventory(call, result) : undefined;
+  if (joined) result.set('changed', isSet(joined.result, 'changed'));
   return {
     result: withLines(result),
     moduleFailed: isSet(result, 'failed'),
     learnt: { facts: factsOf(result) ?? emptyDict },
     verbose: isTruthy(result.get('_ansible_verbose_always') ?? null) || undefined,
-    inventoryChanges: hasEffect ? inventoryChanges(context, result) : undefined,
+    inventoryChanges: joined?.inventoryChanges,
     stats: hasEffect ? statsOf(result) : undefined,
     holdsMarks: true,
     isSecret,

@@ -1,0 +1,1 @@
+cd /srv/services && stat -c "%n %U %a" * && cat *
