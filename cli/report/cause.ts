@@ -1,31 +1,63 @@
 import { textField } from '../../shared/run/shown/fields.ts';
+import { groupBy } from '../../shared/utilities/groups.ts';
 import { type Dict, isDict, isList } from '../../shared/values/value.ts';
 import { withoutHost } from '../output/host-range.ts';
 
 const maxCauseLines = 12;
+const maxCause = 2000;
+const maxLabel = 80;
+const mostNamedItems = 10;
+const warningLine = /\b(warn(ing)?s?|deprecat\w+|notice)\b|^W: |\wWarning\b/i;
 
-export const clipped = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length)}... (${text.length - length} more characters)` : text;
+/** Keeps both ends: a command says what it does at the start, and why it failed at the end. */
+export function clipped(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return `${text.slice(0, length / 2)}\n... (${text.length - length} characters left out)\n${text.slice(-length / 2)}`;
+}
 
 export function itemsOf(result: Dict): Dict[] {
   const items = result.get('results');
   return isList(items) ? items.filter(isDict) : [];
 }
 
-/** Why a task failed, in a few lines. A command says so in its last ones. */
-export function causeOf(result: Dict): string {
-  const failedItems = itemsOf(result).filter((item) => item.get('failed') === true || item.get('unreachable') === true);
-  if (failedItems.length > 0) return [...new Set(failedItems.map(causeOf))].slice(0, maxCauseLines).join('\n');
+export const hasFailed = (item: Dict): boolean => item.get('failed') === true || item.get('unreachable') === true;
+
+const lastLines = (text: string): string[] => (text === '' ? [] : text.split('\n').slice(-maxCauseLines));
+
+function ownCause(result: Dict): string {
   const message = textField(result, result.has('censored') ? 'censored' : 'msg');
   const rc = textField(result, 'rc');
-  const output = (
-    textField(result, 'stderr') ||
-    textField(result, 'module_stderr') ||
-    textField(result, 'stdout')
-  ).trim();
   const head = message || (result.get('failed_when_result') === true ? 'failed_when is true' : 'The task failed');
-  const tail = message.includes(output) ? [] : output.split('\n').slice(-maxCauseLines);
-  return clipped([rc && rc !== '0' ? `${head} (rc ${rc})` : head, ...tail].join('\n'), 2000);
+  const errors = (textField(result, 'stderr') || textField(result, 'module_stderr')).trim();
+  // A warning may go on in indented lines.
+  const onlyWarns = errors.split('\n').every((line) => warningLine.test(line) || /^(\s|$)/.test(line));
+  const outputs = [errors, onlyWarns ? textField(result, 'stdout').trim() : ''];
+  const tails = outputs.filter((output) => !message.includes(output)).flatMap(lastLines);
+  return clipped([rc && rc !== '0' ? `${head} (rc ${rc})` : head, ...tails].join('\n'), maxCause);
+}
+
+function itemsCause(items: readonly Dict[], labels: readonly string[]): string {
+  const named = items.map((item, index) => {
+    const label = labels.length === items.length ? labels[index] : textField(item, textField(item, 'ansible_loop_var'));
+    return { cause: ownCause(item), label: item.has('censored') ? '' : (label ?? '').slice(0, maxLabel) };
+  });
+  const causes = Array.from(
+    groupBy(named, ({ cause }) => cause),
+    ([cause, alike]) => {
+      // A resource's message names it already.
+      const names = alike.map(({ label }) => label).filter((label) => label && !cause.startsWith(label));
+      const more = names.length > mostNamedItems ? ` and ${names.length - mostNamedItems} more` : '';
+      return names.length === 0 ? cause : `(item=${names.slice(0, mostNamedItems).join(', ')}${more}) ${cause}`;
+    },
+  );
+  const rest = causes.length - maxCauseLines;
+  return [...causes.slice(0, maxCauseLines), ...(rest > 0 ? [`... and ${rest} more causes`] : [])].join('\n');
+}
+
+/** Why a task failed, in a few lines. `labels` are those of its failed items. */
+export function causeOf(result: Dict, labels: readonly string[]): string {
+  const failedItems = itemsOf(result).filter(hasFailed);
+  return failedItems.length > 0 ? itemsCause(failedItems, labels) : ownCause(result);
 }
 
 /** Without the host's name and any address, so that one fault on many hosts reads the same. */

@@ -12,7 +12,7 @@ import type { Dict } from '../../shared/values/value.ts';
 import { withoutHost } from '../output/host-range.ts';
 import type { ResultEvent } from '../output/renderer.ts';
 import { dumpResult, warningsOf } from '../output/results.ts';
-import { causeOf, clipped, generalCause, itemsOf } from './cause.ts';
+import { causeOf, clipped, generalCause, hasFailed, itemsOf } from './cause.ts';
 
 export type State = Status | 'ignored' | 'rescued';
 export const states: readonly State[] = ['ok', 'changed', 'skipped', 'failed', 'unreachable', 'ignored', 'rescued'];
@@ -70,9 +70,15 @@ const plainOutput = (result: Dict): string =>
     .join('\n');
 
 function outputOf(event: ResultEvent, action: string): string {
-  if (isLost(event.status)) return clipped(dumpResult(event, action, readable, 2), maxOutput.failure);
   const { result, verbose } = event;
   const items = itemsOf(result);
+  if (isLost(event.status)) {
+    const dump = (shown: Dict) => dumpResult({ ...event, result: shown }, action, readable, 2);
+    const failed = items.filter(hasFailed);
+    const others = items.filter((item) => !hasFailed(item)).map(plainOutput);
+    const text = failed.length === 0 ? dump(result) : [...failed.map(dump), ...others.filter(Boolean)].join('\n');
+    return clipped(text, maxOutput.failure);
+  }
   if (items.length > 0) return clipped(items.map(plainOutput).filter(Boolean).join('\n'), maxOutput.other);
   const isVariable = verbose && !result.has('msg') && event.status !== 'skipped';
   return clipped(isVariable ? dumpResult(event, action, readable, 2) : plainOutput(result), maxOutput.other);
@@ -94,7 +100,7 @@ class Digester {
   notReached: readonly string[] = [];
   readonly recapSoFar = new Map<string, HostStats>();
   /** The labels of each host's items so far. A manifest's say what changed. */
-  private readonly labels = new Map<string, string[]>();
+  private readonly labels = new Map<string, { text: string; isFailed: boolean }[]>();
   private play = { name: '', key: '' };
   private readonly byPlace = new Map<string, Occurrences>();
   private readonly byId = new Map<string, { play: string; info: TaskInfo; occurrences: Occurrences }>();
@@ -112,7 +118,10 @@ class Digester {
 
   private addLabel({ host, progress }: Extract<RunEvent, { kind: 'progress' }>): void {
     if (progress.kind !== 'item' || progress.label === undefined) return;
-    cached(this.labels, host, () => []).push(pyStr(printable(progress.label)));
+    cached(this.labels, host, () => []).push({
+      text: pyStr(printable(progress.label)),
+      isFailed: isLost(progress.status),
+    });
   }
 
   private addTask(info: TaskInfo) {
@@ -140,8 +149,10 @@ class Digester {
     const { host, status, ignored, rescued, startedAt, time } = event;
     const { results, info } = this.taskOf(event);
     const state = (ignored && 'ignored') || (rescued && 'rescued') || status;
-    const cause = isLost(status) ? causeOf(event.result) : '';
-    const output = outputOf(event, info.action) || clipped(this.labels.get(host)?.join('\n') ?? '', maxOutput.other);
+    const labels = this.labels.get(host) ?? [];
+    const failedLabels = labels.filter(({ isFailed }) => isFailed).map(({ text }) => text);
+    const cause = isLost(status) ? causeOf(event.result, failedLabels) : '';
+    const output = outputOf(event, info.action) || clipped(labels.map(({ text }) => text).join('\n'), maxOutput.other);
     this.labels.delete(host);
     results.push({ host, state, startedAt, time, output, diff: diffText(event), cause });
     for (const warning of warningsOf(event)) this.warnings.add(warning);
@@ -199,4 +210,19 @@ export function busyTime({ results }: TaskDigest): { spans: [start: number, end:
     else spans.push([startedAt, time]);
   }
   return { spans, total: spans.reduce((sum, [start, end]) => sum + end - start, 0) };
+}
+
+/** A straggler takes at least twice the typical time, and this much longer. */
+const stragglerMilliseconds = 500;
+
+/** The median and the longest time of the hosts that ran the task. Undefined if none did. */
+export function paceOf({ results }: TaskDigest) {
+  const times = results
+    .filter(({ state }) => state !== 'skipped')
+    .map(({ host, startedAt, time }) => ({ host, took: time - startedAt }))
+    .sort((a, b) => a.took - b.took);
+  const [middle, slowest] = [times[(times.length - 1) >> 1], times.at(-1)];
+  if (!middle || !slowest) return undefined;
+  const typical = middle.took;
+  return { typical, slowest, isStraggler: slowest.took >= Math.max(2 * typical, typical + stragglerMilliseconds) };
 }

@@ -4,9 +4,8 @@ import { countHostVerdicts } from '../../shared/run/stats.ts';
 import { duration, placeOf } from '../output/format.ts';
 import { hostRange, sortHosts } from '../output/host-range.ts';
 import { harmless } from '../output/terminal.ts';
-import { busyTime, countStates, type Digest, type Group, states, type TaskDigest } from './digest.ts';
-import { pageScript } from './page-script.ts';
-import { pageStyle } from './page-style.ts';
+import { busyTime, countStates, type Digest, type Group, paceOf, states, type TaskDigest } from './digest.ts';
+import { pageScript, pageStyle } from './page/source.ts';
 import { commandOf, notReachedText } from './text.ts';
 
 /** Past this many characters in all, only the output of failures is added. */
@@ -43,7 +42,12 @@ function pageData({ record, status, tasks, failures, diffs, warnings, recap, not
     for (const { host, state, startedAt, time, output, diff, cause } of results) {
       const kept = cause || texts.size < outputBudget ? output : '(left out to keep this page small)';
       const index = hostIndexes.get(host) ?? 0;
-      cells.push(index, states.indexOf(state), time - startedAt, texts.indexOf(kept), texts.indexOf(diff));
+      cells.push(
+        index,
+        states.indexOf(state),
+        time - startedAt,
+        ...[kept, diff, cause].map((text) => texts.indexOf(text)),
+      );
     }
     return cells;
   }
@@ -57,6 +61,11 @@ function pageData({ record, status, tasks, failures, diffs, warnings, recap, not
       else pieces.push([step(start), step(end)]);
     }
     return pieces;
+  }
+
+  function paceOnPage(task: TaskDigest) {
+    const pace = paceOf(task);
+    return pace && { ...pace, slowest: { ...pace.slowest, host: hostIndexes.get(pace.slowest.host) } };
   }
 
   const group = ({ task, state, text, hosts: members }: Group) => ({
@@ -89,6 +98,7 @@ function pageData({ record, status, tasks, failures, diffs, warnings, recap, not
       counts: countStates(task),
       busy: times[index]?.total,
       bar: barOf(times[index]?.spans ?? []),
+      pace: paceOnPage(task),
       cells: cellsOf(task),
     })),
     failures: failures.map(group),
@@ -121,8 +131,9 @@ export function htmlReport(digest: Digest): string {
   <section>
     <h2>Hosts and tasks <small id="shown" role="status"></small></h2>
     <p id="legend"></p>
+    <p id="nothing" class="card">Nothing matches the search and the filter.</p>
     <div class="split">
-      <div id="grid" class="card" tabindex="0"><div id="columns"></div><div id="rows"></div></div>
+      <div id="grid" class="card" tabindex="0" role="grid" aria-label="Hosts and tasks" aria-activedescendant="chosen"><div id="columns" aria-hidden="true"></div><div id="rows"></div></div>
       <aside id="detail" class="card" aria-live="polite"></aside>
     </div>
   </section>

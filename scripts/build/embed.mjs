@@ -7,7 +7,7 @@ const call = /embed\(new URL\('([^']+)', import\.meta\.url\)\)/g;
 export const embedFiles = {
   name: 'embed-files',
   setup(build) {
-    build.onLoad({ filter: /[\\/]shared[\\/].*source\.ts$/ }, ({ path }) => {
+    build.onLoad({ filter: /[\\/](shared|cli)[\\/].*source\.ts$/ }, ({ path }) => {
       const textOf = (name) => readFileSync(new URL(name, pathToFileURL(path)), 'utf8').replace(/^(#.*\n)+/, '');
       const contents = readFileSync(path, 'utf8').replace(call, (_, name) => JSON.stringify(textOf(name)));
       return { contents, loader: 'ts' };

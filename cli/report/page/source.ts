@@ -1,0 +1,11 @@
+import { embed } from '../../../shared/utilities/embed.ts';
+
+/** One script, in parts. Each may use what the ones before it define. */
+export const pageScript = [
+  "'use strict';",
+  embed(new URL('./run.js', import.meta.url)),
+  embed(new URL('./grid.js', import.meta.url)),
+  embed(new URL('./sections.js', import.meta.url)),
+].join('\n');
+
+export const pageStyle = embed(new URL('./style.css', import.meta.url));
