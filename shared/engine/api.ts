@@ -86,6 +86,8 @@ export interface RunView {
   readonly playHosts: string[];
   readonly batch: string[];
   readonly included: readonly Expansion[];
+  /** The roles that includes have added to the play, in order and with repeats. */
+  readonly includedRoles?: readonly (readonly [name: string, times: number])[] | undefined;
   /** The play's handlers, then those of `included`. */
   readonly handlers: readonly TaskNode[];
 }
@@ -183,6 +185,10 @@ export interface TaskOutcome extends ShownResult {
   readonly hasGathered?: boolean | undefined;
   /** `ansible_failed_task` and `ansible_failed_result`, which the run sets if a rescue takes the failure. */
   readonly rescueVariables?: Dict | undefined;
+  /** It is an include that could not be loaded. As in Ansible, a rescue keeps the host only for this play. */
+  readonly isUnloadable?: boolean | undefined;
+  /** See `IncludedFiles`: vaulted `vars_files` that no earlier task in this process had read. */
+  readonly keptFiles?: readonly string[] | undefined;
   /** Indexes into `RunView.handlers`. */
   readonly notified?: readonly number[] | undefined;
   readonly inclusions?: readonly Inclusion[] | undefined;
