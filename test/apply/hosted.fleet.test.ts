@@ -69,7 +69,8 @@ test('a killed run repeats nothing, and a killed Ruby process fails one resource
     shop_item { 'slow': ensure => present, text => 'a', waits_for => '/shop/go' }
     ~> exec { '/bin/echo heard >>/shop/calls': refreshonly => true }
     shop_item { 'doomed': ensure => present, waits_for => '/never' }
-    shop_item { 'after': ensure => present, text => 'b' }`);
+    shop_item { 'after': ensure => present, text => 'b' }
+    concat_file { '/shop/joined': ensure => absent }`);
   const killed = launch(onFirst);
   await eventually(async () => (await calls()).includes('create slow'));
   killed.child.kill('SIGKILL');

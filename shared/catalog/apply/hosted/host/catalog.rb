@@ -81,6 +81,7 @@ module Drover
     def realize(data, type)
       resource = Puppet::Resource.from_data_hash({ 'parameters' => {} }.merge(data)).copy_as_resource
       resource.catalog = @puppet
+      resource.resource_type = type
       type.new(resource)
     end
 
