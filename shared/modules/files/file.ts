@@ -35,6 +35,7 @@ import {
   withPreview,
   workOf,
 } from '../../host/plan.ts';
+import { systemError } from '../../host/system-errors.ts';
 import { sh } from '../../transport/script.ts';
 import type { Plain, PlainObject } from '../../values/plain.ts';
 import type { PlanContext } from '../api.ts';
@@ -166,8 +167,12 @@ async function planDirectory(change: Change, given: PathState): Promise<Plan> {
 }
 
 function planTouch(change: Change, given: PathState): Plan {
-  const { args, snapshot } = change;
+  const { args, snapshot, times } = change;
   const { path } = given;
+  if (given.own && !given.target && (times.mtime ?? times.atime) !== undefined) {
+    const reason = systemError('No such file or directory', path);
+    throw new ModuleFailure(`Error while updating modification or access time: ${reason}`, { path });
+  }
   if (given.own) {
     const { path: real, own = given.own } = args.follow && given.target ? followed(given) : given;
     change.note({ state: stateOf(given.own) }, { state: 'touch' });

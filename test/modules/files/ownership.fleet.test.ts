@@ -82,3 +82,11 @@ test('ini_file makes the folder of a file in which it has nothing to remove', as
   assert.equal((await runModule('community.general.ini_file', args, { target })).changed, false);
   assert.equal(await fleet.shell('h1', 'find /home/ops/made'), '/home/ops/made\n');
 });
+
+test('a dangling link cannot be touched', async () => {
+  await fleet.shell('h1', `ln -sf nowhere ${path}`);
+  for (const checkMode of [true, false]) {
+    const { msg } = await runModule('file', { path, state: 'touch' }, { target, checkMode });
+    assert.match(msg, /^Error while updating modification or access time/);
+  }
+});
