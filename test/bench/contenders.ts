@@ -35,7 +35,26 @@ function onStack(track: Track, ...flags: string[]): Command {
   return { around: [...stack, 'sh', '-c', 'sleep 1; exec "$@"', 'sh'], timed: drover(track) };
 }
 
+/** Where each host has its own copy of a manifest and its modules, which Puppet need not fetch. */
+export const workloadOnHost = '/srv/workload';
+
+function puppetEverywhere({ folder, hosts }: Track): string[] {
+  const apply = `sudo puppet apply ${workloadOnHost}/site.pp --modulepath ${workloadOnHost}/modules`;
+  return [
+    'sh',
+    '-c',
+    'seq -f h%g "$0" | xargs -P 0 -I HOST ssh -F "$1" HOST "$2"',
+    String(hosts),
+    join(folder, 'ssh_config'),
+    apply,
+  ];
+}
+
 export const contenders = {
+  puppet: (track) => ({ timed: puppetEverywhere(track) }),
+  apply: ({ folder }) => ({
+    timed: [process.execPath, droverFile, 'apply', 'site.pp', '-i', join(folder, 'inventory.ini'), '--become'],
+  }),
   ansible: (track) => ({ timed: ansible(track), env: { ANSIBLE_PIPELINING: 'true' } }),
   mitogen: (track) => ({ timed: ansible(track), env: { ANSIBLE_STRATEGY: 'mitogen_linear' } }),
   bare: (track) => ({ timed: bareSsh(track) }),

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../../cli/flags.ts';
 import { contenders } from './contenders.ts';
+import { manifestRows } from './manifest-rows.ts';
 import { type Results, runRace } from './race.ts';
 import { measureStartUp } from './start-up.ts';
 import { describeVerdict, rows, type Verdict } from './targets.ts';
@@ -10,19 +11,20 @@ const choice = (flags: string, help: string, names: string[]) =>
 
 const options = new Command('npm run bench --')
   .description('Times Drover and its peers on one fleet. DROVER_DIST names a build to use in place of a new one.')
-  .addOption(choice('--workloads <names...>', 'what to run', [...Object.keys(rows), 'start-up']))
+  .addOption(choice('--workloads <names...>', 'what to run', [...Object.keys(rows), 'manifest', 'nginx', 'start-up']))
   .addOption(choice('--contenders <names...>', 'who runs it', Object.keys(contenders)))
+  .option('--modules <folder>', 'for the nginx workload: holds the Forge modules nginx, concat and stdlib')
   .option('--rounds <n>', 'the samples behind each median', wholeNumber(1), 3)
   .option('--fleet <name>', 'the name of the fleet, which is replaced', 'bench')
   .parse()
-  .opts<{ workloads: string[]; contenders: string[]; rounds: number; fleet: string }>();
+  .opts<{ workloads: string[]; contenders: string[]; rounds: number; fleet: string; modules?: string }>();
 
 function printVerdicts(verdicts: readonly Verdict[]): void {
   for (const verdict of verdicts) if (!Number.isNaN(verdict.value)) console.log(describeVerdict(verdict));
 }
 
 const finished: Record<string, Results> = {};
-for (const [name, row] of Object.entries(rows)) {
+for (const [name, row] of Object.entries({ ...rows, ...manifestRows(options.modules) })) {
   const chosen = row.contenders.filter((contender) => options.contenders.includes(contender));
   if (!options.workloads.includes(name) || chosen.length === 0) continue;
   console.log(`\n${name}: ${row.workload} on ${row.hosts} hosts${row.rtt ? `, ${row.rtt} ms away` : ''}`);
@@ -40,6 +42,7 @@ for (const [name, row] of Object.entries(rows)) {
     process.exitCode = 1;
   }
 }
+if (options.workloads.includes('nginx') && !options.modules) console.log('\nnginx: not run without --modules');
 if (options.workloads.includes('start-up')) {
   console.log('\nstart-up');
   printVerdicts(measureStartUp());

@@ -3,12 +3,14 @@ import { appendFileSync, cpSync, existsSync, mkdtempSync, readdirSync, readFileS
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fleetTool } from '../support/fleet.ts';
-import { type Command, type Contender, contenders, droverFile, root } from './contenders.ts';
+import { type Command, type Contender, contenders, droverFile, root, workloadOnHost } from './contenders.ts';
 
 export interface Race {
   readonly workload: string;
   readonly hosts: number;
   readonly rtt?: number;
+  /** The workload is a manifest, so the hosts get systemd and Puppet. `modules` is a folder to use as its own. */
+  readonly manifest?: { readonly modules?: string };
   readonly contenders: readonly Contender[];
 }
 
@@ -59,10 +61,21 @@ function time(fleet: string, home: string, { around = [], timed, env }: Command)
   return { seconds, megabytes: kilobytes / 1024 };
 }
 
-function copyWorkload(workload: string, home: string): void {
+function copyWorkload({ workload, manifest }: Race, home: string): void {
   const cwd = join(home, 'work');
   cpSync(join(root, 'test/workloads', workload), cwd, { recursive: true });
+  if (manifest?.modules) cpSync(manifest.modules, join(cwd, 'modules'), { recursive: true, dereference: true });
   if (existsSync(join(cwd, 'prepare.sh'))) execFileSync('sh', ['prepare.sh'], { cwd });
+}
+
+/** The agent is masked, and the hosts' facter.conf blocks the facts that ask a cloud. */
+function installPuppet(fleet: string, hosts: number, home: string): void {
+  const install = `tar -x --one-top-level=${workloadOnHost} && systemctl --quiet mask puppet.service && apt-get update -qq &&
+apt-get install -y --no-install-recommends puppet-agent`;
+  const input = execFileSync('tar', ['-C', join(home, 'work'), '-c', '.'], { maxBuffer: 1 << 30 });
+  for (let host = 1; host <= hosts; host++) {
+    execFileSync(fleetTool, ['sh', fleet, `h${host}`, 'sh', '-c', install], { input, stdio: 'pipe' });
+  }
 }
 
 /** In the peers' favour: a cheap key exchange, and one shared connection to the bastion. */
@@ -78,9 +91,10 @@ export function runRace(race: Race, fleet: string, rounds: number): Results {
     execFileSync(fleetTool, [verb, fleet, ...words], { encoding: 'utf8' }).trim();
   const home = mkdtempSync(join(tmpdir(), 'bench-'));
   try {
-    copyWorkload(workload, home);
+    copyWorkload(race, home);
     const check = readFileSync(join(home, 'work/check.sh'), 'utf8');
-    const folder = dirname(tool('up', String(hosts), '--rtt', String(rtt)));
+    if (race.manifest) execFileSync(fleetTool, ['stock', 'puppet-agent', 'nginx']);
+    const folder = dirname(tool('up', String(hosts), '--rtt', String(rtt), ...(race.manifest ? ['--systemd'] : [])));
     tuneSsh(folder, home);
     let reference: string | undefined;
     const runChecked = (name: Contender) => {
@@ -94,6 +108,7 @@ export function runRace(race: Race, fleet: string, rounds: number): Results {
       .flat()
       .map((name, index) => {
         if (index > 0) tool('reset');
+        if (race.manifest) installPuppet(fleet, hosts, home);
         const [first, again] = [runChecked(name), runChecked(name)];
         return { name, first: first.seconds, again: again.seconds, megabytes: again.megabytes };
       });
