@@ -3,6 +3,7 @@ import { toDot } from '../../shared/catalog/apply/graph.ts';
 import { relationshipGraph } from '../../shared/catalog/apply/prepare.ts';
 import { catalogJson } from '../../shared/catalog/catalog-json.ts';
 import { createCompiler } from '../../shared/catalog/compiler.ts';
+import { eyamlKeysAmong, readEyamlKeys } from '../../shared/catalog/hiera/eyaml-keys.ts';
 import { DefinedFacts } from '../../shared/catalog/ruby-types/facts.ts';
 import { parseRubyYaml } from '../../shared/catalog/values/yaml.ts';
 import { compilerOptions } from '../../shared/config/run-options.ts';
@@ -59,13 +60,8 @@ export async function main(argv: string[]): Promise<number> {
   if (manifest === undefined || flags.node === undefined) {
     throw new DroverError('Compiling needs a manifest and --node.', { remedy: 'See "drover catalog --help".' });
   }
-  const compiler = createCompiler({
-    ...manifestOptions(flags),
-    manifest,
-    cwd: process.cwd(),
-    env: process.env,
-    warn,
-  });
+  const options = { ...manifestOptions(flags), manifest, cwd: process.cwd(), env: process.env, warn };
+  const compiler = createCompiler(options);
   try {
     const onMissingFact = warningOfModuleFacts(await compiler.modulesOf(flags.node));
     const catalog = await compiler.compile({
@@ -73,6 +69,7 @@ export async function main(argv: string[]): Promise<number> {
       facts: readFacts(flags.facts),
       exported: [],
       onMissingFact,
+      eyamlKeys: eyamlKeysAmong(readEyamlKeys(options)),
     });
     const text = flags.graph
       ? toDot(await relationshipGraph(catalog, warn))

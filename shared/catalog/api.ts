@@ -78,6 +78,11 @@ export interface FileView {
   list(path: string): string[];
 }
 
+export interface HostView extends FileView {
+  /** Runs shell source. */
+  run(command: string, input: string): { readonly rc: number; readonly stdout: string; readonly stderr: string };
+}
+
 export interface CompileRequest {
   readonly node: string;
   /** Under Puppet's names. */
@@ -86,8 +91,12 @@ export interface CompileRequest {
   readonly areGathered?: boolean | undefined;
   /** Hears of each fact, or variable that could be one, that is read and not set. It may throw. */
   readonly onMissingFact?: ((name: string) => void) | undefined;
+  /** The private keys that may open eyaml's values, in PEM. */
+  readonly eyamlKeys?: readonly Uint8Array[] | undefined;
+  /** Told of each value that is decrypted. */
+  readonly noteSecret?: ((secret: string) => void) | undefined;
   /** Set for deferred calls, which see the host's files in place of the controller's. */
-  readonly hostFiles?: FileView | undefined;
+  readonly host?: HostView | undefined;
   /** Every stored export. The node's own are ignored, since it declares them afresh. */
   readonly exported: readonly ExportedResource[];
   /** Other nodes have yet to export, so a catalog that collects may refer to resources that it lacks. */
@@ -106,4 +115,6 @@ export interface Compiler {
   findFile(puppetUrl: string, environment?: string): string | undefined;
   /** Rejects with a `DroverError` if the code is at fault. */
   compile(request: CompileRequest): Promise<Catalog>;
+  /** The catalog with its deferred calls made. They see the request's facts. Each attempt takes a new view of the host. */
+  resolveDeferred(catalog: Catalog, request: CompileRequest, viewHost: () => HostView): Promise<Catalog>;
 }

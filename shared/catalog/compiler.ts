@@ -4,7 +4,7 @@ import { statIfPresent } from '../utilities/files.ts';
 import { settle } from '../utilities/suspend.ts';
 import type { Catalog, CompileRequest, Compiler, CompilerOptions } from './api.ts';
 import { NodeCompilation } from './build/compilation.ts';
-import { finish } from './build/finish.ts';
+import { finish, withCallsMade } from './build/finish.ts';
 import { installationAdvice } from './control-repository.ts';
 import { classify } from './enc.ts';
 import { Environment } from './environment.ts';
@@ -87,5 +87,15 @@ export function createCompiler(options: CompilerOptions): Compiler {
       return path === undefined ? undefined : environment.sibling(name).findInModule('files', path);
     },
     compile,
+    resolveDeferred: (catalog, request, viewHost) =>
+      settle(() => {
+        const compilation = new NodeCompilation(
+          environment.sibling(catalog.environment),
+          { ...request, host: viewHost() },
+          warnOnce,
+        );
+        compilation.setTopVariables(new Map());
+        return { ...catalog, resources: catalog.resources.map((resource) => withCallsMade(resource, compilation.top)) };
+      }),
   };
 }

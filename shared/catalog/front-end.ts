@@ -19,6 +19,8 @@ export const manifestFrontEnd = (
   mapPaths: (map) => ({ manifest: mapManifestPaths(source, map) }),
   // For hosts that the native modules do not know.
   modules: ['package', 'service', 'user', 'group'],
+  readSecrets: async () =>
+    (await import('./hiera/eyaml-keys.ts')).readEyamlKeys(compilerOptions(source, options, () => {})),
   packSentFiles: async (files) =>
     (await packing()).packEnvironment(
       files,

@@ -35,6 +35,8 @@ export interface FrontEnd {
   readonly modules: readonly string[];
   readonly takesLocks: boolean;
 
+  /** Keys that the project names. They are read where the run starts, and join its vault passwords. */
+  readSecrets?(): Promise<ProgramOptions['vaultSecrets']>;
   /** Adds what goes on to the hosts. Tells which of the entries that were left out would be missed there. */
   packSentFiles?(files: Packing): Promise<(leftOut: { path: string; unlessNamed?: boolean }) => boolean>;
   /** Adds the files that those already packed name. */

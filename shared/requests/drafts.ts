@@ -1,4 +1,5 @@
 import type { RunDraft } from '../backend/backend.ts';
+import { frontEndOf } from '../run/front-ends.ts';
 import { unlockScript } from '../transport/shell/source.ts';
 import { misuse } from '../utilities/diagnostic.ts';
 import { splitAtCommas } from '../utilities/words.ts';
@@ -85,5 +86,7 @@ const drafters: Readonly<Record<Call['command'], Drafter>> = {
 export async function draftOf(call: Call, caller: Caller, connects = true): Promise<RunDraft> {
   const options = { ...withArgumentsAsVariables(call.options), ...(call.options.noop && { check: true, diff: true }) };
   const read = await readRunOptions(options, caller, connects);
-  return { ...drafters[call.command]({ ...call, options }, read), flushCache: options.flushCache };
+  const { program, title } = drafters[call.command]({ ...call, options }, read);
+  const vaultSecrets = [...program.vaultSecrets, ...((await frontEndOf(program).readSecrets?.()) ?? [])];
+  return { program: { ...program, vaultSecrets }, title, flushCache: options.flushCache };
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { droverBin, localStack, project, start } from '../support/cli.ts';
+import { eyamlConfig, eyamlKey } from '../support/eyaml.ts';
 import { fleetTool, startFleet } from '../support/fleet.ts';
 
 const fleet = await startFleet('applyhosts', { hosts: 3, systemd: true });
@@ -149,4 +150,41 @@ describe('exports', { concurrency: true }, () => {
     const { stdout, stderr } = await start([...command, ...apply], { cwd, env: { ...process.env, HOME: home } }).ended;
     assert.deepEqual(stdout.match(/(?<=item=)Notify\[\w+\]/g), ['Notify[h1]', 'Notify[h3]'], stdout + stderr);
   });
+});
+
+test("Ruby, eyaml and deferred calls work on both back ends, and one host's trap spares the others", async () => {
+  const { pem, encrypt } = eyamlKey();
+  const files = {
+    'site.pp': `if $hostname == h3 { inline_template('<% def f = [1].each { f }; f %>') }
+      $password = lookup('password')
+      file { '/var/tmp/rendered': content => template('a/t.erb') }
+      file { '/var/tmp/deferred': content => Deferred('a::read', ['/var/tmp/given']) }
+      notify { said: message => "it is \${password}" }`,
+    'modules/a/templates/t.erb': '<%= @hostname %> <%= @password %>',
+    'modules/a/lib/puppet/functions/a/read.rb': `Puppet::Functions.create_function(:'a::read') do
+      def read(folder)
+        before = [*Dir.children(folder), File.read("#{folder}/name"), File.exist?("#{folder}/log")]
+        system("echo once >>#{folder}/log; exit 3")
+        [*before, $?.exitstatus, Open3.capture2('tr', 'a-z', 'A-Z', stdin_data: File.read("#{folder}/log"))[0]].join(' ')
+      end
+    end`,
+    'hiera.yaml': eyamlConfig(),
+    'keys/private.pem': pem,
+    'data/common.eyaml': `password: ${await encrypt('open-sesame')}`,
+  };
+  const script = `drover() { '${process.execPath}' '${droverBin}' "$@"; }
+    drover "$@" >run.log; echo "exit $?"; grep '^fatal' run.log; drover watch | grep 'it is'`;
+  for (const stack of [undefined, []]) {
+    const prepare =
+      'rm -rf /var/tmp/rendered /var/tmp/deferred /var/tmp/given; mkdir -p /var/tmp/given; printf %s "$(hostname)" >/var/tmp/given/name';
+    await Promise.all(['h1', 'h2'].map((host) => fleet.shell(host, prepare)));
+    const { stdout, stderr } = await project(files, { fleet }).run(['sh', '-c', script, 'sh', ...apply], { stack })
+      .ended;
+    assert.match(stdout, /^exit 1\nfatal: \[h3\].*site.pp:1:.*broke down.*\n.*it is \*{8}/, stdout + stderr);
+    assert.doesNotMatch(stdout, /open-sesame/);
+    for (const host of ['h1', 'h2']) {
+      const written = await fleet.shell(host, 'cat /var/tmp/rendered; echo; cat /var/tmp/deferred');
+      assert.equal(written, `${host} open-sesame\nname ${host} false 3 ONCE\n`);
+    }
+  }
 });

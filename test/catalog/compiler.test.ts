@@ -17,7 +17,6 @@ const lookingUp = (data: string) => ({
 });
 
 const refusals: [title: string, project: string | Record<string, string>, message: RegExp][] = [
-  ['eyaml', { 'site.pp': '', 'hiera.yaml': hiera('lookup_key: eyaml_lookup_key') }, /^hiera.yaml:3.*eyaml_lookup_key/],
   ['a misspelt parameter', "file { '/a': onwer => x }", /no parameter named 'onwer'\n {2}Rename it to "owner"/],
   ['a default that reads a later one', 'class a ($x = $y, $y = 1) {} include a', /not yet evaluated \$y/],
   ['deep nesting', `$x = ${'['.repeat(5000)}`, /nested more than 100/],
@@ -25,14 +24,10 @@ const refusals: [title: string, project: string | Record<string, string>, messag
   ['an endless defined type', 'define d { d { "x${title}": } }\nd { a: }', /looped more than 1000/],
   ['an alias of itself', 'type A = Variant[A]\n$x = 1 =~ A', /'A' cannot be resolved to a real type/],
   ['an alias that only leads back to itself', 'type A = Variant[A, String]\n$x = 1 =~ A', /too deeply nested/],
-  ['a range of names of two lengths', "$x = range('web8', 'web11')", /Cannot make a range/],
-  ['a range without a step', '$x = range(1, 2, 0)', /a step other than 0/],
-  ['a range from below 0', '$x = range(-1, 1)', /from 0 up/],
   ['an iterator in a resource', 'notify { a: message => [1].reverse_each }', /Iterator is not supported here/],
   ['an iterator that is used twice', '$i = [1].step(1) $a = [*$i, *$i]', /used up/],
   ['a time below a millisecond', "$x = Timestamp('2024-01-01T00:00:00.1234')", /finer than a millisecond/],
   ['a repeat that Ruby reads otherwise', "$x = 'a' =~ /a{2}?/", /\{2\}\? is not supported/],
-  ['a secret in JSON', "$x = to_json([Sensitive('a')])", /Sensitive cannot be written as JSON/],
   ['a heredoc that breaks its syntax', '$v = 1\n$x = @("E":my+json)\n{ $v\nE', /^site.pp:2.*syntax: 'my\+json'/],
   ['an unquoted date', lookingUp('a: [2024-01-15]'), /^data.common.yaml:1.*as a date/],
   ['an unquoted symbol', lookingUp('a: ::1'), /^data.common.yaml:1.*as a Ruby symbol/],
@@ -55,12 +50,6 @@ for (const [title, project, message] of refusals) {
 }
 
 const stdlibCases = [
-  ["pick(undef, '', 'a', 'b')", 'a'],
-  ['merge({ a => 1, b => 1 }, undef, { b => 2 })', { a: 1, b: 2 }],
-  ['deep_merge({ a => { x => 1 } }, { a => { y => 2 } })', { a: { x: 1, y: 2 } }],
-  ["[member([a, b], a), member([a, b], [a, c]), member([a], 'A')]", [true, false, false]],
-  ["range('web08', 'web10') + range(1, 5, 2)", ['web08', 'web09', 'web10', 1, 3, 5]],
-  ['stdlib::to_json({ a => [1, undef] })', '{"a":[1,null]}'],
   ["['/a' =~ Stdlib::Absolutepath, '::1' =~ Stdlib::Host, '1.2.3.256' =~ Stdlib::IP::Address]", [true, true, false]],
 ] as const;
 for (const [expression, expected] of stdlibCases) {
@@ -155,7 +144,7 @@ test('the override of a lookup reaches into its interpolations', async () => {
 test("reading one of Facter's facts that is not gathered gives a warning", async () => {
   const warnings: string[] = [];
   const facts = toDict({ dmi: {}, mountpoints: { '/': {} }, cloud: 'given' });
-  const site = `$x = [$facts[disks], $facts[cloud], $facts[own], $dmi[bios], fact('mountpoints./.used')]`;
+  const site = `$x = [$facts[disks], $facts[cloud], $facts[own], $dmi[bios], getvar('facts.mountpoints./.used')]`;
   await compileProject(site, { facts, areGathered: true, warn: (text) => warnings.push(text) });
   assert.deepEqual(
     warnings.map((text) => text.split(' ')[2]),

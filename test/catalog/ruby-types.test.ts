@@ -47,7 +47,7 @@ for (const reading of [
   '$till',
   '$::till',
   "'till' in $facts",
-  "fact('till.left')",
+  "getvar('facts.till.left')",
   "defined('$till')",
   "inline_template('<%= @till %>')",
   "inline_template('<%= @facts[%(till)] %>')",

@@ -8,6 +8,7 @@ import type { Catalog, CompileRequest, Compiler } from '../api.ts';
 import { DefinedFacts } from '../ruby-types/facts.ts';
 import { nativeFactNames } from './common-facts.ts';
 import type { HostFacts } from './host-facts.ts';
+import { hostViews } from './host-view.ts';
 import { installAdvice } from './hosted/api.ts';
 import type { PuppetServer } from './hosted/server.ts';
 import { flattened } from './parameters.ts';
@@ -27,6 +28,7 @@ interface Node {
   readonly name: string;
   readonly reach: ReachHost;
   readonly facts: HostFacts;
+  readonly secrets: Pick<CompileRequest, 'eyamlKeys' | 'noteSecret'>;
   readonly modules: ReturnType<ReturnType<typeof modulesRuby>>;
 }
 
@@ -73,8 +75,19 @@ export class NodeCompiler {
     this.node.reach().warn(`The fact ${name} is undef, but ${path} computes its facts' names, and cannot run here.`);
   }
 
-  async compile(request: Pick<CompileRequest, 'exported' | 'isDraft'>): Promise<Catalog> {
-    const { name: node, facts: given, modules } = this.node;
+  compile(request: Pick<CompileRequest, 'exported' | 'isDraft'>): Promise<Catalog> {
+    return this.withFacts((known) => this.compiler.compile({ ...request, ...known }));
+  }
+
+  /** As in Puppet 7, all deferred calls are made before anything is applied. */
+  async resolveDeferred(catalog: Catalog, isNoop: boolean): Promise<Catalog> {
+    if (!catalog.resources.some(({ deferred }) => deferred)) return catalog;
+    const views = hostViews(this.node.reach({ noLog: true }).target, isNoop);
+    return this.withFacts((known) => this.compiler.resolveDeferred(catalog, { ...known, exported: [] }, views));
+  }
+
+  private async withFacts(work: (known: Omit<CompileRequest, 'exported'>) => Promise<Catalog>): Promise<Catalog> {
+    const { name: node, facts: given, modules, secrets } = this.node;
     const { values, errors } = this.resolved;
     const outweighed = this.rubyFacts ? [] : modules.defined.weighted.filter((name) => !modules.native().has(name));
     const core = [...given.core].filter(([name]) => !outweighed.includes(String(name)));
@@ -89,11 +102,11 @@ export class NodeCompiler {
       }
     };
     // A Ruby function may rescue the error, so the compilation's own end does not tell.
-    const compiling = this.compiler.compile({ ...request, node, facts, areGathered: true, onMissingFact });
+    const compiling = work({ ...secrets, node, facts, areGathered: true, onMissingFact });
     await Promise.allSettled([compiling]);
     if (!needsRuby) return compiling;
     this.rubyFacts = (await (await this.server())?.start('facts')) ?? '';
-    return this.compile(request);
+    return this.withFacts(work);
   }
 }
 

@@ -7,11 +7,11 @@ import {
   type ReachHost,
 } from '../../engine/coded-program.ts';
 import { memoized } from '../../utilities/cache.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
 import { settle } from '../../utilities/suspend.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Catalog } from '../api.ts';
 import { createCompiler } from '../compiler.ts';
+import { eyamlKeysAmong } from '../hiera/eyaml-keys.ts';
 import { hostFacts, surveyHost } from './host-facts.ts';
 import type { Division } from './hosted/description.ts';
 import { modulesRuby, NodeCompiler } from './node-compiler.ts';
@@ -48,6 +48,7 @@ export function loadManifest(
     return [...byNode.values()].sort((a, b) => (a.node < b.node ? -1 : 1));
   });
 
+  const secrets = { eyamlKeys: eyamlKeysAmong(options.vaultSecrets), noteSecret: services.noteSecret };
   const rubyOf = modulesRuby(services.onLoad);
 
   async function compilerFor(reach: ReachHost, { view, host }: TaskRun, surveyed: string, rubyFacts?: string) {
@@ -55,7 +56,7 @@ export function loadManifest(
     const facts = await hostFacts(reach(), await settle(() => view.hostState(host).facts), surveyed);
     return new NodeCompiler(
       compiler,
-      { name, reach, facts, modules: rubyOf(await compiler.modulesOf(name)) },
+      { name, reach, facts, secrets, modules: rubyOf(await compiler.modulesOf(name)) },
       rubyFacts,
     );
   }
@@ -96,14 +97,12 @@ export function loadManifest(
       variables.get(rubyFactsVariable)?.toString(),
     );
     const catalog = await finalCatalog(own, run);
-    const waiting = catalog.resources.find(({ deferred }) => deferred);
-    if (waiting) throw new DroverError('A Deferred value cannot be applied', { at: waiting.at });
     async function host(division: Division) {
       const server = await own.server();
       return server && (await import('./hosted/hosting.ts')).openCatalog(server, reach, division);
     }
     const ready = await prepareCatalog(
-      catalog,
+      await own.resolveDeferred(catalog, isNoop),
       (url) => compiler.findFile(url, catalog.environment),
       reach().warn,
       host,

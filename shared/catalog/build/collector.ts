@@ -1,9 +1,11 @@
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import type { Value } from '../../values/value.ts';
 import type { ExportedResource } from '../api.ts';
 import type { Scope } from '../evaluate/scope.ts';
 import { PuppetObject, Sensitive } from '../values/objects.ts';
 import { Reference } from '../values/types.ts';
 import { addResource, makeResource } from './declare.ts';
+import { fromRichData } from './deferred-calls.ts';
 import { describePlace, type Resource, type Settings } from './resource.ts';
 
 export type Query = (resource: Resource) => boolean;
@@ -59,11 +61,13 @@ export class Collector extends PuppetObject {
   private importOne(stored: ExportedResource): Resource[] {
     const { query, scope, at } = this.search;
     const { catalog, imported } = scope.compilation;
+    const restored = (name: string, value: Value) => {
+      const deferred = stored.deferred?.get(name);
+      if (deferred !== undefined) return fromRichData(deferred, scope);
+      return stored.sensitive.includes(name) ? new Sensitive(value) : value;
+    };
     const settings: Settings = new Map(
-      Array.from(stored.parameters, ([name, value]) => [
-        name,
-        { value: stored.sensitive.includes(name) ? new Sensitive(value) : value },
-      ]),
+      Array.from(stored.parameters, ([name, value]) => [name, { value: restored(name, value) }]),
     );
     const resource =
       imported.get(stored) ?? makeResource({ ...stored, settings, form: 'regular', at: stored.at }, scope);

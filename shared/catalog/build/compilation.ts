@@ -127,7 +127,7 @@ export class NodeCompilation implements Compilation {
     this.collectAndExpand();
   }
 
-  private setTopVariables(parameters: Dict): void {
+  setTopVariables(parameters: Dict): void {
     const { node, facts: given, areGathered, onMissingFact } = this.request;
     const { name: environment } = this.environment;
     const all: Dict = new Map([...given, ['clientcert', node]]);

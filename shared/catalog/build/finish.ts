@@ -2,11 +2,12 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
 import { inheritedParameters, relationshipParameters } from '../builtin-types.ts';
-import type { Compilation } from '../evaluate/scope.ts';
+import type { Compilation, Scope } from '../evaluate/scope.ts';
 import { Deferred, holdsDeferred, toRichData } from '../values/deferred.ts';
 import { flatten, reveal, Sensitive } from '../values/objects.ts';
 import { rubyText, toText } from '../values/text.ts';
 import { Reference } from '../values/types.ts';
+import { fromRichData, makeCalls } from './deferred-calls.ts';
 import type { Draft } from './draft.ts';
 import { checkRelationships } from './relationships.ts';
 import type { Resource } from './resource.ts';
@@ -30,13 +31,7 @@ function tidyList(parameter: string, list: Value[]): Value[] {
   return flat.some((item) => item instanceof Reference) ? flat : list;
 }
 
-function describeResource(resource: Resource): CatalogResource {
-  const { type, title, namevar, origin } = resource;
-  const values = new Map([...resource.titleParameters].filter(([, value]) => value !== null));
-  for (const [name, { value }] of resource.settings) {
-    if (value !== null) values.set(name, isList(value) ? tidyList(name, value) : value);
-  }
-  if (resource.name === title && origin.numberTitle === undefined) values.delete(namevar);
+function describeParameters(values: ReadonlyMap<string, Value>) {
   const parameters = new Map<string, Value>();
   const sensitive = new Set<string>();
   const partlySensitive = new Map<string, Value>();
@@ -50,16 +45,48 @@ function describeResource(resource: Resource): CatalogResource {
   }
   const deferred = [...values].filter(([, value]) => holdsDeferred(value));
   return {
-    type,
-    title,
-    kind: origin.kind,
     parameters,
     sensitive: [...sensitive],
     partlySensitive: partlySensitive.size > 0 ? partlySensitive : undefined,
     ...(deferred.length > 0 && { deferred: new Map(deferred.map(([name, value]) => [name, toRichData(value)])) }),
+  };
+}
+
+function describeResource(resource: Resource): CatalogResource {
+  const { type, title, namevar, origin } = resource;
+  const values = new Map([...resource.titleParameters].filter(([, value]) => value !== null));
+  for (const [name, { value }] of resource.settings) {
+    if (value !== null) values.set(name, isList(value) ? tidyList(name, value) : value);
+  }
+  if (resource.name === title && origin.numberTitle === undefined) values.delete(namevar);
+  return {
+    type,
+    title,
+    kind: origin.kind,
+    ...describeParameters(values),
     tags: [...resource.tags],
     exported: resource.isExported,
     at: origin.at,
+  };
+}
+
+/** The resource with its deferred calls made. A parameter that comes out as undef is left out. */
+export function withCallsMade({ deferred, ...resource }: CatalogResource, scope: Scope): CatalogResource {
+  if (!deferred) return resource;
+  const at = resource.at ?? scope.container.source.at;
+  const values = Array.from(
+    deferred,
+    ([name, data]) => [name, makeCalls(fromRichData(data, scope), scope, at)] as const,
+  );
+  const made = describeParameters(new Map(values.filter(([, value]) => reveal(value) !== null)));
+  if (made.deferred) throw new DroverError('A deferred call gave another Deferred', { at });
+  const others = (all: ReadonlyMap<string, Value> | undefined) =>
+    [...(all ?? [])].filter(([name]) => !deferred.has(name));
+  return {
+    ...resource,
+    parameters: new Map([...others(resource.parameters), ...made.parameters]),
+    sensitive: [...new Set([...resource.sensitive, ...made.sensitive])],
+    partlySensitive: new Map([...others(resource.partlySensitive), ...(made.partlySensitive ?? [])]),
   };
 }
 

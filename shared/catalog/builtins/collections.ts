@@ -49,7 +49,7 @@ const extreme =
   };
 
 /** Applies a change of elements to an array, or to the characters of a string. */
-export const onSequence = (value: Value, change: (items: Value[]) => Value[]): Value =>
+const onSequence = (value: Value, change: (items: Value[]) => Value[]): Value =>
   typeof value === 'string' ? change([...value]).join('') : change(itemsOf(value));
 
 function unique(collection: Value, { lambda }: Call): Value {

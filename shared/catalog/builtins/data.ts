@@ -1,7 +1,9 @@
+import { realpathSync } from 'node:fs';
 import { decodeText } from '../../utilities/bytes.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { readSourceFile } from '../../utilities/files.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
+import type { FileView } from '../api.ts';
 import { renderTemplate } from '../evaluate/routines.ts';
 import { Hiera } from '../hiera/lookup.ts';
 import { parseTemplate } from '../language/parser.ts';
@@ -66,15 +68,34 @@ function lookup(args: Value[], call: Call): Value {
 const classicLookup = (merge: string) => (args: Value[], call: Call) =>
   lookup([args[0] ?? null, null, merge, ...args.slice(1, 2)], call);
 
-function findFirst(folder: string, names: Value[], { scope }: Call): string | undefined {
-  return flatten(names)
-    .map((name) => scope.compilation.environment.find(folder, toText(name)))
-    .find((path) => path !== undefined);
+/** In a deferred call, an absolute name is that of a file on the host. */
+function hostFilesFor(folder: string, name: string, { scope }: Call): FileView | undefined {
+  return folder === 'files' && name.startsWith('/') ? scope.compilation.request.host : undefined;
+}
+
+function findPath(folder: string, name: string, call: Call): string | undefined {
+  const host = hostFilesFor(folder, name, call);
+  if (host) return host.stat(name) && name;
+  const path = call.scope.compilation.environment.find(folder, name);
+  if (!path || !/^\/proc\/\d+(\/|$)/.test(realpathSync(path))) return path;
+  throw new DroverError(`${name} belongs to a process on the controller, and cannot be read`);
+}
+
+/** The first of these names that leads to a file. */
+const firstFound = (folder: string, names: Value[], call: Call): string | undefined =>
+  flatten(names)
+    .map(toText)
+    .find((name) => findPath(folder, name, call));
+
+function findFirst(folder: string, names: Value[], call: Call): string | undefined {
+  const name = firstFound(folder, names, call);
+  return name && findPath(folder, name, call);
 }
 
 function readFirst(names: Value[], call: Call): Buffer {
-  const path = findFirst('files', names, call);
-  if (path) return readSourceFile(path);
+  const name = firstFound('files', names, call);
+  const path = name && findPath('files', name, call);
+  if (name && path) return hostFilesFor('files', name, call)?.read(path) ?? readSourceFile(path);
   throw new DroverError(`Could not find any files from ${names.map(toText).join(', ')}`, {
     remedy: 'Write MODULE/NAME for the file MODULE/files/NAME.',
   });

@@ -3,6 +3,7 @@ import { closest } from '../../utilities/suggest.ts';
 import type { Value } from '../../values/value.ts';
 import { invoke } from '../evaluate/routines.ts';
 import type { Compilation, Functions } from '../evaluate/scope.ts';
+import { LookupContext } from '../hiera/context.ts';
 import { rubyOf } from '../ruby/load.ts';
 import { findRubyFunction } from '../ruby/locate.ts';
 import { plainName } from '../values/text.ts';
@@ -12,8 +13,7 @@ import { dataFunctions } from './data.ts';
 import { type Call, define, type PuppetFunction } from './define.ts';
 import { iterationFunctions } from './iteration.ts';
 import { scalarFunctions } from './scalars.ts';
-import { stdlibFunctions } from './stdlib.ts';
-import { stdlibTextFunctions } from './stdlib-text.ts';
+import { replacedFunctions, stdlibFunctions, stdlibNames } from './stdlib.ts';
 
 const coreFunctions = new Map<string, PuppetFunction>(
   Object.entries({
@@ -26,12 +26,12 @@ const coreFunctions = new Map<string, PuppetFunction>(
   }),
 );
 
-const stdlib = new Map<string, PuppetFunction>(Object.entries({ ...stdlibFunctions, ...stdlibTextFunctions }));
+const stdlib = new Map<string, PuppetFunction>(Object.entries(stdlibFunctions));
 
 const blockTakers = new Set([
   ...Object.keys(iterationFunctions),
   ...'assert_type call convert_to get getvar hiera hiera_array hiera_hash hiera_include'.split(' '),
-  ...'lookup max merge min new scanf sort stdlib::merge unique unwrap'.split(' '),
+  ...'lookup max min new scanf sort unique unwrap'.split(' '),
 ]);
 
 const refusals = new Map([
@@ -39,17 +39,21 @@ const refusals = new Map([
   ['import', ['was removed from Puppet', 'Put the code in a module, or give a folder as the manifest.']],
 ]);
 
-function unknownFunction(name: string): DroverError {
+function unknownFunction(name: string, { environment }: Compilation): DroverError {
   const [fault, remedy] = refusals.get(name) ?? [];
   if (fault) return new DroverError(`The function '${name}' ${fault}`, { remedy });
+  if ((name.startsWith('stdlib::') || stdlibNames.includes(name)) && !environment.moduleFolder('stdlib')) {
+    return new DroverError(`Unknown function: '${name}'`, {
+      remedy: 'Put the module puppetlabs-stdlib on the module path.',
+    });
+  }
   const guess = closest(name, [...coreFunctions.keys(), ...stdlib.keys()]);
   return new DroverError(`Unknown function: '${name}'`, {
-    remedy: guess ? `Did you mean "${guess}"?` : 'docs/puppet-language.md lists the functions that are built in.',
+    remedy: guess ? `Did you mean "${guess}"?` : 'Check that the module which has it is on the module path.',
   });
 }
 
-/** These of stdlib reach into the compiler, so ours are used even where the module is there. */
-const alwaysOurs = ['assert_private', 'defined_with_params', 'ensure_resource', 'ensure_resources', 'getparam'];
+const alwaysOurs = Object.keys(replacedFunctions);
 
 const withoutBlock =
   (run: PuppetFunction): PuppetFunction =>
@@ -72,8 +76,10 @@ function findFunction(name: string, { library, environment, top }: Compilation):
 
 function callFunction(call: Call, args: Value[]): Value {
   const name = plainName(call.name);
+  const method = args[0] instanceof LookupContext ? args[0].methods.get(name) : undefined;
+  if (method) return method(args.slice(1), call);
   const run = findFunction(name, call.scope.compilation);
-  if (!run) throw unknownFunction(name);
+  if (!run) throw unknownFunction(name, call.scope.compilation);
   return run(args, call);
 }
 

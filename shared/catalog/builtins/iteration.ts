@@ -23,11 +23,11 @@ function* visits(collection: Value, call: Call, single = (item: Value) => item):
 }
 
 /** What a block of two parameters gets. */
-export const pairOf = (collection: Value, item: Value, index: number): Value[] =>
+const pairOf = (collection: Value, item: Value, index: number): Value[] =>
   isDict(collection) ? asList(item) : [BigInt(index), item];
 
 /** Only some functions are ended by `break`. It passes through the others, to an iteration around them. */
-export function untilBreak<Item>(elements: Iterable<Item>, visit: (item: Item) => void): null {
+function untilBreak<Item>(elements: Iterable<Item>, visit: (item: Item) => void): null {
   catching(['break'], () => {
     for (const element of elements) visit(element);
     return null;

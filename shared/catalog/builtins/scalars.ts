@@ -5,7 +5,10 @@ import type { Match } from '../../values/regex.ts';
 import { strip } from '../../values/strings.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import { toNumber } from '../evaluate/operators.ts';
+import { evaluateType } from '../evaluate/routines.ts';
 import { descend } from '../hiera/keys.ts';
+import type { Expression } from '../language/ast.ts';
+import { parseManifest } from '../language/parser.ts';
 import { construct } from '../values/convert.ts';
 import { sprintf } from '../values/format.ts';
 import { isNumeric, toInteger } from '../values/numbers.ts';
@@ -21,7 +24,7 @@ import { compareVersions } from '../values/versions.ts';
 import { type Call, define, type FunctionTable, type PuppetFunction, wrongArgument } from './define.ts';
 
 /** A change to a string, or to all those in an array or a hash. Numbers stay as they are. */
-export function textFunction(change: (text: string) => string): PuppetFunction {
+function textFunction(change: (text: string) => string): PuppetFunction {
   function apply(value: Value, call: Call): Value {
     if (typeof value === 'string') return change(value);
     if (isList(value)) return value.map((item) => apply(item, call));
@@ -93,7 +96,7 @@ function shellWord(word: string): string {
 }
 
 /** The same number as Puppet draws for this node, so that moving to Drover shifts no cron job. */
-export function seededNumber(limit: Value, seed: string): bigint {
+function seededNumber(limit: Value, seed: string): bigint {
   const bound = toInteger(toNumber(limit));
   if (bound < 1n) throw new DroverError('The upper bound of a random number must be at least 1');
   const random = Random.seeded(BigInt(`0x${createHash('md5').update(seed).digest('hex')}`));
@@ -107,6 +110,25 @@ export function seededNumber(limit: Value, seed: string): bigint {
 }
 
 const passOn = (value: Value, { lambda }: Call): Value => (lambda ? lambda.call(value) : value);
+
+/** Text may come from a host, so it may name types and hold literals, and do nothing else. */
+function isTypeExpression(node: Expression): boolean {
+  if (node.kind === 'access') return [node.target, ...node.keys].every(isTypeExpression);
+  if (node.kind === 'hash') return node.entries.flat().every(isTypeExpression);
+  if (node.kind === 'array') return node.items.every(isTypeExpression);
+  if (node.kind === 'unary') return isTypeExpression(node.operand);
+  return ['typeName', 'literal', 'default', 'regex', 'word'].includes(node.kind);
+}
+
+/** A type is made from its text, in which names may be the manifest's own. */
+function create(type: DataType, args: Value[], { scope }: Call): Value {
+  const [text] = args;
+  const [written, ...rest] =
+    type.resolved.name === 'Type' && typeof text === 'string' ? parseManifest(text, 'type') : [];
+  if (!written) return construct(type, args);
+  if (rest.length === 0 && isTypeExpression(written)) return construct(type, [evaluateType(written, scope)]);
+  throw new DroverError('The given String is no data type');
+}
 
 export const scalarFunctions: FunctionTable = {
   upcase: textFunction((text) => text.toUpperCase()),
@@ -161,9 +183,9 @@ export const scalarFunctions: FunctionTable = {
     if (time instanceof Timestamp && zone === 'UTC') return time.format(format);
     throw wrongArgument(call, 'a Timestamp, and no zone but UTC', time);
   }),
-  new: define(['Type', 'Any*'], ([type, args], call) => passOn(construct(type, args), call)),
+  new: define(['Type', 'Any*'], ([type, args], call) => passOn(create(type, args, call), call)),
   convert_to: define(['Any', 'Type', 'Any*'], ([value, type, args], call) =>
-    passOn(construct(type, [value, ...args]), call),
+    passOn(create(type, [value, ...args], call), call),
   ),
   unwrap: define(['Any'], ([value], call) => passOn(reveal(value), call)),
   type: define(['Any', 'String?'], ([value, detail = 'detailed'], call) => {

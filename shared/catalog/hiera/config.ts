@@ -1,12 +1,20 @@
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { parseJson } from '../../formats/json.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { Environment } from '../environment.ts';
 import { asList, PuppetObject } from '../values/objects.ts';
 import { toText } from '../values/text.ts';
 import { parseRubyYaml, refuseUnquoted } from '../values/yaml.ts';
+
+/** A function that gives the data. */
+export interface Backend {
+  readonly kind: string;
+  readonly name: string;
+}
+
+type Reader = (text: string, file: string) => Dict;
 
 /** One entry of a hierarchy. Its texts still hold their `%{...}`. */
 export interface Level {
@@ -16,7 +24,15 @@ export interface Level {
   readonly globs: readonly string[];
   /** A variable that holds a list, a name for each element, and a path that uses that name. */
   readonly mapped: readonly string[];
-  read(text: string, file: string): Dict;
+  readonly uris: readonly string[];
+  /** False for a function that needs no location. */
+  readonly hasLocations: boolean;
+  readonly backend: Backend | Reader;
+  /** Its files may hold eyaml's `ENC[...]`. */
+  readonly isEncrypted: boolean;
+  readonly options: Dict;
+  readonly moduleName: string | undefined;
+  readonly at: Position;
 }
 
 interface HieraConfig {
@@ -49,12 +65,14 @@ const yamlData = (text: string, file: string): Dict =>
   );
 const jsonData = (text: string, file: string): Dict => asData(parseJson(text, { file }), file);
 
-const backends = new Map([
+const eyaml = 'lookup_key: eyaml_lookup_key';
+const readers = new Map([
+  [eyaml, yamlData],
   ['data_hash: yaml_data', yamlData],
   ['data_hash: json_data', jsonData],
 ]);
 const backendKeys = ['data_hash', 'lookup_key', 'data_dig', 'hiera3_backend'];
-const locationKeys = ['path', 'paths', 'glob', 'globs', 'mapped_paths'];
+const locationKeys = ['path', 'paths', 'glob', 'globs', 'mapped_paths', 'uri', 'uris'];
 const levelKeys = ['name', 'datadir', 'options', ...locationKeys, ...backendKeys];
 
 function checkKeys(hash: Dict, known: readonly string[]): void {
@@ -66,24 +84,29 @@ function checkKeys(hash: Dict, known: readonly string[]): void {
   });
 }
 
-function backendOf(hash: Dict): string | undefined {
-  const key = backendKeys.find((name) => hash.has(name));
-  return key && `${key}: ${toText(hash.get(key) ?? null)}`;
+function backendOf(hash: Dict): Backend | undefined {
+  const kind = backendKeys.find((name) => hash.has(name));
+  return kind === undefined ? undefined : { kind, name: toText(hash.get(kind) ?? null) };
 }
 
-function readLevel(level: Dict, defaults: Dict, folder: string): Level {
-  const backend = backendOf(level) ?? backendOf(defaults) ?? 'data_hash: yaml_data';
-  const read = backends.get(backend);
-  if (!read) {
-    const remedy = 'Use "data_hash: yaml_data" or "data_hash: json_data".';
-    throw new DroverError(`The Hiera back end "${backend}" is not supported`, { at: positionOf(level), remedy });
+function readLevel(level: Dict, defaults: Dict, config: string, environment: Environment): Level {
+  const at = positionOf(level) ?? { file: environment.shown(config), line: 1, column: 1 };
+  const backend = backendOf(level) ?? backendOf(defaults) ?? { kind: 'data_hash', name: 'yaml_data' };
+  const written = `${backend.kind}: ${backend.name}`;
+  if (backend.kind === 'hiera3_backend' || backend.name === 'hocon_data') {
+    const remedy = 'Use yaml_data, json_data, eyaml_lookup_key, or a function of a module.';
+    throw new DroverError(`The Hiera back end "${written}" is not supported`, { at, remedy });
   }
   checkKeys(level, levelKeys);
-  if (locationKeys.filter((key) => level.has(key)).length !== 1) {
-    throw new DroverError(`A level of the hierarchy needs exactly one of ${locationKeys.join(', ')}`, {
-      at: positionOf(level),
-    });
+  const reader = readers.get(written);
+  const allowed = locationKeys.filter((key) => !(reader && key.startsWith('uri')));
+  const given = locationKeys.filter((key) => level.has(key));
+  if (given.length > 1 || (reader && !allowed.includes(given[0] ?? ''))) {
+    throw new DroverError(`A level of the hierarchy needs exactly one of ${allowed.join(', ')}`, { at });
   }
+  const options = level.get('options') ?? defaults.get('options') ?? new Map();
+  if (!isDict(options)) throw new DroverError('The "options" of a level of the hierarchy must be a hash', { at });
+  const folder = dirname(config);
   const texts = (...keys: string[]) => keys.flatMap((key) => asList(level.get(key) ?? [])).map(toText);
   const datadir = toText(level.get('datadir') ?? defaults.get('datadir') ?? 'data');
   return {
@@ -92,7 +115,13 @@ function readLevel(level: Dict, defaults: Dict, folder: string): Level {
     paths: texts('path', 'paths'),
     globs: texts('glob', 'globs'),
     mapped: texts('mapped_paths'),
-    read,
+    uris: texts('uri', 'uris'),
+    hasLocations: given.length > 0,
+    backend: reader ?? backend,
+    isEncrypted: written === eyaml,
+    options,
+    moduleName: environment.hieraConfigs.includes(config) ? undefined : basename(folder),
+    at,
   };
 }
 
@@ -109,7 +138,7 @@ function readConfig(path: string, environment: Environment): HieraConfig {
   const defaults = config.get('defaults') ?? new Map();
   const levels = (list: Value) => {
     if (isDict(defaults) && isList(list) && list.every(isDict))
-      return list.map((l) => readLevel(l, defaults, dirname(path)));
+      return list.map((l) => readLevel(l, defaults, path, environment));
     throw new DroverError('In a Hiera configuration, "defaults" is a hash and "hierarchy" a list of hashes', { at });
   };
   return {

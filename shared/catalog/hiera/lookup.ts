@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { cached } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { isFile } from '../../utilities/files.ts';
-import { positionOf } from '../../values/positions.ts';
+import { isFile, statIfPresent } from '../../utilities/files.ts';
+import { toDict } from '../../values/plain.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { Environment } from '../environment.ts';
 import { evaluateType } from '../evaluate/routines.ts';
@@ -16,6 +17,7 @@ import { type Level, loadConfig, Unquoted } from './config.ts';
 import { descend, splitKey } from './keys.ts';
 import { locationsOf } from './locations.ts';
 import { mergeFound } from './merge.ts';
+import { functionSource, hashSource, type Source } from './sources.ts';
 
 const functionCall = /^(\w+)\((?:"([^"]+)"|'([^']+)')\)$/;
 
@@ -27,7 +29,9 @@ interface GivenValues {
 
 /** The data of a hierarchy, the weightiest first, and what its `lookup_options` say about a key. */
 interface Data {
-  readonly hashes: readonly Dict[];
+  readonly sources: readonly Source[];
+  /** A source answers for a dotted key as a whole. */
+  readonly digs: boolean;
   optionsFor(key: string): Dict;
 }
 
@@ -49,6 +53,7 @@ function optionFinder(all: Value | undefined): Data['optionsFor'] {
 export class Hiera {
   private readonly underway = new Set<string>();
   private readonly answers = new Answers();
+  private readonly functionSources = new Map<Level, Map<string, Source>>();
 
   constructor(
     private readonly environment: Environment,
@@ -90,8 +95,8 @@ export class Hiera {
     const data = () => answers.to(`${part} of ${configs}`, scope, () => this.dataOf(levels(), scope));
     const options = data().optionsFor(key);
     const behaviour = merge ?? options.get('merge') ?? null;
-    const whole = answers.to(`${part} ${toSource([key, behaviour])}`, scope, () =>
-      mergeFound(this.valuesOf(key, data().hashes, scope), behaviour),
+    const whole = answers.to(`${part} ${toSource([key, behaviour, data().digs && path])}`, scope, () =>
+      mergeFound(this.valuesOf(key, path, data().sources, scope), behaviour),
     );
     const value = descend(whole, path);
     const [type, ...args] = asList(options.get('convert_to') ?? []);
@@ -99,24 +104,36 @@ export class Hiera {
     return expression ? construct(evaluateType(expression, scope), [value ?? null, ...args]) : value;
   }
 
-  private dataOf(levels: readonly Level[], scope: Scope): Data {
-    const hashes = levels.flatMap((level) =>
-      locationsOf(level, (key, own) => this.variable(key, scope, own))
-        .filter((file) => this.exists(file))
-        .map((file) => this.environment.read(file, level.read)),
-    );
-    return { hashes, optionsFor: optionFinder(mergeFound(this.valuesOf('lookup_options', hashes, scope), 'hash')) };
+  private sourcesOf(level: Level, scope: Scope): Source[] {
+    const { backend } = level;
+    const files = locationsOf(level, (key, own) => this.variable(key, scope, own));
+    if (typeof backend === 'function') {
+      const present = files.filter((file) => this.exists(file));
+      return present.map((file) => hashSource(this.environment.read(file, backend), level.isEncrypted));
+    }
+    const places = [
+      ...files.filter((file) => statIfPresent(file)).map((file) => toDict({ path: file })),
+      ...level.uris.map((uri) => toDict({ uri: this.interpolate(uri, scope) })),
+    ];
+    return (level.hasLocations ? places : [new Map()]).map((place) => {
+      const options: Dict = new Map([...(this.interpolate(level.options, scope) as Dict), ...place]);
+      const known = cached(this.functionSources, level, () => new Map<string, Source>());
+      return cached(known, toSource(options), () => functionSource(level, backend, options));
+    });
   }
 
-  private *valuesOf(key: string, hashes: readonly Dict[], scope: Scope): Iterable<Value> {
-    for (const hash of hashes) {
-      const value = hash.get(key);
-      try {
-        if (value !== undefined) yield this.interpolate(value, scope);
-      } catch (error) {
-        if (error instanceof DroverError) error.at ??= positionOf(hash, key);
-        throw error;
-      }
+  private dataOf(levels: readonly Level[], scope: Scope): Data {
+    const sources = levels.flatMap((level) => this.sourcesOf(level, scope));
+    const digs = levels.some(({ backend }) => typeof backend !== 'function' && backend.kind === 'data_dig');
+    const options = mergeFound(this.valuesOf('lookup_options', [], sources, scope), 'hash');
+    return { sources, digs, optionsFor: optionFinder(options) };
+  }
+
+  private *valuesOf(key: string, path: Value[], sources: readonly Source[], scope: Scope): Iterable<Value> {
+    const question = { key, path, scope, interpolate: (value: Value) => this.interpolate(value, scope) };
+    for (const source of sources) {
+      const value = source(question);
+      if (value !== undefined) yield value;
     }
   }
 

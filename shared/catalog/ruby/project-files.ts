@@ -1,15 +1,15 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { listFolder, readSourceFile, statIfPresent } from '../../utilities/files.ts';
+import { type LoadListener, listFolder, readSourceFile, statIfPresent } from '../../utilities/files.ts';
 import type { FileView } from '../api.ts';
 
-export const isWithin = (folder: string, path: string): boolean =>
+const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
 
 /** Ruby looks here for its own libraries. */
 const rubysOwn = /^\/(usr\/local\/lib\/ruby|bundle)(\/|$)/;
 
 /** These folders of the controller. The rest is refused: a stack lacks it, and it holds the process's own secrets. */
-export function projectFiles(folders: readonly string[], onRead?: (path: string, bytes: Buffer) => void): FileView {
+export function projectFiles(folders: readonly string[], onRead?: LoadListener): FileView {
   function check(path: string): string {
     if (folders.some((folder) => isWithin(folder, path))) return path;
     throw new DroverError(`Ruby code asked for ${path}, which lies outside the environment and its modules`, {
@@ -30,5 +30,17 @@ export function projectFiles(folders: readonly string[], onRead?: (path: string,
       return bytes;
     },
     list: (path) => listFolder(check(path)),
+  };
+}
+
+/** The host's files, but for the modules' Ruby libraries, which stay the controller's. */
+export function withLibraries(host: FileView, libraries: readonly string[], onRead?: LoadListener): FileView {
+  const own = projectFiles(libraries, onRead);
+  const viewOf = (path: string) =>
+    libraries.some((folder) => isWithin(folder, path)) || rubysOwn.test(path) ? own : host;
+  return {
+    stat: (path) => (libraries.some((folder) => isWithin(path, folder)) ? own : viewOf(path)).stat(path),
+    read: (path) => viewOf(path).read(path),
+    list: (path) => viewOf(path).list(path),
   };
 }

@@ -114,6 +114,11 @@ export const requests: Readonly<Record<string, Request>> = {
   setting: readSetting,
   position: (_, { call }) => [call.at.file, BigInt(call.at.line)],
   warn: ([message], { compilation, call }) => compilation.warn(text(message), call.at),
+  environment([name], { compilation, call }) {
+    const cause = `Ruby code reads the environment variable ${text(name)}, but is given none`;
+    if (compilation.request.host) throw new DroverError(cause, { remedy: 'Give the value as an argument.' });
+    compilation.warn(cause, call.at);
+  },
   module: ([name], { compilation }) => compilation.environment.moduleFolder(text(name)),
 
   top: (_, asker) => asker.carry(asker.compilation.top),

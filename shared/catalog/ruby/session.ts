@@ -12,7 +12,7 @@ import type { RubySession } from './api.ts';
 import type { Instance } from './instance.ts';
 import { libraryFolders } from './locate.ts';
 import { type Machine, sharedMachine, type Tenant } from './machine.ts';
-import { projectFiles } from './project-files.ts';
+import { projectFiles, withLibraries } from './project-files.ts';
 import { type Asker, carryBlock, requests, rubyText, variablesOf } from './requests.ts';
 import { Carried, type Collection, Wire } from './wire.ts';
 
@@ -54,7 +54,9 @@ class Session implements RubySession, Tenant, Asker {
     readonly compilation: Compilation,
   ) {
     const { environment, request } = compilation;
-    this.files = request.hostFiles ?? projectFiles(environment.folders, environment.onLoad);
+    this.files = request.host
+      ? withLibraries(request.host, libraryFolders(environment), environment.onLoad)
+      : projectFiles(environment.folders, environment.onLoad);
     this.wire = new Wire({
       textOf: (number) => toText(this.run(this.call, 'text', BigInt(number))),
       checkChange: (collection) => this.checkChange(collection),
@@ -169,13 +171,22 @@ class Session implements RubySession, Tenant, Asker {
     else this.instance.send(this.wire.write(this.answer(toText(name ?? null), args)));
   }
 
+  private refuse(what: string, file: Value | undefined, line: Value | undefined): never {
+    throw new Refusal(`Ruby code uses ${what}${this.place(file, line)}, which is not supported`, {
+      remedy: 'docs/puppet-ruby.md says what Ruby code can use.',
+    });
+  }
+
+  private runProgram([command = null, input = null, file, line]: Value[]): Value {
+    const host = this.compilation.request.host ?? this.refuse('a program outside a deferred call', file, line);
+    const { rc, stdout, stderr } = host.run(toText(command), toText(input));
+    return [stdout, stderr, BigInt(rc)];
+  }
+
   private answer(name: string, args: Value[]): Value[] {
     const [first = null, file, line] = args;
-    if (name === 'refuse') {
-      throw new Refusal(`Ruby code uses ${toText(first)}${this.place(file, line)}, which is not supported`, {
-        remedy: 'docs/puppet-ruby.md says what Ruby code can use.',
-      });
-    }
+    if (name === 'refuse') this.refuse(toText(first), file, line);
+    if (name === 'run') return ['answer', this.runProgram(args)];
     if (name === 'number') return ['answer', BigInt(this.faults.push(undefined) - 1)];
     if (name === 'loaded') return ['answer', this.machine.preload(toText(first)) ?? null];
     try {
@@ -183,8 +194,7 @@ class Session implements RubySession, Tenant, Asker {
     } catch (error) {
       if (this.stop || !(error instanceof DroverError)) throw error;
       if (!this.faults.includes(error)) this.faults.push(error);
-      const isBreak = error instanceof Jump && error.keyword === 'break';
-      return [isBreak ? 'break' : 'fault', error.message, BigInt(this.faults.indexOf(error))];
+      return [error instanceof Jump ? error.keyword : 'fault', error.message, BigInt(this.faults.indexOf(error))];
     }
   }
 }

@@ -5,7 +5,7 @@ import { Deferred } from '../values/deferred.ts';
 import { defaultValue, makeHash, PuppetObject, Sensitive } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
 import { toText } from '../values/text.ts';
-import { Alias, DataType, Reference } from '../values/types.ts';
+import { DataType, lookupContextType, Reference } from '../values/types.ts';
 
 // Values go to Ruby in its Marshal format, which it reads at C's speed, and come back in the simpler one of
 // `lib/values.rb`. An array or a hash keeps its identity both ways, since modules change them in place.
@@ -45,6 +45,25 @@ export class RubyObject extends PuppetObject {
   }
 }
 
+/** Ruby's `Puppet::Resource`, which prints without quotes. */
+class RubyResource extends Reference {
+  override toText(): string {
+    return this.ref;
+  }
+}
+
+class RubySymbol extends PuppetObject {
+  readonly typeName = 'Runtime';
+
+  constructor(private readonly name: string) {
+    super();
+  }
+
+  toText(): string {
+    return this.name;
+  }
+}
+
 interface Hooks {
   textOf(number: number): string;
   /** Ruby has changed this in place. */
@@ -55,12 +74,12 @@ const types = 'Puppet::Pops::Types';
 
 function describeHandle(value: PuppetObject): [rubyClass: string, text: string, details: Value[]] {
   if (value instanceof Carried) return [value.rubyClass, value.rubyClass, []];
+  if (value.typeName === lookupContextType) return [lookupContextType, toText(value), []];
   if (!(value instanceof DataType))
     return ['Drover::Opaque', value.typeName === 'Iterator' ? 'Iterator' : toText(value), []];
   const isReference = value instanceof Reference;
   const rubyClass = !isReference ? 'PAnyType' : value.name === 'Class' ? 'PClassType' : 'PResourceType';
-  const text = value instanceof Alias ? value.name : toText(value);
-  return [`${types}::${rubyClass}`, text, [value.name, (isReference && value.title) || null]];
+  return [`${types}::${rubyClass}`, toText(value), [value.name, (isReference && value.title) || null]];
 }
 
 class MarshalWriter {
@@ -92,7 +111,8 @@ class MarshalWriter {
   }
 
   symbol(name: string): this {
-    return this.tag(':').sized(Buffer.from(name));
+    if (/^[\0-\x7f]*$/.test(name)) return this.tag(':').sized(Buffer.from(name));
+    return this.tag('I').tag(':').sized(Buffer.from(name)).count(1).symbol('E').tag('T');
   }
 
   /** Starts an object. */
@@ -176,6 +196,7 @@ export class Wire {
       if (value instanceof Uint8Array)
         return out.open('U').symbol(`${types}::PBinaryType::Binary`).open('"').sized(value);
       if (value === defaultValue) return out.symbol('default');
+      if (value instanceof RubySymbol) return out.symbol(value.toText());
       if (value instanceof Regexp) return out.inUtf8('/', value.source, 0);
       if (value instanceof Sensitive) return object(`${types}::PSensitiveType::Sensitive`, value.secret);
       if (value instanceof Deferred) return object('Drover::Deferred', [value.name, value.args]);
@@ -258,10 +279,11 @@ export class Wire {
 
 function wrap(tag: string | undefined, inner: Value): Value {
   if (tag === 'S') return new Sensitive(inner);
+  if (tag === 'Y') return new RubySymbol(toText(inner));
   if (tag === 'R') return new Regexp(toText(inner));
   if (tag === 'B') return encodeText(toText(inner));
   const [first = null, second = null] = isList(inner) ? inner : [];
-  if (tag === 'C') return new Reference(toText(first), toText(second) || undefined);
+  if (tag === 'C') return new RubyResource(toText(first), toText(second) || undefined);
   if (tag === 'D' && isList(second)) return new Deferred(toText(first), second);
   throw new DroverError('Ruby sent a value that cannot be read');
 }

@@ -109,6 +109,7 @@ const conversions: Readonly<Record<string, Conversion>> = {
     return isNumeric(value) ? new Timestamp(Number(value) * 1000) : undefined;
   },
   Timespan: toTimespan,
+  Type: (value) => (value instanceof DataType ? value : undefined),
   Deferred(first, second) {
     const [name, args = []] = isDict(first) ? [first.get('name'), first.get('arguments')] : [first, second];
     const isName = typeof name === 'string' && /^\$?[a-z][a-z\d_]*(::[a-z][a-z\d_]*)*$/.test(name);

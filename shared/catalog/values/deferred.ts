@@ -2,6 +2,7 @@ import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import { defaultValue, isSame, mapValues, PuppetObject, Sensitive } from './objects.ts';
 import { Regexp } from './regexp.ts';
 import { kindOf, quoted, toSource, toText } from './text.ts';
+import { Alias } from './types.ts';
 
 /** A call that is made when the catalog is applied. A name that starts with `$` reads a variable. */
 export class Deferred extends PuppetObject {
@@ -48,5 +49,6 @@ export function toRichData(value: Value): Value {
   if (value === defaultValue) return tagged('Default', {});
   if (value instanceof Sensitive) return tagged('Sensitive', { __pvalue: toRichData(value.secret) });
   if (!(value instanceof PyObject || value instanceof Uint8Array)) return value;
+  if (value instanceof Alias) return tagged('Type', { __pvalue: value.name });
   return tagged(kindOf(value), { __pvalue: value instanceof Regexp ? value.source : toText(value) });
 }

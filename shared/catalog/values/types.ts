@@ -141,12 +141,17 @@ const argumentForms: Readonly<Record<string, RegExp>> = {
   Callable: /^/,
 };
 
+export const lookupContextType = 'Puppet::LookupContext';
+
 const plainTypes =
   'Any Undef Default Numeric Scalar ScalarData Data RichData Binary CatalogEntry Timestamp Timespan SemVer Iterator Error Deferred';
 /** No value has one of these types here. */
 const unsupportedTypes = 'SemVerRange URI Object TypeSet Runtime Init';
 const knownNames = new Map(
-  [...Object.keys(argumentForms), ...`${plainTypes} ${unsupportedTypes}`.split(' ')].map((n) => [n.toLowerCase(), n]),
+  [...Object.keys(argumentForms), ...`${plainTypes} ${lookupContextType} ${unsupportedTypes}`.split(' ')].map((n) => [
+    n.toLowerCase(),
+    n,
+  ]),
 );
 
 export function coreType(written: string): DataType | undefined {

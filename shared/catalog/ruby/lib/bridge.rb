@@ -11,6 +11,9 @@ module Drover
     attr_accessor :fault_number
   end
 
+  # `return` and its kin, which a plain `rescue` lets through.
+  class Jump < Exception; end
+
   class << self
     # Runs one job of the compiler's. A job may start while another waits for an answer.
     def serve
@@ -33,8 +36,8 @@ module Drover
       outcome, value, number = receive
       return value if outcome == 'answer'
 
-      raise @raised[number] || Puppet::ParseError.new(value).extend(Passing).tap { |e| e.fault_number = number } if outcome == 'fault'
-      raise StopIteration.new.extend(Passing).tap { |e| e.fault_number = number }
+      kind = { 'fault' => Puppet::ParseError, 'break' => StopIteration }.fetch(outcome, Jump)
+      raise @raised[number] || kind.new(value).extend(Passing).tap { |error| error.fault_number = number }
     end
 
     # Ends the compilation. No `rescue` can turn this into a default value.
@@ -47,6 +50,9 @@ module Drover
       @loans << [value, value.hash] if value.is_a?(Array) || value.is_a?(Hash)
       value
     end
+
+    # The file and the line of the module's code that is running, unless a standard library has called.
+    def direct_caller = place_in(caller(2, 1)).compact
 
     private
 
@@ -65,6 +71,8 @@ module Drover
       @raised[number] = error
       return [number, error.message, nil, nil] if error.is_a?(Passing)
 
+      return [number, "#{error.message}. Gems are not available", *place_in(error.backtrace)] if error.is_a?(LoadError)
+
       written = error.is_a?(SyntaxError) && error.message.match(/\A(.+?):(\d+): (.*)/)
       return [number, written[3], written[1], written[2].to_i] if written
 
@@ -73,7 +81,7 @@ module Drover
 
     def place_in(backtrace)
       frames = backtrace.filter_map { |frame| frame.match(/\A(.+?):(\d+)(?::in |\z)/) }
-      own = frames.find { |frame| !frame[1].start_with?('drover/', '/usr/local/lib/ruby/', '<internal:', 'eval', '-e') }
+      own = frames.find { |frame| !frame[1].start_with?('drover/', '/usr/local/lib/ruby/', '<internal:', 'eval', '(eval)', '-e') }
       own ? [own[1], own[2].to_i] : [nil, nil]
     end
   end
@@ -83,6 +91,7 @@ module Drover
   module Jobs
     def self.start(load_path)
       srand
+      ENV.clear
       $LOAD_PATH.concat(load_path)
       nil
     end

@@ -5,11 +5,7 @@ module Drover
     attr_accessor :source, :least, :most
 
     def self.around(source, least, most)
-      block = new do |*args|
-        # As with a Ruby block, an array is spread over several parameters, and what is left over is dropped.
-        args = args[0] if args.size == 1 && args[0].is_a?(Array) && least > 1
-        Drover.ask('yield', source, most && args.size > most ? args.take(most) : args)
-      end
+      block = new { |*args| Drover.ask('yield', source, args) }
       block.source = source
       block.least = least
       block.most = most
@@ -143,6 +139,15 @@ module Drover
 
       "expects one of:#{signatures.zip(faults).map { |signature, fault| "\n  #{signature}: #{fault}" }.join}"
     end
+  end
+
+  # Each function is loaded when it is called, so there is nothing to do.
+  class Autoloader
+    include Partial
+
+    def load(*) = true
+    alias loaded? load
+    alias loadall load
   end
 
   class Cache
@@ -283,8 +288,7 @@ module Puppet
       def self.newfunction(name, options = {}, &body) = Drover::Functions.define_legacy(name, options, body)
       def self.function(name) = Drover.ask('function', name.to_s) && "function_#{name}"
 
-      # Each function is loaded when it is called.
-      def self.autoloader = Object.new.tap { |loader| %i[load loadall].each { |name| loader.define_singleton_method(name) { |*| true } } }
+      def self.autoloader = Drover::Autoloader.new
     end
   end
 end

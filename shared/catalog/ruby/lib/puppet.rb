@@ -242,8 +242,13 @@ module Drover
 
     def hash_style? = @of_hash
     def size = @items.size
-    def each(&) = @items.each(&)
     def next = @items.fetch(@position += 1) { raise StopIteration }
+
+    def each(&)
+      @items.each(&)
+    rescue StopIteration
+      self
+    end
   end
 end
 

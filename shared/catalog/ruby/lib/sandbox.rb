@@ -14,13 +14,13 @@ module Drover
   # Puppet has loaded these by the time that a function runs, so modules use them without `require`.
   PRELOADED = {
     'base64' => %i[Base64], 'cgi' => %i[CGI], 'date' => %i[Date DateTime], 'digest' => %i[Digest], 'erb' => %i[ERB],
-    'etc' => %i[Etc], 'fileutils' => %i[FileUtils], 'forwardable' => %i[Forwardable], 'ipaddr' => %i[IPAddr],
+    'fileutils' => %i[FileUtils], 'forwardable' => %i[Forwardable], 'ipaddr' => %i[IPAddr],
     'json' => %i[JSON], 'openssl' => %i[OpenSSL], 'ostruct' => %i[OpenStruct], 'pathname' => %i[Pathname],
     'securerandom' => %i[SecureRandom], 'shellwords' => %i[Shellwords], 'stringio' => %i[StringIO],
-    'strscan' => %i[StringScanner], 'tempfile' => %i[Tempfile], 'time' => [], 'timeout' => %i[Timeout],
+    'strscan' => %i[StringScanner], 'tempfile' => %i[Tempfile], 'set' => [], 'time' => [], 'timeout' => %i[Timeout],
     'uri' => %i[URI], 'yaml' => %i[YAML Psych], 'zlib' => %i[Zlib]
   }.freeze
-  NETWORK = %r{\A(net/|resolv|open3|pty|js\b)}
+  NETWORK = %r{\A(net/|resolv|pty|js\b)}
 
   class << self
     # Makes ready the state that every compilation starts from.
@@ -61,7 +61,7 @@ module Kernel
   def require(name)
     name = name.to_s
     Drover.refuse("the library '#{name}'") if name.match?(Drover::NETWORK)
-    return false if %w[socket open-uri io/wait].include?(name)
+    return false if %w[socket open-uri io/wait etc open3].include?(name)
 
     drover_require(name).tap { |is_new| Drover.note_loading(name) if is_new }
   rescue LoadError => e
@@ -86,11 +86,27 @@ Drover.defer('shellwords', Array, :shelljoin)
 Drover.defer('time', Time, :iso8601, :xmlschema, :rfc2822, :httpdate)
 Drover.defer('time', Time.singleton_class, :parse, :strptime, :iso8601)
 
-[Kernel, Kernel.singleton_class].each { |owner| Drover.forbid(owner, 'running a program', :system, :`, :exec, :spawn, :fork) }
-Kernel.send(:private, :system, :`, :exec, :spawn, :fork)
+[Kernel, Kernel.singleton_class].each { |owner| Drover.forbid(owner, 'running a program', :exec, :spawn, :fork) }
+Kernel.send(:private, :exec, :spawn, :fork)
 Drover.forbid(Process.singleton_class, 'running a program', :spawn, :exec, :fork, :kill)
 Drover.forbid(IO.singleton_class, 'running a program', :popen)
 Drover.forbid(Thread.singleton_class, 'a thread', :new, :start, :fork)
+
+# The environment is empty, which a module must not take for the truth in silence.
+ENV.singleton_class.prepend(Module.new do
+  %i[[] fetch key? has_key? include?].each do |name|
+    define_method(name) do |variable, *rest, &block|
+      is_own = variable.to_s.start_with?('STDLIB_') || Drover.direct_caller.empty? || to_h.key?(variable)
+      Drover.ask('environment', variable) unless is_own
+      super(variable, *rest, &block)
+    end
+  end
+end)
+
+module Etc
+  extend Drover::Partial
+end
+Drover.forbid(Etc.singleton_class, 'the accounts of a machine', :getpwnam, :getpwuid, :getgrnam, :getgrgid, :getlogin)
 
 # Of RubyGems, modules use the comparing of versions.
 module Gem
@@ -113,7 +129,7 @@ end
 
 class SocketError < StandardError; end
 
-%i[OpenURI Net Resolv TCPSocket UDPSocket Addrinfo Open3 SemanticPuppet Hiera].each do |name|
+%i[OpenURI Net Resolv TCPSocket UDPSocket Addrinfo SemanticPuppet Hiera].each do |name|
   Object.const_set(name, Module.new.extend(Drover::Partial))
 end
 

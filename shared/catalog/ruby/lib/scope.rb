@@ -24,6 +24,11 @@ module Drover
     def to_hash(_recursive = true) = Drover.ask('variables', self).dup.each_value { |value| Drover.borrow(value) }
 
     def call_function(name, args, &block)
+      # A file may define further functions of the older API, which no path leads to.
+      if Functions.legacy?(name.to_s) && !Drover.ask('function', name.to_s)
+        return send("function_#{name}", args.map { |value| Functions.for_legacy(value) })
+      end
+
       Drover.ask('call', self, name.to_s, args.to_a, block.is_a?(Lambda) ? block.source : block && [block, block.arity])
     end
 

@@ -79,7 +79,7 @@ module Drover
         types = Puppet::Pops::Types
         case value
         when :default then out << 'd;'
-        when Symbol then write(value.to_s, out)
+        when Symbol then write(value.to_s, out << 'Y;')
         when Handle then out << "H#{value.handle};"
         when Regexp then write(value.options & 7 == 0 ? value.source : value.to_s, out << 'R;')
         when types::PSensitiveType::Sensitive then write(value.unwrap, out << 'S;')

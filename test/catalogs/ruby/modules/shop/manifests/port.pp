@@ -1,0 +1,3 @@
+define shop::port {
+  notify { "title ${title}": message => [$title, $name] }
+}
