@@ -11,5 +11,7 @@ export const compileLimits = {
   rangeSize: 1_000_000,
   /** One call of a Ruby function or template, with all that it calls. It is well within a lease's term. */
   rubySeconds: 10,
+  /** For a call that has run out of time before, or a thousand hosts would each wait out the limit. */
+  rubySecondsAgain: 1,
   rubyMegabytes: 768,
 } as const;

@@ -54,7 +54,6 @@ const faults: [title: string, body: string, message: RegExp][] = [
   ['recursion through blocks', '[1].each { f }', /^site.pp:2.*'a::f' broke down .*f.rb:3/],
   ['recursion through the compiler', "call_function('a::f')", /^site.pp:2.*(broke down|250 deep)/],
   ['too much memory', "'a' * 900_000_000", /failed to allocate memory/],
-  ['an endless loop', 'loop { }', /^site.pp:2.*'a::f' was stopped after 10 s .*f.rb:3/],
 ];
 for (const [title, body, message] of faults) {
   test(`${title} fails one compilation, and the next is sound`, async () => {
@@ -62,6 +61,15 @@ for (const [title, body, message] of faults) {
     assert.equal(await valueFrom("inline_template('<%= 1 + 1 %>')"), '2');
   });
 }
+
+test('an endless loop fails its node, the next such node sooner, and no other', async () => {
+  const { cwd } = project(calling("loop { } unless args[0] == 'sound'", 'a::f($clientcert)'));
+  const compiler = createCompiler({ manifest: 'site.pp', cwd, env: {}, warn() {} });
+  const compile = (node: string) => compiler.compile({ node, facts: new Map(), exported: [] });
+  await failsWith(compile('first'), /^site.pp:2.*'a::f' was stopped after 10 s .*f.rb:3/);
+  await failsWith(compile('second'), /stopped after 1 s/);
+  assert.deepEqual(parameterOf(await compile('sound'), 'x', 'message'), [null]);
+});
 
 test("an error in a template names the template's line, and shows none of its variables", async () => {
   const files = {

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { cached, memoized } from '../../utilities/cache.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { DroverError, formatPosition } from '../../utilities/diagnostic.ts';
 import { cutOff, timeIsUp } from '../../utilities/watchdog.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { FileView } from '../api.ts';
@@ -123,9 +123,7 @@ class Session implements RubySession, Tenant, Asker {
     this.jobs.push(job);
     try {
       if (this.jobs.length > 1) serve();
-      else if (cutOff(compileLimits.rubySeconds * 1000, serve) === timeIsUp) {
-        throw this.stopped(`was stopped after ${compileLimits.rubySeconds} s`, 'Look for a loop that never ends.');
-      }
+      else this.inTime(serve);
     } catch (thrown) {
       this.stop ??= { cause: this.explain(thrown) };
       this.machine.discard();
@@ -136,6 +134,15 @@ class Session implements RubySession, Tenant, Asker {
     const [outcome, ...details] = job.outcome ?? [];
     if (outcome !== 'done') throw this.fault(details);
     return details[0] ?? null;
+  }
+
+  private inTime(work: () => void): void {
+    const overran = this.compilation.environment.remember('ruby overruns', () => new Set<string>());
+    const place = formatPosition(this.call.at);
+    const seconds = overran.has(place) ? compileLimits.rubySecondsAgain : compileLimits.rubySeconds;
+    if (cutOff(seconds * 1000, work) !== timeIsUp) return;
+    overran.add(place);
+    throw this.stopped(`was stopped after ${seconds} s`, 'Look for a loop that never ends.');
   }
 
   private explain(thrown: unknown): unknown {

@@ -7,7 +7,7 @@ class proxy (
   File { owner => 'root', group => 'root', mode => '0644', require => Package['nginx'], notify => Service['nginx'] }
 
   package { 'nginx': ensure => installed }
-  file { prefix(['conf.d', 'conf.stream.d', 'conf.mail.d', 'sites-available', 'snippets', 'streams-enabled'], "${folder}/"):
+  file { ['conf.d', 'conf.stream.d', 'conf.mail.d', 'sites-available', 'snippets', 'streams-enabled'].map |$each| { "${folder}/${each}" }:
     ensure => directory,
   }
   file { "${folder}/sites-enabled": ensure => directory, recurse => true, purge => true }
