@@ -23,6 +23,7 @@ import { type Access, allow, grantAccess } from './access.ts';
 import { built } from './built.ts';
 import { acknowledge } from './findings.ts';
 import { createHandler } from './function.ts';
+import { grantInstances } from './instances.ts';
 import { Monitoring } from './monitoring.ts';
 import { Network } from './network.ts';
 import type { DroverProps } from './props.ts';
@@ -42,7 +43,10 @@ const maxRunHoursOf = ({ maxRunDuration }: Partial<DroverProps>) => maxRunDurati
 function findProblem({ sshKey, knownHosts, vpc, ...props }: DroverProps): string | undefined {
   const isOutside = (value: number | undefined, least: number, most: number) =>
     value !== undefined && !Token.isUnresolved(value) && !(Number.isInteger(value) && value >= least && value <= most);
-  if ([sshKey ?? []].flat().length === 0) return 'sshKey must name at least one secret';
+  if ([sshKey ?? []].flat().length === 0 && !props.instanceConnect)
+    return 'sshKey must name at least one secret, unless instanceConnect is set';
+  if ([props.sessionManager, props.instanceConnect].some((tags) => tags && Object.keys(tags).length === 0))
+    return 'sessionManager and instanceConnect must name at least one tag, or they would open every instance';
   // Each host may take a descriptor, and Lambda has 1,024.
   if (isOutside(props.hostsPerExecutor, 1, 500)) return 'hostsPerExecutor must be a whole number from 1 to 500';
   if (isOutside(props.maxExecutors, 2, 1000)) return 'maxExecutors must be a whole number from 2 to 1,000';
@@ -87,7 +91,7 @@ export class Drover extends Construct implements IConnectable {
     const network = vpc && new Network(this, 'Network', { ...props, vpc });
     this.connections = new Connections({ securityGroups: network?.securityGroups, defaultPort: Port.SSH });
 
-    const sshKeys = [props.sshKey].flat();
+    const sshKeys = [props.sshKey ?? []].flat();
     const knownHosts = this.knownHostsSecret(props.knownHosts);
     const vaultPasswords = Object.entries(props.vaultPasswords ?? {});
     const resources = this.storageResources(retentionDays);
@@ -101,6 +105,8 @@ export class Drover extends Construct implements IConnectable {
       sshUser: props.sshUser,
       bastions: [props.bastion ?? []].flat(),
       trustNewHosts: props.trustNewHosts ?? false,
+      sessionManager: props.sessionManager && true,
+      instanceConnect: props.instanceConnect && true,
       vaultPasswords: Object.fromEntries(vaultPasswords.map(([vaultId, secret]) => [vaultId, secretId(secret)])),
     };
 
@@ -135,6 +141,7 @@ export class Drover extends Construct implements IConnectable {
       [this.storage.stackKey, ...vaultPasswords.map(([, secret]) => secret)],
       knownHosts ? [...sshKeys, knownHosts] : sshKeys,
     );
+    grantInstances(this.executor, props);
 
     if (vpc) this.keepActive(this.executor);
     const { orchestrator, executor, sweeper, queues } = this;
@@ -158,7 +165,8 @@ export class Drover extends Construct implements IConnectable {
       this,
       'IAM5',
       'No action has a wildcard. Resources have one for a folder of the bucket, for assets that end in .drover, ' +
-        "for a secret's random suffix, for a function's versions, and where EC2 takes no resource.",
+        "for a secret's random suffix, for a function's versions, for instances that have a tag and their sessions, " +
+        'and where EC2 takes no resource.',
     );
 
     const output: StackResources = {

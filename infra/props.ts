@@ -6,8 +6,23 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 
 export interface DroverProps {
-  /** The private key that executors log in with. Several are offered in turn. */
-  readonly sshKey: ISecret | readonly ISecret[];
+  /**
+   * The private key that executors log in with. Several are offered in turn.
+   * @default none, which needs `instanceConnect`
+   */
+  readonly sshKey?: ISecret | readonly ISecret[];
+  /**
+   * Reaches EC2 instances through SSM Session Manager, with no network and no open port. Only instances that have all
+   * of these tags may be reached so.
+   * @default executors connect over the network
+   */
+  readonly sessionManager?: Readonly<Record<string, string>>;
+  /**
+   * Logs in to EC2 instances with a key that is made in memory and pushed by EC2 Instance Connect. Only instances that
+   * have all of these tags get one.
+   * @default logins use `sshKey`
+   */
+  readonly instanceConnect?: Readonly<Record<string, string>>;
   /**
    * The hosts' and bastions' public keys, in the format of `known_hosts`: the text, or a secret that holds it.
    * @default only the known_hosts files of whoever starts a run

@@ -33,7 +33,12 @@ build();
 if (canRunFleet) installDebianPackages(debianPackages);
 
 const cfnLint = condaPrograms('cfn-lint-1.47.1', ['python=3.12', 'cfn-lint=1.47.1']);
+const sessionManager = condaPrograms('session-manager-1.2.398', [
+  'aws-session-manager-plugin=1.2.398.0',
+  'awscli=2.36.47',
+]);
 const needs = [
+  { tag: 'ssm', what: "micromamba, to install AWS's session-manager-plugin", isMet: sessionManager !== undefined },
   { tag: 'cfn-lint', what: 'micromamba, to install cfn-lint', isMet: cfnLint !== undefined },
   { tag: 'fleet', what: 'root on Debian', isMet: canRunFleet },
   { tag: 'ansible', what: 'Ansible 2.20 on PATH, or micromamba to install it', isMet: provide(referenceAnsible) },
@@ -54,6 +59,7 @@ function passes() {
   const env = {
     ...process.env,
     CFN_LINT_PYTHON: cfnLint && join(cfnLint, 'python'),
+    SESSION_MANAGER_PROGRAMS: sessionManager,
     AWS_EC2_METADATA_DISABLED: 'true',
     AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
     CDK_DISABLE_CLI_TELEMETRY: 'true',

@@ -68,10 +68,13 @@ async function whoAmI({ transport }: Clinic, host: string, access: ResolvedConne
 }
 
 async function keyStep(hop: Hop, files: TransportOptions): Promise<Step> {
+  if (hop.pushesKeyTo) return passed('key', 'from EC2 Instance Connect');
+  const identities = new Identities(new SshConfig(files), files, new AbortController().signal);
+  const foreign = hop.foreignOption ?? identities.foreignKeyFile(hop);
+  if (foreign) return passed('key', `left to the system's ssh, for ${foreign}`);
   const notes: string[] = [];
   let offers = 0;
-  for await (const { type } of new Identities(new SshConfig(files), files).attempts(hop, () => true, notes))
-    offers += Number(type !== 'none');
+  for await (const { type } of identities.attempts(hop, () => true, notes)) offers += Number(type !== 'none');
   const detail = notes.map((note) => note.replace(/^tried /, '')).join('; ');
   if (offers > 0) return passed('key', detail || 'the password');
   const remedy = 'Name a key with --private-key, add one to the SSH agent, or ask for a password with -k.';
@@ -83,7 +86,8 @@ const account = (hop: Hop): string => `${hop.user}@${describeHop(hop)}`;
 
 /** What a login that succeeds has shown, in order. */
 function wayTo(hop: Hop): Step[] {
-  const through = hop.proxyCommand ? 'a ProxyCommand' : jumpHosts(hop).map(account).join(', then ');
+  const carrier = (hop.session && 'Session Manager') ?? (hop.proxyCommand && 'a ProxyCommand');
+  const through = carrier ?? jumpHosts(hop).map(account).join(', then ');
   return [
     through ? passed('bastion', through) : { name: 'bastion', state: 'skipped', detail: 'there is none' },
     passed('network', `${describeHop(hop)} answers`),
@@ -103,7 +107,9 @@ export async function examineHost(clinic: Clinic, host: string): Promise<Step[]>
       connection.kind === 'ssh' ? new RoutePlanner(new SshConfig(files), files, connection).plan() : undefined;
     return { connection, become, hop };
   }
-  const planned = await attempt(steps, 'configuration', plan, ({ hop }) => (hop ? account(hop) : 'this machine'));
+  const planned = await attempt(steps, 'configuration', plan, ({ hop, connection: { exec } }) =>
+    hop ? account(hop) : exec ? `${exec.name}, by ${exec.plugin}` : 'this machine',
+  );
   if (!planned) return steps;
   const { connection, become, hop } = planned;
   const key = hop ? [await keyStep(hop, files)] : [];

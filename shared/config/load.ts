@@ -77,9 +77,14 @@ function readOption<T>({ keys, variables, read, fallback }: Option<T>, sources: 
   }
 }
 
-function sectionOf(section: string, { entries }: Sources): Map<string, string> {
-  const inside = [...entries].filter(([name]) => name.startsWith(`${section}.`));
-  return new Map(inside.map(([name, { value }]) => [name.slice(section.length + 1), value ?? '']));
+/** The entries whose names match, each under the pattern's first group. */
+function entriesLike(pattern: RegExp, { entries }: Sources): Map<string, string> {
+  return new Map(
+    [...entries].flatMap(([name, { value }]) => {
+      const key = pattern.exec(name)?.[1];
+      return key === undefined ? [] : [[key, value ?? '']];
+    }),
+  );
 }
 
 function readSettings(sources: Sources, configFile: string | undefined): Settings {
@@ -95,7 +100,14 @@ function readSettings(sources: Sources, configFile: string | undefined): Setting
   };
   otherOptions.forEach(read);
   const honoured = Object.fromEntries(Object.entries(options).map(([field, each]) => [field, read(each)]));
-  return { ...(honoured as Honoured), configFile, checkMode: false, urlLookup: sectionOf('url_lookup', sources), raw };
+  return {
+    ...(honoured as Honoured),
+    configFile,
+    checkMode: false,
+    urlLookup: entriesLike(/^url_lookup\.(.*)/, sources),
+    connectionOptions: entriesLike(/^((?:docker_connection\.|chroot_connection\.|defaults\.podman_).*)/, sources),
+    raw,
+  };
 }
 
 /** Reads the first `ansible.cfg` that Ansible would find, and the `ANSIBLE_*` variables, which win over it. */

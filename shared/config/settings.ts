@@ -167,6 +167,8 @@ export const options = {
   sshArgs: option('ssh_args ssh_connection.ssh_args SSH_ARGS', optionalText),
   sshCommonArgs: option('ssh_common_args ssh_connection.ssh_common_args SSH_COMMON_ARGS', optionalText),
   sshExtraArgs: option('ssh_extra_args ssh_connection.ssh_extra_args SSH_EXTRA_ARGS', optionalText),
+  sshExecutable: option('ssh_executable ssh_connection.ssh_executable SSH_EXECUTABLE', optionalText),
+  pkcs11Provider: option('pkcs11_provider ssh_connection.pkcs11_provider PKCS11_PROVIDER', optionalText),
   /** Unless false, `raw` and `script` answer as on a terminal. */
   sshUseTty: option('use_tty ssh_connection.usetty SSH_USETTY', flag),
   executable: option('DEFAULT_EXECUTABLE executable EXECUTABLE', text, '/bin/sh'),
@@ -232,6 +234,8 @@ export interface Settings extends Honoured {
   readonly checkMode: boolean;
   /** The `[url_lookup]` section, as written. */
   readonly urlLookup?: ReadonlyMap<string, string>;
+  /** Options of the containers' connection plugins, as written, by `section.key`. */
+  readonly connectionOptions?: ReadonlyMap<string, string>;
   /** Values under Ansible's names, such as DEFAULT_FORKS, before the command line: what the `config` lookup reads. */
   readonly raw: ReadonlyMap<string, SettingValue>;
 }

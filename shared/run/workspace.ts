@@ -13,6 +13,7 @@ import { type Ec2Service, resolveInventory } from '../inventory/sources.ts';
 import { playbookPython } from '../python/interpreter.ts';
 import type { CloudSecrets } from '../template/api.ts';
 import type { TransportOptions } from '../transport/api.ts';
+import type { InstanceService } from '../transport/ssm/api.ts';
 import { createTransport } from '../transport/transport.ts';
 import { type LoadListener, statIfPresent, withFile } from '../utilities/files.ts';
 import type { Value } from '../values/value.ts';
@@ -24,7 +25,7 @@ export interface WorkspaceServices {
   /** Needed to apply a manifest. */
   readonly catalogs?: CatalogStore | undefined;
   readonly onLoad?: LoadListener | undefined;
-  readonly ec2?: Ec2Service | undefined;
+  readonly ec2?: (Ec2Service & InstanceService) | undefined;
   readonly transport?: Partial<TransportOptions> | undefined;
 }
 
@@ -121,6 +122,7 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
         localFolder: folder,
         waitUntil: options.waitSeconds ? startedAt + options.waitSeconds * 1000 : undefined,
         readFile,
+        instances: ec2,
         ...transport,
       }),
     openRoutes: async () =>

@@ -1,6 +1,7 @@
 import { DroverError } from '../utilities/diagnostic.ts';
 import type { RunIdentity } from './lock/marks.ts';
 import type { Script } from './script.ts';
+import type { AwsPlace, InstanceService } from './ssm/api.ts';
 
 /** The host cannot be reached, or refused the login. */
 export class UnreachableError extends DroverError {}
@@ -13,7 +14,8 @@ export class TimeoutError extends DroverError {}
 
 /** Plain data, as resolved from variables, keywords and settings. */
 export interface ConnectionSettings {
-  readonly kind: 'ssh' | 'local';
+  readonly kind: 'ssh' | 'local' | 'exec';
+  /** For `exec`, a text that tells this host from all others. */
   readonly host: string;
   readonly port?: number | undefined;
   readonly user?: string | undefined;
@@ -33,8 +35,27 @@ export interface ConnectionSettings {
   readonly retries?: number | undefined;
   /** A name for the machine that outlives its address (an EC2 instance id), for pinning its host key. */
   readonly identity?: string | undefined;
+  /** A program that takes the place of the system's `ssh`. */
+  readonly sshProgram?: string | undefined;
+  /** For an EC2 instance: whether to go through Session Manager, and to log in by a key from EC2 Instance Connect. */
+  readonly aws?: (AwsPlace & { readonly usesSession?: boolean; readonly pushesKey?: boolean | undefined }) | undefined;
+  readonly exec?: ExecSettings | undefined;
+  /** No process, journal or lock may stay on the host between two tasks. */
+  readonly leavesAfterTask?: boolean | undefined;
   /** Set by the transport: stands for the machine and account that ssh_config made of the rest, which a task may change. */
   readonly reaches?: string | undefined;
+}
+
+/** How a program of the controller starts a command on the host. */
+export interface ExecSettings {
+  /** The short name of Ansible's connection plugin. */
+  readonly plugin: string;
+  /** The container, pod or folder. */
+  readonly name: string;
+  /** The words before the command, which is one more word. */
+  readonly prefix: readonly string[];
+  /** For the program itself. */
+  readonly env: readonly (readonly [name: string, value: string])[];
 }
 
 export interface BecomeSettings {
@@ -230,6 +251,8 @@ export interface Transport {
   takeLocks(policy: LockPolicy): LockKeeper;
   /** With `run`, its lock goes too. Best effort: a host that cannot be reached keeps its folder until a later run clears it. */
   removeJournals(records: readonly JournalRecord[], run?: RunIdentity): Promise<void>;
+  /** Whether logging in again would take so long that an idle executor should rather stay. */
+  hasCostlyLogins?(): boolean;
   close(): Promise<void>;
 }
 
@@ -242,6 +265,7 @@ export interface TransportOptions {
   readonly globFiles?: ((pattern: string) => string[]) | undefined;
   /** What a stack supplies in place of the user's files. */
   readonly defaults?: SshDefaults | undefined;
+  readonly instances?: InstanceService | undefined;
   /** Where the `local` connection starts: the playbook's folder. By default the working folder. */
   readonly localFolder?: string | undefined;
   /** Until then, in milliseconds since 1970, a host that has not let us in yet is taken to be booting. */
@@ -258,6 +282,12 @@ export interface SshDefaults {
   readonly user?: string | undefined;
   /** `[user@]host[:port]`, tried in turn, for hosts whose own settings name no jump host. */
   readonly bastions: readonly string[];
+  /** EC2 instances whose settings name no other way are reached through Session Manager. */
+  readonly sessionManager?: boolean | undefined;
+  /** Logins to EC2 instances use a key from EC2 Instance Connect. */
+  readonly instanceConnect?: boolean | undefined;
   /** Trust on first use: stores the key unless one is stored, and gives the one that is. */
   readonly pinHostKey?: ((identity: string, key: string) => Promise<string>) | undefined;
+  /** The same, for an instance that is reached through Session Manager. */
+  readonly pinInstanceKey?: SshDefaults['pinHostKey'];
 }

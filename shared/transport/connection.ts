@@ -18,6 +18,8 @@ export interface Connection {
   readonly isOpen: boolean;
   /** There is no login shell. */
   readonly isLocal?: boolean;
+  /** Each channel looks its account up anew, where sshd does so once for the connection. */
+  readonly readsAccounts?: boolean;
   /** Runs a command line in the login shell. Undefined if the host grants no further channel. */
   open(command: string): Promise<Channel | undefined>;
   close(): void;

@@ -5,6 +5,7 @@ import type { BecomeSettings, ConnectionSettings, Transport, TransportOptions } 
 import type { Connection } from './connection.ts';
 import { hostsOver } from './journal/hosts.ts';
 import type { HostLink, LinkClock } from './journal/link.ts';
+import { execOnStack } from './kinds.ts';
 import { localConnection, localUser } from './local.ts';
 import { Login } from './shell/login.ts';
 import { Machine } from './shell/machine.ts';
@@ -24,12 +25,16 @@ export function createTransport(options: TransportOptions): Transport {
   const machines = new Map<string, Machine>();
   const closing = new AbortController();
   const routes = new Routes(options);
-  let network: Promise<SshNetwork> | undefined;
+  let network: SshNetwork | undefined;
 
   async function connect(settings: ConnectionSettings): Promise<Connection> {
     if (settings.kind === 'local') return localConnection(options);
-    network ??= import('./ssh/network.ts').then(({ SshNetwork }) => new SshNetwork(routes, closing.signal));
-    return (await network).connect(settings);
+    if (settings.exec && options.defaults) throw execOnStack(settings.exec.plugin);
+    if (settings.exec)
+      return (await import('./exec/connection.ts')).execConnection(settings.exec, settings.timeoutSeconds, options);
+    const { SshNetwork } = await import('./ssh/network.ts');
+    network ??= new SshNetwork(routes, closing.signal);
+    return network.connect(settings);
   }
 
   function linkTo(settings: ConnectionSettings, become: BecomeSettings | undefined): HostLink {
@@ -59,10 +64,11 @@ export function createTransport(options: TransportOptions): Transport {
         end,
       };
     },
+    hasCostlyLogins: () => network?.hasSessions ?? false,
     async close() {
       closing.abort(new Interruption('The transport is closed.'));
       for (const login of logins.values()) login.close();
-      (await network)?.close();
+      await network?.close();
     },
   };
 }

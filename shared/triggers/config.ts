@@ -60,6 +60,10 @@ const remediation = triggerSchemas.remediation.safeExtend({
   enabled: z.boolean().optional(),
 });
 
+const instanceTags = z
+  .record(text, z.string(), 'must be the tags that an instance needs, such as {Fleet: web}')
+  .refine((tags) => Object.keys(tags).length > 0, 'must name at least one tag');
+
 const stack = z
   .strictObject({
     stack: z
@@ -67,7 +71,9 @@ const stack = z
       .regex(/^[A-Za-z][A-Za-z0-9-]{0,127}$/, 'must be letters, digits and "-"')
       .default('Drover'),
     vpc: vpc.optional(),
-    sshKey: texts.pipe(z.array(secret)).default(['drover/ssh-key']),
+    sshKey: texts.pipe(z.array(secret)).optional(),
+    sessionManager: instanceTags.optional(),
+    instanceConnect: instanceTags.optional(),
     sshUser: text.optional(),
     bastion: texts.optional(),
     knownHosts: text.optional(),

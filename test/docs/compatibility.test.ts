@@ -10,7 +10,7 @@ import { metaActions } from '../../shared/playbook/load/meta-task.ts';
 import { filters } from '../../shared/template/filters/index.ts';
 import { lookups } from '../../shared/template/lookups/index.ts';
 import { tests } from '../../shared/template/tests/index.ts';
-import { connectionKinds } from '../../shared/transport/resolve.ts';
+import { connectionKinds } from '../../shared/transport/kinds.ts';
 
 const page = readFileSync(new URL('../../docs/compatibility.md', import.meta.url), 'utf8');
 
@@ -50,7 +50,7 @@ const language = {
   'Meta actions': metaActions,
   'Loop control': keywordsOf.loop_control,
   Strategies: strategies,
-  Connections: connectionKinds.keys(),
+  Connections: [...connectionKinds.keys()].filter((name) => !name.includes('.')),
   'Inventory plugins': inventoryPlugins.keys(),
 };
 for (const [kind, registered] of Object.entries(language)) {

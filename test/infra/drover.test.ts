@@ -153,3 +153,25 @@ const refusals = [
 for (const [props, message, subnetTypes] of refusals) {
   test(`synthesis refuses with ${message}`, () => assert.throws(() => deploy(props, subnetTypes), message));
 }
+
+test('sessions and pushed keys are granted only for instances with the tags, and never a shell', () => {
+  const tags = { Fleet: 'web' };
+  const keyless = deploy({ vpc: undefined, sshKey: undefined, sessionManager: tags, instanceConnect: tags });
+  const statements = keyless.all('IAM::Policy').flatMap(({ PolicyDocument }) => PolicyDocument.Statement);
+  assert.deepEqual(
+    statements
+      .filter(({ Resource }) => /:instance\//.test(Resource))
+      .map(({ Action, Condition }) => [Action, Condition]),
+    [
+      [
+        'ssm:StartSession',
+        {
+          StringEquals: { 'ssm:resourceTag/Fleet': 'web' },
+          BoolIfExists: { 'ssm:SessionDocumentAccessCheck': 'true' },
+        },
+      ],
+      ['ec2-instance-connect:SendSSHPublicKey', { StringEquals: { 'aws:ResourceTag/Fleet': 'web' } }],
+    ],
+  );
+  assert.throws(() => deploy({ sessionManager: {} }), /at least one tag/);
+});

@@ -24,5 +24,7 @@ export function exampleApp(t): App {
   const app = new App({ outdir: join(root, 'out') });
   new DroverStack(app, 'Example', { stackName: 'Example', configFile: join(projectRoot, 'examples/stack/drover.yml') });
   new DroverStack(app, 'Full', { stackName: 'Full', configFile: join(root, 'drover.yml') });
+  const keyless = join(projectRoot, 'examples/session-manager/drover.yml');
+  new DroverStack(app, 'Keyless', { stackName: 'Keyless', configFile: keyless });
   return app;
 }

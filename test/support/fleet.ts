@@ -7,7 +7,7 @@ import type { ConnectionSettings } from '../../shared/transport/api.ts';
 import { openTarget, type TargetChoices } from './transport.ts';
 
 export const fleetTool = fileURLToPath(new URL('../fleet/fleet', import.meta.url));
-const relay = join(dirname(fleetTool), 'relay.mjs');
+export const relay = join(dirname(fleetTool), 'relay.mjs');
 
 interface FleetOptions {
   readonly hosts?: number;

@@ -109,7 +109,7 @@ export class MemoryHost {
       lock: (order, call) => network(call, () => this.lock(order)),
       unlock: (owner, call) => network(call, () => this.unlock(owner)),
       disconnect() {},
-      endIdleShells() {},
+      async endIdleShells() {},
     };
   }
 

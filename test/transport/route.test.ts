@@ -78,7 +78,6 @@ const refusals = [
   { args: '-o Nonsense=1', says: /Nonsense .* is not supported/ },
   { config: 'Match localnetwork 10.0.0.0/33', says: /"10.0.0.0\/33" in Match localnetwork is not a network/ },
   { args: '-N', says: /-N .* is not supported/ },
-  { args: '-R 80:localhost:80', says: /RemoteForward .* is not supported/ },
   { args: '-o StrictHostKeyChecking=perhaps', says: /cannot be "perhaps"/ },
   { args: '-F /missing', says: /\/missing does not exist/ },
   { config: 'Match novel x', says: /novel in Match .* is not supported/ },
@@ -89,6 +88,30 @@ const refusals = [
 ];
 for (const { says, ...given } of refusals) {
   test(`refuses ${JSON.stringify(given)}`, () => assert.throws(() => plan(given), says));
+}
+
+test("an option that only the system's ssh honours is noted on its hop", () => {
+  assert.match(plan({ args: '-R 80:localhost:80' }).foreignOption, /^RemoteForward/);
+  const { foreignOption, via } = plan({ config: 'Host b\nCertificateFile /c\nHost web\nProxyJump b' });
+  assert.deepEqual([foreignOption, via[0].foreignOption], [undefined, 'CertificateFile (/home/me/.ssh/config:2)']);
+});
+
+const start = 'aws ssm start-session --target %h --document-name AWS-StartSSHSession';
+const instance = { id: 'i-0123456789abcdef0', region: undefined, profile: undefined };
+const sessionLines = [
+  [`sh -c "${start} --parameters 'portNumber=%p'"`, { instance, port: 22 }],
+  [
+    `${start} --parameters=portNumber=2222 --region eu-west-1 --profile ops`,
+    { instance: { ...instance, region: 'eu-west-1', profile: 'ops' }, port: 2222 },
+  ],
+  [`${start} --endpoint-url https://other.invalid`, undefined],
+  [`sh -c "aws sso login; ${start}"`, undefined],
+  [`aws-vault exec ops -- ${start}`, undefined],
+  [start.replace('SSH', 'PortForwarding'), undefined],
+];
+for (const [line, session] of sessionLines) {
+  test(`ProxyCommand ${line} is ${session ? 'a session of ours' : 'run'}`, () =>
+    assert.deepEqual(plan({ config: `ProxyCommand ${line}`, host: instance.id }).session, session));
 }
 
 test('the tokens %k, %j and %C', () => {

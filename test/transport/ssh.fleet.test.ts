@@ -72,7 +72,11 @@ describe('host keys', () => {
     { title: 'an unknown host', lines: ['bastion GOOD', 'h2 GOOD'], says: /h1 is not a known host/ },
     { title: 'an excluded host', lines: ['*,!h1 GOOD'], says: /h1 is not a known host/ },
     { title: 'a revoked key', lines: ['* GOOD', '@revoked * GOOD'], says: /revoked in/ },
-    { title: 'a certificate authority', lines: ['@cert-authority * GOOD'], says: /certificates .* not supported/ },
+    {
+      title: 'a certificate authority',
+      lines: ['@cert-authority * GOOD'],
+      says: /system's ssh: .*Host key verification failed/,
+    },
   ];
   for (const { title, lines, says } of refusals) {
     test(`${title} runs nothing`, async () => {

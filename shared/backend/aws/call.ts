@@ -26,7 +26,7 @@ const transientCodes = new Set(['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN']
 
 const errorName = (error: unknown): string => (error instanceof Error ? error.name : '');
 
-function isTransient({ name = '', code = '', $retryable, $metadata }: SdkError): boolean {
+export function isTransient({ name = '', code = '', $retryable, $metadata }: SdkError): boolean {
   const status = $metadata?.httpStatusCode ?? 0;
   return status >= 500 || status === 429 || !!$retryable || transientNames.test(name) || transientCodes.has(code);
 }

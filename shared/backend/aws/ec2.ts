@@ -1,7 +1,9 @@
 import type { AwsAccess, Ec2Service } from '../../inventory/formats/source.ts';
+import type { InstanceService } from '../../transport/ssm/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { createCaller, unless } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
+import { instanceService } from './instances.ts';
 
 const requestSeconds = 60;
 const { call } = createCaller((message) => new DroverError(message));
@@ -29,8 +31,10 @@ async function connect(env: Environment, access: AwsAccess, region: string | und
 }
 
 /** The SDK is loaded by the first call. */
-export function ec2Service(env: Environment, pageSize = 1000): Ec2Service {
+export function ec2Service(env: Environment, pageSize = 1000): Ec2Service & InstanceService {
   return {
+    ...instanceService(env),
+
     async regions(access, askedRegion) {
       const { sdk, client } = await connect(env, access, askedRegion);
       const { Regions = [] } = await call('list the EC2 regions', () =>

@@ -35,7 +35,8 @@ export function awsPlatform(settings: FunctionSettings, env: Environment, { conn
   const scratch = new Scratch(join(tmpdir(), 'drover'), ports.blobs);
 
   async function sshDefaults(): Promise<SshDefaults> {
-    const { sshKeys, knownHosts, sshUser, bastions, trustNewHosts } = settings;
+    const { sshKeys, knownHosts, sshUser, bastions, trustNewHosts, sessionManager, instanceConnect } = settings;
+    const pin = (identity: string, hostKey: string) => keepFirst(ports.store, key, `host key ${identity}`, hostKey);
     // Fetched now, since a login must not wait for them. A run that logs in nowhere needs no key.
     const keys = await Promise.all(sshKeys.map(readSecret));
     return {
@@ -43,9 +44,10 @@ export function awsPlatform(settings: FunctionSettings, env: Environment, { conn
       knownHosts: knownHosts === undefined ? '' : await required(knownHosts),
       user: sshUser,
       bastions,
-      pinHostKey: trustNewHosts
-        ? (identity, hostKey) => keepFirst(ports.store, key, `host key ${identity}`, hostKey)
-        : undefined,
+      sessionManager,
+      instanceConnect,
+      pinHostKey: trustNewHosts ? pin : undefined,
+      pinInstanceKey: pin,
     };
   }
 
@@ -72,7 +74,7 @@ export function awsPlatform(settings: FunctionSettings, env: Environment, { conn
         stackKey: key,
         vaultSecrets: await vaultSecrets(),
         sshDefaults: connects ? await sshDefaults() : undefined,
-        pinsHostKeys: settings.trustNewHosts,
+        pinsHostKeys: settings.trustNewHosts || settings.sessionManager || settings.instanceConnect,
         searchPath: env.PATH,
         memoryMegabytes: Number(env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || undefined,
       });

@@ -38,6 +38,8 @@ export interface FunctionSettings extends StorageResources {
   readonly sshUser?: string | undefined;
   readonly bastions: readonly string[];
   readonly trustNewHosts: boolean;
+  readonly sessionManager?: boolean | undefined;
+  readonly instanceConnect?: boolean | undefined;
   /** By vault id. */
   readonly vaultPasswords: Readonly<Record<string, string>>;
 }

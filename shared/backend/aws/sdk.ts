@@ -13,10 +13,18 @@ export {
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
 export { DescribeInstancesCommand, DescribeRegionsCommand, EC2Client } from '@aws-sdk/client-ec2';
+export { EC2InstanceConnectClient, SendSSHPublicKeyCommand } from '@aws-sdk/client-ec2-instance-connect';
 export { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 export { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 export { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 export { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 export { SendMessageBatchCommand, SQSClient } from '@aws-sdk/client-sqs';
-export { GetParameterCommand, GetParametersByPathCommand, SSMClient } from '@aws-sdk/client-ssm';
+export {
+  GetParameterCommand,
+  GetParametersByPathCommand,
+  SSMClient,
+  StartSessionCommand,
+  TerminateSessionCommand,
+} from '@aws-sdk/client-ssm';
 export { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+export { SignatureV4 } from '@smithy/signature-v4';

@@ -6,6 +6,8 @@ import { isHeld, readLeases } from '../storage/lease.ts';
 import type { Shift } from './shift.ts';
 
 const longestWait = 20_000;
+/** Sessions of Session Manager take seconds to open, and an account can open only a few a second. */
+const longestWaitWithSessions = 600_000;
 const firstLook = 400;
 const betweenLooks = 2000;
 const slicesLookedAt = 3;
@@ -25,7 +27,7 @@ export async function awaitDecision(shift: Shift, decision: Decision): Promise<S
   for (let nextLook = firstLook; ; ) {
     const later = await latestDecision(run, decision.step);
     const waited = platform.clock.now() - began;
-    if (later || waited > longestWait) return later;
+    if (later || waited > (shift.transport.hasCostlyLogins?.() ? longestWaitWithSessions : longestWait)) return later;
     if (waited >= nextLook) {
       if (!(await othersAreRunning(shift, decision.step, slices))) return undefined;
       nextLook = waited + betweenLooks;

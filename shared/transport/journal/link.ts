@@ -106,7 +106,7 @@ export interface HostLink {
   /** The next call logs in again. */
   disconnect(): void;
   /** The next call starts a new shell, over the same connection. */
-  endIdleShells(): void;
+  endIdleShells(): Promise<void>;
 }
 
 /** What a task needs of a link. */

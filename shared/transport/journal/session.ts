@@ -81,6 +81,9 @@ export function createSession(
   /** By folder. */
   const printed = new Map<string, Output>();
 
+  /** By journal. */
+  const toLeave = new Map<string, TargetOptions>();
+
   /** Lines that wait for the next change. */
   const unlogged: string[] = [];
 
@@ -105,7 +108,8 @@ export function createSession(
 
   function target(options: TargetOptions): Target {
     const { connection, become, environment, deadline, queued, isSecret = false, logFacility } = options;
-    const takesLock = connection.kind !== 'local' && !options.isDelegated;
+    const takesLock = connection.kind !== 'local' && !connection.leavesAfterTask && !options.isDelegated;
+    if (connection.leavesAfterTask) toLeave.set(journalId(connection, become?.user), options);
     let locked: LockedLink | undefined;
     let needsNewShell = isPlainMode();
 
@@ -134,7 +138,7 @@ export function createSession(
       }));
       const call = { epoch: access.epoch, signal: access.signal, deadline, queued };
       const link = linkTo(connection, become);
-      if (needsNewShell) link.endIdleShells();
+      if (needsNewShell) void link.endIdleShells();
       needsNewShell = false;
       if (takesLock) locked ??= locks?.guard(link, options, access);
       if (locked) lockedLinks.add(locked);
@@ -208,6 +212,8 @@ export function createSession(
   async function end(): Promise<void> {
     for (const link of lockedLinks) link.end();
     await Promise.all([...printed.values()].map((output) => outputs?.release(output)));
+    for (const { connection, become } of toLeave.values()) await discardJournals(connection, become?.user);
+    for (const { connection, become } of toLeave.values()) await linkTo(connection, become).endIdleShells();
   }
 
   return { target, end };

@@ -33,8 +33,10 @@ export function runsProfile(become: BecomeSettings | undefined): boolean {
  * The files that a shell looks at before every request, for changes that this executor did not make. `host/fresh.sh`
  * has the rules for those that it did. sshd reads accounts once for a connection.
  */
-export const loginFiles = (become: BecomeSettings | undefined): string =>
-  [everyLogin, ...(become ? [accountFiles] : []), ...(runsProfile(become) ? [profiles] : [])].join(' ');
+export const loginFiles = (become: BecomeSettings | undefined, readsAccounts = false): string =>
+  [everyLogin, ...(become || readsAccounts ? [accountFiles] : []), ...(runsProfile(become) ? [profiles] : [])].join(
+    ' ',
+  );
 
 const commandLine = (words: readonly string[]): string => words.map(quoteWord).join(' ');
 

@@ -98,8 +98,8 @@ export class ShellPool {
     this.wakeNext();
   }
 
-  endIdle(): void {
-    for (const shell of this.idle.splice(0)) shell.abandon();
+  async endIdle(): Promise<void> {
+    await Promise.all([...this.idle.splice(0), ...this.outdated.splice(0)].map((shell) => shell.stop()));
   }
 
   /** Ends the shells of other unprivileged accounts than this one. */

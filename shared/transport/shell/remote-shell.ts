@@ -49,8 +49,8 @@ export const isUnprivileged = (become: BecomeSettings | undefined): boolean =>
 const programs = new Map<string, string>();
 
 /** A line that takes in the program, and then the program: `dd` reads it far quicker than the shell would. */
-function programFrame(id: string, marker: string, become: BecomeSettings | undefined): string {
-  const program = cached(programs, loginFiles(become), (files) => serveProgram(files));
+function programFrame(id: string, marker: string, become: BecomeSettings | undefined, watched: string): string {
+  const program = cached(programs, watched, (files) => serveProgram(files));
   const size = Buffer.byteLength(program);
   const ways = [`bs=${size} count=1 iflag=fullblock`, `ibs=1 obs=65536 count=${size}`];
   const take = ways.map((operands) => `_d_l=$(exec dd ${operands} 2>/dev/null)`).join(' || ');
@@ -92,7 +92,8 @@ export class RemoteShell {
     const id = randomBytes(6).toString('hex');
     const how = launch(become, `drover-${id}`, connection.isLocal);
     const channel = await connection.open(how.command);
-    return channel && new RemoteShell(channel, become, how, id, timeoutSeconds);
+    const watched = loginFiles(become, connection.readsAccounts);
+    return channel && new RemoteShell(channel, become, how, id, watched, timeoutSeconds);
   }
 
   private constructor(
@@ -100,10 +101,11 @@ export class RemoteShell {
     readonly become: BecomeSettings | undefined,
     private readonly how: Launch,
     private readonly id: string,
+    watched: string,
     timeoutSeconds: number,
   ) {
     const marker = randomBytes(12).toString('hex');
-    this.program = programFrame(id, marker, become);
+    this.program = programFrame(id, marker, become, watched);
     this.greeting = { stdout: '', stderr: '', prompts: 0 };
     this.splitter = new ReplySplitter(Buffer.from(marker), {
       payload: (bytes) => this.onPayload(bytes),

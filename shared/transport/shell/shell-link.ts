@@ -250,8 +250,8 @@ export class ShellLink implements HostLink {
     this.login.isReset = true;
   }
 
-  endIdleShells(): void {
-    this.login.openPool?.endIdle();
+  async endIdleShells(): Promise<void> {
+    await this.login.openPool?.endIdle();
   }
 
   private async ask(source: string, needs: Library[], call: Call): Promise<ShellReply> {

@@ -1,6 +1,6 @@
-import type { Algorithms } from 'ssh2';
-import { UnreachableError } from '../api.ts';
-import { matchesPatterns } from './options.ts';
+import * as crypto from 'node:crypto';
+import type { Algorithms, KexAlgorithm } from 'ssh2';
+import { BeyondClientError, matchesPatterns } from './options.ts';
 import type { Hop } from './route.ts';
 
 interface Family<T extends string> {
@@ -10,9 +10,13 @@ interface Family<T extends string> {
   readonly onRequest: readonly T[];
 }
 
+/** Node has ML-KEM from 24.7 on. ssh2's types do not list it yet. */
+const postQuantum = 'encapsulate' in crypto ? ['mlkem768x25519-sha256' as KexAlgorithm] : [];
+
 const kex = {
   option: 'KexAlgorithms',
   usual: [
+    ...postQuantum,
     'curve25519-sha256',
     'curve25519-sha256@libssh.org',
     'ecdh-sha2-nistp256',
@@ -83,7 +87,7 @@ function listed<T extends string>({ usual, onRequest }: Omit<Family<T>, 'option'
 function select<T extends string>(family: Family<T>, written: string | undefined): T[] {
   const chosen = listed(family, written);
   if (chosen.length > 0) return chosen;
-  throw new UnreachableError(`The SSH option ${family.option} allows nothing that Drover supports.`, {
+  throw new BeyondClientError(`The SSH option ${family.option} allows nothing that Drover supports.`, {
     remedy: `Add one of: ${family.usual.join(', ')}.`,
   });
 }

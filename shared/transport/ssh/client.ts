@@ -12,6 +12,7 @@ import { ConnectionLost } from '../journal/link.ts';
 import { describeHop, gatherWrites, noAnswer, type Wire } from './dial.ts';
 import type { HostKeys } from './host-keys.ts';
 import type { Identities } from './identities.ts';
+import { BeyondClientError } from './options.ts';
 import { adaptProtocol } from './protocol.ts';
 import type { Hop } from './route.ts';
 
@@ -19,7 +20,9 @@ import type { Hop } from './route.ts';
 export class DroppedError extends NoAnswerError {}
 
 /** OpenSSH's LoginGraceTime. */
-const loginSeconds = 120;
+export const loginSeconds = 120;
+/** OpenSSH's MaxSessions is 10, and counts channels that are closing. */
+export const maxSessions = 8;
 
 const socketErrors: Readonly<Record<string, string>> = {
   ECONNREFUSED: 'Connection refused',
@@ -42,8 +45,7 @@ export interface LoginServices {
 
 /** One SSH connection, to a host or a jump host. */
 export class SshClient implements Connection {
-  /** OpenSSH's MaxSessions is 10, and counts channels that are closing. */
-  readonly maxChannels = 8;
+  readonly maxChannels = maxSessions;
   isOpen = true;
   private readonly client = new ssh2.Client();
   /** Channels, tunnels and requests for them, which must all end with the connection. */
@@ -201,7 +203,9 @@ async function nextAllowed(
 function loginRefused(hop: Hop, notes: readonly string[]): UnreachableError {
   const tried = notes.join('; ') || 'there is no key, agent or password to offer';
   return new LoginRefusedError(`Permission denied for ${hop.user} at ${describeHop(hop)}: ${tried}.`, {
-    remedy: 'Check the user, and the key or password.',
+    remedy: hop.pushesKeyTo
+      ? 'Check the user, and that the instance has the package ec2-instance-connect.'
+      : 'Check the user, and the key or password.',
   });
 }
 
@@ -210,12 +214,13 @@ function explainEnd(hop: Hop, wire: Wire, error: SshError | undefined, notes: st
   const cause = socketErrors[error?.code ?? ''];
   if (cause) return noAnswer(hop, cause);
   if (error?.level === 'handshake' || /authentication failures/i.test(error?.message ?? '')) {
-    return new UnreachableError(`Failed to connect to ${describeHop(hop)} via ssh: ${error?.message}.`);
+    const Failure = /no matching/.test(error?.message ?? '') ? BeyondClientError : UnreachableError;
+    return new Failure(`Failed to connect to ${describeHop(hop)} via ssh: ${error?.message}.`);
   }
   if (notes) return noAnswer(hop, `The connection was closed during the login (${notes.join('; ')})`);
   const said = wire.diagnostics?.();
   if (said !== undefined && !/closed by|reset by/i.test(said)) {
-    return noAnswer(hop, `Its ProxyCommand ended${said ? `: ${said}` : ''}`);
+    return noAnswer(hop, `Its ${wire.carrier} ended${said ? `: ${said}` : ''}`);
   }
   if (typeof error?.code === 'string' && !/ECONNRESET|EPIPE/.test(error.code)) return noAnswer(hop, error.message);
   return new DroppedError(`Failed to connect to ${describeHop(hop)} via ssh: it keeps closing the connection.`, {

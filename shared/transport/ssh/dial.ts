@@ -8,7 +8,8 @@ import type { Hop } from './route.ts';
 /** A byte stream to an SSH server, which may still be connecting. */
 export interface Wire {
   readonly stream: Duplex;
-  /** What a proxy command has said, for the message if it gives up. */
+  /** What carries it, if not a socket or a tunnel, and what that has said, for the message if it gives up. */
+  readonly carrier?: 'ProxyCommand' | 'session';
   diagnostics?(): string;
   cut(): void;
 }
@@ -58,5 +59,5 @@ export function dialByCommand(command: string, { env }: TransportOptions): Wire 
     child.kill('SIGHUP');
     child.unref();
   }
-  return { stream, cut, diagnostics: () => said.trim() };
+  return { stream, cut, carrier: 'ProxyCommand', diagnostics: () => said.trim() };
 }

@@ -7,6 +7,7 @@ import { type TransportOptions, UnreachableError } from '../api.ts';
 import { whyTooShort } from './algorithms.ts';
 import type { SshConfig } from './config.ts';
 import { KnownHosts, type KnownKey, knownHostsLine } from './known-hosts.ts';
+import { BeyondClientError } from './options.ts';
 import type { Hop } from './route.ts';
 
 /** The host is known by keys of other types than the one it showed. It may have one of those too. */
@@ -74,6 +75,15 @@ export class HostKeys {
     const knownTypes = typesOf(known);
     const conflict =
       known.find((entry) => !entry.marker && entry.type === type) ?? known.find((entry) => !entry.marker);
+    const authority = known.find((entry) => entry.marker === '@cert-authority');
+    if (authority && hop.checking !== 'no') {
+      throw new BeyondClientError(
+        `Host key verification failed: ${name} needs a host certificate (${authority.place}).`,
+        {
+          remedy: `Add the key of ${name} itself to known_hosts.`,
+        },
+      );
+    }
     if (conflict && hop.checking === 'no') {
       if (conflict.type !== type) return 'trusted';
       this.transport.warn(`The host key of ${name} has changed, so no password is sent and no agent is forwarded.`);
@@ -85,14 +95,6 @@ export class HostKeys {
     }
     if (hop.checking === 'no') return 'trusted';
     if (!hop.hostKeyAlias && hop.port !== 22 && this.isVouchedFor(hop, hop.host, key, shown)) return 'trusted';
-    if (known.length > 0) {
-      throw new UnreachableError(
-        `Host key verification failed: host certificates (${known[0]?.place}) are not supported.`,
-        {
-          remedy: `Add the key of ${name} itself to known_hosts.`,
-        },
-      );
-    }
     await this.trustOnFirstUse(hop, type, key, shown);
     return 'trusted';
   }
@@ -109,9 +111,10 @@ export class HostKeys {
   private async trustOnFirstUse(hop: Hop, type: string, key: string, shown: string): Promise<void> {
     const name = knownName(hop);
     const { defaults } = this.transport;
-    if (defaults?.pinHostKey && hop.checking !== 'yes') {
+    const pin = hop.session ? defaults?.pinInstanceKey : defaults?.pinHostKey;
+    if (pin && hop.checking !== 'yes') {
       const identity = hop.identity ?? name;
-      if ((await defaults.pinHostKey(identity, `${type} ${key}`)) === `${type} ${key}`) return;
+      if ((await pin(identity, `${type} ${key}`)) === `${type} ${key}`) return;
       throw changedKey(
         name,
         shown,

@@ -1,13 +1,22 @@
 import { isAbsolute } from 'node:path';
 import ssh2, { type AnyAuthMethod, type BaseAgent, type ParsedKey } from 'ssh2';
+import { once } from '../../utilities/cache.ts';
 import { Semaphore } from '../../utilities/concurrency.ts';
+import { describeError } from '../../utilities/diagnostic.ts';
 import type { TransportOptions } from '../api.ts';
+import type { Instance } from '../ssm/api.ts';
 import { whyNotOffered } from './algorithms.ts';
 import type { SshConfig } from './config.ts';
-import { type KeyProblem, parseKey } from './private-key.ts';
+import { type KeyProblem, newKey, parseKey } from './private-key.ts';
 import type { Hop } from './route.ts';
 
 const defaultKeyFiles = ['id_ed25519', 'id_ecdsa', 'id_rsa'];
+const defaultSecurityKeyFiles = ['id_ed25519_sk', 'id_ecdsa_sk'];
+
+/** Keys that ssh2 cannot use: certificates, and those on a security key. */
+export const foreignKeyType = /-cert-v01@openssh\.com|sk-[\w-]+@openssh\.com/;
+
+const bodyOf = (pem: string): Buffer => Buffer.from(pem.replace(/-----.*-----/g, ''), 'base64');
 
 const problems: Readonly<Record<KeyProblem, string>> = {
   locked: 'needs its passphrase (add it to an SSH agent)',
@@ -33,11 +42,14 @@ export class Identities {
   private readonly parsed = new Map<string, ParsedKey | KeyProblem>();
   private readonly passphrases = new Map<string, Promise<string>>();
   private readonly terminal = new Semaphore(1);
+  /** It is never stored. */
+  private readonly passingKey = once(newKey);
   private supplied: Promise<readonly string[]> | undefined;
 
   constructor(
     private readonly config: SshConfig,
     private readonly transport: TransportOptions,
+    private readonly closing: AbortSignal,
   ) {}
 
   /** Fetched before connecting, so that the server's clock for the login is not running. */
@@ -73,6 +85,7 @@ export class Identities {
   private async *keyAttempts(hop: Hop, notes: string[]): AsyncGenerator<AnyAuthMethod, void> {
     const { user: username, agent, identitiesOnly } = hop;
     const isNamed = hop.identityFiles.length > 0;
+    if (hop.pushesKeyTo) yield* this.pushedKeyAttempt(hop.pushesKeyTo, username, notes);
     const keys = await this.keyTexts(hop, notes);
     const offer = function* (name: string, key: ParsedKey | KeyProblem): Generator<AnyAuthMethod> {
       if (typeof key === 'string') notes.push(`${name} ${problems[key]}`);
@@ -101,29 +114,66 @@ export class Identities {
     for (const [name, text] of locked) yield* offer(name, this.parse(text, await this.askPassphrase(name)));
   }
 
+  /** The instance keeps the key for a minute, so it is pushed for each login. */
+  private async *pushedKeyAttempt(
+    instance: Instance,
+    username: string,
+    notes: string[],
+  ): AsyncGenerator<AnyAuthMethod> {
+    const key = this.passingKey();
+    try {
+      if (!this.transport.instances) throw new Error('EC2 Instance Connect cannot be used here');
+      await this.transport.instances.pushKey(
+        instance,
+        username,
+        `${key.type} ${key.getPublicSSH().toString('base64')}`,
+        this.closing,
+      );
+    } catch (error) {
+      notes.push(describeError(error));
+      return;
+    }
+    notes.push('tried a key from EC2 Instance Connect');
+    yield { type: 'publickey', username, key };
+  }
+
   /** By name. Files are read for each login, as an earlier task may have made them. */
   private async keyTexts(hop: Hop, notes: string[]): Promise<Map<string, string>> {
     const keys = new Map<string, string>();
     if (hop.privateKey !== undefined) keys.set('the key in ansible_private_key', hop.privateKey);
     const isNamed = hop.identityFiles.length > 0;
-    for (const file of isNamed
-      ? hop.identityFiles
-      : defaultKeyFiles.map((name) => this.config.path(`~/.ssh/${name}`))) {
+    for (const file of this.keyFiles(hop, defaultKeyFiles)) {
       const content = this.config.read(file) ?? this.config.read(`${file}.pub`);
       if (content) keys.set(file, content.toString());
       else if (isNamed) notes.push(`${file} does not exist`);
-      if (content && this.config.read(`${file}-cert.pub`)) notes.push('SSH certificates are not supported');
+      if (content && this.config.read(`${file}-cert.pub`)) notes.push("a certificate needs the system's ssh");
     }
-    if (keys.size > 0) return keys;
-    return new Map((await this.suppliedKeys()).map((text, index) => [`the stack's key ${index + 1}`, text]));
+    // A public half only picks a key of the agent, and a project may hold one for its tasks.
+    if ([...keys.values()].some((text) => text.includes('PRIVATE KEY'))) return keys;
+    for (const [index, text] of (await this.suppliedKeys()).entries()) keys.set(`the stack's key ${index + 1}`, text);
+    return keys;
+  }
+
+  private keyFiles({ identityFiles }: Hop, usualNames: readonly string[]): readonly string[] {
+    return identityFiles.length > 0 ? identityFiles : usualNames.map((name) => this.config.path(`~/.ssh/${name}`));
+  }
+
+  /** A certificate or security key that `ssh` would offer. */
+  foreignKeyFile(hop: Hop): string | undefined {
+    const typeIn = (file: string) => {
+      const text = this.config.read(file)?.toString() ?? '';
+      return text.includes('PRIVATE KEY') ? bodyOf(text).toString('latin1') : text;
+    };
+    return this.keyFiles(hop, [...defaultKeyFiles, ...defaultSecurityKeyFiles])
+      .flatMap((file) => [file, `${file}-cert.pub`])
+      .find((file) => foreignKeyType.test(typeIn(file)));
   }
 
   /** Bytes that hold the key's public half. OpenSSH's format keeps it readable in a locked key. */
   private publicHalves(name: string, text: string): Buffer[] {
     const companion = isAbsolute(name) ? this.config.read(`${name}.pub`)?.toString() : undefined;
     const parsed = [text, companion ?? ''].map((written) => this.parse(written, undefined));
-    const body = Buffer.from(text.replace(/-----.*-----/g, ''), 'base64');
-    return [body, ...parsed.flatMap((key) => (typeof key === 'string' ? [] : [key.getPublicSSH()]))];
+    return [bodyOf(text), ...parsed.flatMap((key) => (typeof key === 'string' ? [] : [key.getPublicSSH()]))];
   }
 
   /** Cached, as unlocking a key is slow by design. */

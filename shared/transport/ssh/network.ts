@@ -1,15 +1,20 @@
+import { cached } from '../../utilities/cache.ts';
 import { Semaphore } from '../../utilities/concurrency.ts';
+import { describeError } from '../../utilities/diagnostic.ts';
 import { backoff, bounded, sleep } from '../../utilities/waiting.ts';
 import { type ConnectionSettings, type TransportOptions, UnreachableError } from '../api.ts';
 import { type Connection, LoginRefusedError, NoAnswerError } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
+import { Sessions } from '../ssm/sessions.ts';
 import { chooseAlgorithms } from './algorithms.ts';
 import { DroppedError, type LoginServices, SshClient } from './client.ts';
 import { describeHop, dialByCommand, dialDirectly, noAnswer, type Wire } from './dial.ts';
 import { HostKeys, OtherKeyTypeError } from './host-keys.ts';
 import { Identities } from './identities.ts';
-import type { Hop } from './route.ts';
+import { BeyondClientError } from './options.ts';
+import { type Hop, hopsOf } from './route.ts';
 import type { Routes } from './routes.ts';
+import { SystemSsh } from './system-ssh.ts';
 
 /** Longer than the shortest block that sshd's PerSourcePenalties imposes. */
 const droppedRetrySeconds = 30;
@@ -23,6 +28,9 @@ const slowLoginMilliseconds = 1000;
 const failureMilliseconds = { noAnswer: 1000, refusal: 60_000 };
 
 const jumpHostLost = ({ host }: Hop) => new DroppedError(`The jump host of ${host} keeps disconnecting.`);
+
+/** A jump host took none of the keys. Waiting for the host behind it does not help. */
+class JumpRefusedError extends UnreachableError {}
 
 interface JumpHost {
   readonly login: Promise<SshClient>;
@@ -40,6 +48,10 @@ export class SshNetwork {
   private readonly logins = new Semaphore(loginsAtOnce);
   private readonly loginsByServer = new Map<string, Semaphore>();
   private readonly transport: TransportOptions;
+  private readonly system: SystemSsh;
+  private readonly sessions: Sessions;
+  /** Why our client failed, by hop. Servers count failed logins, so it does not try there again. */
+  private readonly beyondClient = new Map<string, string>();
 
   constructor(
     private readonly routes: Routes,
@@ -47,41 +59,91 @@ export class SshNetwork {
   ) {
     const { config, transport } = routes;
     this.transport = transport;
-    this.services = { hostKeys: new HostKeys(config, transport), identities: new Identities(config, transport) };
+    this.system = new SystemSsh(transport);
+    this.sessions = new Sessions(transport.instances, closing);
+    this.services = {
+      hostKeys: new HostKeys(config, transport),
+      identities: new Identities(config, transport, closing),
+    };
   }
 
   async connect(settings: ConnectionSettings): Promise<Connection> {
     const hop = this.routes.hopFor(settings);
     await this.services.identities.suppliedKeys();
-    return this.reach(hop);
+    // A stack has no ssh program, and that program knows nothing of our sessions and pushed keys.
+    if (this.transport.defaults || hop.pushesKeyTo || (hop.session && !hop.proxyCommand)) return this.reach(hop);
+    const key = JSON.stringify(hop);
+    let reason = this.beyondClient.get(key) ?? (await this.foreseenNeed(settings, hop));
+    try {
+      if (!reason) return await this.reach(hop);
+    } catch (error) {
+      if (!(await this.mayDoBetter(error, hop))) throw error;
+      reason = describeError(error);
+      this.beyondClient.set(key, reason);
+    }
+    const why = reason;
+    // Each of these logs in to the jump host on its own.
+    const gate = this.gateOf(hopsOf(hop).at(-1) ?? hop);
+    return this.retried(1, () => gate.run(() => this.logins.run(() => this.system.connect(settings, hop, why))));
   }
 
-  close(): void {
+  private async foreseenNeed({ sshProgram, password, privateKey }: ConnectionSettings, hop: Hop) {
+    if (sshProgram) return `ansible_ssh_executable is ${sshProgram}.`;
+    const hops = hopsOf(hop);
+    const option = hops.find(({ foreignOption }) => foreignOption)?.foreignOption;
+    if (option) return `Drover's SSH client lacks the option ${option}.`;
+    // Only our client takes these, and they may well be enough.
+    if (password !== undefined || privateKey !== undefined) return undefined;
+    const file = hops.map((each) => this.services.identities.foreignKeyFile(each)).find(Boolean);
+    return file && (await this.system.isInstalled()) ? `Drover's SSH client cannot use ${file}.` : undefined;
+  }
+
+  private async mayDoBetter(error: unknown, hop: Hop): Promise<boolean> {
+    if (!(error instanceof UnreachableError)) return false;
+    if (error instanceof BeyondClientError) return true;
+    const isRefused = error instanceof LoginRefusedError || error instanceof JumpRefusedError;
+    return isRefused && hop.password === undefined && hop.privateKey === undefined && this.system.hasMoreToOffer(hop);
+  }
+
+  get hasSessions(): boolean {
+    return this.sessions.hasAny;
+  }
+
+  async close(): Promise<void> {
     for (const client of [...this.clients].reverse()) client.close();
+    await this.sessions.close();
   }
 
   private async reach(hop: Hop): Promise<SshClient> {
+    const logIn = (knownTypes?: readonly string[]) =>
+      this.retried(hop.attempts, () => this.logIn(hop, knownTypes ?? this.services.hostKeys.likelyTypes(hop)));
+    return logIn().catch((error: unknown) => {
+      if (error instanceof OtherKeyTypeError) return logIn(error.knownTypes);
+      throw error;
+    });
+  }
+
+  private async retried<T>(attempts: number, logIn: () => Promise<T>): Promise<T> {
     const giveUp = Date.now() + droppedRetrySeconds * 1000;
-    let knownTypes: readonly string[] | undefined;
     for (let tries = 1; ; tries += 1) {
       try {
-        return await this.logIn(hop, knownTypes ?? this.services.hostKeys.likelyTypes(hop));
+        return await logIn();
       } catch (error) {
-        if (error instanceof OtherKeyTypeError && !knownTypes) knownTypes = error.knownTypes;
-        else if (error instanceof DroppedError && Date.now() < giveUp) await sleep(backoff(tries), this.closing);
-        else if (error instanceof NoAnswerError && tries < hop.attempts) await sleep(1000, this.closing);
+        if (error instanceof DroppedError && Date.now() < giveUp) await sleep(backoff(tries), this.closing);
+        else if (error instanceof NoAnswerError && tries < attempts) await sleep(1000, this.closing);
         else throw error;
       }
     }
   }
 
+  private gateOf(server: Hop): Semaphore {
+    return cached(this.loginsByServer, describeHop(server), () => new Semaphore(loginsPerServer));
+  }
+
   private async logIn(hop: Hop, knownTypes: readonly string[]): Promise<SshClient> {
     const algorithms = chooseAlgorithms(hop, knownTypes);
     const jump = await this.firstJumpHost(hop.via);
-    const server = describeHop(hop);
-    const gate = this.loginsByServer.get(server) ?? new Semaphore(loginsPerServer);
-    this.loginsByServer.set(server, gate);
-    return gate.run(async () => {
+    return this.gateOf(hop).run(async () => {
       const leave = await this.logins.enter();
       const slow = setTimeout(leave, slowLoginMilliseconds);
       try {
@@ -101,6 +163,7 @@ export class SshNetwork {
 
   private async dial(hop: Hop, jump: SshClient | undefined): Promise<Wire> {
     this.closing.throwIfAborted();
+    if (hop.session) return this.sessions.dial(hop.session.instance, hop.session.port, hop.timeoutSeconds);
     if (!jump) return hop.proxyCommand ? dialByCommand(hop.proxyCommand, this.transport) : dialDirectly(hop);
     const limit = { milliseconds: hop.timeoutSeconds * 1000, error: () => noAnswer(hop, 'Connection timed out') };
     const opening = jump.tunnel(hop);
@@ -129,14 +192,16 @@ export class SshNetwork {
         this.lastWorking.add(key);
         return client;
       } catch (error) {
-        if (!(error instanceof UnreachableError)) throw error;
+        if (!(error instanceof UnreachableError) || error instanceof BeyondClientError) throw error;
         if (this.lastWorking.delete(key)) this.lastOutage = Date.now();
         failures.push(error);
       }
     }
     if (failures.length === 0) return undefined;
     const Silence = Date.now() - this.lastOutage < droppedRetrySeconds * 1000 ? DroppedError : NoAnswerError;
-    const Failure = failures.some((error) => error instanceof NoAnswerError) ? Silence : UnreachableError;
+    const isRefused = failures.some((error) => error instanceof LoginRefusedError || error instanceof JumpRefusedError);
+    const Refusal = isRefused ? JumpRefusedError : UnreachableError;
+    const Failure = failures.some((error) => error instanceof NoAnswerError) ? Silence : Refusal;
     const message = failures.map((error) => `Jump host: ${error.message}`).join(' ');
     throw new Failure(message, { remedy: failures[0]?.remedy });
   }

@@ -35,19 +35,23 @@ const harmless = lowerCaseSet(`
   TCPKeepAlive TunnelDevice UpdateHostKeys UseKeychain UsePrivilegedPort UseRoaming VerifyHostKeyDNS VersionAddendum
   VisualHostKey WarnWeakCrypto XAuthLocation`);
 
-/** Unsupported, with the value that turns each off. */
+/** These leave no way to run a command, unless they have this value. */
+const mustBe: Readonly<Record<string, string>> = {
+  forkafterauthentication: 'no',
+  remotecommand: 'none',
+  sessiontype: 'default',
+  stdinnull: 'no',
+};
+
+/** Only the system's ssh honours these. Each has the value that turns it off. */
 const switchedOffBy: Readonly<Record<string, string>> = {
   canonicalizehostname: 'no',
   certificatefile: 'none',
-  forkafterauthentication: 'no',
   knownhostscommand: 'none',
   permitlocalcommand: 'no',
   pkcs11provider: 'none',
   proxyusefdpass: 'no',
-  remotecommand: 'none',
   revokedhostkeys: 'none',
-  sessiontype: 'default',
-  stdinnull: 'no',
   tunnel: 'no',
 };
 
@@ -57,6 +61,9 @@ const synonyms: Readonly<Record<string, string>> = {
   pubkeyacceptedkeytypes: 'pubkeyacceptedalgorithms',
   rsaminsize: 'requiredrsasize',
 };
+
+/** The host needs something that our SSH client lacks, and OpenSSH's has. */
+export class BeyondClientError extends UnreachableError {}
 
 export class UnsupportedOptionError extends UnreachableError {
   constructor(origin: string) {
@@ -160,20 +167,25 @@ export class OptionSet {
     return total;
   }
 
-  /** Throws for the first option that would change the outcome and is not honoured. */
-  refuseUnsupported(warn: (message: string) => void): void {
+  /** Gives the origin of an option that takes the system's ssh. Throws for one that no client can honour here. */
+  findForeign(warn: (message: string) => void): string | undefined {
     const ignored = this.word('ignoreunknown')?.toLowerCase().split(',') ?? [];
+    let foreign: string | undefined;
     for (const [keyword, { words, origin }] of this.options) {
+      const value = words[0]?.toLowerCase();
       if (honoured.has(keyword) || harmless.has(keyword)) continue;
       if (forwardings.has(keyword)) {
         if (this.flag('clearallforwardings')) continue;
         // Commands on the host may depend on a remote forwarding. The others serve people.
-        if (keyword === 'remoteforward') throw new UnsupportedOptionError(origin);
-        warn(`The SSH option ${origin} opens no port: Drover does not forward ports.`);
+        if (keyword === 'remoteforward') foreign ??= origin;
+        else warn(`The SSH option ${origin} opens no port: Drover does not forward ports.`);
       } else if (Object.hasOwn(switchedOffBy, keyword)) {
-        if (words[0]?.toLowerCase() !== switchedOffBy[keyword]) throw new UnsupportedOptionError(origin);
-      } else if (!matchesPatterns(ignored, keyword)) throw new UnsupportedOptionError(origin);
+        if (value !== switchedOffBy[keyword]) foreign ??= origin;
+      } else if (Object.hasOwn(mustBe, keyword) ? value !== mustBe[keyword] : !matchesPatterns(ignored, keyword)) {
+        throw new UnsupportedOptionError(origin);
+      }
     }
+    return foreign;
   }
 
   private refuseValue(keyword: string, expected: string): never {

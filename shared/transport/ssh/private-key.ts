@@ -1,4 +1,4 @@
-import { createPrivateKey, type KeyObject } from 'node:crypto';
+import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import ssh2, { type ParsedKey } from 'ssh2';
 
 function field(content: string | Buffer): Buffer {
@@ -30,6 +30,12 @@ function fromPkcs8(text: string, passphrase: string | undefined): string {
   const key = createPrivateKey({ key: text, passphrase: passphrase ?? '' });
   if (key.asymmetricKeyType === 'ed25519') return ed25519AsOpenSsh(key);
   return key.export({ format: 'pem', type: key.asymmetricKeyType === 'ec' ? 'sec1' : 'pkcs1' }).toString();
+}
+
+export function newKey(): ParsedKey {
+  const key = ssh2.utils.parseKey(ed25519AsOpenSsh(generateKeyPairSync('ed25519').privateKey));
+  if (key instanceof Error) throw key;
+  return key;
 }
 
 export type KeyProblem = 'locked' | 'unreadable';

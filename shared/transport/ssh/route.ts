@@ -1,5 +1,7 @@
 import { splitWords } from '../../utilities/words.ts';
 import { type ConnectionSettings, type TransportOptions, UnreachableError } from '../api.ts';
+import { type Instance, isInstanceId } from '../ssm/api.ts';
+import { sessionOfCommand } from '../ssm/command.ts';
 import { optionsFrom, parseDestination, parseSshArguments } from './arguments.ts';
 import type { Endpoint, SshConfig } from './config.ts';
 import { matchesPatterns, OptionSet, type SshOption, UnsupportedOptionError } from './options.ts';
@@ -11,6 +13,10 @@ export interface Hop extends Endpoint, Credentials {
   /** Jump hosts to try in turn. With none and no `proxyCommand`, the hop is dialled directly. */
   readonly via: readonly Hop[];
   readonly proxyCommand: string | undefined;
+  /** It is reached through Session Manager. A `proxyCommand` is then the line that asked for that. */
+  readonly session?: { readonly instance: Instance; readonly port: number } | undefined;
+  /** The login uses a key that EC2 Instance Connect puts there. */
+  readonly pushesKeyTo?: Instance | undefined;
   readonly family: 4 | 6 | undefined;
   readonly bindAddress: string | undefined;
   readonly timeoutSeconds: number;
@@ -36,7 +42,21 @@ export interface Hop extends Endpoint, Credentials {
   readonly forwardAgent: boolean;
   /** `SendEnv` and `SetEnv`. The server takes those that its `AcceptEnv` lists. */
   readonly environment: Readonly<Record<string, string>>;
+  readonly allowsKerberos: boolean;
+  /** An option that only the system's ssh honours, with the place where it is set. */
+  readonly foreignOption: string | undefined;
 }
+
+/** The hop and all that may lie before it. */
+export const hopsOf = (hop: Hop): Hop[] => [hop, ...hop.via.flatMap(hopsOf)];
+
+/** What Ansible puts on the command line of `ssh`, between `ssh_args` and the other arguments. */
+export const inventoryOptions = ({ hostKeyChecking, port, user, privateKeyFile }: ConnectionSettings) => ({
+  StrictHostKeyChecking: hostKeyChecking ? undefined : 'no',
+  Port: port,
+  User: user,
+  IdentityFile: privateKeyFile,
+});
 
 interface Wish {
   readonly alias: string;
@@ -77,7 +97,7 @@ export class RoutePlanner {
   ) {}
 
   plan(): Hop {
-    const { host, port, user, privateKeyFile, hostKeyChecking, sshArguments, leadingArguments = 0 } = this.settings;
+    const { host, sshArguments, leadingArguments = 0 } = this.settings;
     const { password, privateKey, passphrase, identity, retries = 0 } = this.settings;
     const leading = parseSshArguments(sshArguments.slice(0, leadingArguments));
     const trailing = parseSshArguments(sshArguments.slice(leadingArguments));
@@ -85,15 +105,41 @@ export class RoutePlanner {
       if (tunnelTo !== undefined || operands.length > 0)
         throw new UnsupportedOptionError(`${operands[0] ?? '-W'} (SSH arguments)`);
     }
-    const StrictHostKeyChecking = hostKeyChecking ? undefined : 'no';
-    const own = optionsFrom(
-      { StrictHostKeyChecking, Port: port, User: user, IdentityFile: privateKeyFile },
-      'inventory',
-    );
+    const own = optionsFrom(inventoryOptions(this.settings), 'inventory');
     const configFile = trailing.configFile ?? leading.configFile;
     const alias = host.replace(/^\[(.*)\]$/, '$1');
     const hop = this.hop({ alias, given: [...leading.options, ...own, ...trailing.options], configFile, depth: 0 });
-    return { ...hop, attempts: hop.attempts + retries, password, privateKey, passphrase, identity };
+    const attempts = hop.attempts + retries;
+    return {
+      ...hop,
+      attempts,
+      password,
+      privateKey,
+      passphrase,
+      identity: hop.identity ?? identity,
+      pushesKeyTo: this.keyReceiver(hop),
+    };
+  }
+
+  /** The EC2 instance that the host is, if its variables or its address say so. */
+  private instanceAt(host: string): Instance | undefined {
+    const id = [this.settings.identity, host].find(isInstanceId);
+    const { region, profile, credentials } = this.settings.aws ?? {};
+    return id === undefined ? undefined : { id, region, profile, credentials };
+  }
+
+  private keyReceiver(hop: Hop): Instance | undefined {
+    const { aws, privateKeyFile, privateKey } = this.settings;
+    const { defaults } = this.transport;
+    const instance = hop.session?.instance ?? this.instanceAt(hop.host);
+    if (aws?.pushesKey && !instance) {
+      throw new UnreachableError(`EC2 Instance Connect needs the instance id of ${hop.host}.`, {
+        remedy: 'Set drover_host_identity to it.',
+      });
+    }
+    // Ansible's aws_ssm needs no key, so its inventories name none.
+    const isUsual = defaults ? defaults.instanceConnect : aws?.usesSession && !privateKeyFile && !privateKey;
+    return (aws?.pushesKey ?? isUsual) ? instance : undefined;
   }
 
   private hop(wish: Wish): Hop {
@@ -105,17 +151,25 @@ export class RoutePlanner {
     const options = new OptionSet();
     for (const option of wish.given) options.add(option);
     this.config.apply(wish.alias, options, wish.configFile);
-    options.refuseUnsupported((message) => this.transport.warn(message));
-    const endpoint = this.config.endpoint(wish.alias, options);
+    const foreignOption = options.findForeign((message) => this.transport.warn(message));
+    if (foreignOption && this.transport.defaults) throw new UnsupportedOptionError(foreignOption);
+    // Ansible's aws_ssm works as the account that the agent makes for itself.
+    const agentsUser = wish.depth === 0 && this.settings.aws?.usesSession ? 'ssm-user' : undefined;
+    const endpoint = this.config.endpoint(wish.alias, options, this.transport.defaults?.user ?? agentsUser);
     const paths = (words: readonly string[]) =>
       words
         .filter((word) => word !== 'none')
         .map((word) => this.config.path(this.config.expand(word, endpoint, options)));
     const isTrustedLoopback =
       options.flag('nohostauthenticationforlocalhost') && /^(localhost|127\.[\d.]+|::1)$/.test(endpoint.host);
+    const approach = this.approach(wish, options, endpoint);
+    // A session ends at the instance that IAM has checked, so the first key that is seen through it is that instance's.
+    const instanceId = approach.session?.instance.id;
+    const checking = options.choice('stricthostkeychecking', checkingLevels) ?? 'ask';
     return {
       ...endpoint,
-      ...this.approach(wish, options, endpoint),
+      ...approach,
+      identity: instanceId,
       family: options.choice('addressfamily', { any: undefined, inet: 4, inet6: 6 } as const),
       bindAddress: options.word('bindaddress'),
       timeoutSeconds: options.seconds('connecttimeout') || this.settings.timeoutSeconds || 120,
@@ -130,8 +184,8 @@ export class RoutePlanner {
         publicKey: options.word('pubkeyacceptedalgorithms'),
       },
       leastRsaBits: Math.max(options.integer('requiredrsasize') ?? 0, 1024),
-      checking: isTrustedLoopback ? 'no' : (options.choice('stricthostkeychecking', checkingLevels) ?? 'ask'),
-      hostKeyAlias: options.word('hostkeyalias')?.toLowerCase(),
+      checking: isTrustedLoopback ? 'no' : instanceId && checking === 'ask' ? 'accept-new' : checking,
+      hostKeyAlias: options.word('hostkeyalias')?.toLowerCase() ?? instanceId,
       userKnownHosts: paths(options.get('userknownhostsfile')?.words ?? ['~/.ssh/known_hosts', '~/.ssh/known_hosts2']),
       globalKnownHosts: paths(options.get('globalknownhostsfile')?.words ?? ['/etc/ssh/ssh_known_hosts']),
       hashKnownHosts: options.flag('hashknownhosts') ?? false,
@@ -141,6 +195,8 @@ export class RoutePlanner {
       agent: this.agentSocket(options.word('identityagent') ?? 'SSH_AUTH_SOCK', paths),
       forwardAgent: options.flag('forwardagent') ?? false,
       environment: this.environment(options),
+      allowsKerberos: options.flag('gssapiauthentication') ?? false,
+      foreignOption,
     };
   }
 
@@ -155,18 +211,22 @@ export class RoutePlanner {
     return variable ? this.transport.env[variable] || undefined : paths([named])[0];
   }
 
-  private approach(wish: Wish, options: OptionSet, endpoint: Endpoint): Pick<Hop, 'via' | 'proxyCommand'> {
+  private approach(wish: Wish, options: OptionSet, endpoint: Endpoint): Pick<Hop, 'via' | 'proxyCommand' | 'session'> {
     const through = (...via: Hop[]) => ({ via, proxyCommand: undefined });
     if (wish.after) return through(wish.after);
     const jumps = options.word('proxyjump');
     const command = options.get('proxycommand')?.text;
-    if (jumps === undefined && command === undefined) return through(...(wish.depth === 0 ? this.bastions(wish) : []));
+    const hasOwnWay = jumps !== undefined || command !== undefined;
+    const wantsSession = this.settings.aws?.usesSession || (this.transport.defaults?.sessionManager && !hasOwnWay);
+    const instance = wish.depth === 0 && wantsSession ? this.instanceAt(endpoint.host) : undefined;
+    if (instance) return { ...through(), session: { instance, port: endpoint.port } };
+    if (!hasOwnWay) return through(...(wish.depth === 0 ? this.bastions(wish) : []));
     if ((jumps ?? command)?.toLowerCase() === 'none') return through();
     if (command === undefined) return through(...this.chain(this.config.expand(jumps ?? '', endpoint, options), wish));
     // `-o ProxyCommand="..."` may still have its quotes.
     const proxyCommand = this.config.expand(command.replace(/^"([^"]*)"$/, '$1'), endpoint, options);
     const jump = this.jumpOfCommand(proxyCommand, endpoint, wish.depth + 1);
-    return jump ? through(jump) : { via: [], proxyCommand };
+    return jump ? through(jump) : { via: [], proxyCommand, session: sessionOfCommand(proxyCommand) };
   }
 
   /** The last of `a,b,c`, reached through the others. The target's command line does not apply to them. */
@@ -199,7 +259,7 @@ export class RoutePlanner {
       const { alias, given } = parseDestination(destination);
       return this.hop({ alias, given: [...options, ...given], configFile, depth });
     } catch (error) {
-      // The real ssh may support what we do not, such as certificates. A stack has none to run.
+      // The real ssh may know an option that we do not. A stack has none to run.
       if (this.transport.defaults || !(error instanceof UnsupportedOptionError)) throw error;
       return undefined;
     }

@@ -7,9 +7,15 @@ import { type Hop, RoutePlanner } from './route.ts';
 /** The same for settings that went through a checkpoint, which may reorder and drop fields. */
 export function settingsKey(settings: ConnectionSettings): string {
   const { kind, host, port, user, password, privateKeyFile, privateKey, passphrase, identity } = settings;
-  const { sshArguments, leadingArguments, hostKeyChecking, timeoutSeconds, retries } = settings;
+  const { sshArguments, leadingArguments, hostKeyChecking, timeoutSeconds, retries, sshProgram, exec, aws } = settings;
   const account = [kind, host, port, user, password, privateKeyFile, privateKey, passphrase, identity];
-  return JSON.stringify([account, sshArguments, leadingArguments, hostKeyChecking, timeoutSeconds, retries]);
+  const way = [
+    sshProgram,
+    exec?.prefix,
+    exec?.env,
+    aws && [aws.usesSession, aws.pushesKey, aws.region, aws.profile, aws.credentials?.accessKeyId],
+  ];
+  return JSON.stringify([account, way, sshArguments, leadingArguments, hostKeyChecking, timeoutSeconds, retries]);
 }
 
 interface KnownRoute {
@@ -40,7 +46,7 @@ export class Routes {
 
   /** The settings, with what they reach at this occurrence of a task. */
   locate(settings: ConnectionSettings, occurrence: string): ConnectionSettings {
-    if (settings.kind === 'local') return settings;
+    if (settings.kind !== 'ssh') return settings;
     if (occurrence !== this.occurrence) this.config.lookAgain();
     this.occurrence = occurrence;
     const key = settingsKey(settings);

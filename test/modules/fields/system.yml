@@ -32,7 +32,9 @@
 - { user: { name: inline, password_expire_account_disable: 5 } }
 - { user: { name: inline, password_expire_min: 1 } }
 - { user: { name: cy, uid: 3002, home: /srv/s/deep/cy, umask: "027", group: users }, differs: [stderr] }
-- { shell: 'stat -c "%n %a %U" /srv/s/deep; stat -c %U /srv/s/deep/cy; ls -A /srv/s/deep/cy; grep "^bare\|^inline" /etc/passwd' }
+- {
+    shell: 'stat -c "%n %a %U" /srv/s/deep; stat -c %U /srv/s/deep/cy; ls -A /srv/s/deep/cy; grep "^bare\|^inline" /etc/passwd',
+  }
 - { user: { name: cy, state: absent, remove: true }, thrice: true }
 - {
     user: { name: di, system: true, uid: 900, group: users, create_home: false, password: "!", password_lock: true },
@@ -143,5 +145,8 @@
 - { git: { repo: /srv/s/outer, dest: /srv/s/tracked, track_submodules: true } }
 - { shell: git -C /srv/s/tracked/inner log --format=%s }
 - { shell: "cd /srv/s; mkdir opened; tar -C www -cf www/t.tar t.txt; rm -f /usr/bin/curl /usr/bin/wget" }
-- { unarchive: { src: "http://127.0.0.1:8099/t.tar", dest: /srv/s/opened, copy: false }, differs: [src, extract_results.cmd] }
+- {
+    unarchive: { src: "http://127.0.0.1:8099/t.tar", dest: /srv/s/opened, copy: false },
+    differs: [src, extract_results.cmd],
+  }
 - { command: cat /srv/s/opened/t.txt }
