@@ -3,7 +3,8 @@
 //
 //   conform.mjs --with 'drover playbook' CASE_OR_FOLDER...    compare with each case's expected.json
 //   conform.mjs --with ansible-playbook --record CASE...      write expected.json
-//   options: --fleet NAME (default conform; left running for the next call), --quiet
+//   options: --fleet NAME (default conform; left running for the next call), --quiet,
+//   --scratch FOLDER (every case runs at one path in it, so that a stack's Python stays warm)
 //
 // A case is a folder with play.yml and, optionally, case.json:
 //   { "args": ["--check"], "env": {}, "fresh": true, "about": "what the case shows" }
@@ -23,6 +24,7 @@ const { values: options, positionals } = parseArgs({
     with: { type: 'string' },
     fleet: { type: 'string', default: 'conform' },
     record: { type: 'boolean' },
+    scratch: { type: 'string' },
     quiet: { type: 'boolean' },
   },
 });
@@ -85,8 +87,8 @@ function firstDifference(want, got, path = '') {
 function run(folder) {
   const { args = [], env = {}, fresh = false } = readJson(join(folder, 'case.json'));
   if (fresh) fleet('reset');
-  const scratch = fs.mkdtempSync(join(tmpdir(), 'conform-'));
-  const cwd = join(scratch, basename(folder));
+  const scratch = options.scratch ?? fs.mkdtempSync(join(tmpdir(), 'conform-'));
+  const cwd = join(scratch, options.scratch ? 'case' : basename(folder));
   fs.cpSync(folder, cwd, { recursive: true, verbatimSymlinks: true });
   spawnSync('chmod', ['-R', 'u+w', cwd]); // The source may be laid out read-only.
   const command = [...options.with.split(' '), '-i', join(fleet('dir'), 'inventory.ini'), ...args, 'play.yml'];

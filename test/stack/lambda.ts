@@ -1,6 +1,7 @@
 import { invokedFunction } from './calls.ts';
 import type { Principal, Route } from './gateway.ts';
 import { inputOf, jsonError, jsonReply } from './http.ts';
+import type { Image } from './image.ts';
 import { type Outcome, Sandbox } from './sandbox.ts';
 import { type Deployment, region } from './template.ts';
 
@@ -16,6 +17,7 @@ interface LambdaOptions {
   readonly endpoint: string;
   readonly folder: string;
   readonly code: string;
+  readonly image: Image;
   readonly maxTimeoutSeconds: number;
   log(name: string, line: string): void;
   /** For what would otherwise show only as a run that hangs. */

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { findSshKey } from './ssh-key.ts';
 import { startLocalStack } from './stack.ts';
@@ -21,6 +21,7 @@ const program = new Command('test/local-stack')
   .option('--bastion <address>', "the stack's bastion")
   .option('--config <file>', "the stack's configuration file")
   .option('--vault-password-file <file>', "the stack's vault password")
+  .option('--python-layer <folder>', "the stack's pythonLayer, unpacked")
   .option('--hosts-per-executor <n>', 'the hosts in one slice', wholeNumber)
   .option('--concurrency <n>', 'the most executors at once', wholeNumber)
   .option('--timeout <seconds>', "shortens the functions' timeouts", wholeNumber)
@@ -43,7 +44,7 @@ export async function main(): Promise<number> {
   const { args: command } = program.parse();
   const { sshKey, knownHosts, bastion, hostsPerExecutor, concurrency, timeout, chaos, callLog, functionLog } =
     program.opts();
-  const { traffic, config, vaultPasswordFile } = program.opts();
+  const { traffic, config, vaultPasswordFile, pythonLayer } = program.opts();
   const key = sshKey ? readFileSync(sshKey, 'utf8') : findSshKey(command, process.env);
   const warn = (message: string) => console.error(`local-stack: ${message}`);
   const stack = await startLocalStack({
@@ -54,6 +55,7 @@ export async function main(): Promise<number> {
       ...(key && { 'drover/ssh-key': key }),
       ...(vaultPasswordFile && { 'drover/vault': readFileSync(vaultPasswordFile, 'utf8') }),
     },
+    pythonLayer: pythonLayer && resolve(pythonLayer),
     concurrency,
     timeoutSeconds: timeout,
     chaosSeed: chaos,

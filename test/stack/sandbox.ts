@@ -1,8 +1,10 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { chmodSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { quote } from '../../shared/transport/script.ts';
+import { functionPath, type Image } from './image.ts';
 
 interface InvocationError {
   readonly errorType: string;
@@ -19,6 +21,7 @@ interface SandboxOptions {
   readonly folder: string;
   /** The bundles, with runtime.cjs. */
   readonly code: string;
+  readonly image: Image;
   readonly memoryMegabytes: number;
   readonly env: Readonly<Record<string, string>>;
   log(line: string): void;
@@ -30,9 +33,10 @@ const hasPrivateTmp = spawnSync('unshare', [...unshare, 'mount', '--bind', '/tmp
 
 const limitAndRun = 'ulimit -n 1024 && exec "$@"';
 const isolate = `
-  mount --bind "$1" "$2/.task" && mount --rbind "$2" /tmp && cd /tmp/.task || exit
+  mount --bind "$1" "$2/.task" && mount --rbind "$4" "$2/.bin" && mount --rbind "$2" /tmp && cd /tmp/.task || exit
   [ ! -d "$3" ] || mount -t tmpfs none "$3" || exit
-  shift 3`;
+  mount --rbind /tmp/.bin /usr/bin || exit
+  shift 4`;
 
 /** The caller's home, unless hiding it would hide Node or /tmp too. */
 function homeToHide(): string {
@@ -40,10 +44,11 @@ function homeToHide(): string {
   return home === '/' || home === '/tmp' || process.execPath.startsWith(`${home}/`) ? '' : home;
 }
 
-function commandLine({ code, memoryMegabytes }: SandboxOptions, scratch: string): [string, string[]] {
+function commandLine({ code, image, memoryMegabytes }: SandboxOptions, scratch: string): [string, string[]] {
   const node = [process.execPath, `--max-old-space-size=${memoryMegabytes}`, 'runtime.cjs'];
   if (!hasPrivateTmp) return ['sh', ['-c', limitAndRun, 'sh', ...node]];
-  const script = ['sh', '-c', `${isolate}; ${limitAndRun}`, 'sh', code, scratch, homeToHide()];
+  const mounts = image.mounts.map((args) => `mount ${args.map(quote).join(' ')} || exit`).join('\n');
+  const script = ['sh', '-c', `${mounts}${isolate}; ${limitAndRun}`, 'sh', code, scratch, homeToHide(), image.programs];
   return ['unshare', [...unshare, ...script, ...node, isRoot ? 'drop-root' : '']];
 }
 
@@ -56,9 +61,9 @@ export class Sandbox {
 
   constructor(options: SandboxOptions) {
     const scratch = mkdtempSync(join(options.folder, 'tmp-'));
-    mkdirSync(join(scratch, '.task'));
+    for (const name of ['.task', '.bin']) mkdirSync(join(scratch, name));
     chmodSync(scratch, 0o1777);
-    const PATH = `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`;
+    const PATH = hasPrivateTmp ? functionPath : options.image.programs;
     this.child = spawn(...commandLine(options, scratch), {
       cwd: options.code,
       env: { PATH, LANG: 'C.UTF-8', TZ: 'UTC', ...(hasPrivateTmp ? {} : { TMPDIR: scratch }), ...options.env },

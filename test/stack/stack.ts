@@ -6,6 +6,7 @@ import { Chaos } from './chaos.ts';
 import { createResources, publishAssets, startEmulators } from './emulators.ts';
 import { createGateway, type Route } from './gateway.ts';
 import { listenOnLoopback } from './http.ts';
+import { installImage } from './image.ts';
 import { Lambda } from './lambda.ts';
 import { type MappingProperties, pollQueue, queueRoute } from './queues.ts';
 import {
@@ -28,6 +29,8 @@ interface LocalStackOptions {
   readonly template?: Template;
   /** The folder of the functions' bundles. Without it there are no functions, and messages stay in their queues. */
   readonly code?: string;
+  /** The folder that the functions find at /opt. */
+  readonly pythonLayer?: string;
   /** Secrets that exist before the deployment, by name. */
   readonly secrets?: Readonly<Record<string, string>>;
   /** The most executors at once. */
@@ -49,7 +52,8 @@ function installCode(source: string, target: string): void {
 
 export async function startLocalStack(options: LocalStackOptions = {}) {
   const { timeoutSeconds = 900, onLog = () => {}, onWarning = () => {} } = options;
-  const template = options.template ?? (await synthesize(options.props ?? {}, options.configFile));
+  const props = { ...options.props, hasPythonLayer: options.pythonLayer ? true : undefined };
+  const template = options.template ?? (await synthesize(props, options.configFile));
   const deployment = new Deployment(template);
   const folder = mkdtempSync(join(tmpdir(), 'local-stack-'));
   const code = join(folder, 'code');
@@ -63,6 +67,7 @@ export async function startLocalStack(options: LocalStackOptions = {}) {
     endpoint,
     folder,
     code,
+    image: options.code ? installImage(join(folder, 'image'), options.pythonLayer) : { programs: '', mounts: [] },
     maxTimeoutSeconds: timeoutSeconds,
     log: onLog,
     warn: onWarning,

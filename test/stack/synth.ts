@@ -22,6 +22,7 @@ const cacheFolder = join(projectRoot, 'node_modules/.cache/local-stack');
 /** The construct's props that are plain data. */
 export type StackProps = Pick<DroverProps, 'hostsPerExecutor' | 'bastion' | 'sshUser' | 'trustNewHosts'> & {
   readonly knownHosts?: string;
+  readonly hasPythonLayer?: boolean;
 };
 
 function hashInputs(props: StackProps): string {
@@ -34,14 +35,18 @@ function hashInputs(props: StackProps): string {
   return hash.digest('hex');
 }
 
-async function synthesizeAnew(props: StackProps, configFile: string): Promise<Template> {
-  const { App } = await import('aws-cdk-lib');
-  const { Code } = await import('aws-cdk-lib/aws-lambda');
+async function synthesizeAnew({ hasPythonLayer, ...props }: StackProps, configFile: string): Promise<Template> {
+  const { App, Stack } = await import('aws-cdk-lib');
+  const { Code, LayerVersion } = await import('aws-cdk-lib/aws-lambda');
   const { DroverStack } = await import('../../infra/stack.ts');
   const outdir = mkdtempSync(join(tmpdir(), 'drover-synth-'));
   try {
     const app = new App({ outdir });
     const given = Object.fromEntries(Object.entries(props).filter(([, value]) => value !== undefined));
+    if (hasPythonLayer) {
+      const arn = 'arn:aws:lambda:us-east-1:111111111111:layer:python:1';
+      Object.assign(given, { pythonLayer: LayerVersion.fromLayerVersionArn(new Stack(app, 'Layers'), 'Python', arn) });
+    }
     // Only the handlers' names matter here: their code is taken from the build folder at each start.
     const overrides = { ...given, code: Code.fromAsset(join(projectRoot, 'functions')) };
     new DroverStack(app, stackName, { stackName, configFile, overrides });
