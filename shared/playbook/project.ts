@@ -38,6 +38,8 @@ export class Project extends Controller {
   private readonly varsFilesLoader: DataLoader;
   /** Tasks, roles and playbooks, in the order they were read. Like Ansible, a run keeps each as it first found it. */
   readonly keptFiles = new Set<string>();
+  /** Vaulted `vars_files` that tasks here have read, and of which other executors are still to be told. */
+  readonly newlyKeptFiles: string[] = [];
   private readonly moduleFolders: string[] = [];
   private readonly holdsModules = new Map<string, boolean>();
   private readonly searches = new Map<string, ModuleSearch>();
@@ -70,7 +72,9 @@ export class Project extends Controller {
     const isKept = this.loader.hasRead(path);
     if (isKept && isVaulted(this.loader.bytesOf(path))) return this.loadVariables(path);
     const current = this.remember(path, this.varsFilesLoader, this.varsFilesLoader.loadVariables(path));
-    return this.sealed && !isKept && this.isVaultedFile(path) ? this.loadVariables(path) : current;
+    if (!this.sealed || isKept || !this.isVaultedFile(path)) return current;
+    this.newlyKeptFiles.push(path);
+    return this.loadVariables(path);
   }
 
   /** The run stores what `include_vars` read, so the file may change afterwards, as when a task writes it. */

@@ -102,8 +102,11 @@ class Deliberation {
     const inOrder = <T>(entries: Iterable<readonly [number, T]>): (readonly [number, T])[] =>
       [...entries].sort(([a], [b]) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0));
     const writes = summaries.flatMap((summary) => summary.writes);
+    const effects = inOrder(summaries.flatMap((summary) => summary.effects)).map(([, effect]) => effect);
+    // A file that the task read is kept as it was before the task's writes.
+    for (const effect of effects) if (effect.kind === 'included') this.effects.push(effect);
     if (writes.length > 0) this.effects.push({ kind: 'files', writes });
-    for (const [, effect] of inOrder(summaries.flatMap((summary) => summary.effects))) this.effects.push(effect);
+    for (const effect of effects) if (effect.kind !== 'included') this.effects.push(effect);
     await this.applyEffects();
     const reports = new Map(inOrder(ungroupHosts(summaries.flatMap((summary) => summary.reports))));
     if (previous.work.kind === 'task') this.endTask(previous.work, reports);

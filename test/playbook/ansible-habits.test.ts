@@ -8,6 +8,26 @@ const printing = (result: object) => `#!/bin/sh\n# WANT_JSON\necho '${JSON.strin
 
 const cases = [
   {
+    title: 'role_names lists a role each time that it is included',
+    play: play([...['b', 'b', 'a'].map((name) => `include_role: {name: ${name}}`), show('role_names')], 'roles: [a]'),
+    files: { 'roles/a/tasks/main.yml': '[]', 'roles/b/tasks/main.yml': '[]' },
+    prints: [['a', 'b', 'b', 'a']],
+  },
+  {
+    title: 'ansible_failed_task has the evaluated arguments and the keywords',
+    play: play([
+      `block: [{fail: {msg: "no {{ 2 }}"}, register: r, changed_when: false}], rescue: [{${show(
+        "['args', 'register', 'changed_when', 'poll', 'become'] | map('extract', ansible_failed_task)",
+      )}}]`,
+    ]),
+    prints: ['failed', [{ msg: 'no 2' }, 'r', [false], 15, false]],
+  },
+  {
+    title: 'a host whose include could not be loaded is rescued, but joins no later play',
+    play: play([`block: [{include_tasks: none.yml}], rescue: [{${show(1)}}]`, show(2)]) + play([show(3)]),
+    prints: ['failed', 1, 2],
+  },
+  {
     title: 'gather_facts runs all its modules, and refuses a network device',
     play: play([
       'gather_facts: , vars: {ansible_facts_modules: [bad, worse]}, register: r, ignore_errors: true',

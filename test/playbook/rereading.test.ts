@@ -75,6 +75,27 @@ for (const stack of [undefined, ['--hosts-per-executor', '1', '--concurrency', '
   });
 }
 
+test('so does one that only another executor has read', async () => {
+  const vaulted = (word) => encryptVault(Buffer.from(`v: ${word}`), Buffer.from('pw'));
+  const tasks = [
+    `command: cp later v.yml, when: inventory_hostname == 'one'`,
+    ...[1, 2].map(() => `assert: {that: "v | default('first') == 'first'"}`),
+    `set_fact: {file: v.yml}`,
+    `assert: {that: "v == 'first'"}`,
+  ];
+  const { drover } = cliProject({
+    hosts: 'one file=v.yml\ntwo file=plain.yml\n[all:vars]\nansible_connection=local\n',
+    password: 'pw',
+    'v.yml': vaulted('first'),
+    'plain.yml': 'w: 1',
+    later: vaulted('later'),
+    'play.yml': play(tasks, 'vars_files: ["{{ file }}"]').replace('hosts: one', 'hosts: all'),
+  });
+  const args = ['playbook', '-i', 'hosts', '--vault-password-file', 'password', 'play.yml'];
+  const { status, stdout, stderr } = await drover(args, { stack: ['--hosts-per-executor', '1', '--concurrency', '1'] });
+  assert.equal(status, 0, stdout + stderr);
+});
+
 const saying = (word) => `#!/bin/sh\n# WANT_JSON\necho '{"word": "${word}"}'\n`;
 
 test('a module that is not Python is read for each task', async () => {

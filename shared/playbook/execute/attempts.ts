@@ -149,11 +149,17 @@ export async function runOnce(context: TaskContext, given: LayeredScope): Promis
   if ('ending' in preparation) return preparation.ending;
   const { prepared, scope } = preparation;
   const { handling } = prepared;
+  context.prepared = prepared;
   try {
     const effects = await underTaskTimeout(prepared.timeout, () => attemptUntilDone(context, scope, prepared));
     return Object.assign({}, handling, effects, { noLog: handling.noLog || effects.isSecret === true });
   } catch (error) {
-    const ignoreErrors = handling.ignoreErrors && !isDynamicInclude(context.task.action);
-    return { ...handling, ignoreErrors, result: resultOfError(error, prepared.timeout) };
+    const isUnloadable = isDynamicInclude(context.task.action);
+    return {
+      ...handling,
+      ignoreErrors: handling.ignoreErrors && !isUnloadable,
+      isUnloadable,
+      result: resultOfError(error, prepared.timeout),
+    };
   }
 }

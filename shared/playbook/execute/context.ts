@@ -2,6 +2,7 @@ import type { HostState, Inclusion, Surroundings, TaskOutcome, TaskPlace, TaskRu
 import type { Caller } from '../../engine/module-context.ts';
 import { type Standpoint, taskSurroundings, templarAt } from '../../engine/standpoint.ts';
 import type { Evaluation, Scope, Templar } from '../../template/api.ts';
+import type { ConnectionKeywords } from '../../transport/resolve.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { type Site, standpointOf } from '../environment.ts';
 import { asTask, type Task } from '../model.ts';
@@ -33,6 +34,23 @@ export interface Ending extends Effects {
   readonly factsHost?: string | undefined;
   readonly notify?: readonly string[] | undefined;
   readonly label?: Value | undefined;
+  readonly isUnloadable?: boolean | undefined;
+}
+
+/** The part of a prepared task that `ansible_failed_task` shows. */
+export interface Evaluated {
+  readonly args: Dict;
+  readonly work: {
+    readonly kind: string;
+    readonly connection?: ConnectionKeywords;
+    readonly module?: { readonly name: string };
+  };
+  readonly checkMode: boolean;
+  readonly diffMode: boolean;
+  readonly timeout: number;
+  readonly asyncSeconds: number;
+  readonly pollSeconds: number;
+  readonly delay: number;
 }
 
 export const siteOf = (project: Project, { task, view, host }: TaskPlace): Site => ({
@@ -61,6 +79,8 @@ export class TaskContext implements Caller {
   readonly surroundings: Surroundings;
   /** Follows the item in hand. While it is set, warnings lose their text. */
   hidden: boolean;
+  /** What was evaluated for the last item that ran by itself. */
+  prepared: Evaluated | undefined;
 
   constructor(
     readonly project: Project,

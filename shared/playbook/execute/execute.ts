@@ -1,10 +1,9 @@
 import type { HostChange, Status, TaskOutcome, TaskRun } from '../../engine/api.ts';
 import { hasFactsAlready, silentOutcome } from '../../engine/gathering.ts';
 import { hiddenLabel, isSet, noTraceback, resultOfError } from '../../engine/result.ts';
-import { listOf, withoutMarks } from '../../engine/written.ts';
+import { listOf } from '../../engine/written.ts';
 import { describeError, ExitCode, ParseError } from '../../utilities/diagnostic.ts';
 import { overlayVariables } from '../../values/merge.ts';
-import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import { combineStats } from '../actions/set-stats.ts';
 import { isLanguageAction } from '../load/action-names.ts';
@@ -15,6 +14,7 @@ import type { Project } from '../project.ts';
 import { scopeInRun } from '../variables/scope.ts';
 import { runOnce } from './attempts.ts';
 import { type Ending, hostLayerNames, TaskContext } from './context.ts';
+import { failedTask } from './failed-task.ts';
 import { Keywords } from './keywords.ts';
 import { type LoopEnding, runLoop } from './loop.ts';
 import { findHandlers } from './notify.ts';
@@ -60,18 +60,11 @@ function registration({ task }: TaskContext, { whole, items }: LoopEnding): Host
   return [{ layer: 'variables', values: new Map([[register, registered]]) }];
 }
 
-function rescueVariables({ task, run }: TaskContext, result: Dict, noLog: boolean): Dict {
-  const failedTask = toDict({
-    name: task.name === undefined ? '' : run.plan.name.replace(task.role ? `${task.role.name} : ` : '', ''),
-    action: task.action,
-    args: withoutMarks(task.args),
-    tags: task.lineage.tags,
-    when: task.lineage.when.map(({ value }) => withoutMarks(value)),
-    register: task.written.get('register') ?? null,
-    no_log: noLog,
-  });
-  return toDict({ ansible_failed_task: failedTask }).set('ansible_failed_result', result);
-}
+const rescueVariables = (context: TaskContext, ending: Ending): Dict =>
+  new Map([
+    ['ansible_failed_task', failedTask(context, ending)],
+    ['ansible_failed_result', ending.result],
+  ]);
 
 async function notificationsOf(context: TaskContext, endings: readonly Ending[], hidden: boolean) {
   const notified = new Set<number>();
@@ -99,7 +92,7 @@ function checkInclusions({ project, task, run }: TaskContext, ending: LoopEnding
     const result = resultOfError(error);
     const message = whole.noLog ? 'An included file could not be loaded.' : describeError(error);
     const abort = error instanceof ParseError ? { message, exitCode: error.exitCode } : undefined;
-    return { whole: { result, noLog: whole.noLog, abort } };
+    return { whole: { result, noLog: whole.noLog, abort, isUnloadable: true } };
   }
 }
 
@@ -130,11 +123,12 @@ async function outcomeOf(context: TaskContext, { whole, items }: LoopEnding): Pr
   const endings = items ?? [whole];
   const changed = isSet(result, 'changed');
   const changes = registration(context, { whole, items });
-  const outcome = Object.assign(shownResult(whole, items), { changed, changes, abort: whole.abort });
+  const keptFiles = context.project.newlyKeptFiles.splice(0);
+  const outcome = Object.assign(shownResult(whole, items), { changed, changes, abort: whole.abort, keptFiles });
   if (outcome.status === 'unreachable') return { ...outcome, ignored: whole.ignoreUnreachable };
   if (outcome.status === 'failed') {
-    const forRescue = whole.ignoreErrors ? undefined : rescueVariables(context, result, noLog);
-    return { ...outcome, ignored: whole.ignoreErrors, rescueVariables: forRescue };
+    const forRescue = whole.ignoreErrors ? undefined : rescueVariables(context, whole);
+    return { ...outcome, ignored: whole.ignoreErrors, rescueVariables: forRescue, isUnloadable: whole.isUnloadable };
   }
   const notifies = changed && endings.some((ending) => ending.notify?.length);
   const notifications = notifies ? await notificationsOf(context, endings, noLog) : {};

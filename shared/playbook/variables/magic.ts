@@ -12,6 +12,12 @@ function playRoles({ lineage, view }: Site): Role[] {
   const included = view?.included.flatMap((expansion) => asLoaded(expansion).roles) ?? [];
   return [...new Set([...lineage.play.roles, ...included, ...lineage.roles.filter((role) => role.isIncluded)])];
 }
+
+function playRoleNames(site: Site): string[] {
+  const included = site.view?.includedRoles?.flatMap(([name, times]) => Array<string>(times).fill(name));
+  return included ? [...namesOf(site.lineage.play.roles), ...included] : namesOf(playRoles(site));
+}
+
 const dependentRoleNames = (site: Site) => [...new Set(namesOf(playRoles(site).flatMap(allDependencies)))];
 
 /** The roles that included or imported the way here, nearest first. */
@@ -23,8 +29,8 @@ function parentRoles({ lineage: { roles } }: Site): Role[] | undefined {
 const table: Record<string, (site: Site) => Value | undefined> = {
   ansible_play_name: ({ lineage: { play } }) =>
     play.written.get('name') || listOf(play.written.get('hosts')).map(textOf).join(','),
-  role_names: (site) => namesOf(playRoles(site)),
-  ansible_play_role_names: (site) => namesOf(playRoles(site)),
+  role_names: playRoleNames,
+  ansible_play_role_names: playRoleNames,
   ansible_dependent_role_names: dependentRoleNames,
   ansible_role_names: (site) => [...new Set([...dependentRoleNames(site), ...namesOf(playRoles(site))])],
   role_name: (site) => ownRole(site)?.shortName,

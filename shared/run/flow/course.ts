@@ -54,7 +54,7 @@ export function startBatch(course: Course, play: PlayCourse): PlayCourse {
   };
   mark(course.failed, { ...startCursor, failed: true, ended: true });
   mark(course.unreachable, { ...startCursor, unreachable: true });
-  const flow = { ...startFlow(cursors), extensions: play.flow.extensions };
+  const flow = { ...play.flow, ...startFlow(cursors), extensions: play.flow.extensions };
   const removed = union(course.failed, course.unreachable);
   return { ...play, removed, batchNumber, batch: toRanges(batch), waiting, flow };
 }
@@ -77,9 +77,10 @@ export function finishBatch(course: Course, play: PlayCourse): Course {
 /** Under a free strategy each host reports once, at the end of the play. */
 export function finishFreeBatch(play: PlayCourse, reports: ReadonlyMap<number, Report>, endsPlay: boolean): PlayCourse {
   const cursors = ungroupHosts(play.flow.cohorts);
-  for (const [host, { status }] of reports) {
+  for (const [host, { status, swept }] of reports) {
     cursors.set(host, {
       ...startCursor,
+      swept,
       finished: true,
       failed: status === 'failed',
       unreachable: status === 'unreachable',

@@ -26,7 +26,10 @@ export interface Cursor {
   readonly leavingRole?: string | undefined;
   /** It has a failure that no rescue will take. It may still be running `always` sections. */
   readonly failed?: boolean | undefined;
-  /** Another host's failure was fatal to it. As in Ansible, it goes through a rescue but joins no later play. */
+  /**
+   * Another host's failure was fatal to it, or its include could not be loaded. As in Ansible, it goes through a
+   * rescue but joins no later play.
+   */
   readonly swept?: boolean | undefined;
   readonly unreachable?: boolean | undefined;
   /** It was taken out of the play, or has come to its end. Only the second keeps it in `ansible_play_hosts`. */

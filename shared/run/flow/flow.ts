@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Inclusion, MetaAction, TaskNode } from '../../engine/api.ts';
+import type { Inclusion, MetaAction, RunView, TaskNode } from '../../engine/api.ts';
 import { memoized } from '../../utilities/cache.ts';
 import {
   advance,
@@ -43,6 +43,7 @@ export interface Flow {
   readonly inclusions: ReadonlyMap<string, readonly (KeyedInclusion | null)[] | string>;
   /** Included roles that add handlers or variables to the play, each with what it takes to load it again. */
   readonly extensions: readonly Extension[];
+  readonly includedRoles?: RunView['includedRoles'];
 }
 
 export interface Extension {
@@ -55,6 +56,8 @@ export interface Report {
   readonly status: 'ran' | 'skipped' | 'failed' | 'unreachable';
   /** Under `ignore_unreachable`. As in Ansible, that does not keep it from being fatal to all. */
   readonly wasUnreachable?: true | undefined;
+  /** See `Cursor`. */
+  readonly swept?: boolean | undefined;
   readonly notified?: readonly number[] | undefined;
   readonly inclusions?: readonly KeyedInclusion[] | undefined;
   readonly meta?: MetaAction | undefined;
@@ -143,7 +146,7 @@ function afterTask(tree: TaskTree, from: Cursor, task: TaskNode, report: Report,
   if (report.meta && report.status === 'ran') return afterMeta(from, task, report.meta);
   const begins = task.role && !from.rolesBegun.includes(task.role.key);
   const cursor = begins ? { ...from, rolesBegun: [...from.rolesBegun, task.role.key] } : from;
-  if (report.status === 'failed') return fail(tree, cursor);
+  if (report.status === 'failed') return fail(tree, report.swept ? { ...cursor, swept: true } : cursor);
   const notified = [...new Set([...cursor.notified, ...(report.notified ?? [])])].sort((a, b) => a - b);
   return enterInclusions({ ...cursor, notified }, sections);
 }

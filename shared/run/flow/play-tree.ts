@@ -29,7 +29,7 @@ export class PlayTree implements TaskTree {
     private readonly longLoops: ReadonlyMap<string, LongLoop>,
     readonly play: PlayNode,
     readonly forceHandlers: boolean,
-    private readonly flow: Flow,
+    readonly flow: Flow,
   ) {
     this.body = play.body;
     this.handlers = [...play.handlers];
@@ -57,15 +57,21 @@ export class PlayTree implements TaskTree {
     const applied = applyReports(this, this.flow, frames, reports, spread);
     if (applied.included.length === 0) return applied;
     let { flow } = applied;
+    const includedRoles = [...(flow.includedRoles ?? [])];
     const roleNames = new Set(this.extensions.flatMap((known) => known.roleNames ?? []));
     for (const [section, { inclusion }] of applied.included.entries()) {
       const expansion = expand(this.program, task, inclusion);
       const hasNewRole = expansion.roleNames?.some((name) => !roleNames.has(name));
-      for (const name of expansion.roleNames ?? []) roleNames.add(name);
+      for (const name of expansion.roleNames ?? []) {
+        roleNames.add(name);
+        const [last, times = 0] = includedRoles.at(-1) ?? [];
+        if (last === name) includedRoles.pop();
+        includedRoles.push([name, last === name ? times + 1 : 1]);
+      }
       if ((expansion.extendsPlay || hasNewRole) && !this.extensions.includes(expansion))
         flow = extend(flow, frames, section);
     }
-    return { ...applied, flow };
+    return { ...applied, flow: includedRoles.length > 0 ? { ...flow, includedRoles } : flow };
   }
 
   private expansion(task: TaskNode, frames: readonly Frame[], section: number): Expansion {

@@ -172,6 +172,7 @@ export class World {
         return batch();
       },
       included: tree?.extensions ?? [],
+      includedRoles: tree?.flow.includedRoles,
       handlers: tree?.handlers ?? [],
     };
     return view;

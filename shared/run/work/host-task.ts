@@ -147,10 +147,11 @@ const keyed = (inclusion: Inclusion): KeyedInclusion => ({
   key: createHash('sha256').update(encode(inclusion)).digest('base64url').slice(0, 22),
 });
 
-function reportOf({ status, ignored, notified, inclusions, meta }: TaskOutcome): Report {
+function reportOf({ status, ignored, notified, inclusions, meta, isUnloadable }: TaskOutcome): Report {
   // A host that was not reached has not begun its role, so a second mention of the role tries again.
   if (status === 'unreachable' && ignored) return { status: 'skipped', wasUnreachable: true };
   if (status === 'skipped') return { status };
+  if (status === 'failed' && !ignored && isUnloadable) return { status, swept: true };
   if (status === 'failed' || status === 'unreachable') return { status: ignored ? 'ran' : status };
   return { status: 'ran', notified, inclusions: inclusions?.map(keyed), meta };
 }
@@ -160,7 +161,8 @@ function resultEvents(occurrence: Occurrence, host: string, outcome: TaskOutcome
   if (outcome.silent || (meta && !isLost(status) && status !== 'skipped')) return [];
   const includes = !isLost(status) && inclusions !== undefined && inclusions.length > 0;
   const [startedAt, time] = times;
-  const rescued = status === 'failed' && !ignored && isRescued(occurrence.tree, occurrence.frames);
+  const rescued =
+    status === 'failed' && !ignored && !outcome.isUnloadable && isRescued(occurrence.tree, occurrence.frames);
   return [
     {
       kind: 'result',
@@ -206,6 +208,7 @@ async function otherEffects(
   outcome: TaskOutcome,
 ): Promise<Effect[]> {
   const effects: Effect[] = (outcome.inventoryChanges ?? []).map((change) => ({ kind: 'inventory', change }));
+  if (outcome.keptFiles?.length) effects.push({ kind: 'included', paths: [...outcome.keptFiles] });
   if (outcome.stats) {
     const { perHost } = outcome.stats;
     // Statistics outlive the run's key, and are shown.
