@@ -2,6 +2,8 @@ import type { Backend, RunDraft, Watcher } from '../shared/backend/backend.ts';
 import { DetailedExitCode } from '../shared/catalog/apply/exit-code.ts';
 import type { Settings } from '../shared/config/settings.ts';
 import type { Call } from '../shared/requests/api.ts';
+import { chooseCallbacks } from '../shared/requests/callbacks/choice.ts';
+import { withCallbacks } from '../shared/requests/callbacks/open.ts';
 import { withBackend as withChosenBackend } from '../shared/requests/history.ts';
 import { requestOf } from '../shared/requests/invocation.ts';
 import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
@@ -10,7 +12,14 @@ import { newRunId } from '../shared/run/ids.ts';
 import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { StackFlags } from './flags.ts';
 import { terminalCaller } from './options.ts';
-import { chooseRenderer, isMinimalCallback } from './output/callbacks.ts';
+import {
+  chooseRenderer,
+  isMinimalCallback,
+  pluginOutput,
+  runOutput,
+  startLog,
+  useColours,
+} from './output/callbacks.ts';
 import { LiveProgress } from './output/progress.ts';
 import type { Renderer } from './output/renderer.ts';
 import { harmless, showError, warn } from './output/terminal.ts';
@@ -65,34 +74,47 @@ export async function showRun(
 
 function callbackOf({ command, options }: Call, settings: Settings): string {
   if (options.oneLine) return 'oneline';
-  const isMinimal = command === 'unlock' || (command === 'run' && !settings.loadCallbackPlugins);
+  const isMinimal =
+    command === 'unlock' ||
+    (command === 'run' && (!settings.loadCallbackPlugins || settings.stdoutCallback === 'default'));
   return isMinimal ? 'minimal' : settings.stdoutCallback;
 }
 
 /** Starts a run and shows it. A retry brings its own draft, and maybe its own output. */
 export async function launch(call: Call, ready?: RunDraft, output?: Renderer): Promise<number> {
-  const draft = ready ?? (await requestOf(call, terminalCaller()));
-  const { settings } = draft.program;
+  const given = ready ?? (await requestOf(call, terminalCaller()));
+  const { settings } = given.program;
   const callback = callbackOf(call, settings);
-  const render = output ?? (await chooseRenderer(callback, settings));
-  const detailed = call.options.detailedExitcodes ? new DetailedExitCode(settings.checkMode) : undefined;
-  const { tree } = call.options;
+  useColours(settings);
+  await startLog(settings);
+  const { tree, detailedExitcodes } = call.options;
   const writeTree = tree === undefined ? undefined : (await import('./output/tree.ts')).treeWriter(tree, settings);
+  const detailed = detailedExitcodes ? new DetailedExitCode(settings.checkMode) : undefined;
+  let render: Renderer | undefined;
   const renderer: Renderer = (event) => {
-    writeTree?.(event);
     if (event.kind === 'result') detailed?.add(event);
-    render(event);
+    writeTree?.(event);
+    render?.(event);
   };
-  renderer.flush = render.flush;
+  const flush = () => render?.flush?.();
+  renderer.flush = flush;
   const exitCode = await withBackend(call.options, async (backend) => {
-    const answered = await withPromptAnswers(
-      backend,
-      { ...draft, hasMinimalOutput: isMinimalCallback(callback) },
-      warn,
+    const program = await backend.load(given.program, warn);
+    const draft = await withPromptAnswers(
+      program,
+      { ...given, hasMinimalOutput: isMinimalCallback(callback) },
       askAtTerminal,
     );
-    const id = newRunId(Date.now());
-    return showRun(backend, id, renderer, (watcher) => backend.run(id, answered, watcher));
+    const { aggregates, plugins } = chooseCallbacks(given.program, program, output ? undefined : callback);
+    const words = ready ? call.operands : process.argv.slice(3);
+    const start = { backend, call, draft, words, warn, output: pluginOutput(flush, output !== undefined) };
+    return withCallbacks(plugins, start, async ({ printsResults, run }) => {
+      const main = printsResults ? undefined : (output ?? (await chooseRenderer(callback, settings)));
+      render = await runOutput(main, output ? [] : aggregates, settings);
+      renderer.isLeftToPlugin = printsResults;
+      const id = newRunId(Date.now());
+      return showRun(backend, id, renderer, (watcher) => run(id, watcher));
+    });
   });
   return detailed ? detailed.instead(exitCode) : exitCode;
 }

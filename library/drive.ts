@@ -1,5 +1,9 @@
 import type { Backend, RunDraft } from '../shared/backend/backend.ts';
 import type { RunCommand } from '../shared/config/run-options.ts';
+import type { Call } from '../shared/requests/api.ts';
+import { chooseCallbacks } from '../shared/requests/callbacks/choice.ts';
+import { type Runner, withCallbacks } from '../shared/requests/callbacks/open.ts';
+import type { PluginOutput } from '../shared/requests/callbacks/plugins.ts';
 import { chooseRun, withBackend } from '../shared/requests/history.ts';
 import { planRetry, requestOf, retryRequestOf } from '../shared/requests/invocation.ts';
 import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
@@ -21,10 +25,17 @@ const neverStarted = (id: string, verdict: 'ok' | 'cancelled'): RunResult => ({
   customStats: {},
 });
 
+/** The library prints nothing, so what a callback plugin prints becomes a warning. */
+const asWarnings = (warn: (message: string) => void): PluginOutput => ({
+  hasColours: false,
+  width: 79,
+  write: (_stream, bytes) => warn(Buffer.from(bytes).toString().trim()),
+});
+
 async function runToEnd(
   { id, emit, warn, cancelling }: RunControl,
   backend: Backend,
-  draft: RunDraft,
+  { run }: Runner,
 ): Promise<RunResult> {
   const translate = eventTranslator(id);
   let result: RunResult | undefined;
@@ -37,7 +48,7 @@ async function runToEnd(
   };
   cancelling.addEventListener('abort', cancel);
   try {
-    await backend.run(id, draft, {
+    await run(id, {
       onEvent(original) {
         const event = translate(original);
         if (event?.kind === 'end') result = event.result;
@@ -52,21 +63,26 @@ async function runToEnd(
   throw new DroverError(`Run ${id} has stopped.`, { remedy: `Go on with "drover resume ${id}".` });
 }
 
-function runDraft(control: RunControl, { stack }: Place, draft: RunDraft): Promise<RunResult> {
+function runDraft(control: RunControl, { stack }: Place, call: Call, draft: RunDraft): Promise<RunResult> {
   const { id, warn, cancelling } = control;
   return withBackend({ stack, env: draft.program.env }, async (backend) => {
+    const program = await backend.load(draft.program, warn);
     // As with no terminal, each `vars_prompt` takes its default.
-    const answered = await withPromptAnswers(backend, draft, warn, async ({ name }) => {
+    const answered = await withPromptAnswers(program, draft, async ({ name }) => {
       warn(`Not prompting for "${name}". Give it in extraVars.`);
       return undefined;
     });
-    return cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(control, backend, answered);
+    const { plugins } = chooseCallbacks(draft.program, program, undefined);
+    const start = { backend, call, draft: answered, words: call.operands, warn, output: asWarnings(warn) };
+    return withCallbacks(plugins, start, async (runner) =>
+      cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(control, backend, runner),
+    );
   });
 }
 
 export async function runCommand(control: RunControl, command: RunCommand, operand: unknown, given: unknown) {
   const { call, place } = checkCall(command, operand, given);
-  return runDraft(control, place, await requestOf(call, callerOf(place, control.warn)));
+  return runDraft(control, place, call, await requestOf(call, callerOf(place, control.warn)));
 }
 
 /** Having nothing to retry is a success. */
@@ -76,5 +92,7 @@ export async function retryRun(control: RunControl, run: unknown, given: unknown
   const retry = await withBackend({ stack: place.stack, env: caller.env }, async (backend) =>
     planRetry(backend, await chooseRun(backend, id, caller.cwd), again),
   );
-  return retry ? runDraft(control, place, await retryRequestOf(retry, caller)) : neverStarted(control.id, 'ok');
+  return retry
+    ? runDraft(control, place, retry.call, await retryRequestOf(retry, caller))
+    : neverStarted(control.id, 'ok');
 }

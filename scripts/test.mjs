@@ -25,6 +25,7 @@ const debianPackages = [
   'acl',
   'curl',
   'wget',
+  'python3-ansible-runner',
   'rsync',
 ];
 
@@ -37,7 +38,9 @@ const sessionManager = condaPrograms('session-manager-1.2.398', [
   'aws-session-manager-plugin=1.2.398.0',
   'awscli=2.36.47',
 ]);
+const molecule = condaPrograms('molecule-25.12.0', ['python=3.12', 'molecule=25.12.0', 'ansible-core=2.20.3']);
 const needs = [
+  { tag: 'molecule', what: 'micromamba, to install Molecule', isMet: molecule !== undefined },
   { tag: 'ssm', what: "micromamba, to install AWS's session-manager-plugin", isMet: sessionManager !== undefined },
   { tag: 'cfn-lint', what: 'micromamba, to install cfn-lint', isMet: cfnLint !== undefined },
   { tag: 'fleet', what: 'root on Debian', isMet: canRunFleet },
@@ -58,6 +61,7 @@ function passes() {
   const args = ['--import', 'tsx', '--test', '--test-reporter=spec', '--test-concurrency=3', ...files];
   const env = {
     ...process.env,
+    MOLECULE_PROGRAMS: molecule,
     CFN_LINT_PYTHON: cfnLint && join(cfnLint, 'python'),
     SESSION_MANAGER_PROGRAMS: sessionManager,
     AWS_EC2_METADATA_DISABLED: 'true',

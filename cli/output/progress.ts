@@ -74,11 +74,13 @@ export class TaskProgress {
 /** Keeps a line of progress below a run's output, if that goes to a terminal. */
 export class LiveProgress {
   private readonly progress = new TaskProgress();
-  private readonly timer = isLive() ? setInterval(() => this.redraw(), redrawMilliseconds).unref() : undefined;
+  private readonly timer: NodeJS.Timeout | undefined;
   private redraws = 0;
   private prompts = 0;
 
-  constructor(private readonly renderer: Renderer) {}
+  constructor(private readonly renderer: Renderer) {
+    if (isLive() && !renderer.isLeftToPlugin) this.timer = setInterval(() => this.redraw(), redrawMilliseconds).unref();
+  }
 
   see(event: RunEvent): void {
     if (!this.timer) return;

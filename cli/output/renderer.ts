@@ -4,5 +4,7 @@ export interface Renderer {
   (event: RunEvent): void;
   /** Prints what it has been holding back. */
   flush?(): void;
+  /** A callback plugin prints the results. Another program may be reading those, so no progress is drawn among them. */
+  isLeftToPlugin?: boolean;
 }
 export type ResultEvent = Extract<RunEvent, { kind: 'result' }>;

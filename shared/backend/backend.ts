@@ -13,6 +13,8 @@ export interface Watcher {
   /** Embedded, it sets the run aside until it is resumed. On a stack it only stops the watching. */
   readonly signal?: AbortSignal | undefined;
   readonly prompt?: Platform['prompt'];
+  /** An embedded run waits for these. */
+  readonly callbacks?: Platform['callbacks'];
   readonly askPassphrase?: ((keyFile: string) => Promise<string>) | undefined;
 }
 

@@ -1,7 +1,19 @@
-import type { Dict } from '../values/value.ts';
+import type { Dict, Value } from '../values/value.ts';
+import type { InventoryData } from './data.ts';
 
-/** What `add_host` and `group_by` produce. Applying one twice changes nothing. */
+/** What a callback plugin did to the variables that the inventory's sources give one host or group. */
+export interface VariablesEdit {
+  readonly kind: 'variables';
+  readonly owner: 'host' | 'group';
+  readonly name: string;
+  readonly set: Dict;
+  readonly removed: readonly Value[];
+  readonly priority?: number | undefined;
+}
+
+/** What `add_host`, `group_by` and callback plugins produce. Applying one twice changes nothing. */
 export type InventoryChange =
+  | VariablesEdit
   | { readonly kind: 'addHost'; readonly host: string; readonly groups: readonly string[]; readonly variables: Dict }
   | { readonly kind: 'groupBy'; readonly host: string; readonly group: string; readonly parents: readonly string[] };
 
@@ -22,6 +34,8 @@ export interface Inventory {
   authoredVariables(host: string, playbookDirs: readonly string[]): Dict;
   /** From now on, the files of hosts that have been in no play are read as they are now. Those of the others stay. */
   lookAgain(hasPlayed: (host: string) => boolean): void;
+  /** The hosts and groups as they are now, without `group_vars` and `host_vars`. */
+  outline(): Pick<InventoryData, 'hosts' | 'groups'>;
   /** Whether the inventory changed. */
   apply(change: InventoryChange): boolean;
 }

@@ -4,7 +4,7 @@ import { pyEquals } from '../values/compare.ts';
 import { toDict } from '../values/plain.ts';
 import { keepUnsafeMarks } from '../values/unsafe.ts';
 import type { Dict } from '../values/value.ts';
-import type { Inventory, InventoryChange } from './api.ts';
+import type { Inventory, InventoryChange, VariablesEdit } from './api.ts';
 import type { InventoryData } from './data.ts';
 import { type Group, type Host, InventoryGraph, localhostNames, membersOf } from './graph.ts';
 import { matchTerms, splitPattern } from './patterns.ts';
@@ -19,6 +19,8 @@ export class LiveInventory implements Inventory {
   private readonly passingLevels: InventoryVariables;
   private readonly mergedInPassing = new Map<string, Dict>();
   private hasPlayed = (_host: string) => true;
+  /** What callback plugins have made of the implicit localhost's variables. */
+  private localVariables: Dict | undefined;
   private groupsVariable: Dict | undefined;
 
   constructor(
@@ -81,7 +83,13 @@ export class LiveInventory implements Inventory {
     return keepUnsafeMarks(authored, [variables]);
   }
 
+  outline(): Pick<InventoryData, 'hosts' | 'groups'> {
+    const { hosts, groups } = this.graph.toData([], []);
+    return { hosts, groups };
+  }
+
   apply(change: InventoryChange): boolean {
+    if (change.kind === 'variables') return this.edit(change);
     const isChanged = change.kind === 'addHost' ? this.addHost(change) : this.groupBy(change);
     if (isChanged) {
       this.members.clear();
@@ -102,10 +110,12 @@ export class LiveInventory implements Inventory {
     if (hosts.has(name) || !localhostNames.includes(name)) return hosts.get(name);
     const listed = localhostNames.map((alias) => hosts.get(alias)).find(Boolean);
     if (listed) return listed;
-    const variables = toDict({
-      ansible_connection: 'local',
-      ansible_python_interpreter: this.services.localPython?.(),
-    });
+    const variables =
+      this.localVariables ??
+      toDict({
+        ansible_connection: 'local',
+        ansible_python_interpreter: this.services.localPython?.(),
+      });
     return { name, variables, groups: new Set() };
   }
 
@@ -113,6 +123,21 @@ export class LiveInventory implements Inventory {
     const names = this.members.get(name) ?? membersOf(this.graph.addGroup(name)).map((host) => host.name);
     this.members.set(name, names);
     return names;
+  }
+
+  private edit({ owner: kind, name, set, removed, priority }: VariablesEdit): boolean {
+    const { graph } = this;
+    const owner = kind === 'host' ? this.findHost(name) : graph.groups.get(name);
+    if (!owner) return false;
+    const variables = keepUnsafeMarks(new Map([...owner.variables, ...set]), [owner.variables]);
+    for (const key of removed) variables.delete(key);
+    for (const key of set.keys()) graph.computedNames.add(key);
+    owner.variables = variables;
+    if ('priority' in owner) owner.priority = priority ?? owner.priority;
+    else if (!graph.hosts.has(owner.name)) this.localVariables = variables;
+    this.merged.clear();
+    this.mergedInPassing.clear();
+    return true;
   }
 
   private addHost({ host: name, groups, variables }: InventoryChange & { kind: 'addHost' }): boolean {

@@ -6,7 +6,7 @@ import { DataLoader, dataExtensions } from '../formats/loader.ts';
 import { isVaulted } from '../formats/vault.ts';
 import type { ModuleSearch } from '../modules/api.ts';
 import { cached, memoized } from '../utilities/cache.ts';
-import { isFile, isFolder, pythonPluginsIn, readSourceFile } from '../utilities/files.ts';
+import { isFile, isFolder, readSourceFile } from '../utilities/files.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Lineage, Role } from './model.ts';
 
@@ -31,8 +31,6 @@ export class Project extends Controller {
   readonly folders = new Set<string>();
   /** Those of the roles that were included since. Their modules and plugins serve the rest of the run. */
   readonly includedFolders = new Set<string>();
-  /** About included roles, for the including task to show. An executor drops the warnings of `services`. */
-  readonly includeWarnings: string[] = [];
   readonly playbookFolders = new Set<string>();
   private readonly unwatchedLoader: DataLoader;
   private readonly varsFilesLoader: DataLoader;
@@ -119,11 +117,6 @@ export class Project extends Controller {
     if (!this.addPluginFolder(folder)) return;
     // A role's tasks also move when it gains a file, such as one that lists dependencies.
     if (this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));
-    for (const plugin of pythonPluginsIn(join(folder, 'callback_plugins'))) {
-      const warning = `${plugin}: Drover runs no callback plugins, so the run goes on without this one.`;
-      if (this.sealed) this.includeWarnings.push(warning);
-      else this.services.warn(warning);
-    }
     (this.sealed ? this.includedFolders : this.folders).add(folder);
     if (this.mayHoldModules(folder)) this.moduleFolders.push(folder);
   }

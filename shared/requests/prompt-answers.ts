@@ -1,16 +1,15 @@
-import type { Backend, RunDraft } from '../backend/backend.ts';
+import type { RunDraft } from '../backend/backend.ts';
+import type { Program } from '../engine/api.ts';
 import { type PromptQuestion, promptQuestions } from '../playbook/prompts.ts';
 import { hasTaskFiles } from '../run/front-ends.ts';
 import type { Dict } from '../values/value.ts';
 
-/** Loads the project and asks every play's `vars_prompt` before the run starts, since a stack has no terminal. */
+/** Asks every play's `vars_prompt` before the run starts, since a stack has no terminal. */
 export async function withPromptAnswers(
-  backend: Backend,
+  program: Program,
   draft: RunDraft,
-  warn: (message: string) => void,
   ask: (question: PromptQuestion) => Promise<string | undefined>,
 ): Promise<RunDraft> {
-  const program = await backend.load(draft.program, warn);
   const promptAnswers = new Map<number, Dict>();
   for (const question of hasTaskFiles(draft.program) ? promptQuestions(program) : []) {
     const ofPlay: Dict = promptAnswers.get(question.playIndex) ?? new Map();

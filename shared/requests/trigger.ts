@@ -7,6 +7,7 @@ import type { Trigger } from '../triggers/fire.ts';
 import { DroverError, misuse } from '../utilities/diagnostic.ts';
 import { statIfPresent } from '../utilities/files.ts';
 import type { Call, Caller, CwdAndEnv, Options } from './api.ts';
+import { checkTriggerCallbacks } from './callbacks/trigger.ts';
 import { draftOf } from './drafts.ts';
 
 function withFactCaching({ factCaching }: Job, program: ProgramOptions): ProgramOptions {
@@ -68,6 +69,7 @@ export async function readTrigger(
   if (idle)
     throw misuse(`${longFlag(runOptions[idle])} does nothing for ${name}, which runs no playbook.`, 'Leave it out.');
   const { program, flushCache } = await draftOf(call, inProject, connects);
+  await checkTriggerCallbacks(program, caller.warn);
   const startedBy = { kind: guards.kind === 'schedule' ? 'schedule' : 'event', name } as const;
   const request = {
     program: withFactCaching(job, program),

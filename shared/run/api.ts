@@ -1,6 +1,7 @@
-import type { Program, ProgramOptions, Progress, ShownResult, Surroundings } from '../engine/api.ts';
+import type { HostState, Program, ProgramOptions, Progress, ShownResult, Surroundings } from '../engine/api.ts';
 import type { KnownSecrets } from '../formats/secrets.ts';
-import type { Inventory } from '../inventory/api.ts';
+import type { Vault } from '../formats/vault.ts';
+import type { Inventory, VariablesEdit } from '../inventory/api.ts';
 import type { InventoryData } from '../inventory/data.ts';
 import type { ConnectionSettings, Transport } from '../transport/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
@@ -22,6 +23,22 @@ export interface Invocation {
   readonly settings: Readonly<Record<string, string>>;
 }
 
+/** All that loading a run's callback plugins needs, so that `resume` can load them again. Paths are the watcher's. */
+export interface CallbackRequest {
+  /** Those of the playbooks and their roles. */
+  readonly folders: readonly string[];
+  /** The plugins in such folders and in `callback_plugins` that Ansible would call. */
+  readonly files: readonly string[];
+  /** The names in `callbacks_enabled` that are not native. */
+  readonly enabled: readonly string[];
+  /** The stdout callback, if it is not native. */
+  readonly stdout: string | undefined;
+  readonly playbooks: readonly string[];
+  /** `sys.argv` and `context.CLIARGS`. */
+  readonly argv: readonly string[];
+  readonly commandLine: Dict;
+}
+
 /** All that a run needs besides the project's files. Plain data, stored only under the run's key. */
 export interface RunRequest {
   readonly program: ProgramOptions;
@@ -36,6 +53,8 @@ export interface RunRequest {
   readonly refusesPrompts?: boolean | undefined;
   /** The command line prints each whole result, so the history keeps them too. */
   readonly hasMinimalOutput?: boolean | undefined;
+  /** Set if the watcher has callback plugins. Plays and tasks are then announced with their details. */
+  readonly callbacks?: CallbackRequest | undefined;
   /** Kept in the history. None of these may hold a secret. */
   readonly invocation?: Invocation | undefined;
   /** Where the caller was, if that is not `program.cwd`. */
@@ -85,6 +104,32 @@ export type FileWrite = { readonly path: string } & (
   | { readonly kind: 'removed' }
 );
 
+export type VariableChange =
+  | VariablesEdit
+  | { readonly kind: 'state'; readonly host: string; readonly layer: keyof HostState; readonly values: Dict };
+
+/** A run's variables as of its last barrier, for callback plugins. */
+export interface RunAccess {
+  readonly vault: Pick<Vault, 'decrypt'>;
+  /** As they are written. Without a task, those of the play. */
+  variables(host: string | undefined, task: TaskDetails | undefined): Promise<Dict>;
+  hostVariableNames(host: string): Promise<string[]>;
+  /** Evaluated, as in `hostvars`. */
+  hostVariable(host: string, name: string): Promise<Value>;
+  /** Makes changes visible at once. Only a decision stores them. */
+  apply(changes: readonly VariableChange[]): Promise<void>;
+}
+
+/** The callback plugins of a run that waits for them. They get its events through `onEvent`. */
+export interface CallbackGate {
+  /** Serves the events that follow. */
+  attach(access: RunAccess): void;
+  /** Resolves when the plugins have dealt with all events so far. */
+  idle(): Promise<void>;
+  /** As `idle`, and gives what they have changed since the last call. Throws if one has stopped the run. */
+  catchUp(): Promise<VariableChange[]>;
+}
+
 /** What the orchestrator, executors and sweeper run on. */
 export interface Platform extends Ports {
   readonly hostsPerExecutor: number;
@@ -100,6 +145,7 @@ export interface Platform extends Ports {
   onFinished?(run: RunRecord): Promise<void>;
   /** Sees each event as it happens, before it is stored. */
   onEvent?(event: RunEvent): void;
+  readonly callbacks?: CallbackGate | undefined;
   readonly prompt?: Surroundings['prompt'] | undefined;
 }
 
@@ -152,6 +198,20 @@ export interface TaskInfo {
   readonly optional?: boolean | undefined;
 }
 
+export interface TaskDetails {
+  /** See `taskDetails` in playbook/details.ts. */
+  readonly written: Dict;
+  readonly hosts: readonly string[];
+}
+
+export interface PlayDetails {
+  readonly written: Dict;
+  readonly index: number;
+  readonly playbookIndex: number;
+  readonly batch: readonly string[];
+  readonly inventory: Pick<InventoryData, 'hosts' | 'groups'>;
+}
+
 /** What a run shows; `Keeper` says how much of it is kept. Times are milliseconds since 1970. */
 export type RunEvent =
   | {
@@ -161,8 +221,15 @@ export type RunEvent =
       readonly at?: Position | undefined;
       readonly hosts: number;
       readonly free: boolean;
+      readonly details?: PlayDetails | undefined;
     }
-  | { readonly kind: 'task'; readonly time: number; readonly task: TaskInfo; readonly hosts: number }
+  | {
+      readonly kind: 'task';
+      readonly time: number;
+      readonly task: TaskInfo;
+      readonly hosts: number;
+      readonly details?: TaskDetails | undefined;
+    }
   | { readonly kind: 'progress'; readonly task: string; readonly host: string; readonly progress: Progress }
   | ({
       readonly kind: 'result';

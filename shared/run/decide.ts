@@ -1,6 +1,6 @@
 import { encode } from '../formats/codec.ts';
 import { DroverError, ExitCode } from '../utilities/diagnostic.ts';
-import type { RunEvent, Verdict } from './api.ts';
+import type { Platform, RunEvent, Verdict } from './api.ts';
 import type { CloseWork, Decision, Effect, Summary, TaskWork, Work } from './decision.ts';
 import { nextWave, orderHosts, tighterLimit } from './flow/batches.ts';
 import {
@@ -44,6 +44,9 @@ class Deliberation {
   readonly effects: Effect[] = [];
   course: Course;
   turn: number;
+  /** How many of the events have been shown ahead of the decision, for callback plugins to act on. */
+  shownEarly = 0;
+  private isStopping = false;
   private readonly warn = (message: string): void => void this.events.push({ kind: 'warning', message });
 
   constructor(
@@ -56,7 +59,8 @@ class Deliberation {
   }
 
   async nextStep(arrived: readonly Summary[]): Promise<Step> {
-    const { run } = this.world.open;
+    const { run, platform } = this.world.open;
+    if (platform.callbacks) await platform.callbacks.idle();
     const work = this.previous?.work;
     // The hosts of a free step may have only just signalled the end of the play.
     const signals = await (work?.kind === 'task' ? run.recentSignals() : run.signals());
@@ -76,7 +80,10 @@ class Deliberation {
       await this.endTurn(summaries, signals);
       // Under a free strategy the hosts stop by themselves, so having no work left does not mean that all of it ran.
       if (stop && (abort || work?.kind === 'free')) return this.close(stop);
+      this.isStopping = stop !== undefined;
+      if (platform.callbacks) await this.waitForCallbacks();
       const step = await this.findWork();
+      if (platform.callbacks && step.work.kind !== 'close') await this.waitForCallbacks();
       if (!stop || step.work.kind === 'close') return step;
       // The banner of the task that will not run goes too.
       this.events.splice(
@@ -89,6 +96,20 @@ class Deliberation {
       if (!(error instanceof DroverError)) throw error;
       return this.close({ verdict: 'error', exitCode: error.exitCode, error: error.describe() });
     }
+  }
+
+  /** As in Ansible, nothing goes on before the plugins have dealt with all that has happened. */
+  private async waitForCallbacks(): Promise<void> {
+    const { world, course, turn } = this;
+    const { platform, workspace } = world.open;
+    if (!platform.callbacks || this.isStopping || !course.play) return;
+    const { accessTo, effectOf } = await import('./callbacks.ts');
+    platform.callbacks.attach(accessTo(world, course, turn));
+    for (const event of this.events.slice(this.shownEarly)) platform.onEvent?.(withUserPaths(event, workspace));
+    this.shownEarly = this.events.length;
+    const effects = (await platform.callbacks.catchUp()).map((change) => effectOf(change, turn));
+    for (const effect of effects) this.effects.push(effect);
+    await world.apply(effects);
   }
 
   private async endTurn(summaries: readonly Summary[], signals: ReadonlySet<string>): Promise<void> {
@@ -169,7 +190,7 @@ class Deliberation {
       } else if (course.play && course.play.waiting !== '' && !course.halted) {
         const play = startBatch(course, course.play);
         this.course = { ...course, play };
-        this.announcePlay(countHosts(play.batch));
+        await this.announcePlay(countHosts(play.batch));
       } else if (course.halted || !(await this.startNextPlay())) {
         const exitCode = exitCodeOf(course);
         return this.close({ verdict: verdicts.get(exitCode) ?? 'failed', exitCode });
@@ -193,17 +214,29 @@ class Deliberation {
     if (joined.length > 0) this.effects.push({ kind: 'joined', hosts: joined });
     const ordered = world.roster.ranges(orderHosts(hosts, plan.order));
     this.course = startPlay({ ...course, playIndex }, plan, world.roster.ranges(hosts), ordered);
-    if (hosts.length === 0) this.announcePlay(0);
+    if (hosts.length === 0) await this.announcePlay(0);
     if (plan.strategy !== 'linear' && plan.maxFailPercentage !== undefined) {
       this.warn('max_fail_percentage has no effect under a free strategy.');
     }
     return true;
   }
 
-  private announcePlay(hosts: number): void {
+  private async announcePlay(hosts: number): Promise<void> {
     const { play, tree } = playTreeOf(this.world, this.course);
     const { name, strategy } = play.plan;
-    this.events.push({ kind: 'play', time: this.now(), name, at: tree.play.at, hosts, free: strategy !== 'linear' });
+    const details =
+      this.world.open.request.callbacks && (await import('./callbacks.ts')).describePlay(this.world, this.course);
+    const free = strategy !== 'linear';
+    this.events.push({
+      kind: 'play',
+      time: this.now(),
+      name,
+      at: tree.play.at,
+      hosts,
+      free,
+      ...(details && { details }),
+    });
+    if (details) await this.waitForCallbacks();
   }
 
   private async taskStep(): Promise<Step | undefined> {
@@ -219,7 +252,9 @@ class Deliberation {
     const place = { tree, view: world.view(play, tree), frames, host: all[0] ?? 0, id: String(this.turn) };
     const { plan, info } = await planTask(world, place, this.warn);
     const hosts = plan.runOnce || plan.firstHostOnly ? all.slice(0, 1) : all;
-    this.events.push({ kind: 'task', time: this.now(), task: info, hosts: hosts.length });
+    const details =
+      world.open.request.callbacks && (await import('./callbacks.ts')).describeTask(world, tree.taskAt(frames), hosts);
+    this.events.push({ kind: 'task', time: this.now(), task: info, hosts: hosts.length, ...(details && { details }) });
     return this.wave({ kind: 'task', frames, plan, info, earlierWaves: [] }, hosts);
   }
 
@@ -273,6 +308,8 @@ export async function decide(
   const previousEffects = previous?.effects.length ? previous.step : (previous?.previousEffects ?? -1);
   const sliceCount = world.sliceCount;
   const shown = events.map((event) => withUserPaths(event, world.open.workspace));
+  const { platform } = world.open;
+  if (platform.callbacks) for (const event of shown.slice(deliberation.shownEarly)) platform.onEvent?.(event);
   const kept = shown.map((event) => keeper.keep(event));
   return {
     ...step,
@@ -285,4 +322,9 @@ export async function decide(
     keptEvents: kept.some((event, index) => event !== shown[index]) ? kept : undefined,
     previousEffects,
   };
+}
+
+/** For a decision that has become the run's. With callback plugins, its events were shown while it was made. */
+export function showEvents(platform: Platform, { events }: Decision): void {
+  if (!platform.callbacks) for (const event of events) platform.onEvent?.(event);
 }

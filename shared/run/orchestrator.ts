@@ -1,6 +1,6 @@
 import { DroverError } from '../utilities/diagnostic.ts';
 import type { Platform, RunEvent, RunRecord, RunRequest } from './api.ts';
-import { decide } from './decide.ts';
+import { decide, showEvents } from './decide.ts';
 import type { Preparation } from './decision.ts';
 import { finishRun, sealRun } from './finish.ts';
 import { fromRanges } from './flow/ranges.ts';
@@ -90,7 +90,7 @@ async function prepare(
     const world = new World({ platform, run, record, key, request, workspace, program, preparation });
     await checkTargets(world, warn);
     const decision = await decide(world, undefined, [], events);
-    if (await publishDecision(run, decision, key)) for (const event of decision.events) platform.onEvent?.(event);
+    if (await publishDecision(run, decision, key)) showEvents(platform, decision);
   } catch (error) {
     if (error instanceof DroverError) error.message = workspace.secrets.mask(error.message);
     throw error;

@@ -371,17 +371,6 @@ test('an action group that its collection lacks is refused by name', async () =>
   await assert.rejects(async () => load(options), /module_defaults group acme.tools.al\./);
 });
 
-test('each callback plugin is named, beside the playbook and in roles', async () => {
-  const plugins = ['callback_plugins/a.py', 'roles/r/callback_plugins/b.py', 'roles/later/callback_plugins/c.py'];
-  const { events, exitCode } = await run({
-    'play.yml': play(['include_role: {name: later}'], 'roles: [r]'),
-    'callback_plugins/__init__.py': '',
-    ...Object.fromEntries(plugins.map((plugin) => [plugin, ''])),
-  });
-  const named = events.flatMap(({ message }) => /(\w+)\.py: Drover runs no callback/.exec(message)?.[1] ?? []);
-  assert.deepEqual([exitCode, ...named], [0, 'a', 'b', 'c']);
-});
-
 test('a byte order mark that hides the header of a template is named', async () => {
   const files = {
     'play.yml': play([show("lookup('template', 't.j2')")]),

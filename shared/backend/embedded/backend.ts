@@ -44,7 +44,7 @@ interface Loaded {
 /** All hosts are one slice, which this process works on at once. So the queue has nothing to deliver. */
 function embeddedPlatform(
   ports: EmbeddedPorts,
-  { onEvent, prompt, askPassphrase }: Watcher,
+  { onEvent, prompt, askPassphrase, callbacks }: Watcher,
   loaded?: Loaded,
 ): Platform {
   let workspace: Workspace | undefined;
@@ -71,6 +71,7 @@ function embeddedPlatform(
     lastingKey: embeddedKey(ports),
     onEvent,
     prompt,
+    callbacks,
   };
 }
 

@@ -82,11 +82,10 @@ async function notificationsOf(context: TaskContext, endings: readonly Ending[],
 }
 
 /** Loads what the task chose to include, so that a fault is this task's. One of syntax ends the run. */
-function checkInclusions({ project, task, run }: TaskContext, ending: LoopEnding): LoopEnding {
+function checkInclusions({ project, task }: TaskContext, ending: LoopEnding): LoopEnding {
   const { whole, items = [whole] } = ending;
   try {
     for (const { inclusion } of items) if (inclusion) expandInclusion(project, task, inclusion);
-    for (const warning of project.includeWarnings.splice(0)) run.surroundings.warn(warning);
     return ending;
   } catch (error) {
     const result = resultOfError(error);

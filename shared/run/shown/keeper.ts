@@ -27,6 +27,13 @@ function isSame(kept: Dict, whole: Dict): boolean {
 const isItem = (value: Value): value is Dict =>
   isDict(value) && ['ansible_loop_var', 'censored', 'resource'].some((name) => value.has(name));
 
+/** What only callback plugins get to see is neither kept nor printed. */
+export function withoutDetails(event: RunEvent): RunEvent {
+  if (event.kind !== 'play' && event.kind !== 'task') return event;
+  const { details: _, ...rest } = event;
+  return rest;
+}
+
 /** Says what of a run's events outlives its key: what its own verbosity shows, with its secrets masked. */
 export class Keeper {
   /** The secrets that a decision has told all executors of. */
@@ -53,6 +60,7 @@ export class Keeper {
   /** The event itself if all of it is kept. `action` is that of the task that a result is of. */
   keep(event: RunEvent, action = ''): RunEvent {
     const { secrets } = this;
+    if ((event.kind === 'play' || event.kind === 'task') && event.details) return this.keep(withoutDetails(event));
     if (event.kind === 'result') return this.keepResult(event, action);
     if (event.kind === 'progress' && event.progress.kind === 'item') {
       const progress = this.keepResult(event.progress, action);

@@ -104,7 +104,8 @@ export class World {
       else if (effect.kind === 'included') this.keepIncluded(effect.paths);
       else if (effect.kind === 'inventory') {
         this.withCachedFacts = new WeakMap();
-        this.inventoryChanges.push(effect.change);
+        // As in Ansible, a refresh undoes what callback plugins have set.
+        if (effect.change.kind !== 'variables') this.inventoryChanges.push(effect.change);
         this.inventory.apply(effect.change);
       } else if (effect.kind === 'refresh') {
         this.withCachedFacts = new WeakMap();

@@ -124,10 +124,19 @@ class FreeBatch {
     if (planned.runOnce) warn('run_once has no effect under a free strategy: the task runs on every host.');
     if (planned.anyErrorsFatal) warn('any_errors_fatal has no effect under a free strategy.');
     const occurrence = { info, plan: { ...planned, runOnce: false }, tree, frames, view, turn, order, recovering };
+    const details =
+      world.open.request.callbacks &&
+      (await import('../callbacks.ts')).describeTask(world, tree.taskAt(frames), [host]);
     const finished = await this.slots.hold(step + pathKey(frames), planned.throttle, host, () =>
       this.holdFork(holdsFork, host, () => {
         if (!ledger.notes.has(info.id))
-          ledger.emit({ kind: 'task', time: world.open.platform.clock.now(), task: info, hosts: 1 });
+          ledger.emit({
+            kind: 'task',
+            time: world.open.platform.clock.now(),
+            task: info,
+            hosts: 1,
+            ...(details && { details }),
+          });
         ledger.note(info.id, true);
         return runHostTask(this.shift, occurrence, host);
       }),

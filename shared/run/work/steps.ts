@@ -1,6 +1,6 @@
 import { forEachLimited } from '../../utilities/concurrency.ts';
 import { bounded } from '../../utilities/waiting.ts';
-import { decide } from '../decide.ts';
+import { decide, showEvents } from '../decide.ts';
 import type { Decision, Summary } from '../decision.ts';
 import { finishRun } from '../finish.ts';
 import { fromRanges } from '../flow/ranges.ts';
@@ -68,7 +68,7 @@ async function readSummaries({ world }: Shift, decision: Decision): Promise<Summ
 
 function adopt({ world }: Shift, decision: Decision): Decision {
   world.adopt(decision);
-  for (const event of decision.events) world.open.platform.onEvent?.(event);
+  showEvents(world.open.platform, decision);
   return decision;
 }
 
@@ -114,6 +114,9 @@ async function takeStep(shift: Shift, decision: Decision, recovering: boolean): 
 /** Takes steps from `first` on, until there is nothing to do for now. Gives the last decision it saw. */
 export async function takeSteps(shift: Shift, first: Decision): Promise<Decision> {
   await shift.world.catchUp(first);
+  const { callbacks } = shift.world.open.platform;
+  if (callbacks && first.course.play)
+    callbacks.attach((await import('../callbacks.ts')).accessTo(shift.world, first.course, first.turn));
   shift.locks = SliceLocks.of(shift, first);
   await shift.locks?.inherit();
   const over = new AbortController();
