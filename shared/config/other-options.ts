@@ -1,5 +1,4 @@
 import { DroverError } from '../utilities/diagnostic.ts';
-import { globFiles } from '../utilities/glob.ts';
 import { parseBoolean } from '../values/value.ts';
 import {
   count,
@@ -9,7 +8,6 @@ import {
   option,
   optionalText,
   path,
-  paths,
   type Reader,
   shortPluginName,
   text,
@@ -38,12 +36,6 @@ function announced<T>(read: Reader<T>, message: string): Reader<T> {
   };
 }
 
-const noPythonFiles = only(
-  paths(':'),
-  (folders) => folders.every((folder) => globFiles(`${folder}/*.py`).length === 0),
-  'Drover runs no vars plugins. Put the variables in group_vars and host_vars.',
-);
-
 const perMethod = (method: string) => {
   const [section, variable] = [`${method}_become_plugin`, method.toUpperCase()];
   return [
@@ -66,8 +58,6 @@ const refused = [
     within('jinja2.ext.do', 'jinja2.ext.loopcontrols', 'jinja2.ext.i18n', 'jinja2.ext.debug'),
     '',
   ),
-  option('DEFAULT_VARS_PLUGIN_PATH vars_plugins VARS_PLUGINS', noPythonFiles),
-  option('VARIABLE_PLUGINS_ENABLED vars_plugins_enabled VARS_ENABLED', exactly('host_group_vars'), 'host_group_vars'),
   option(
     'RUN_VARS_PLUGINS run_vars_plugins RUN_VARS_PLUGINS',
     only(text, (when) => when === 'demand'),
@@ -118,15 +108,6 @@ const refused = [
 
 /** Settings without effect on the outcome. They are read for the `config` lookup, or to say that they do nothing. */
 const harmless = [
-  option(
-    'CALLBACKS_ENABLED callbacks_enabled CALLBACKS_ENABLED',
-    announced(list, 'Drover runs no callback plugins'),
-    '',
-  ),
-  option(
-    'DEFAULT_LOG_PATH log_path LOG_PATH',
-    announced(path, 'Drover writes no log file; "drover runs" lists past runs'),
-  ),
   option(
     'PYTHON_MODULE_RLIMIT_NOFILE python_module_rlimit_nofile PYTHON_MODULE_RLIMIT_NOFILE',
     announced(count, "Drover keeps the host's own limit on open files"),

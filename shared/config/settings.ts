@@ -65,6 +65,12 @@ export const options = {
   lookupPlugins: pluginFolders('DEFAULT_LOOKUP_PLUGIN_PATH lookup_plugins LOOKUP_PLUGINS', 'lookup'),
   actionPlugins: pluginFolders('DEFAULT_ACTION_PLUGIN_PATH action_plugins ACTION_PLUGINS', 'action'),
   callbackPlugins: pluginFolders('DEFAULT_CALLBACK_PLUGIN_PATH callback_plugins CALLBACK_PLUGINS', 'callback'),
+  varsPlugins: pluginFolders('DEFAULT_VARS_PLUGIN_PATH vars_plugins VARS_PLUGINS', 'vars'),
+  varsPluginsEnabled: option('VARIABLE_PLUGINS_ENABLED vars_plugins_enabled VARS_ENABLED', list, 'host_group_vars'),
+  inventoryPluginFolders: pluginFolders(
+    'DEFAULT_INVENTORY_PLUGIN_PATH inventory_plugins INVENTORY_PLUGINS',
+    'inventory',
+  ),
   playbookDir: option('PLAYBOOK_DIR playbook_dir PLAYBOOK_DIR', path),
 
   /** Undefined unless the user set it: then all hosts go at once. */

@@ -75,7 +75,6 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
   const folder = frontEnd.baseFolder;
   const varsPlugins = new VarsPlugins({ settings, env, vault }, noteSecret);
   varsPlugins.addFolder(folder);
-  varsPlugins.seal();
   const inventoryServices = {
     varsPlugins,
     loader: loaderFor(() => {}, onLoad),

@@ -47,11 +47,7 @@ for (const [text, env, message] of [
   ['[defaults]\nforks = 1\nforks = 2', {}, /cfg:3:1: .*twice/],
   ['[defaults]\nforks = 5 # five', {}, /cfg:2:1: forks: .*starts with ";"/s],
   ['[defaults]\nstrategy = debug', {}, /strategy: "debug" is not supported/],
-  [
-    '[defaults]\nvars_plugins_enabled = host_group_vars,community.sops.sops',
-    {},
-    /vars_plugins_enabled: Drover does not/,
-  ],
+  ['[defaults]\nrun_vars_plugins = start', {}, /run_vars_plugins: Drover does not/],
   ['[inventory_plugin_yaml]\nyaml_valid_extensions = .inv', {}, /yaml_valid_extensions: Drover does not/],
   ['[connection]\nssh_agent = /run/agent', {}, /ssh_agent: .*SSH_AUTH_SOCK/s],
   ['', { ANSIBLE_SSH_EXECUTABLE: 'tsh' }, /^ANSIBLE_SSH_EXECUTABLE: /],

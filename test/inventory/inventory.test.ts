@@ -137,7 +137,6 @@ for (const [name, content, message] of [
   ['a.yml', '```yaml\nweb:\n```', /Markdown fence/],
   ['a.json', '// hosts\n{"web": {}}', /a.json:\d+:\d+: YAML/],
   ['a.toml', '[a\n', /a.toml:1:/],
-  ['a.yml', 'plugin: azure_rm', /a.yml:1:1: .*"azure_rm" is not supported/],
   ['a.yml', 'plugin: constructed\nkeyed: []', /a.yml:2:1: .*"keyed" is not supported/],
   ['z.yml', 'plugin: constructed\nstrict: true\ncompose: {x: nope}', /z.yml:3:11: For the host first: .*undefined/],
   ['a.aws_ec2.yml', 'plugin: aws_ec2\nuse_ssm_inventory: true', /"use_ssm_inventory" is not supported/],
@@ -161,14 +160,6 @@ test('a missing source warns, and a comma list needs no file', async () => {
   const { inventory, warnings } = await openInventory(folderWith({}), ['nope', 'a:22, b,']);
   assert.deepEqual([inventory.match('all'), inventory.variables('a', []).get('ansible_port')], [['a', 'b'], 22n]);
   assert.match(warnings.join(), /Unable to parse .*nope/);
-});
-
-test('a vars plugin beside the playbook is refused', async () => {
-  const { inventory } = await open({ hosts });
-  assert.throws(
-    () => inventory.variables('lone', [folderWith({ 'vars_plugins/cmdb.py': '' })]),
-    /cmdb.py: .*no vars plugins/,
-  );
 });
 
 test('constructed refuses a fact that Ansible would take from its cache', async () => {

@@ -15,6 +15,8 @@ export const searchPathSettings = [
   'testPlugins',
   'lookupPlugins',
   'actionPlugins',
+  'varsPlugins',
+  'inventoryPluginFolders',
 ] as const satisfies readonly (keyof Settings)[];
 
 /** Where a bundle keeps the module sources of the user's Ansible. */

@@ -6,7 +6,6 @@ import type { PythonHost } from '../../python/host.ts';
 import { Sidecar } from '../../python/sidecar.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import { placesOf } from './places.ts';
 import { inventoryProgram } from './source.ts';
 
 export interface PluginPlace {
@@ -41,7 +40,7 @@ export class InventoryInterpreter {
 
   async prepare(): Promise<void> {
     const { settings, folders } = this.place;
-    const configured = { vars: placesOf(settings).varsPlugins, inventory: placesOf(settings).inventoryPluginFolders };
+    const configured = { vars: settings.varsPlugins, inventory: settings.inventoryPluginFolders };
     await this.call('prepare', [{ configured, folders }]).catch((error: Error) => {
       this.host.stop();
       throw new DroverError(

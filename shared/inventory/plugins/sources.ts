@@ -3,7 +3,6 @@ import { shortPluginName } from '../../config/option.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { pythonPluginsIn } from '../../utilities/files.ts';
 import type { InventoryRequest, Source } from '../formats/source.ts';
-import { placesOf } from './places.ts';
 import type { InventoryPlugins, Reading } from './read-source.ts';
 
 const formats = ['host_list', 'advanced_host_list', 'script', 'auto', 'yaml', 'ini', 'toml'];
@@ -22,7 +21,7 @@ export class PythonSources {
     const { pluginFolders = [], settings } = this.request;
     const folders = [
       ...pluginFolders.map((folder) => join(folder, 'inventory_plugins')),
-      ...placesOf(settings).inventoryPluginFolders,
+      ...settings.inventoryPluginFolders,
     ];
     return folders.flatMap(pythonPluginsIn).some((file) => basename(file) === `${name}.py`);
   }

@@ -6,7 +6,6 @@ import { pythonPluginsIn } from '../../utilities/files.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import type { InventoryGraph } from '../graph.ts';
 import type { InventoryInterpreter, PluginPlace } from './interpreter.ts';
-import { placesOf } from './places.ts';
 
 export interface VarsQuestion {
   /** That of an inventory source or a playbook. */
@@ -61,7 +60,7 @@ export class VarsPlugins {
   }
 
   private async loadAnew(warn: (message: string) => void): Promise<void> {
-    const { varsPlugins, varsPluginsEnabled } = placesOf(this.place.settings);
+    const { varsPlugins, varsPluginsEnabled } = this.place.settings;
     const enabled = varsPluginsEnabled.map(shortPluginName).filter((name) => name !== 'host_group_vars');
     const names = [...this.folders.flatMap(varsPluginsIn), ...varsPlugins.flatMap(pythonPluginsIn), ...enabled];
     const isKnown = names.length === (this.names?.length ?? 0);
@@ -109,7 +108,7 @@ export class VarsPlugins {
   }
 
   private get readsFiles(): boolean {
-    return placesOf(this.place.settings).varsPluginsEnabled.some((name) => shortPluginName(name) === 'host_group_vars');
+    return this.place.settings.varsPluginsEnabled.some((name) => shortPluginName(name) === 'host_group_vars');
   }
 
   private accept(graph: InventoryGraph, reply: Value): (Dict | undefined)[] {

@@ -7,4 +7,4 @@ export type PythonKind = (typeof pluginKinds)[number];
 
 /** The configured ones, which are searched besides those of playbooks and roles. */
 export const pluginFolders = (kind: PythonKind, settings: Settings): readonly string[] =>
-  kind === 'vars' || kind === 'inventory' ? [] : settings[`${kind}Plugins`];
+  kind === 'inventory' ? settings.inventoryPluginFolders : settings[`${kind}Plugins`];
