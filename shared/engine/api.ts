@@ -232,6 +232,8 @@ export interface Program {
   readonly fingerprint: string;
   planPlay(play: PlayNode, view: RunView, surroundings: Surroundings): Promise<PlayPlan>;
   planTask(place: TaskPlace): Promise<TaskPlan>;
+  /** About the tasks that cannot run, for the user to hear before the first one. */
+  readonly forewarnings?: (() => Promise<string[]>) | undefined;
   /** How the play, or else any play, would reach the host. Undefined if that is not known yet. May throw a `Suspension`. */
   connectionOf(host: string, view: RunView, play?: PlayNode): ConnectionSettings | undefined;
   /** Every failure of the task is an outcome. Only an `Interruption` is thrown. */

@@ -49,6 +49,7 @@ export interface PlayDescription {
 export interface ProjectDescription {
   /** Each task once, handlers included. */
   readonly tasks: readonly TaskDescription[];
+  readonly program?: Program;
   readonly plays?: readonly PlayDescription[];
   /** The folders of the playbooks and roles. */
   readonly folders: readonly string[];
@@ -198,5 +199,11 @@ export function describeTasks(program: Program, foresight?: Foresight): ProjectD
   const project = foresight?.project ?? loaded(program).project;
   const describer = new Describer(project, foresight);
   const plays = loaded(program).plays.map((play) => describer.describe(play));
-  return { tasks: [...describer.tasks.values()], plays, folders: [...describer.folders], files: project.loadedFiles() };
+  return {
+    tasks: [...describer.tasks.values()],
+    program,
+    plays,
+    folders: [...describer.folders],
+    files: project.loadedFiles(),
+  };
 }

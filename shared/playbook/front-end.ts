@@ -3,8 +3,12 @@ import type { AdHocTask, ProgramOptions, ProgramServices } from '../engine/api.t
 import { type FrontEnd, variableFolders } from '../engine/front-end.ts';
 import { userPath } from '../utilities/files.ts';
 
-const loaderOf = (options: ProgramOptions) => async (services: ProgramServices) =>
-  (await import('./program.ts')).loadProgram(options, services);
+const loaderOf = (options: ProgramOptions) => async (services: ProgramServices) => {
+  const program = await (await import('./program.ts')).loadProgram(options, services);
+  // An ad hoc task speaks for itself.
+  if (!('playbooks' in options.source)) return program;
+  return Object.assign(program, { forewarnings: async () => (await import('./forewarning.ts')).forewarnings(program) });
+};
 
 export function playbookFrontEnd(playbooks: readonly string[], options: ProgramOptions): FrontEnd {
   const taskFiles = playbooks.map((path) => userPath(path, options));

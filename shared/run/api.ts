@@ -102,6 +102,8 @@ export type FileWrite = { readonly path: string } & (
   | { readonly kind: 'folder'; readonly mode: number }
   | { readonly kind: 'link'; readonly target: string }
   | { readonly kind: 'removed' }
+  /** What `synchronize` has set on a file that is there. `modified` is in seconds. */
+  | ({ readonly kind: 'attributes' } & { readonly [name in 'mode' | 'uid' | 'gid' | 'modified']?: number | undefined })
 );
 
 export type VariableChange =

@@ -28,7 +28,8 @@ export function selectHosts(world: World, patterns: readonly string[], warn: War
   return inventory.match(patterns, warn).filter((host) => (limited?.has(host) ?? true) && (only?.has(host) ?? true));
 }
 
-export function planPlay(world: World, node: PlayNode, playIndex: number, warn: Warn): Promise<PlayPlan> {
+export async function planPlay(world: World, node: PlayNode, playIndex: number, warn: Warn): Promise<PlayPlan> {
+  if (playIndex === 0) for (const message of (await world.open.program.forewarnings?.()) ?? []) warn(message);
   return world.open.program.planPlay(node, world.view(), planningSurroundings(world.open, `play-${playIndex}`, warn));
 }
 

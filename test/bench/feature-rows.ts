@@ -98,6 +98,7 @@ export const moduleRows: Record<string, Row> = {
   stat: (s) => looped(s, { stat: { path: `${s.dir}/script.sh` } }),
   slurp: (s) => ({ slurp: { src: `${s.dir}/text` } }),
   fetch: (s) => ({ fetch: { src: `${s.dir}/text`, dest: 'fetched' } }),
+  synchronize: (s) => ({ synchronize: { src: `${s.name}/tree/`, dest: `${s.dir}/synchronized`, delete: true } }),
   tempfile: (s) => looped(s, { tempfile: {} }),
   assemble: (s) => ({ assemble: { src: `${s.dir}/tree/0`, dest: `${s.dir}/assembled` } }),
   unarchive: (s) => ({ unarchive: { src: `${s.name}/tree.tgz`, dest: `${s.dir}/unpacked` } }),

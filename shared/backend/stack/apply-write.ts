@@ -1,5 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lchownSync,
+  lutimesSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { FileWrite } from '../../run/api.ts';
 import type { Blobs } from '../../run/ports.ts';
@@ -23,8 +33,25 @@ function confine(path: string, projects: readonly string[]): string {
   throw new DroverError(`The run wrote ${path}, which is outside the project folder`);
 }
 
+/** A stack cannot make a program run as another account. */
+function setAttributes(write: Extract<FileWrite, { kind: 'attributes' }>, projects: readonly string[]): void {
+  const { mode, uid, gid, modified } = write;
+  const path = projects.includes(write.path) ? write.path : confine(write.path, projects);
+  const status = statLink(path);
+  if (!status) return;
+  withFile('write', path, () => {
+    if ((uid ?? gid) !== undefined) lchownSync(path, uid ?? -1, gid ?? -1);
+    if (mode !== undefined && !status.isSymbolicLink()) chmodSync(path, mode & (status.isDirectory() ? 0o3777 : 0o777));
+    if (modified !== undefined) lutimesSync(path, new Date(), new Date(modified * 1000));
+  });
+}
+
 /** Makes one change, and never outside `projects`. A file appears whole or not at all. */
 export function applyWrite(write: FileWrite, content: Buffer | undefined, projects: readonly string[]): void {
+  if (write.kind === 'attributes') {
+    setAttributes(write, projects);
+    return;
+  }
   const path = confine(write.path, projects);
   withFile('write', path, () => {
     const isFolder = statLink(path)?.isDirectory();

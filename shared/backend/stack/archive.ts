@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { Runtime } from '../../config/runtimes.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import type { Originals } from './synchronize/originals.ts';
 
 /** Paths are those on the machine that packed the bundle. */
 export type Entry = { readonly path: string } & (
@@ -17,6 +18,7 @@ export interface Bundle {
   /** The folders whose changes are kept. */
   readonly projects: readonly string[];
   readonly entries: readonly Entry[];
+  readonly originals?: Originals | undefined;
   readonly runtimes?: readonly Runtime[] | undefined;
 }
 
@@ -39,15 +41,15 @@ const versions = { plain: 1, withRuntimes: 2 };
 const blobName = (plain: Uint8Array) => `bundles/${createHash('sha256').update(plain).digest('hex')}`;
 
 /**
- * One line of JSON that lists the entries, then the files' contents. It holds no times and no owners, and the hash is
- * taken before compression, so the same files always give the same name.
+ * One line of JSON that lists the entries, then the files' contents. Only `originals` hold times and owners, and the
+ * hash is taken before compression, so the same files always give the same name.
  */
-function serialize({ projects, entries, runtimes }: Archived): Buffer {
+function serialize({ projects, entries, originals, runtimes }: Archived): Buffer {
   const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const listed = sorted.map((entry) => (entry.kind === 'file' ? { ...entry, content: entry.content.length } : entry));
   const contents = sorted.flatMap((entry) => (entry.kind === 'file' ? [entry.content] : []));
   const version = runtimes ? versions.withRuntimes : versions.plain;
-  const listing = JSON.stringify({ version, projects, entries: listed, runtimes });
+  const listing = JSON.stringify({ version, projects, entries: listed, originals, runtimes });
   return Buffer.concat([Buffer.from(`${listing}\n`), ...contents]);
 }
 
@@ -57,10 +59,10 @@ function serializeRuntime({ name, files }: Runtime) {
   return { name, plain, blob: blobName(plain) };
 }
 
-export function writeArchive({ projects, entries, runtimes = [] }: Bundle): Archive {
+export function writeArchive({ projects, entries, originals, runtimes = [] }: Bundle): Archive {
   const beside = runtimes.map(serializeRuntime);
   const named = beside.length > 0 ? Object.fromEntries(beside.map(({ name, blob }) => [name, blob])) : undefined;
-  const plain = serialize({ projects, entries, runtimes: named });
+  const plain = serialize({ projects, entries, originals, runtimes: named });
   return {
     name: blobName(plain),
     bytes: gzipSync(plain, { level: 1 }),

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { ProgramOptions } from '../../engine/api.ts';
+import { cached } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { listFolder, withFile } from '../../utilities/files.ts';
 import { globFiles } from '../../utilities/glob.ts';
@@ -40,6 +41,9 @@ export class Collector {
   /** By path. Entries added during a loop over it are met by that loop. */
   readonly entries = new Map<string, Entry>();
   private readonly walked = new Set<string>();
+  /** What a task is known to send, and to exclude. */
+  private readonly chosen = new Set<string>();
+  private readonly unneeded = new Set<string>();
   private readonly secretReason: ReturnType<typeof secretFileJudge>;
   private readonly isGitIgnored: ReturnType<typeof gitIgnoreJudge>;
   private readonly trackedAt: ReturnType<typeof trackedFileFinder>;
@@ -74,6 +78,21 @@ export class Collector {
     this.add(path);
     // Entries that get added on the way are met too.
     for (const entry of this.entries.values()) if (entry.kind === 'leftOut' && entry.unlessNamed) this.add(entry.path);
+  }
+
+  /** For a task that sends some of a tree, outer paths first. Secrets, `.git` and the user's own list still stay. */
+  addChosen(sent: readonly string[], excluded: readonly string[]): void {
+    const folders = new Map<string, string>();
+    const placeOf = (path: string) =>
+      join(
+        cached(folders, dirname(path), () => realPath(dirname(path))),
+        basename(path),
+      );
+    const places = sent.map(placeOf).filter((path) => !path.split('/').includes('.git'));
+    for (const path of places) this.chosen.add(path);
+    for (const path of excluded) this.unneeded.add(placeOf(path));
+    if (sent[0] !== undefined) this.addMentioned(sent[0], true);
+    for (const path of places) if (this.entries.get(path)?.kind === 'leftOut') this.visit(path, false);
   }
 
   /** Whether the path lies in what has been packed or left out so far. */
@@ -164,8 +183,8 @@ export class Collector {
 
   private reasonToSkip(path: string, status: Stats): string | undefined {
     if (ruling(this.ownRules, path, status.isDirectory()) === 'ignored') return `${ignoreFile} lists it`;
-    if (toolFolders.has(basename(path)) || (status.isDirectory() && existsSync(join(path, 'pyvenv.cfg'))))
-      return 'it belongs to another tool';
+    const isOfTool = toolFolders.has(basename(path)) || (status.isDirectory() && existsSync(join(path, 'pyvenv.cfg')));
+    if (isOfTool && !this.chosen.has(path)) return 'it belongs to another tool';
     if (dirname(path) === this.home && basename(path).startsWith('.')) return 'it is a hidden file of the home folder';
     return path === this.embeddedStore ? 'it is the embedded store' : undefined;
   }
@@ -175,6 +194,8 @@ export class Collector {
     const isFolder = status.isDirectory();
     if (ruling(this.ownRules, path, isFolder) === 'wanted') return undefined;
     if (looksSecret(path, status)) return 'such files usually hold secrets';
+    if (this.chosen.has(path)) return undefined;
+    if (this.unneeded.has(path)) return 'the task that synchronizes its folder excludes it';
     const isCode = () => (isFolder || status.isSymbolicLink()) && holdsCode(path);
     const isIgnored = this.isGitIgnored(path, isFolder) && !isCode() && !this.trackedAt(path).includes(path);
     return isIgnored ? gitIgnoresIt : undefined;

@@ -84,7 +84,8 @@ function inValue(value: Value, place: Place): Mention[] {
   const isController = (key: string) => /^(local|localhost|127\.0\.0\.1)$/.test(String(value.get(key)));
   const isLocal =
     place.isLocal || value.has('local_action') || ['delegate_to', 'connection', 'hosts'].some(isController);
-  const isRemoteSource = place.isRemoteSource || /^(yes|true)$/i.test(String(value.get('remote_src')));
+  const isRemoteSource =
+    place.isRemoteSource || /^(yes|true)$/i.test(String(value.get('remote_src'))) || value.get('mode') === 'pull';
   return [...value].flatMap(([name, entry]) => {
     const key = builtinName(String(name));
     return inValue(entry, { key, isLocal, isRemoteSource: isRemoteSource || key === 'fetch' || key === 'slurp' });

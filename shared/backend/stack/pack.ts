@@ -6,6 +6,7 @@ import { variableFolders } from '../../engine/front-end.ts';
 import { textOf } from '../../engine/written.ts';
 import { bridgeSources } from '../../modules/bridge/bundle.ts';
 import { describeTasks, type ProjectDescription } from '../../playbook/describe.ts';
+import { builtinName } from '../../playbook/model.ts';
 import { frontEndOf, hasTaskFiles } from '../../run/front-ends.ts';
 import type { CloudSecrets } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
@@ -158,6 +159,14 @@ export async function collectBundle(program: ProgramOptions, cloud: CloudSecrets
   return bundle;
 }
 
+const namesInYaml = ({ entries }: Collector, pattern: RegExp): boolean =>
+  [...entries.values()].some(
+    (entry) =>
+      entry.kind === 'file' &&
+      /(?<!\/meta\/runtime)\.ya?ml$/.test(entry.path) &&
+      pattern.test(entry.content.toString()),
+  );
+
 /** The project, and whatever outside it a run needs. */
 export async function gatherFiles(
   program: ProgramOptions,
@@ -182,6 +191,11 @@ export async function gatherFiles(
   }
   for (const file of limit.match(limitFilePattern) ?? []) files.add(userPath(file, program));
   files.addWanted();
+  const synchronizes = () =>
+    tasks.some(({ action }) => builtinName(action) === 'synchronize') ||
+    namesInYaml(files, /\bsynchronize(:|\s+\w+=)|module: .*synchronize/);
+  const packing = () => import('./synchronize/packing.ts');
+  if (description?.program && synchronizes()) await (await packing()).addSynchronized(files, description.program);
   await frontEndOf(program).packNamedFiles?.(files);
   addNamedFiles(files, program, description);
   addReferences(files, program);
@@ -191,9 +205,13 @@ export async function gatherFiles(
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }
   const runtimes: Runtime[] = (await frontEndOf(program).runtimesFor?.([...files.entries.values()])) ?? [];
+  const entries = files.finish();
   return {
     projects,
-    entries: files.finish(),
+    entries,
+    originals: synchronizes()
+      ? (await packing()).originalsOf(entries, !hasTaskFiles(program) || namesInYaml(files, /\bpull\b/))
+      : undefined,
     runtimes: [...runtimes, ...python.runtimes],
     plugins: python.plugins,
   };

@@ -76,7 +76,8 @@ export async function lostWriteRefusal(
   task: TaskDescription,
   program: ProgramOptions,
 ): Promise<DroverError | undefined> {
-  const isFetch = shortName(task) === 'fetch';
+  const isPull = shortName(task) === 'synchronize' && task.args.get('mode') === 'pull' && task.delegate === undefined;
+  const isFetch = isPull || shortName(task) === 'fetch';
   const writes = isFetch || (runsOnController(task) && (await task.module?.traits())?.writesFile);
   const path = writes ? literalPath(task, 'dest', 'path') : undefined;
   if (path === undefined || !/^[/~]/.test(path)) return undefined;

@@ -21,11 +21,13 @@ import { Mirror } from './mirror.ts';
 import { isWithin, realPath, statLink } from './paths.ts';
 import { RuntimeFolders } from './runtimes.ts';
 import { isUnchanged, type Snapshot, takeSnapshot } from './snapshot.ts';
+import { type Originals, restoreTimes } from './synchronize/originals.ts';
 
 export interface WorkingCopy {
   readonly mirror: Mirror;
   /** As paths in the mirror. */
   readonly projects: readonly string[];
+  readonly originals: Originals | undefined;
   /** The blob of each runtime that came along, by its name. */
   readonly runtimes: Readonly<Record<string, string>>;
   /** Why files are missing and what to do, by their paths in the mirror. */
@@ -61,7 +63,7 @@ function noteOn({ path, reason, unlessNamed }: LeftOut, projects: readonly strin
 
 const maxLinks = 40;
 
-function unpack({ projects, entries, runtimes = {} }: Archived, mirror: Mirror): WorkingCopy {
+function unpack({ projects, entries, originals, runtimes = {} }: Archived, mirror: Mirror): WorkingCopy {
   const place = (path: string) => join(mirror.root, resolve('/', path));
   const leftOut = new Map<string, string>();
   const parents = new Set(entries.map(({ path }) => dirname(path)));
@@ -80,6 +82,7 @@ function unpack({ projects, entries, runtimes = {} }: Archived, mirror: Mirror):
   }
 
   for (const entry of entries) create(entry, place(entry.path));
+  if (originals) restoreTimes(originals, mirror, 'files');
   const links = new Set(entries.filter(({ kind }) => kind === 'link').map(({ path }) => place(path)));
 
   function whyMissing(written: string, linksLeft = maxLinks): string | undefined {
@@ -109,7 +112,7 @@ function unpack({ projects, entries, runtimes = {} }: Archived, mirror: Mirror):
     return `${atHome} lies outside of what was sent to the stack, so it cannot be looked for. Move it into the project, or run without --stack.`;
   }
 
-  return { mirror, projects: ownProjects, leftOut, runtimes, whyMissing, whyUnknown };
+  return { mirror, projects: ownProjects, originals, leftOut, runtimes, whyMissing, whyUnknown };
 }
 
 function removeTree(folder: string): void {

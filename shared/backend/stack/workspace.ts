@@ -3,6 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { setCarriedRuntimes } from '../../config/runtimes.ts';
 import type { Program, ProgramOptions, TaskOutcome } from '../../engine/api.ts';
 import { withInstanceIdentities } from '../../inventory/instance-id.ts';
+import { replaceControllerDisk } from '../../modules/synchronize/disk-in-use.ts';
 import { setStackPython } from '../../python/runtime.ts';
 import type { RunRequest, Workspace } from '../../run/api.ts';
 import type { Ports } from '../../run/ports.ts';
@@ -60,12 +61,22 @@ function explaining(program: Program, copy: WorkingCopy): Program {
     plays: program.plays,
     fingerprint: program.fingerprint,
     includedFiles: program.includedFiles,
+    forewarnings: program.forewarnings,
     planPlay: (...args) => program.planPlay(...args),
     planTask: (place) => program.planTask(place),
     connectionOf: (...args) => program.connectionOf(...args),
     expand: (...args) => program.expand(...args),
     execute: async (run) => explainOutcome(await program.execute(run), copy),
   };
+}
+
+function refuseUnforeseen(): never {
+  throw new DroverError(
+    "The project was sent to the stack without its files' times and owners, which synchronize needs",
+    {
+      remedy: 'Name the module in the task, without a template.',
+    },
+  );
 }
 
 /** A run's files on an executor: a working copy of its bundle, whose changes travel through the blobs. */
@@ -78,7 +89,9 @@ export async function openStackWorkspace(
   if (request.bundle === undefined) throw new DroverError('The run was started without a bundle');
   const copy = await scratch.checkOut(request.bundle);
   const { mirror, projects } = copy;
-  const exchange = new WriteExchange(run, copy, blobs, stackKey);
+  const disk = copy.originals && new (await import('./synchronize/stack-disk.ts')).StackDisk(copy, copy.originals);
+  const exchange = new WriteExchange(run, copy, blobs, stackKey, disk);
+  replaceControllerDisk(() => disk ?? refuseUnforeseen());
   const options = mirror.mapOptions({
     ...request.program,
     env: executorEnvironment(request.program.env, services.searchPath),
@@ -178,6 +191,7 @@ export async function openStackWorkspace(
       setStackPython();
       relocateControllerFiles();
       setLeftOutFiles();
+      replaceControllerDisk();
       setCarriedRuntimes();
       setTimeZone();
       await local.close();

@@ -9,6 +9,7 @@ import { applyWrite, isGitPath, readWritten } from './apply-write.ts';
 import { isWithin, statLink } from './paths.ts';
 import { markOf, type Snapshot, takeSnapshot } from './snapshot.ts';
 import type { StackKey } from './stack-key.ts';
+import type { StackDisk } from './synchronize/stack-disk.ts';
 import type { WorkingCopy } from './working-copy.ts';
 
 const maxWrittenBytes = 200 * 2 ** 20;
@@ -37,12 +38,14 @@ export class WriteExchange {
     private readonly copy: WorkingCopy,
     private readonly blobs: Blobs,
     private readonly stackKey: StackKey,
+    private readonly disk?: StackDisk,
   ) {
     this.snapshot = takeSnapshot(copy.projects);
   }
 
   async collect(): Promise<FileWrite[]> {
     const current = takeSnapshot(this.copy.projects);
+    const attributes = this.disk?.takeWrites() ?? [];
     const removed = [...this.snapshot.keys()].filter((path) => !current.has(path)).sort();
     const changed = [...current.keys()].filter((path) => current.get(path) !== this.snapshot.get(path));
     const writes: FileWrite[] = [];
@@ -54,13 +57,18 @@ export class WriteExchange {
       const write = await this.describe(path);
       if (write) writes.push(write);
     }
-    return writes;
+    return [...writes, ...attributes];
   }
 
   async apply(writes: readonly FileWrite[]): Promise<void> {
     this.unsettled.clear();
     for (const write of writes) {
       const path = this.copy.mirror.here(write.path);
+      if (write.kind === 'attributes') {
+        this.disk?.adopt(write);
+        this.notice(path, statLink(path), this.onDisk.get(write.path));
+        continue;
+      }
       this.agree(write);
       if (write.kind === 'file' && this.onDisk.get(write.path) === write.blob && this.modeOf(path) === write.mode)
         continue;
@@ -70,7 +78,7 @@ export class WriteExchange {
 
   /** For writes of a step that is not over. What this executor has changed itself stays, and `apply` judges it. */
   async show(writes: readonly FileWrite[], isOpen: () => boolean): Promise<void> {
-    for (const write of writes) {
+    for (const write of writes.filter(({ kind }) => kind !== 'attributes')) {
       const path = this.copy.mirror.here(write.path);
       const content = await this.contentOf(write);
       if (!isOpen()) return;

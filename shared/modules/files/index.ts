@@ -14,5 +14,6 @@ export const fileModules: Record<string, () => Promise<Module>> = {
   'ansible.builtin.tempfile': async () => (await import('./tempfile.ts')).tempfile,
   'ansible.builtin.template': async () => (await import('./template.ts')).template,
   'ansible.builtin.unarchive': async () => (await import('./unarchive.ts')).unarchive,
+  'ansible.posix.synchronize': async () => (await import('../synchronize/synchronize.ts')).synchronize,
   'community.general.ini_file': async () => (await import('./ini-file.ts')).iniFile,
 };

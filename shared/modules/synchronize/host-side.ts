@@ -62,6 +62,7 @@ export class HostSide implements Side {
     let start = 0;
     for (const folder of folders) {
       const end = words.indexOf('', start);
+      if (end < 0) throw rsyncFailure(Status.partial, `The host did not list ${folder}.`);
       if (end > start) listed.set(folder, [...new Set(words.slice(start + 1, end))]);
       start = end + 1;
     }

@@ -64,13 +64,14 @@ const pathOption = (path: string | undefined) => flag(`--rsync-path=${path}`, Bo
 export const rsyncInPlace = (call: RsyncCall, context: ModuleContext): Promise<PlainObject> =>
   run(call, { words: pathOption(call.rsync_path) }, context);
 
+/** If sshd keeps its keys elsewhere, the host asks its own server for them. */
+const printHostKeys = sh`cat /etc/ssh/ssh_host_*_key.pub || { set -- $SSH_CONNECTION; ssh-keyscan -p "$4" "$3"; }`;
+
 /** The controller has verified the host, so it can tell the delegate the keys, where Ansible turns the check off. */
 async function keysOf(connection: ConnectionSettings, alias: string, logins: Logins): Promise<string | undefined> {
-  const { stdout } = await logins
-    .reach({ connection, become: undefined }, 'own host')
-    .read(sh`cat /etc/ssh/ssh_host_*_key.pub`);
+  const { stdout } = await logins.reach({ connection, become: undefined }, 'own host').read(printHostKeys);
   return decodeText(stdout)
-    .match(/^[\w@.-]+ [\w+/=]+/gm)
+    .match(/[\w@.-]+ AAAA[\w+/=]+/g)
     ?.map((key) => `${alias} ${key}`)
     .join('\n');
 }
