@@ -41,7 +41,18 @@ test("modules' common types and facts leave the host as Puppet does, and --noop 
   assert.deepEqual(told((await apply()).stdout, 'changed'), ['Tidy[/t/logs]', 'Exec[echo tidy >>/t/refreshed]']);
 });
 
-test('the same on a stack', async () => {
+test("keys are not copied through a link to another account's file", async () => {
+  await fleet.shell('h1', 'useradd -m linker && mkdir ~linker/.ssh && ln -s /etc/shadow ~linker/.ssh/authorized_keys');
+  const { drover } = project(
+    { 'site.pp': "ssh_authorized_key { 'k': user => linker, type => rsa, key => 'AAAA' }" },
+    { fleet },
+  );
+  const { stdout } = await drover(['apply', 'site.pp', '-i', fleet.inventory, '--become', '--limit', 'h1']);
+  assert.match(stdout, /is a link to a file that linker does not own/);
+  assert.equal(await fleet.shell('h1', 'readlink ~linker/.ssh/authorized_keys'), '/etc/shadow\n');
+});
+
+test('those types and facts leave the same through a stack', async () => {
   const { stdout } = await (await prepared('h2', []))();
   assert.deepEqual(told(stdout, 'failed'), failures, stdout);
   assert.equal(await state('h2'), read('expected.txt'));

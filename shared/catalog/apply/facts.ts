@@ -55,7 +55,7 @@ function serviceProvider(manager: string | undefined, family: string | undefined
   return family === 'Debian' ? 'debian' : family === 'RedHat' || family === 'Suse' ? 'redhat' : 'init';
 }
 
-function systemFacts(gathered: Gathered): PlainObject {
+function systemFacts(gathered: Gathered, systemFiles: string): PlainObject {
   const distribution = gathered.text('distribution') ?? '';
   const name = systemNames[distribution] ?? distribution;
   const family = gathered.text('os_family');
@@ -70,7 +70,8 @@ function systemFacts(gathered: Gathered): PlainObject {
   const selinux = { enabled, ...(enabled && { current_mode: mode, enforced: mode === 'enforcing' }) };
   const kernelrelease = gathered.text('kernel') ?? '';
   const kernelversion = /^[\d.]*/.exec(kernelrelease)?.[0] ?? '';
-  const distro = { codename, id: name, release, description: gathered.text('lsb', 'description') };
+  const description = gathered.text('lsb', 'description') ?? /^PRETTY_NAME="?(.*?)"?$/m.exec(systemFiles)?.[1];
+  const distro = { codename, id: name, release, description };
   return {
     os: { architecture, distro, family, hardware, name, release, selinux },
     architecture,
@@ -88,7 +89,8 @@ function systemFacts(gathered: Gathered): PlainObject {
     kernelrelease,
     kernelversion,
     kernelmajversion: kernelversion.split('.').slice(0, 2).join('.'),
-    lsbdistdescription: distro.description,
+    lsbdistdescription: description,
+    lsbminordistrelease: minor,
     service_provider: serviceProvider(gathered.text('service_mgr'), family),
     package_provider: gathered.text('pkg_mgr')?.replace('dnf5', 'dnf'),
   };
@@ -119,7 +121,8 @@ function networkFacts(gathered: Gathered): PlainObject {
   const { bindings: _, ...main } = interfaceFacts(gathered, primary ?? '');
   const [hostname, domain] = [gathered.text('hostname'), gathered.text('domain')];
   const fqdn = domain ? `${hostname}.${domain}` : hostname;
-  const legacy = (suffix: string, { ip, ip6, mac, netmask, network }: typeof main): PlainObject => ({
+  const legacy = (suffix: string, { ip, ip6, mac, mtu, netmask, network }: typeof main): PlainObject => ({
+    [`mtu${suffix}`]: suffix ? mtu : undefined,
     [`ipaddress${suffix}`]: ip,
     [`ipaddress6${suffix}`]: ip6,
     [`macaddress${suffix}`]: mac,
@@ -206,16 +209,16 @@ function machineFacts(gathered: Gathered): PlainObject {
   };
 }
 
-/** Structured and legacy facts. `meminfo` is the text of /proc/meminfo, as the setup module rounds it. */
-export function puppetFacts(facts: Dict, meminfo: string): Dict {
+/** Structured and legacy facts. `systemFiles` is the text of /proc/meminfo, which the setup module rounds, and os-release. */
+export function puppetFacts(facts: Dict, systemFiles: string): Dict {
   const gathered = new Gathered(facts);
   return toDict({
     puppetversion: puppetVersion,
     clientversion: puppetVersion,
     facterversion: facterVersion,
-    ...systemFacts(gathered),
+    ...systemFacts(gathered, systemFiles),
     ...networkFacts(gathered),
-    ...memoryFacts(meminfo),
+    ...memoryFacts(systemFiles),
     ...machineFacts(gathered),
   });
 }

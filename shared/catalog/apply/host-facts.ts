@@ -21,7 +21,8 @@ const printName = sh`${printDivider(mark)}; printf %s "$file"; ${printDivider(ma
 /** What a probe's name starts with. That of a file of external facts starts with a slash. */
 const probeMark = 'probe ';
 
-const printMemory = sh`while read -r line; do printf '%s\\n' "$line"; done </proc/meminfo`;
+const printSystemFiles = sh`for file in /proc/meminfo /etc/os-release; do
+[ ! -r $file ] || while read -r line; do printf '%s\\n' "$line"; done <$file; done`;
 
 const printHostsOwn = sh`for folder in ${externalFolders}; do for file in "$folder"/*; do
   [ -f "$file" ] || continue
@@ -72,12 +73,12 @@ async function modulesOwn(context: PlanContext, moduleFolders: readonly string[]
 }
 
 /**
- * Reads what the setup module does not tell: the exact memory, then the name and text of each probe and each file of
- * external facts, of which a later one wins. Runs store the answer, with a NUL between its pieces.
+ * Reads what the setup module does not tell: the system's own files, then the name and text of each probe and each
+ * file of external facts, of which a later one wins. Runs store the answer, with a NUL between its pieces.
  */
 export async function surveyHost(context: PlanContext, moduleFolders: readonly string[]): Promise<string> {
   const probes = printProbes(moduleFolders);
-  const survey = Script.lines([printMemory, ...probes, printHostsOwn]);
+  const survey = Script.lines([printSystemFiles, ...probes, printHostsOwn]);
   const reply = requireSuccess(await context.target.read(survey, { ownPipes: true }), 'Could not read external facts');
   const pieces = splitAt(reply.stdout, dividerOf(mark)).map((piece) => decodeText(piece));
   return pieces.toSpliced(1 + 2 * probes.length, 0, ...(await modulesOwn(context, moduleFolders))).join('\0');
@@ -91,8 +92,8 @@ export interface HostFacts {
 }
 
 export async function hostFacts(context: ModuleContext, gathered: Dict, surveyed: string): Promise<HostFacts> {
-  const [meminfo = '', ...external] = surveyed.split('\0');
-  const core = puppetFacts(gathered, meminfo).set('clientnoop', context.checkMode);
+  const [systemFiles = '', ...external] = surveyed.split('\0');
+  const core = puppetFacts(gathered, systemFiles).set('clientnoop', context.checkMode);
   const facts = new Map<Value, Value>();
   for (let index = 0; index < external.length; index += 2) {
     const [source = '', text = ''] = external.slice(index, index + 2);

@@ -4,7 +4,7 @@ import { type Dict, isDict, type Value } from '../../values/value.ts';
 const lacking: Readonly<Record<string, string>> = {
   '': `aio_agent_version augeas augeasversion az_metadata bios_release_date bios_vendor bios_version blockdevices
     boardmanufacturer boardproductname boardserialnumber chassistype cloud dhcp_servers disks ec2_metadata ec2_userdata
-    filesystems gce gid hardwareisa hypervisors load_averages lsbdistdescription lsbminordistrelease
+    filesystems gce gid hardwareisa hypervisors load_averages netmask6 network6 rubyplatform rubysitedir scope6
     manufacturer mtu partitions processor0 productname ruby rubyversion
     selinux_current_mode selinux_enforced serialnumber swapfree swapfree_mb swapsize_mb uptime uuid xen`,
   dmi: 'bios board chassis',

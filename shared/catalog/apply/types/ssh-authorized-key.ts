@@ -49,6 +49,10 @@ async function planKeys(host: Host, account: Account, path: string, change: (tex
   const before = textToEdit(host.target, subject, textIn(file));
   const edit = change(before);
   if (!edit) return {};
+  // The account could otherwise have root copy any file into its own. Puppet, which writes as the account, fails too.
+  if (file.linkText !== undefined && file.target && file.target.uid !== account.uid) {
+    throw new ModuleFailure(`${path} is a link to a file that ${account.name} does not own.`);
+  }
   // A folder that exists stays as it is. A new one outside the home may serve other accounts too.
   const managesFolder = !snapshot.at(folderOf(path)).own && path.startsWith(joinPath(account.home, ''));
   const work = () => asRewrite(keyFileWork({ path, account, managesFolder }, file, edit.text, snapshot), subject, edit);
