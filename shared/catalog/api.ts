@@ -5,6 +5,9 @@ import type { Dict, Value } from '../values/value.ts';
 /** The version that manifests are told they run under. */
 export const puppetVersion = '7.23.0';
 
+/** What `onMissingFact` hears when code goes through all of `$facts`. */
+export const everyFact = '*';
+
 /** A resource with its defaults and overrides applied. Plain data, storable by `encode`. */
 export interface CatalogResource {
   /** Capitalised in each segment: `File`, `Web::Vhost`, `Class`, `Stage`, `Node`. */

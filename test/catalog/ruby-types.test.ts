@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { everyFact } from '../../shared/catalog/api.ts';
 import { DefinedFacts } from '../../shared/catalog/ruby-types/facts.ts';
 import { project } from '../support/cli.ts';
 import { compileProject, parameterOf } from './support.ts';
@@ -93,3 +94,15 @@ test('a Puppetfile whose modules are missing says how to install them', () =>
     message: 'Could not find class ::clock',
     remedy: /not installed: clock\. Run "r10k puppetfile install"/,
   }));
+
+for (const listing of [
+  '$facts.keys',
+  "inline_template('<%= @facts.map(&:first) %>')",
+  "inline_template('<%= @facts.to_yaml %>')",
+]) {
+  test(`${listing} asks for every fact`, async () => {
+    const missing: string[] = [];
+    await compileProject(`$x = ${listing}`, { onMissingFact: (name) => missing.push(name) });
+    assert.ok(missing.includes(everyFact));
+  });
+}

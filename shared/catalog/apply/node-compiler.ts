@@ -4,7 +4,7 @@ import { memoized, once } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { LoadListener } from '../../utilities/files.ts';
 import { type Dict, isDict } from '../../values/value.ts';
-import type { Catalog, CompileRequest, Compiler } from '../api.ts';
+import { type Catalog, type CompileRequest, type Compiler, everyFact } from '../api.ts';
 import { DefinedFacts } from '../ruby-types/facts.ts';
 import { nativeFactNames } from './common-facts.ts';
 import type { HostFacts } from './host-facts.ts';
@@ -54,6 +54,14 @@ export class NodeCompiler {
     return { values: isDict(values) ? values : new Map(), errors: flattened(errors).map(String) };
   }
 
+  private checkListing(): void {
+    const { defined, native } = this.node.modules;
+    const lacking = defined.named.filter((name) => !native().has(name) && !this.node.facts.others.has(name));
+    if (this.rubyFacts || lacking.length === 0) return;
+    if (this.rubyFacts === undefined) throw new UnresolvedFact('Listing the facts needs Ruby.');
+    this.node.reach().warn(`Without Puppet's libraries on the host, a listing of $facts lacks: ${lacking.join(', ')}.`);
+  }
+
   /** Throws unless the fact is undef to Puppet too. */
   private checkMissing(name: string, errors: readonly string[]): void {
     const { defined, native } = this.node.modules;
@@ -95,7 +103,8 @@ export class NodeCompiler {
     let needsRuby = false;
     const onMissingFact = (name: string) => {
       try {
-        this.checkMissing(name, errors);
+        if (name === everyFact) this.checkListing();
+        else this.checkMissing(name, errors);
       } catch (error) {
         needsRuby ||= error instanceof UnresolvedFact && this.rubyFacts === undefined;
         throw error;

@@ -1,6 +1,7 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { closest } from '../../utilities/suggest.ts';
 import type { Value } from '../../values/value.ts';
+import { everyFact } from '../api.ts';
 import { invoke } from '../evaluate/routines.ts';
 import type { Compilation, Functions } from '../evaluate/scope.ts';
 import { LookupContext } from '../hiera/context.ts';
@@ -74,8 +75,16 @@ function findFunction(name: string, { library, environment, top }: Compilation):
   return builtIn(stdlib.get(name.replace(/^stdlib::/, '')));
 }
 
+const listers = new Set(
+  'all any each filter group_by keys length map merge partition reduce size to_json to_json_pretty tree_each values'.split(
+    ' ',
+  ),
+);
+
 function callFunction(call: Call, args: Value[]): Value {
   const name = plainName(call.name);
+  const { request, top } = call.scope.compilation;
+  if (listers.has(name) && args.includes(top.variables.get('facts') ?? '')) request.onMissingFact?.(everyFact);
   const method = args[0] instanceof LookupContext ? args[0].methods.get(name) : undefined;
   if (method) return method(args.slice(1), call);
   const run = findFunction(name, call.scope.compilation);

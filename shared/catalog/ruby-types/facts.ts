@@ -68,9 +68,9 @@ export class DefinedFacts {
     return file && { path: file.path, isLikely: file === likely };
   }
 
-  /** The names that are spelt out, each with its file. */
-  get named(): [name: string, path: string][] {
-    return this.files.flatMap(({ names, path }) => names.map((name): [string, string] => [name, path]));
+  /** The names that are spelt out. */
+  get named(): string[] {
+    return this.files.flatMap(({ names }) => names);
   }
 
   get weighted(): string[] {

@@ -36,6 +36,14 @@ module Drover
           super(key, *rest, &block)
         end
       end
+
+      # To the compiler, this key stands for all facts.
+      %i[each each_key keys values to_a to_json to_yaml select reject merge].each do |name|
+        define_method(name) do |*args, &block|
+          self['*']
+          super(*args, &block)
+        end
+      end
     end
 
     class << self
