@@ -1,5 +1,6 @@
-import { relative } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
+import type { Bundle } from '../../shared/backend/stack/archive.ts';
 import { ansibleSourcesFolder } from '../../shared/backend/stack/mirror.ts';
 import { describeProject, gatherFiles } from '../../shared/backend/stack/pack.ts';
 import { isWithin } from '../../shared/backend/stack/paths.ts';
@@ -10,11 +11,15 @@ import { print, printPainted } from '../output/terminal.ts';
 export interface BundleListing {
   readonly sent: readonly { readonly path: string; readonly bytes: number }[];
   readonly leftOut: readonly { readonly path: string; readonly reason: string }[];
+  readonly runtimes: readonly { readonly name: string; readonly bytes: number }[];
 }
 
+/** As for a run on a stack. */
+export const gatherBundle = async (program: ProgramOptions, hasPythonLayer: boolean) =>
+  gatherFiles(program, await describeProject(program, lazySecrets()), hasPythonLayer);
+
 /** What a run on a stack would take along, and what it would leave. */
-export async function listBundle(program: ProgramOptions): Promise<BundleListing> {
-  const { entries } = await gatherFiles(program, await describeProject(program, lazySecrets()));
+export function listBundle({ entries, runtimes = [] }: Bundle, program: ProgramOptions): BundleListing {
   const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const shown = (path: string) => (isWithin(program.cwd, path) ? relative(program.cwd, path) : path);
   return {
@@ -24,12 +29,18 @@ export async function listBundle(program: ProgramOptions): Promise<BundleListing
     leftOut: sorted.flatMap((entry) =>
       entry.kind === 'leftOut' ? [{ path: shown(entry.path), reason: entry.reason }] : [],
     ),
+    runtimes: runtimes.map(({ name, files }) => ({
+      name,
+      bytes: [...files.values()].reduce((sum, { length }) => sum + length, 0),
+    })),
   };
 }
 
-export function showBundle({ sent, leftOut }: BundleListing): void {
-  const own = sent.filter(({ path }) => !isWithin(ansibleSourcesFolder, path)).map(({ path }) => [path]);
-  if (own.length < sent.length) own.push([`(and ${sent.length - own.length} source files of bridged modules)`]);
+export function showBundle({ sent, leftOut, runtimes }: BundleListing): void {
+  const own = sent.filter(({ path }) => !isWithin(dirname(ansibleSourcesFolder), path)).map(({ path }) => [path]);
+  if (own.length < sent.length)
+    own.push([`(and ${sent.length - own.length} source files of bridged modules and plugins)`]);
+  for (const { name, bytes } of runtimes) own.push([`(and the runtime ${name}, ${Math.ceil(bytes / 1e6)} MB)`]);
   for (const [title, rows] of [
     [`Sent to the stack (${sent.length})`, own],
     [`Left at home (${leftOut.length})`, leftOut.map(({ path, reason }) => [path, reason])],

@@ -16,11 +16,15 @@ export interface Finding {
     | 'filter'
     | 'test'
     | 'lookup'
+    | 'vars'
+    | 'inventory'
     | 'template'
     | 'connection'
     | 'become'
     | 'project';
   readonly name: string;
+  /** The action plugin that runs the task. */
+  readonly plugin?: string | undefined;
   readonly embedded: Support;
   readonly stack: Support;
   readonly note?: string | undefined;
@@ -37,5 +41,5 @@ export const everywhere = (subject: Subject, support: Support, note?: string): F
   note,
 });
 
-export const noPythonOnStack = "A stack's executors have no Python.";
+export const noPythonOnStack = "A stack's executors have no Python for modules, unless it has a pythonLayer.";
 export const scratchOnStack = 'On a stack it runs inside Lambda, with its few programs and only scratch space.';

@@ -46,7 +46,7 @@ function checkAction(task: TaskDescription): Finding {
   if (kind === 'templated') return everywhere(subject, 'unknown', 'The module is chosen during the run.');
   if (kind === 'controller') return everywhere(subject, 'native');
   if (!module) return everywhere(subject, 'unsupported', noteOf(unknownAction(name, new Map())));
-  if (module.how === 'plugin') return { ...subject, embedded: 'python', stack: 'unsupported', note: noPythonOnStack };
+  if (module.how === 'plugin') return { ...everywhere(subject, 'python'), plugin: module.plugin?.name };
   return everywhere(subject, module.how, module.reason);
 }
 

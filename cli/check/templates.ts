@@ -6,7 +6,7 @@ import type { Expression, PluginCall, Statement } from '../../shared/template/sy
 import { tests } from '../../shared/template/tests/index.ts';
 import { DroverError, type Position } from '../../shared/utilities/diagnostic.ts';
 import { settle } from '../../shared/utilities/suspend.ts';
-import { everywhere, type Finding, noPythonOnStack, scratchOnStack } from './finding.ts';
+import { everywhere, type Finding, scratchOnStack } from './finding.ts';
 import { noteOf } from './tasks.ts';
 
 export interface PluginUse {
@@ -61,7 +61,7 @@ export async function checkPlugin(use: PluginUse, findPlugin: TemplateEnvironmen
   try {
     const mayBeOwn = !isBuiltIn || !name.includes('.');
     if (mayBeOwn && (await settle(() => findPlugin(kind, name.startsWith('ansible.builtin.') ? name : short))))
-      return [{ ...use, embedded: 'python', stack: 'unsupported', note: noPythonOnStack }];
+      return [everywhere(use, 'python')];
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;
     return [everywhere(use, 'unsupported', noteOf(error))];

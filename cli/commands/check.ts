@@ -4,9 +4,10 @@ import type { Options } from '../../shared/requests/api.ts';
 import { readRunOptions } from '../../shared/requests/read-options.ts';
 import { DroverError, ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
 import { groupBy } from '../../shared/utilities/groups.ts';
-import { listBundle, showBundle } from '../check/bundle.ts';
+import { gatherBundle, listBundle, showBundle } from '../check/bundle.ts';
 import { everywhere, type Finding, type Support } from '../check/finding.ts';
 import { checkProject } from '../check/project.ts';
+import { hasPythonLayer, judgePlugins, withStackVerdicts } from '../check/stack-plugins.ts';
 import { noteOf } from '../check/tasks.ts';
 import { addOptions, collect, examples } from '../flags.ts';
 import type { HistoryFlags } from '../history.ts';
@@ -110,9 +111,14 @@ export async function main(argv: string[]): Promise<number> {
   const options = await readRunOptions(flags, terminalCaller(), false);
   try {
     const program = { ...options, source: { playbooks: command.args } };
-    const findings = await againstBaseline(await checkProject(program), flags);
-    const backend = (flags.stack ?? options.env.DROVER_STACK) ? 'stack' : 'embedded';
-    const bundle = backend === 'stack' ? await listBundle(program) : undefined;
+    const stack = flags.stack ?? options.env.DROVER_STACK;
+    const backend = stack ? 'stack' : 'embedded';
+    const found = await checkProject(program);
+    const hasLayer = await hasPythonLayer(stack);
+    const packed = stack ? await gatherBundle(program, hasLayer) : undefined;
+    const plugins = packed?.plugins ?? (found.some(either('python')) ? await judgePlugins(program) : []);
+    const findings = await againstBaseline(withStackVerdicts(found, plugins, hasLayer), flags);
+    const bundle = packed && listBundle(packed, program);
     if (flags.json) printJson({ ...asJson(findings), ...bundle });
     else {
       if (bundle) showBundle(bundle);

@@ -7,7 +7,8 @@
 //   --scratch FOLDER (every case runs at one path in it, so that a stack's Python stays warm)
 //
 // A case is a folder with play.yml and, optionally, case.json:
-//   { "args": ["--check"], "env": {}, "fresh": true, "about": "what the case shows" }
+//   { "args": ["--check"], "env": {}, "fresh": true, "stock": ["rsync"], "about": "what the case shows" }
+// `stock` names Debian packages that the hosts must be able to install.
 // `fresh` gives the hosts (h1, h2, h3, with systemd) new disks first. The command runs in a copy of
 // the folder. Compared: the exit code, the recap, and per host each task's name, status, loop item
 // statuses and, for debug tasks, what they printed.
@@ -125,9 +126,11 @@ if (!options.with || positionals.length === 0) {
   console.error('usage: conform.mjs --with COMMAND [--record] [--fleet NAME] [--quiet] CASE_OR_FOLDER...');
   process.exit(2);
 }
+const cases = positionals.flatMap((folder) => findCases(resolve(folder)));
+const stock = cases.flatMap((folder) => readJson(join(folder, 'case.json')).stock ?? []);
+if (stock.length > 0) execFileSync(fleetTool, ['stock', ...new Set(stock)], { stdio: 'ignore' });
 if (spawnSync(fleetTool, ['sh', options.fleet, 'h3', 'true']).status !== 0) fleet('up', '3', '--systemd');
 
-const cases = positionals.flatMap((folder) => findCases(resolve(folder)));
 let failed = 0;
 for (const folder of cases) {
   const label = relative(process.cwd(), folder);

@@ -13,9 +13,10 @@ import { encodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
 import { DroverError, formatPosition } from '../../utilities/diagnostic.ts';
 import { isExecutable, listFolder, statIfPresent } from '../../utilities/files.ts';
-import { writeArchive } from './archive.ts';
+import { type Bundle, writeArchive } from './archive.ts';
 import { collectBundle } from './pack.ts';
 import { PatientVault, previewPlaybooks } from './preview.ts';
+import { inventoryUses } from './python/inventory-uses.ts';
 
 const noInstances: Ec2Service = { regions: async () => [], instances: async () => [] };
 
@@ -41,11 +42,17 @@ function runsScripts(path: string): boolean {
   return status?.isDirectory() ? listFolder(path).some((name) => runsScripts(join(path, name))) : isExecutable(path);
 }
 
-/** Without the network: scripts are not run, and EC2 has no instances. */
-async function checkInventory(program: ProgramOptions, warn: ProgramServices['warn']): Promise<void> {
+/** Without the network: scripts and Python plugins are not run, and EC2 has no instances. */
+async function checkInventory(
+  program: ProgramOptions,
+  { entries }: Bundle,
+  warn: ProgramServices['warn'],
+): Promise<void> {
   const { settings } = program;
   const missing = settings.inventory.find((path) => !path.includes(',') && !existsSync(path));
   if (missing) throw new DroverError(`The inventory ${missing} does not exist`, { remedy: 'Set "inventory".' });
+  const files = entries.filter((entry) => entry.kind === 'file');
+  if (inventoryUses(files, program).length > 0) return;
   const vault = new PatientVault(program.vaultSecrets, { matchIds: settings.vaultIdMatch });
   const loader = new DataLoader(vault, { warn, duplicateDictKey: settings.duplicateDictKey });
   const sources = settings.inventory.filter((path) => !runsScripts(path));
@@ -71,8 +78,8 @@ interface Pinning extends ProgramServices {
 export async function pinTrigger(trigger: Trigger, { folder, env, cloud, warn, ...stack }: Pinning): Promise<void> {
   const { program } = trigger.request;
   refusePasswords(program);
-  await checkInventory(program, warn);
   const bundle = await collectBundle(program, cloud, { hasPythonLayer: stack.stackHasPythonLayer, warn });
+  await checkInventory(program, bundle, warn);
   await frontEndOf(program).checkFiles?.(bundle.entries);
   const vaulted = bundle.entries.find((entry) => entry.kind === 'file' && entry.content.includes('$ANSIBLE_VAULT;'));
   if (vaulted && !stack.stackHasVaultPasswords)

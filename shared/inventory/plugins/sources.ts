@@ -8,6 +8,8 @@ import type { InventoryPlugins, Reading } from './read-source.ts';
 const formats = ['host_list', 'advanced_host_list', 'script', 'auto', 'yaml', 'ini', 'toml'];
 const native = [...formats, 'constructed', 'aws_ec2', 'amazon.aws.aws_ec2'];
 
+export const isNativeInventoryPlugin = (name: string): boolean => native.includes(shortPluginName(name));
+
 /** Chooses the sources that a Python inventory plugin reads. Python starts only when one is asked. */
 export class PythonSources {
   private plugins: InventoryPlugins | undefined;
@@ -47,7 +49,7 @@ export class PythonSources {
   }
 
   private get enabled(): string[] {
-    return this.request.settings.inventoryPlugins.filter((name) => !native.includes(shortPluginName(name)));
+    return this.request.settings.inventoryPlugins.filter((name) => !isNativeInventoryPlugin(name));
   }
 
   /** Whether one of these plugins has read the source. `failures` gets the causes of those that tried in vain. */

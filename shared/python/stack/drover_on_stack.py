@@ -35,11 +35,12 @@ class LeftAtHome:
             return importlib.machinery.ModuleSpec(name, self, is_package=True)
 
     def create_module(self, spec):
-        return Absent(spec.name)
+        module, reason = Absent(spec.name), self.reasons[spec.name.partition('.')[0]]
+        module._refuse = lambda name: self.refuse('uses %s, %s' % (name, reason))
+        return module
 
     def exec_module(self, module):
-        reason = self.reasons[module.__name__.partition('.')[0]]
-        module._refuse = lambda name: self.refuse('uses %s, %s' % (name, reason))
+        pass
 
 
 class AbsentName(type):

@@ -1,6 +1,6 @@
 # Connects host.py to Pyodide, and stands in for the parts of a system that it lacks.
 # `warm_up` runs before a snapshot is taken, so it may keep nothing of JavaScript. `serve` runs in each interpreter.
-import collections, importlib, os, random, socket, subprocess, sys, tempfile, threading, time, types
+import collections, contextlib, importlib, os, random, socket, subprocess, sys, tempfile, threading, time, types
 import drover_host
 from drover_on_stack import settle_in
 
@@ -38,7 +38,9 @@ def warm_up(modules):
     account_module('pwd', 'pw_name pw_passwd pw_uid pw_gid pw_gecos pw_dir pw_shell'.split(), '/etc/passwd')
     account_module('grp', 'gr_name gr_passwd gr_gid gr_mem'.split(), '/etc/group')
     for name in modules:
-        importlib.import_module(name)
+        # Whoever needs the module reports its fault.
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
 
 
 class Unavailable(BaseException):

@@ -96,20 +96,30 @@ def imported_by(paths):
     return files, names
 
 
+def first_line(function):
+    return min(node.lineno for node in [function] + getattr(function, 'decorator_list', []))
+
+
 def reached(path, name, seen):
-    """Each node that the definition `name` may run, with its source."""
+    """Each node that a definition may run, with its source. `name` may be a pair: the name, and a function's line in it."""
     if (path, name) in seen or name is None:
         return
     seen.add((path, name))
     source = Source(path)
+    name, line = name if isinstance(name, tuple) else (name, None)
     for origin in source.imports.get(name, []):
         yield from reached_from_outside(origin, seen)
-    for definition in source.definitions.get(name, []):
+    definitions = source.definitions.get(name, [])
+    inner = [node for each in definitions for node in ast.walk(each) if isinstance(node, (ast.FunctionDef, ast.Lambda))]
+    for definition in [each for each in inner if first_line(each) == line] or definitions:
         for node in ast.walk(definition):
             yield source, node
             head, dot, rest = (dotted(node) or '').partition('.')
             if head in source.definitions:
                 yield from reached(path, head, seen)
+            for method in inner if line and head in ('self', 'cls') else []:
+                if getattr(method, 'name', None) == rest:
+                    yield from reached(path, (name, first_line(method)), seen)
             for origin in source.imports.get(head, []):
                 yield from reached_from_outside(origin + dot + rest, seen)
 

@@ -20,9 +20,13 @@ def locate(kind, name):
         return None
     function = inspect.unwrap(plugin.j2_function)
     function = inspect.unwrap(getattr(function, 'func', function))
-    file = getattr(getattr(function, '__code__', None), 'co_filename', '')
+    code = getattr(function, '__code__', None)
+    file = getattr(code, 'co_filename', '')
     is_own = '/ansible_collections/' in file or file == plugin._original_path
-    definition = getattr(function, '__qualname__', '').partition('.')[0]
+    definition, _, inner = getattr(function, '__qualname__', '').partition('.')
+    # One method or lambda of a FilterModule does not answer for the others.
+    if inner and is_own and not code.co_freevars:
+        definition = definition, code.co_firstlineno
     return (file if is_own else plugin._original_path), definition, context.redirect_list + [plugin.ansible_name]
 
 

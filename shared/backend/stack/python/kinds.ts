@@ -1,9 +1,27 @@
 import type { Settings } from '../../../config/settings.ts';
+import type { Position } from '../../../utilities/diagnostic.ts';
 
 /** The kinds of plugin that run on a function. Callbacks run where a run is watched. */
 export const pluginKinds = ['filter', 'test', 'lookup', 'action', 'vars', 'inventory'] as const;
 
 export type PythonKind = (typeof pluginKinds)[number];
+
+/**
+ * `certain`: in the tasks that the run loads. `possible`: in a variable, which may be overridden or never evaluated.
+ * `remote`: in some other file of the project.
+ */
+export type Likelihood = 'certain' | 'possible' | 'remote';
+
+export interface PythonUse {
+  readonly kind: PythonKind;
+  readonly name: string;
+  /** The plugin's source, where that is known. */
+  readonly file?: string | undefined;
+  /** Drover has it built in. Ansible's is needed only if a plugin renders templates itself. */
+  readonly isNative?: boolean;
+  readonly likelihood: Likelihood;
+  readonly at?: Position | undefined;
+}
 
 /** The configured ones, which are searched besides those of playbooks and roles. */
 export const pluginFolders = (kind: PythonKind, settings: Settings): readonly string[] =>

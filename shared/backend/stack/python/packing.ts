@@ -13,8 +13,9 @@ import { bundleLimits, type Collector } from '../collector.ts';
 import { ansibleSourcesFolder } from '../mirror.ts';
 import { isWithin, realPath } from '../paths.ts';
 import { holdsPrivateKey } from '../secret-files.ts';
+import { type PythonKind, type PythonUse, pluginKinds } from './kinds.ts';
 import { manifestFile, type PythonManifest, runtimeNames } from './manifest.ts';
-import type { PythonUse, PythonUses } from './uses.ts';
+import type { PythonUses } from './uses.ts';
 
 /** The answer of `drover_survey.py`. */
 interface Survey {
@@ -67,17 +68,22 @@ function librariesRuntime({ libraries, hasLibyaml }: Survey): Runtime {
   return { name: runtimeNames.libraries, files };
 }
 
+/** What Ansible imports for a plugin of each kind, below `ansible.`. It need not be complete. */
+const forTemplates = 'template plugins.lookup plugins.filter.core plugins.test.core';
+const imports: Record<PythonKind, string> = {
+  filter: 'plugins.loader',
+  test: 'plugins.loader',
+  lookup: forTemplates,
+  action: `${forTemplates} plugins.action.copy plugins.connection plugins.shell.sh plugins.become.sudo playbook.task
+    playbook.play_context playbook.role vars.hostvars`,
+  vars: `${forTemplates} inventory.manager plugins.inventory plugins.vars.host_group_vars`,
+  inventory: `${forTemplates} inventory.manager plugins.inventory plugins.vars.host_group_vars`,
+};
+
 function preloadFor(uses: readonly PythonUse[]): string[] {
-  const modules = ['ansible.plugins.loader'];
-  if (uses.some(rendersTemplates)) modules.push('ansible.template', 'ansible.plugins.lookup');
-  if (uses.some(({ kind }) => kind === 'action'))
-    modules.push(
-      'ansible.plugins.action',
-      'ansible.plugins.connection',
-      'ansible.playbook.task',
-      'ansible.playbook.play_context',
-    );
-  return modules;
+  const kinds = pluginKinds.filter((kind) => uses.some((use) => use.kind === kind));
+  const names = ['plugins.loader', ...kinds.flatMap((kind) => imports[kind].split(/\s+/))];
+  return Array.from(new Set(names), (name) => `ansible.${name}`);
 }
 
 const rendersTemplates = ({ kind, isNative }: PythonUse) => !isNative && kind !== 'filter' && kind !== 'test';

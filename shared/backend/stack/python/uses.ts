@@ -15,28 +15,11 @@ import { playbookFolders } from '../../../run/front-ends.ts';
 import type { PluginKind } from '../../../template/api.ts';
 import { builtins, mayDefine } from '../../../template/python-plugins.ts';
 import { findInSearchPath } from '../../../template/search.ts';
-import type { Position } from '../../../utilities/diagnostic.ts';
 import type { Entry } from '../archive.ts';
 import { realPath } from '../paths.ts';
-import { type PythonKind, pluginFolders, pluginKinds } from './kinds.ts';
+import { inventoryUses, varsUses } from './inventory-uses.ts';
+import { type Likelihood, type PythonKind, type PythonUse, pluginFolders, pluginKinds } from './kinds.ts';
 import { pluginMentions } from './mentions.ts';
-
-/**
- * `certain`: in the tasks that the run loads. `possible`: in a variable, which may be overridden or never evaluated.
- * `remote`: in some other file of the project.
- */
-export type Likelihood = 'certain' | 'possible' | 'remote';
-
-export interface PythonUse {
-  readonly kind: PythonKind;
-  readonly name: string;
-  /** The plugin's source, where that is known. */
-  readonly file?: string | undefined;
-  /** Drover has it built in. Ansible's is needed only if a plugin renders templates itself. */
-  readonly isNative?: boolean;
-  readonly likelihood: Likelihood;
-  readonly at?: Position | undefined;
-}
 
 export interface PythonUses {
   readonly uses: readonly PythonUse[];
@@ -136,6 +119,8 @@ export function findPythonUses(
   const uses = new Map<string, PythonUse | undefined>();
   for (const use of actionUses(description, modules, cache))
     if (!uses.has(`action ${use.file}`)) uses.set(`action ${use.file}`, use);
+  for (const use of [...varsUses(folders, program), ...inventoryUses(files, program)])
+    if (!uses.has(`${use.kind} ${use.name}`)) uses.set(`${use.kind} ${use.name}`, use);
   for (const { path, text, likelihood } of texts) {
     for (const mention of pluginMentions(text, path !== undefined && isYaml(path))) {
       const { kind, name } = mention;
