@@ -14,6 +14,7 @@ export const commands: Readonly<Record<string, CommandEntry>> = {
   inventory: { summary: 'show the inventory', load: () => import('./commands/inventory.ts') },
   vault: { summary: 'encrypt and decrypt with Ansible Vault', load: () => import('./commands/vault.ts') },
   check: { summary: 'say what will run, and what will not', load: () => import('./commands/check.ts') },
+  explain: { summary: "say where a host's variable comes from", load: () => import('./commands/explain.ts') },
   doctor: { summary: 'find out why a host or stack cannot be reached', load: () => import('./commands/doctor.ts') },
   facts: { summary: 'show cached facts', load: () => import('./commands/facts.ts') },
   runs: { summary: 'list past and running runs', load: () => import('./commands/runs.ts') },

@@ -148,6 +148,51 @@ export interface ListOptions extends Place {
   readonly count?: number;
 }
 
+export interface ExplainOptions
+  extends Pick<
+      PlaybookOptions,
+      keyof Place | 'inventory' | 'extraVars' | 'extraVarsFiles' | 'vaultId' | 'vaultPasswords' | 'tags' | 'skipTags'
+    >,
+    Pick<ModuleOptions, 'playbookDir'> {
+  /** Without one, only the inventory and the extra variables count. */
+  readonly playbook?: string | readonly string[];
+}
+
+export interface Definition {
+  readonly file: string | null;
+  readonly line: number | null;
+  /** Its level of precedence, in words. */
+  readonly level: string;
+  readonly verdict: 'wins' | 'may win' | 'merges' | 'loses';
+  /** It is vaulted, or set under `no_log`. */
+  readonly hidden: boolean;
+  readonly written?: Json;
+}
+
+export interface Variable {
+  readonly name: string;
+  readonly host: string;
+  /** The weakest first. */
+  readonly definitions: readonly Definition[];
+}
+
+/** A variable as some of the tasks see it. */
+export interface Sight extends Variable {
+  /** `unknown`: only a run can tell. That and `error` come with a `reason`. */
+  readonly state: 'value' | 'hidden' | 'undefined' | 'unknown' | 'error';
+  readonly value?: Json;
+  readonly reason?: string;
+  readonly references: readonly Variable[];
+  readonly tasks: readonly { readonly name: string; readonly file: string | null; readonly line: number | null }[];
+}
+
+export interface Explanation extends Sight {
+  /** For the tasks that see it otherwise. */
+  readonly elsewhere: readonly Sight[];
+  /** Warnings, and what was not followed. */
+  readonly notes: readonly string[];
+}
+
 export interface RunSummary {
   readonly id: string;
   readonly title: string;

@@ -11,7 +11,7 @@ function fromPrintable(value: Value): Json {
   return value as Json;
 }
 
-const toJson = (value: Value): Json => fromPrintable(printable(value));
+export const toJson = (value: Value): Json => fromPrintable(printable(value));
 
 /** Turns one run's events, in order, into the library's. Undefined for those that only shape the CLI's output. */
 export function eventTranslator(id: string): (event: EngineEvent) => RunEvent | undefined {

@@ -1,5 +1,7 @@
 import type { RunCommand } from '../shared/config/run-options.ts';
 import type {
+  ExplainOptions,
+  Explanation,
   ListOptions,
   ManifestOptions,
   ModuleOptions,
@@ -47,6 +49,11 @@ export function retry(id: string, options: RetryOptions = {}): Run {
 /** Runs of all projects, newest first, as `drover runs` lists them. */
 export async function listRuns(options: ListOptions = {}): Promise<RunSummary[]> {
   return (await import('./history.ts')).listRuns(options);
+}
+
+/** Where a host's variable is defined and what it comes to, as `drover explain` says. */
+export async function explain(host: string, variable: string, options: ExplainOptions = {}): Promise<Explanation> {
+  return (await import('./explain.ts')).explain(host, variable, options);
 }
 
 /** A run as the history has it. Without an id, the latest of the project in `cwd`. */

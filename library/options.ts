@@ -4,6 +4,7 @@ import { fieldsOf, text, texts } from '../shared/config/option-schemas.ts';
 import {
   allOptions,
   commandOptions,
+  explainOptions,
   type OptionTable,
   optionsWhere,
   type RunCommand,
@@ -12,7 +13,7 @@ import {
 import type { Call, Caller, Options } from '../shared/requests/api.ts';
 import { misuse } from '../shared/utilities/diagnostic.ts';
 import { isFolder } from '../shared/utilities/files.ts';
-import type { Json, JsonObject, ListOptions, ModuleOptions, Place } from './api.ts';
+import type { ExplainOptions, Json, JsonObject, ListOptions, ModuleOptions, Place } from './api.ts';
 
 const maxDepth = 100;
 
@@ -96,6 +97,19 @@ export function checkListing(options: unknown): ListOptions {
     { host: text, status, trigger: text, count: z.int().min(0) },
     { options },
   ).options;
+}
+
+export function checkQuestion(host: unknown, name: unknown, given: unknown) {
+  const { extraVars, extraVarsFiles, vaultPasswords } = heldFields;
+  const fields = { ...fieldsIn(explainOptions), extraVars, extraVarsFiles, vaultPasswords, playbook: texts };
+  const { options, variable, ...rest } = checked<{ host: string; variable: string; options: ExplainOptions }>(
+    { host: text, variable: text },
+    fields,
+    { host, variable: name, options: given },
+  );
+  const { playbook = [], ...others } = options;
+  const question = { host: rest.host, name: variable, playbooks: [playbook].flat() };
+  return { question, options: asOptions(others), place: options };
 }
 
 export const checkReading = (id: unknown, options: unknown) =>

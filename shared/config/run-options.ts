@@ -339,6 +339,14 @@ export const commandOptions = {
   },
 } as const satisfies Record<string, OptionTable>;
 
+const { limit: _, ...explainedInventory } = inventoryOptions;
+
+export const explainOptions = {
+  ...explainedInventory,
+  ...tagOptions,
+  playbookDir: commandOptions.run.playbookDir,
+} as const satisfies OptionTable;
+
 export type RunCommand = keyof typeof commandOptions;
 type Own = typeof commandOptions;
 

@@ -8,6 +8,8 @@ import { isDict, type Value } from '../values/value.ts';
 export interface Layer {
   get(name: string): Value | undefined;
   keys(): Iterable<Value>;
+  /** The layer that this one stands for. */
+  source?(): Layer;
 }
 
 /** Looks a name up from the last layer to the first. Nothing is copied. */
@@ -20,6 +22,11 @@ export class LayeredScope implements Scope {
     /** Read when nothing defines the name. */
     private readonly fallbacks?: Layer,
   ) {}
+
+  /** The weakest first. */
+  get levels(): readonly Layer[] {
+    return [...this.layers, ...this.overlays];
+  }
 
   with(overlay: Layer): LayeredScope {
     return new LayeredScope(this.layers, this.hashBehaviour, [...this.overlays, overlay], this.fallbacks);
@@ -64,7 +71,7 @@ export class LayeredScope implements Scope {
 
   names(): Iterable<string> {
     const names = new Set<string>();
-    for (const layer of [...this.layers, ...this.overlays]) {
+    for (const layer of this.levels) {
       for (const name of layer.keys()) if (typeof name === 'string') names.add(name);
     }
     return names;
@@ -75,6 +82,7 @@ export class LayeredScope implements Scope {
 export const deferredLayer = (fetch: () => Layer): Layer => ({
   get: (name) => fetch().get(name),
   keys: () => fetch().keys(),
+  source: fetch,
 });
 
 export type Computations<Subject> = ReadonlyMap<string, (subject: Subject) => Value | undefined>;

@@ -110,9 +110,16 @@ class JsonReader {
     return hasEscapes ? JSON.parse(this.text.slice(start, this.index)) : this.text.slice(start + 1, this.index - 1);
   }
 
-  private readItems(container: Dict | Value[], close: string, readItem: () => void): void {
+  /** `offsets` is filled with where each key stands. */
+  private readItems(
+    container: Dict | Value[],
+    close: string,
+    readItem: () => void,
+    offsets?: Map<Value, number>,
+  ): void {
     const start = this.index++;
-    if (this.options.file !== undefined) recordPositions(container, () => this.locate(start));
+    if (this.options.file !== undefined)
+      recordPositions(container, (key = null) => this.locate(offsets?.get(key) ?? start));
     if (this.take(close)) return;
     do readItem();
     while (this.take(','));
@@ -136,12 +143,16 @@ class JsonReader {
   private readObject(depth: number): Value {
     const start = this.index;
     const dict: Dict = new Map();
-    this.readItems(dict, '}', () => {
+    const offsets = this.options.file === undefined ? undefined : new Map<Value, number>();
+    const readPair = () => {
       if (this.peek() !== '"') this.fail('Expecting property name enclosed in double quotes');
+      const offset = this.index;
       const key = this.readString();
+      offsets?.set(key, offset);
       if (!this.take(':')) this.fail("Expecting ':' delimiter");
       dict.set(key, this.readEntry(dict, key, depth));
-    });
+    };
+    this.readItems(dict, '}', readPair, offsets);
     if (this.options.file === undefined) return dict;
     const envelope = dict.get('__ansible_vault');
     if (typeof envelope === 'string') return new Vaulted(envelope, this.locate(start));

@@ -2,6 +2,8 @@ import type { Settings } from '../config/settings.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { compareText } from '../values/compare.ts';
 import { overlayVariables } from '../values/merge.ts';
+import { noteMerge } from '../values/merge-trace.ts';
+import { recordPositions } from '../values/positions.ts';
 import { pyRepr } from '../values/text.ts';
 import { keepUnsafeMarks } from '../values/unsafe.ts';
 import type { Dict, Value } from '../values/value.ts';
@@ -56,6 +58,8 @@ export class InventoryGraph {
   readonly computedNames = new Set<Value>();
   /** Rises with each change. */
   revision = 0;
+  /** The source that is being read. */
+  file: string | undefined;
   readonly all: Group;
   readonly ungrouped: Group;
 
@@ -172,7 +176,9 @@ export class InventoryGraph {
   setVariables(owner: Host | Group, variables: Dict): void {
     if (variables.size === 0) return;
     this.revision += 1;
-    owner.variables = keepUnsafeMarks(new Map(owner.variables), [owner.variables]);
+    const before = owner.variables;
+    owner.variables = keepUnsafeMarks(new Map(before), [before]);
+    noteMerge(owner.variables, before);
     overlayVariables(owner.variables, variables, this.settings.hashBehaviour);
     const priority = variables.get('ansible_group_priority');
     if (priority === undefined || !('priority' in owner)) return;
@@ -182,9 +188,11 @@ export class InventoryGraph {
     owner.variables.delete('ansible_group_priority');
   }
 
-  /** For variables whose text the author did not write. */
+  /** For variables whose text the author did not write, and which therefore have no line. */
   setComputed(owner: Host | Group, variables: Dict): void {
     for (const name of variables.keys()) this.computedNames.add(name);
+    const { file } = this;
+    if (file !== undefined) recordPositions(variables, () => ({ file, line: 0, column: 0 }));
     this.setVariables(owner, variables);
   }
 

@@ -136,6 +136,7 @@ async function readSources(request: InventoryRequest, python: PythonSources): Pr
     else if (files.length === 0) reportMissing(path, request);
     for (const file of files) {
       const source = { ...request, path: file, graph, folders };
+      graph.file = file;
       await python
         .readInTurn(source, () => readFile(source, python))
         .catch((error: unknown) => {

@@ -31,12 +31,11 @@ export class InventoryVariables {
   ) {}
 
   ofHost(host: Host, playbookDirs: readonly string[], inAll = true): Dict {
-    const variables = this.merge([
+    return this.merge([
       ...this.groupLayers(groupsOf(host), playbookDirs, inAll),
       ...this.ownLayers(host, playbookDirs),
+      new Map(identityOf(host)),
     ]);
-    for (const [name, value] of identityOf(host)) variables.set(name, value);
-    return variables;
   }
 
   /** Only what is set on this host or group itself. */

@@ -1,4 +1,4 @@
-import { DroverError } from '../utilities/diagnostic.ts';
+import { DroverError, type Position } from '../utilities/diagnostic.ts';
 import { PyObject } from '../values/value.ts';
 
 /** A template that cannot be parsed or evaluated. The evaluator adds the position. */
@@ -10,13 +10,17 @@ export class UndefinedError extends TemplateError {}
 export class Undefined extends PyObject {
   readonly typeName = 'UndefinedMarker';
 
-  /** `reason` reads like "'port' is undefined". */
-  constructor(readonly reason: string) {
+  /** `reason` reads like "'port' is undefined". `origin` finds where that is written, which may be far from its use. */
+  constructor(
+    readonly reason: string,
+    private readonly origin?: () => Position | undefined,
+  ) {
     super();
   }
 
   fail(): never {
-    throw new UndefinedError(this.reason, { remedy: 'Define the variable, or give it a value with "| default(...)".' });
+    const remedy = 'Define the variable, or give it a value with "| default(...)".';
+    throw new UndefinedError(this.reason, { at: this.origin?.(), remedy });
   }
 
   override toText = this.fail;
@@ -26,6 +30,8 @@ export class Undefined extends PyObject {
   override equals = this.fail;
   override compare = this.fail;
 }
+
+export const undefinedFor = ({ message, at }: UndefinedError): Undefined => new Undefined(message, () => at);
 
 class Omit extends PyObject {
   readonly typeName = '_OmitType';

@@ -1,4 +1,5 @@
 import { pyEquals } from './compare.ts';
+import { noteMerge } from './merge-trace.ts';
 import { keepUnsafeMarks, overlayUnsafeMarks } from './unsafe.ts';
 import { type Dict, isDict, isList, type Value } from './value.ts';
 import { ValueSet } from './value-set.ts';
@@ -41,4 +42,12 @@ export function overlayVariables(target: Dict, variables: Dict, hashBehaviour: '
     target.set(name, isDict(before) && isDict(value) ? mergeDicts(before, value, { recursive: true }) : value);
   }
   overlayUnsafeMarks(target, variables);
+  noteMerge(target, variables);
+}
+
+/** A new dict in which each variable is that of the last layer that has it. */
+export function stackVariables(...layers: readonly (Dict | undefined)[]): Dict {
+  const stacked: Dict = new Map();
+  for (const layer of layers) if (layer) overlayVariables(stacked, layer, 'replace');
+  return stacked;
 }

@@ -1,5 +1,6 @@
 import { ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { splitWords } from '../../utilities/words.ts';
+import { recordPositions } from '../../values/positions.ts';
 import { type Dict, isDict, isList, trusted, type Value } from '../../values/value.ts';
 import type { Group } from '../graph.ts';
 import { readPythonLiteral } from './python-literal.ts';
@@ -26,6 +27,7 @@ function readAssignments(assignments: readonly string[], at: Position): Dict {
       trustAll(readPythonLiteral(assignment.slice(equals + 1).trim()), at),
     );
   }
+  if (variables.size > 0) recordPositions(variables, () => at);
   return variables;
 }
 

@@ -2,6 +2,7 @@ import type { Inclusion } from '../../engine/api.ts';
 import { emptyDict } from '../../engine/written.ts';
 import { encode } from '../../formats/codec.ts';
 import { cached, memoized } from '../../utilities/cache.ts';
+import { stackVariables } from '../../values/merge.ts';
 import { type Dict, isDict } from '../../values/value.ts';
 import { builtinName, type Lineage, type LoadedExpansion, type Role, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
@@ -27,7 +28,7 @@ function includedLineage(project: Project, task: Task, vars: Dict): Lineage {
 }
 
 export function loadInclusion(project: Project, task: Task, inclusion: Inclusion): LoadedExpansion {
-  const vars = new Map([...(dictKeyword(task.written, 'vars') ?? []), ...detail(inclusion, 'variables')]);
+  const vars = stackVariables(dictKeyword(task.written, 'vars'), detail(inclusion, 'variables'));
   const lineage = includedLineage(project, task, vars);
   const roles: Role[] = [];
   const publicRoles: Role[] = [];

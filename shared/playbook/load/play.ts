@@ -4,9 +4,10 @@ import { derivedFrom, emptyDict, listOf, textOf } from '../../engine/written.ts'
 import { dataExtensions } from '../../formats/loader.ts';
 import { ParseError } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
+import { stackVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf, recordPositions } from '../../values/positions.ts';
-import { type Dict, isDict, isList, parseBoolean, type Value } from '../../values/value.ts';
+import { type Dict, isDict, isList, parseBoolean } from '../../values/value.ts';
 import type { Condition, Lineage, Play, PlayHeader, Role, Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { checkLiteralVarsFiles } from '../variables/vars-files.ts';
@@ -101,7 +102,7 @@ export function loadPlay(project: Project, written: Dict, origin: PlayOrigin, an
   const header: PlayHeader = {
     written,
     folder: origin.folder,
-    vars: new Map<Value, Value>([...(varsKeyword(written) ?? []), ...origin.vars, ...answers]),
+    vars: stackVariables(varsKeyword(written), origin.vars, answers),
     varsFiles: listOf(written.get('vars_files')),
     roles: [],
     publicRoles: [],

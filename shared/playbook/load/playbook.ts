@@ -4,6 +4,7 @@ import { derivedFrom, emptyDict, textOf } from '../../engine/written.ts';
 import { parseJson } from '../../formats/json.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
+import { stackVariables } from '../../values/merge.ts';
 import { toDict } from '../../values/plain.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, sourceText, trusted, typeName, type Value } from '../../values/value.ts';
@@ -83,7 +84,7 @@ class PlaybookReader {
     }
     const target = entry.get(key) ?? null;
     if (sourceText(target) === undefined) throw wrongType(entry, key, 'the name of a playbook');
-    const vars = new Map([...(varsKeyword(entry) ?? []), ...origin.vars]);
+    const vars = stackVariables(varsKeyword(entry), origin.vars);
     const header = { written: emptyDict, folder: origin.folder, vars, varsFiles: [], roles: [], publicRoles: [] };
     const lineage = descend(project, { ...rootLineage(header), when: origin.when, tags: origin.tags }, keywords);
     const name = textOf(resolveStatically(project, lineage, target, at)).trim();

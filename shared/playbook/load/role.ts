@@ -105,7 +105,10 @@ export function readRoleEntry(project: Project, lineage: Lineage, entries: Value
     name: textOf(resolveStatically(project, lineage, name, at)),
     at,
     keywords,
-    params: new Map([...entry].filter(([key]) => !isKeyword(key))),
+    params: derivedFrom(
+      entry,
+      [...entry].filter(([key]) => !isKeyword(key)),
+    ),
     vars: varsKeyword(entry) ?? emptyDict,
   };
 }

@@ -104,8 +104,15 @@ export class ScopeEvaluator implements Evaluator {
     return typeof result === 'string' ? withFinalNewlines(result, template) : result;
   }
 
-  private renderInline({ source, at }: Template): Value {
-    return located(at, () => this.render(parseInline(source)));
+  private renderInline(template: Template): Value {
+    const { session } = this;
+    const outer = session.inline;
+    session.inline = template;
+    try {
+      return located(template.at, () => this.render(parseInline(template.source)));
+    } finally {
+      session.inline = outer;
+    }
   }
 
   variablesForPlugin(): Dict {

@@ -1,4 +1,5 @@
-import type { Value } from '../../values/value.ts';
+import type { Position } from '../../utilities/diagnostic.ts';
+import type { Template, Value } from '../../values/value.ts';
 import type { TemplateOptions } from '../syntax/parse.ts';
 import type { Block, Body } from '../syntax/tree.ts';
 import { Undefined } from '../undefined.ts';
@@ -23,6 +24,14 @@ export interface Inheritance {
   parent?: { name: Value; printedBefore: number } | undefined;
   readonly top: Frame;
   readonly execute: Execute;
+}
+
+/** Only a block of YAML starts in the first column, and only there are the text's lines those of the file. */
+function placeOfName({ source, at }: Template, name: string): Position | undefined {
+  if (at?.column !== 1) return at;
+  const word = new RegExp(`(?<![\\w.])${name}(?!\\w)`);
+  const index = source.split('\n').findIndex((line) => /\{[{%]/.test(line) && word.test(line));
+  return { ...at, line: at.line + Math.max(0, index) };
 }
 
 /** One level of a template's own names. The outermost also holds the variables read so far. */
@@ -60,8 +69,13 @@ export class Frame {
     if (value !== undefined) return value;
     if (this.parent) return this.parent.get(name);
     if (this.seesVariables) value = this.evaluator.readVariable(name);
-    if (value === undefined) value = findGlobal(name, this.evaluator) ?? new Undefined(`'${name}' is undefined`);
+    if (value === undefined) value = findGlobal(name, this.evaluator) ?? this.missing(name);
     this.set(name, value);
     return value;
+  }
+
+  private missing(name: string): Undefined {
+    const template = this.source.file === undefined ? this.evaluator.session.inline : undefined;
+    return new Undefined(`'${name}' is undefined`, template && (() => placeOfName(template, name)));
   }
 }

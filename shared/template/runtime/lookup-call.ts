@@ -6,7 +6,7 @@ import { oneOf } from '../filters/signature.ts';
 import { lookups } from '../lookups/index.ts';
 import { secretsAmong } from '../lookups/secrecy.ts';
 import type { Lookup, LookupContext } from '../plugin.ts';
-import { TemplateError, Undefined, UndefinedError } from '../undefined.ts';
+import { TemplateError, Undefined, UndefinedError, undefinedFor } from '../undefined.ts';
 import type { Evaluator } from './api.ts';
 import { renderFile } from './files.ts';
 import { callExternal, findPlugin, pluginFailure } from './plugin-call.ts';
@@ -66,7 +66,7 @@ export function callLookup(
     return wantsList ? found : collapse(found);
   } catch (thrown) {
     const failure = pluginFailure('lookup', name, thrown);
-    if (failure instanceof UndefinedError) return new Undefined(failure.message);
+    if (failure instanceof UndefinedError) return undefinedFor(failure);
     if (errors === 'strict' || thrown instanceof LeftOutError || !(failure instanceof TemplateError)) throw failure;
     if (errors === 'warn') evaluator.environment.warn(failure.message);
     return wantsList ? [] : null;

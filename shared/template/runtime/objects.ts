@@ -2,7 +2,7 @@ import { pyRepr } from '../../values/text.ts';
 import { PyObject, Tuple, type Value } from '../../values/value.ts';
 import { limits } from '../limits.ts';
 import type { Keywords } from '../plugin.ts';
-import { TemplateError, Undefined, UndefinedError } from '../undefined.ts';
+import { TemplateError, Undefined, UndefinedError, undefinedFor } from '../undefined.ts';
 
 export type Call = (args: Value[], keywords: Keywords) => Value;
 
@@ -93,7 +93,7 @@ export function orUndefined(work: () => Value): Value {
   try {
     return work();
   } catch (error) {
-    if (error instanceof UndefinedError) return new Undefined(error.message);
+    if (error instanceof UndefinedError) return undefinedFor(error);
     throw error;
   }
 }

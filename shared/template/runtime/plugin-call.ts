@@ -7,7 +7,7 @@ import type { ExternalPlugin, PluginKind } from '../api.ts';
 import { filters } from '../filters/index.ts';
 import type { Keywords, Plugin } from '../plugin.ts';
 import { tests } from '../tests/index.ts';
-import { TemplateError, Undefined, UndefinedError } from '../undefined.ts';
+import { TemplateError, Undefined, UndefinedError, undefinedFor } from '../undefined.ts';
 import type { Evaluator } from './api.ts';
 import { blank, firstUndefined, orUndefined } from './objects.ts';
 
@@ -79,7 +79,7 @@ export const findFilterOrTest = (
 
 /** An undefined value that a plugin used becomes its result. Anything else that it threw is a failure. */
 function undefinedResult(kind: PluginKind, name: string, thrown: unknown): Undefined {
-  if (thrown instanceof UndefinedError) return new Undefined(thrown.message);
+  if (thrown instanceof UndefinedError) return undefinedFor(thrown);
   throw pluginFailure(kind, name, thrown);
 }
 

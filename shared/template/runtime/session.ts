@@ -1,4 +1,5 @@
 import { Suspension } from '../../utilities/suspend.ts';
+import type { Template } from '../../values/value.ts';
 import type { TemplateEnvironment } from '../api.ts';
 import { limits } from '../limits.ts';
 import { TemplateError } from '../undefined.ts';
@@ -19,6 +20,8 @@ export class Session {
   readonly decrypted = new Set<string>();
   /** Undefined until a template has one. */
   strayMarks: StrayMarks | undefined;
+  /** The innermost value whose template is being evaluated. */
+  inline: Template | undefined;
   /** What the files showed after each number of waits. */
   private readonly observations: Map<string, unknown>[] = [];
   private asked = 0;
