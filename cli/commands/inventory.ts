@@ -55,7 +55,7 @@ async function describe(flags: Flags, group: string): Promise<string> {
   const varsPlugins = new VarsPlugins({ settings, env, vault: options.loader.vault });
   for (const folder of playbookDirs) varsPlugins.addFolder(folder);
   await varsPlugins.load(warn);
-  const plugins = { varsPlugins, pluginFolders: playbookDirs };
+  const plugins = { varsPlugins, pluginFolders: playbookDirs, isRefresh: flags.flushCache };
   const data = await resolveInventory({
     ...options,
     ...plugins,
@@ -69,9 +69,11 @@ async function describe(flags: Flags, group: string): Promise<string> {
     localPython: () => playbookPython(options.env),
   });
   if (flags.flushCache) await forgetFacts(inventory);
+  const isExport = flags.export ?? settings.inventoryExport;
   const listing = new InventoryListing(inventory, {
-    export: flags.export ?? settings.inventoryExport,
-    playbookDirs,
+    export: isExport,
+    // As in Ansible, an export leaves out the current folder unless it is named.
+    playbookDirs: isExport && (flags.playbookDir ?? settings.playbookDir) === undefined ? [] : playbookDirs,
     extraVars,
     hashBehaviour: settings.hashBehaviour,
     limit: flags.list && limit ? limitHosts(inventory, limit, cwd, warn) : undefined,

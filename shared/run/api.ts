@@ -72,8 +72,8 @@ export interface Workspace {
   loadProgram(warn: (message: string) => void): Promise<Program>;
   /** Reads `group_vars` and `host_vars` from the project's files. */
   openInventory(data: InventoryData): Inventory;
-  /** Runs inventory scripts and plugins. Paths in the result mean the same to every executor. */
-  resolveInventory(warn: (message: string) => void): Promise<InventoryData>;
+  /** Runs inventory scripts and plugins. Paths in the result mean the same to every executor. `isRefresh` passes over the plugins' caches. */
+  resolveInventory(warn: (message: string) => void, isRefresh?: boolean): Promise<InventoryData>;
   /** `waitSeconds` counts from `startedAt`, so that a new executor does not begin the wait anew. */
   openTransport(warn: (message: string) => void, startedAt?: number): Transport;
   /** Gives where an SSH connection ends and by which way, as a text. */

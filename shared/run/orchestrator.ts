@@ -80,7 +80,7 @@ async function prepare(
     const program = await workspace.loadProgram(warn);
     const hostsPerSlice = platform.hostsPerExecutor;
     let preparation: Preparation = {
-      inventory: await workspace.resolveInventory(warn),
+      inventory: await workspace.resolveInventory(warn, request.flushCache),
       fingerprint: program.fingerprint,
       hostsPerSlice,
     };

@@ -99,7 +99,7 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
       return program;
     },
     openInventory: (data) => createInventory(data, inventoryServices),
-    async resolveInventory(warn) {
+    async resolveInventory(warn, isRefresh) {
       await varsPlugins.load(warn);
       return resolveInventory({
         sources: settings.inventory,
@@ -112,6 +112,7 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
         ec2,
         varsPlugins,
         pluginFolders: [folder],
+        isRefresh,
       });
     },
     openTransport: (warn, startedAt = Date.now()) =>

@@ -35,19 +35,32 @@ function isDead({ holder }: LeaseState): boolean {
 const userName = (env: BackendChoice['env']): string =>
   env.SUDO_USER ?? env.USER ?? env.LOGNAME ?? localUser() ?? `uid ${process.getuid?.()}`;
 
-interface Loaded {
-  readonly files: LoadedFiles;
-  /** If it was loaded before the run: the project, and the secrets that it goes on to find. */
-  readonly project?: Pick<Workspace, 'loadProgram' | 'secrets'>;
+/** A project may be loaded before its run. Both must share one workspace, which notes the secrets and plugins that it finds. */
+class OpenProject {
+  readonly files = new LoadedFiles();
+  /** Filled in once the run has a watcher. */
+  readonly transport: { askPassphrase?: Watcher['askPassphrase'] } = {};
+  private workspace: Workspace | undefined;
+
+  open(ports: EmbeddedPorts, program: ProgramOptions): Workspace {
+    this.workspace ??= localWorkspace(program, {
+      cloud: ports.secrets,
+      catalogs: embeddedCatalogs(ports),
+      ec2: ec2Service(program.env),
+      onLoad: this.files.onLoad,
+      transport: this.transport,
+    });
+    return this.workspace;
+  }
 }
 
 /** All hosts are one slice, which this process works on at once. So the queue has nothing to deliver. */
 function embeddedPlatform(
   ports: EmbeddedPorts,
   { onEvent, prompt, askPassphrase, callbacks }: Watcher,
-  loaded?: Loaded,
+  project = new OpenProject(),
 ): Platform {
-  let workspace: Workspace | undefined;
+  project.transport.askPassphrase = askPassphrase;
   return {
     ...ports,
     queue: { async send() {} },
@@ -55,18 +68,11 @@ function embeddedPlatform(
     retentionDays,
     maxRunHours: Number.POSITIVE_INFINITY,
     async openWorkspace(_run, { program }) {
-      workspace ??= localWorkspace(program, {
-        cloud: ports.secrets,
-        catalogs: embeddedCatalogs(ports),
-        ec2: ec2Service(program.env),
-        onLoad: loaded?.files.onLoad,
-        transport: { askPassphrase },
-      });
       const collectWrites = async () => {
-        loaded?.files.acceptRewrites();
+        project.files.acceptRewrites();
         return [];
       };
-      return { ...workspace, ...loaded?.project, collectWrites };
+      return { ...project.open(ports, program), collectWrites };
     },
     lastingKey: embeddedKey(ports),
     onEvent,
@@ -78,22 +84,22 @@ function embeddedPlatform(
 export async function openEmbeddedBackend(home: string, env: BackendChoice['env']): Promise<Backend> {
   const ports = await openEmbeddedPorts(home, retentionDays);
   const catalogs = embeddedCatalogs(ports);
-  const programs = new WeakMap<ProgramOptions, Loaded>();
+  const programs = new WeakMap<ProgramOptions, OpenProject>();
 
   async function isRunning(id: string): Promise<boolean> {
     const run = new RunStore(ports, id);
     return (await readLeases(run, [onlySlice])).some((lease) => isHeld(run, lease) && !isDead(lease));
   }
 
-  async function drive(id: string, watcher: Watcher, loaded: Loaded = { files: new LoadedFiles() }): Promise<void> {
+  async function drive(id: string, watcher: Watcher, project = new OpenProject()): Promise<void> {
     const run = new RunStore(ports, id, retentionDays);
     const key = await readKey(run);
-    if (key) loaded.files.keepIn(run, key);
-    const platform = embeddedPlatform(ports, watcher, loaded);
+    if (key) project.files.keepIn(run, key);
+    const platform = embeddedPlatform(ports, watcher, project);
     await startRun(platform, id);
     const message = { kind: 'slice', run: id, slice: onlySlice } as const;
     await runSlice(platform, message, { signal: watcher.signal, isAbandoned: isDead });
-    await loaded.files.untilSaved();
+    await project.files.untilSaved();
   }
 
   return {
@@ -102,14 +108,9 @@ export async function openEmbeddedBackend(home: string, env: BackendChoice['env'
     catalogs,
     retentionDays,
     load(options, warn) {
-      const files = new LoadedFiles();
-      const { loadProgram, secrets } = localWorkspace(options, {
-        cloud: ports.secrets,
-        catalogs,
-        onLoad: files.onLoad,
-      });
-      programs.set(options, { files, project: { loadProgram, secrets } });
-      return loadProgram(warn);
+      const project = new OpenProject();
+      programs.set(options, project);
+      return project.open(ports, options).loadProgram(warn);
     },
     async run(id, draft, watcher) {
       await submitRun(ports, id, { startedBy: { kind: 'user', name: userName(env) }, ...draft }, retentionDays);

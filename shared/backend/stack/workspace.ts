@@ -174,8 +174,8 @@ export async function openStackWorkspace(
     forWriting,
     userPaths,
     loadProgram: async (warn) => explaining(await local.loadProgram(warn).catch(explainError), copy),
-    async resolveInventory(warn) {
-      const data = await local.resolveInventory(warn).catch(explainError);
+    async resolveInventory(warn, isRefresh) {
+      const data = await local.resolveInventory(warn, isRefresh).catch(explainError);
       return services.pinsHostKeys ? withInstanceIdentities(data) : data;
     },
     collectWrites: () => exchange.collect(),

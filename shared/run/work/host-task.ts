@@ -220,7 +220,7 @@ async function otherEffects(
   }
   if (outcome.meta === 'refresh_inventory' && outcome.status !== 'skipped') {
     const warn = (message: string): void => shift.ledger.emit({ kind: 'warning', message });
-    effects.push({ kind: 'refresh', inventory: await shift.world.open.workspace.resolveInventory(warn) });
+    effects.push({ kind: 'refresh', inventory: await shift.world.open.workspace.resolveInventory(warn, true) });
   }
   return effects;
 }
