@@ -7,7 +7,7 @@ import { withCallbacks } from '../shared/requests/callbacks/open.ts';
 import { withBackend as withChosenBackend } from '../shared/requests/history.ts';
 import { requestOf } from '../shared/requests/invocation.ts';
 import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
-import type { RunEnd } from '../shared/run/api.ts';
+import type { RunEnd, RunRecord } from '../shared/run/api.ts';
 import { newRunId } from '../shared/run/ids.ts';
 import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { StackFlags } from './flags.ts';
@@ -32,7 +32,7 @@ export const withBackend = <T>({ stack }: StackFlags, work: (backend: Backend) =
 /** Shows a run until it ends or the user interrupts it, and gives the exit code. */
 export async function showRun(
   backend: Backend,
-  id: string,
+  { id, checkMode = false, invocation }: Pick<RunRecord, 'id'> & Partial<RunRecord>,
   renderer: Renderer,
   drive: (watcher: Watcher) => Promise<void>,
 ): Promise<number> {
@@ -42,6 +42,7 @@ export async function showRun(
   const progress = new LiveProgress(renderer);
   const ask: typeof prompt = (question, options) => progress.pauseFor(() => prompt(harmless(question), options));
   const commandTo = (verb: string) => `"drover ${verb} ${id}${backend.stack ? ` --stack ${backend.stack}` : ''}"`;
+  const detailed = invocation?.values?.detailedExitcodes ? new DetailedExitCode(checkMode) : undefined;
   let end: RunEnd | undefined;
   try {
     await drive({
@@ -54,6 +55,7 @@ export async function showRun(
         if (event.kind === 'warning') warn(event.message);
         else renderer(event);
         progress.see(event);
+        if (event.kind === 'result') detailed?.add(event);
         if (event.kind === 'end') end = event.end;
       },
     }).finally(() => progress.stop());
@@ -63,7 +65,7 @@ export async function showRun(
   }
   if (end?.error) showError(end.error);
   else if (end?.verdict === 'cancelled') showError(`Run ${id} was cancelled.`);
-  if (end) return end.exitCode;
+  if (end) return detailed ? detailed.instead(end.exitCode) : end.exitCode;
   showError(
     backend.stack
       ? `Run ${id} goes on. Follow it with ${commandTo('watch')}, or stop it with ${commandTo('cancel')}.`
@@ -87,18 +89,16 @@ export async function launch(call: Call, ready?: RunDraft, output?: Renderer): P
   const callback = callbackOf(call, settings);
   useColours(settings);
   await startLog(settings);
-  const { tree, detailedExitcodes } = call.options;
+  const { tree } = call.options;
   const writeTree = tree === undefined ? undefined : (await import('./output/tree.ts')).treeWriter(tree, settings);
-  const detailed = detailedExitcodes ? new DetailedExitCode(settings.checkMode) : undefined;
   let render: Renderer | undefined;
   const renderer: Renderer = (event) => {
-    if (event.kind === 'result') detailed?.add(event);
     writeTree?.(event);
     render?.(event);
   };
   const flush = () => render?.flush?.();
   renderer.flush = flush;
-  const exitCode = await withBackend(call.options, async (backend) => {
+  return withBackend(call.options, async (backend) => {
     const program = await backend.load(given.program, warn);
     const draft = await withPromptAnswers(
       program,
@@ -113,8 +113,8 @@ export async function launch(call: Call, ready?: RunDraft, output?: Renderer): P
       render = await runOutput(main, output ? [] : aggregates, settings);
       renderer.isLeftToPlugin = printsResults;
       const id = newRunId(Date.now());
-      return showRun(backend, id, renderer, (watcher) => run(id, watcher));
+      const started = { id, checkMode: settings.checkMode, invocation: draft.invocation };
+      return showRun(backend, started, renderer, (watcher) => run(id, watcher));
     });
   });
-  return detailed ? detailed.instead(exitCode) : exitCode;
 }

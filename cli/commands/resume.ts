@@ -14,7 +14,8 @@ export async function main(argv: string[]): Promise<number> {
     .addHelpText('after', examples('drover resume', 'drover resume 20270102-093000123-5f2c81aa'))
     .parse(argv, { from: 'user' });
   const flags = command.opts<HistoryFlags>();
-  return withRun(command, async (backend, { id, end }) => {
+  return withRun(command, async (backend, record) => {
+    const { id, end } = record;
     if (end)
       warn(`Run ${id} is already over, so it is only shown again. "drover retry" repeats it on its failed hosts.`);
     const request = await requestToResume(backend, id);
@@ -27,7 +28,7 @@ export async function main(argv: string[]): Promise<number> {
     return withResumedCallbacks(request, { backend, output, warn }, async ({ printsResults, run }) => {
       const main = printsResults && !flags.json ? undefined : await runRenderer(flags);
       renderer = await runOutput(main, aggregates, settings);
-      return showRun(backend, id, renderer, (watcher) => run(id, watcher));
+      return showRun(backend, record, renderer, (watcher) => run(id, watcher));
     });
   });
 }

@@ -97,7 +97,7 @@ async function tryTrigger(name: string | undefined, flags: Flags): Promise<numbe
       if (run) warn(`Some hosts are left out (${reason}).`);
       else print(`Suppressed, so nothing runs (${reason}).`);
     }
-    return run ? showRun(backend, run, renderer, (watcher) => backend.resume(run, watcher)) : ExitCode.ok;
+    return run ? showRun(backend, { id: run }, renderer, (watcher) => backend.resume(run, watcher)) : ExitCode.ok;
   });
 }
 

@@ -41,7 +41,7 @@ export async function main(argv: string[]): Promise<number> {
     .parse(argv, { from: 'user' });
   const renderer = await runRenderer(command.opts<HistoryFlags>());
   return withRun(command, (backend, record) =>
-    showRun(backend, record.id, renderer, (watcher) =>
+    showRun(backend, record, renderer, (watcher) =>
       // On a stack, resuming is following, and it brings written files home.
       backend.stack ? backend.resume(record.id, watcher) : follow(backend, record, watcher),
     ),

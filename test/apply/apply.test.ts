@@ -55,13 +55,14 @@ describe('drover apply', { concurrency: 2 }, () => {
   }
 
   test('--noop shows diffs and refreshes; a real run refreshes once; exit codes tell them apart', async () => {
-    const { apply, read } = site(`file { ["\${here}/one", "\${here}/two"]: content => "new\\n" }
+    const { apply, read, drover } = site(`file { ["\${here}/one", "\${here}/two"]: content => "new\\n" }
       ~> exec { 'echo ran >>log': refreshonly => true }`);
     const trial = await apply('--noop', '--detailed-exitcodes');
     assert.match(trial.stdout, /^\+new$/m);
     assert.match(trial.stdout, /Exec\[echo ran >>log\]: would be refreshed/);
     assert.deepEqual([trial.status, read('one'), read('log')], [0, undefined, undefined]);
     assert.equal((await apply('--detailed-exitcodes')).status, 2);
+    assert.equal((await drover(['resume'])).status, 2);
     assert.equal((await apply('--detailed-exitcodes')).status, 0);
     assert.equal(read('log'), 'ran\n');
   });
