@@ -2,9 +2,10 @@ import type { Position } from '../../shared/utilities/diagnostic.ts';
 
 /**
  * `bridge`: Ansible's module under the host's Python. `python`: a plugin under the controller's Python.
+ * `hosted`: a Puppet module's Ruby under Puppet's libraries on the host.
  * `limited`: it runs, but not as on a lasting machine. `unknown`: only a run can tell.
  */
-export type Support = 'native' | 'bridge' | 'python' | 'limited' | 'unknown' | 'unsupported';
+export type Support = 'native' | 'bridge' | 'python' | 'hosted' | 'limited' | 'unknown' | 'unsupported';
 
 export interface Finding {
   readonly at: Position | undefined;
@@ -21,6 +22,10 @@ export interface Finding {
     | 'template'
     | 'connection'
     | 'become'
+    | 'resource'
+    | 'class'
+    | 'function'
+    | 'fact'
     | 'project';
   readonly name: string;
   /** The action plugin that runs the task. */

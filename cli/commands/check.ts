@@ -1,8 +1,11 @@
 import { Command } from 'commander';
-import { inventoryOptions } from '../../shared/config/run-options.ts';
+import { compilerOptions, inventoryOptions, longFlag } from '../../shared/config/run-options.ts';
+import type { ManifestSource } from '../../shared/engine/api.ts';
 import type { Options } from '../../shared/requests/api.ts';
+import { manifestOptions } from '../../shared/requests/drafts.ts';
 import { readRunOptions } from '../../shared/requests/read-options.ts';
 import { DroverError, ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
+import { isFolder } from '../../shared/utilities/files.ts';
 import { groupBy } from '../../shared/utilities/groups.ts';
 import { gatherBundle, listBundle, showBundle } from '../check/bundle.ts';
 import { everywhere, type Finding, type Support } from '../check/finding.ts';
@@ -28,6 +31,7 @@ const headings: readonly (readonly [title: string, colour: Colour, fits: (found:
   ['Not read, as only a run can tell', 'purple', either('unknown')],
   ['Python plugins', 'cyan', either('python')],
   ['Through the bridge, with Python on the host', 'cyan', either('bridge')],
+  ["With Puppet's libraries on the host", 'cyan', either('hosted')],
   ['Native', 'green', either('native')],
 ];
 
@@ -46,7 +50,10 @@ function row({ at, kind, name, note = '' }: Finding): string[] {
   return [at ? placeOf(at) : 'settings', kind === 'module' || kind === 'include' ? name : `${kind} ${name}`, note];
 }
 
-function showFindings(findings: readonly Finding[]): void {
+function showFindings(findings: readonly Finding[], isManifest: boolean): void {
+  const [borrowed, way] = isManifest
+    ? (['hosted', 'with Ruby on the host'] as const)
+    : (['bridge', 'through the bridge'] as const);
   for (const heading of headings.toReversed()) {
     const listed = findings.filter((found) => headings.find(([, , fits]) => fits(found)) === heading);
     if (listed.length === 0) continue;
@@ -57,13 +64,10 @@ function showFindings(findings: readonly Finding[]): void {
     ['embedded', 'Embedded:  '],
     ['stack', 'On a stack:'],
   ] as const) {
-    const [native, bridge, unsupported] = (['native', 'bridge', 'unsupported'] as const).map((support) =>
+    const [native, others, unsupported] = (['native', borrowed, 'unsupported'] as const).map((support) =>
       count(findings, backend, support),
     );
-    print(
-      `${label} ${native} native, ${bridge} through the bridge, ${unsupported} unsupported`,
-      unsupported ? 'red' : 'green',
-    );
+    print(`${label} ${native} native, ${others} ${way}, ${unsupported} unsupported`, unsupported ? 'red' : 'green');
   }
   const unread = Object.entries(unreadKinds(findings)).map(([kind, n]) => `${n} ${kind}${n > 1 ? 's' : ''}`);
   print(`Not read:   ${unread.join(', ') || 'nothing'}`, unread.length > 0 ? 'purple' : 'green');
@@ -91,12 +95,24 @@ async function againstBaseline(found: Finding[], { baseline, updateBaseline }: F
   return findings;
 }
 
+/** Undefined if they are playbooks. */
+function manifestAmong(files: readonly string[], flags: Flags): ManifestSource | undefined {
+  const path = files.find((file) => file.endsWith('.pp') || isFolder(file));
+  if (path !== undefined) {
+    if (files.length > 1) throw misuse(`${path} is a manifest, which is checked alone.`, 'Give one file or folder.');
+    return { ...manifestOptions(flags), path };
+  }
+  const [, idle] = Object.entries(compilerOptions).find(([name]) => name in flags) ?? [];
+  if (idle) throw misuse(`${longFlag(idle)} is for Puppet manifests.`, 'Leave it out, or give a .pp file.');
+  return undefined;
+}
+
 export async function main(argv: string[]): Promise<number> {
   const command = new Command('drover check')
     .description(
       'Lists what runs natively, what goes through the bridge and what is unsupported. It connects to nothing.',
     )
-    .argument('<playbook...>', 'the files to check')
+    .argument('<file...>', 'playbooks, or one Puppet manifest or control repository')
     .option('-M, --module-path <folders>', 'look for modules here first', collect)
     .option(
       '--stack <name>',
@@ -105,15 +121,27 @@ export async function main(argv: string[]): Promise<number> {
     .option('--baseline <file>', 'accept the findings that this file lists')
     .option('--update-baseline', 'first write all that is unsupported to that file')
     .option('--json', 'print JSON')
-    .addHelpText('after', examples('drover check site.yml', 'drover check site.yml -i hosts --stack Drover --json'));
-  const flags = addOptions(command, inventoryOptions).parse(argv, { from: 'user' }).opts<Flags>();
+    .addHelpText(
+      'after',
+      examples(
+        'drover check site.yml',
+        'drover check site.yml -i hosts --stack Drover --json',
+        'drover check site.pp --modulepath modules',
+      ),
+    );
+  const flags = addOptions(command, { ...inventoryOptions, ...compilerOptions })
+    .parse(argv, { from: 'user' })
+    .opts<Flags>();
   if (flags.updateBaseline && !flags.baseline) throw misuse('--update-baseline needs a file.', 'Add --baseline FILE.');
+  const manifest = manifestAmong(command.args, flags);
   const options = await readRunOptions(flags, terminalCaller(), false);
   try {
-    const program = { ...options, source: { playbooks: command.args } };
+    const program = { ...options, source: manifest ? { manifest } : { playbooks: command.args } };
     const stack = flags.stack ?? options.env.DROVER_STACK;
     const backend = stack ? 'stack' : 'embedded';
-    const found = await checkProject(program);
+    const found = manifest
+      ? await (await import('../check/manifest.ts')).checkManifest(manifest, program)
+      : await checkProject(program);
     const hasLayer = await hasPythonLayer(stack);
     const packed = stack ? await gatherBundle(program, hasLayer) : undefined;
     const plugins = packed?.plugins ?? (found.some(either('python')) ? await judgePlugins(program) : []);
@@ -122,7 +150,7 @@ export async function main(argv: string[]): Promise<number> {
     if (flags.json) printJson({ ...asJson(findings), ...bundle });
     else {
       if (bundle) showBundle(bundle);
-      showFindings(findings);
+      showFindings(findings, manifest !== undefined);
     }
     return count(findings, backend, 'unsupported') > 0 ? ExitCode.failed : ExitCode.ok;
   } catch (error) {
