@@ -26,7 +26,16 @@ module Drover
       Facter.singleton_class.prepend(Noting)
       Facter.search(*Dir["#{MODULES}/*/lib/facter"].sort)
       Facter.loadfacts
-      { values: NAMES.uniq.map { |name| [name, Facter.value(name)] }.to_h.compact, errors: errors.uniq }
+      values = NAMES.uniq.map { |name| [name, Facter.value(name)] }.to_h.compact
+      forget(NAMES - values.keys)
+      { values: values, errors: errors.uniq }
+    end
+
+    # Under Puppet a fact without a value is tried again when a provider asks, as for the version of a package that the
+    # run has installed. Facter 4 would repeat its answer to the question by name, and has no call to drop only that.
+    def self.forget(names)
+      answers = Facter.instance_variable_get(:@already_searched)
+      names.each { |name| answers.delete(name) } if answers
     end
   end
 end
