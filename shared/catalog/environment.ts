@@ -65,7 +65,7 @@ export class Environment {
     this.fingerprint = hash.digest('hex');
   }
 
-  /** The variables of `$settings::`. */
+  /** Those of `$settings::` that are the same for all nodes. */
   get settings(): Map<string, Value> {
     const values = { environment: this.name, modulepath: this.modulepath.join(':'), manifest: this.manifest };
     return new Map(Object.entries({ ...values, storeconfigs: true, strict_variables: false, strict: 'warning' }));

@@ -33,6 +33,7 @@ const failsWith = (compiling: Promise<unknown>, message: RegExp) =>
 const faults: [title: string, body: string, message: RegExp][] = [
   ['an exception', "raise 'no'", /^site.pp:2:\d+: no \(modules.a.lib.puppet.functions.a.f.rb:3\)/],
   ['bad syntax', '1 +* 2)', /syntax error.*f.rb:3\)/],
+  ['JSON that is cut off, for PSON', "PSON.load('{') rescue 1", /PSON text that is cut off/],
   ['a gem', "require 'hocon'", /hocon. Gems are not available .*f.rb:3/],
   ['a program', "system('true') rescue 'hidden'", /a program outside a deferred call .*f.rb:3.*not supported/],
   ['a command in backticks', '`true`', /a program outside/],
@@ -98,6 +99,20 @@ test('nothing that Ruby code leaves behind reaches the next node', async () => {
   }
   for (const [seen] of results) assert.deepEqual(seen, [null, null, null, [], false, ['a']]);
   assert.equal(new Set(results.flatMap(([, ...random]) => random)).size, 6);
+});
+
+test('a scope takes a single argument for a function without an array around it', async () => {
+  const body = "['a', false].map { |one| closure_scope.call_function('type', one).to_s }";
+  assert.deepEqual(await resultOf(calling(body)), ['String', 'Boolean[false]']);
+});
+
+test("Puppet's settings follow the node's packaging, and one that is not known is never undef", async () => {
+  const reading = calling('Puppet[:confdir]', '[a::f(), $settings::hostcrl]');
+  assert.deepEqual(await resultOf(reading), ['/etc/puppetlabs/puppet', '/etc/puppetlabs/puppet/ssl/crl.pem']);
+  const facts = toDict({ puppet_vardir: '/var/cache/puppet' });
+  assert.deepEqual(await resultOf(reading, { facts }), ['/etc/puppet', '/var/lib/puppet/ssl/crl.pem']);
+  await failsWith(valueFrom('$::settings::runinterval'), /^site.pp:1.*setting 'runinterval' is not supported/);
+  await failsWith(compileProject(calling("Puppet[:runinterval] rescue 'hidden'")), /setting 'runinterval'/);
 });
 
 test('reading an environment variable finds none, with a warning', async () => {

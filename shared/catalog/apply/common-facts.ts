@@ -6,6 +6,7 @@ import { linesOf } from '../../utilities/lines.ts';
 import { type Plain, toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import { publishedName } from '../published.ts';
+import { puppetFolders } from '../settings.ts';
 
 // The Ruby facts of the most used modules, worked out from what a shell can tell.
 
@@ -24,9 +25,6 @@ const onDebian = sh`[ -e /etc/debian_version ]`;
 /** Runs the first of these programs that the host has. */
 const firstOf = (programs: readonly string[], words: Script) =>
   sh`for program in ${programs}; do command -v "$program" >/dev/null && { "$program" ${words}; break; }; done`;
-
-/** Where Puppet keeps its own files: as Debian packs it, and as its makers do. */
-export const stateFolders = { debian: '/var/cache/puppet', upstream: '/opt/puppetlabs/puppet/cache' } as const;
 
 function pythonProbes(python: string): [name: string, probe: Probe][] {
   const pip = python.replace('python', 'pip');
@@ -48,8 +46,8 @@ const probes: Readonly<Record<string, Probe>> = {
   puppet: {
     script: sh`${onDebian} && [ ! -d /opt/puppetlabs/puppet ] && echo debian`,
     facts: {
-      puppet_vardir: (packer) => (packer ? stateFolders.debian : stateFolders.upstream),
-      puppet_environmentpath: (packer) => `/etc/${packer ? 'puppet' : 'puppetlabs'}/code/environments`,
+      puppet_vardir: (packer) => puppetFolders[packer ? 'debian' : 'upstream'].vardir,
+      puppet_environmentpath: (packer) => puppetFolders[packer ? 'debian' : 'upstream'].environmentpath,
       puppet_server: () => 'puppet',
       is_pe: () => false,
       ...Object.fromEntries(['', 'major_', 'minor_', 'patch_'].map((part) => [`pe_${part}version`, () => undefined])),

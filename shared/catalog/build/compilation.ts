@@ -12,6 +12,7 @@ import { type Compilation, Scope } from '../evaluate/scope.ts';
 import { Hiera } from '../hiera/lookup.ts';
 import { Library } from '../library.ts';
 import { compileLimits } from '../limits.ts';
+import { nodeSettings } from '../settings.ts';
 import { plainName, toText } from '../values/text.ts';
 import { Alias, coreType, type DataType, Reference } from '../values/types.ts';
 import type { Collector } from './collector.ts';
@@ -70,7 +71,8 @@ export class NodeCompilation implements Compilation {
     const settings = this.openBuiltinClass('Settings', 'settings', stage);
     settings.container.resource.addTags(['settings']);
     this.catalog.tags.add('settings');
-    for (const [name, value] of environment.settings) settings.variables.set(name, value);
+    for (const [name, value] of [...environment.settings, ...nodeSettings(request)])
+      settings.variables.set(name, value);
     this.top = this.openBuiltinClass('main', '', stage);
   }
 

@@ -6,6 +6,7 @@ import { type Container, type Origin, Resource } from '../build/resource.ts';
 import type { Environment } from '../environment.ts';
 import type { Block, Expression } from '../language/ast.ts';
 import type { Library } from '../library.ts';
+import { unsupportedSetting } from '../settings.ts';
 import type { DataType, Reference } from '../values/types.ts';
 
 /** A lambda, or a block that Ruby code gives to a function. */
@@ -136,9 +137,11 @@ export class Scope {
   find(name: string): Value | undefined {
     if (/^\d/.test(name)) return this.captures ? this.captures[Number(name)] : this.outer?.find(name);
     const value = this.named(name);
-    if (value === undefined && name.lastIndexOf('::') <= 0)
-      this.compilation.request.onMissingFact?.(name.replace(/^::/, ''));
-    return value;
+    if (value !== undefined) return value;
+    const setting = /^(?:::)?settings::(\w+)$/.exec(name)?.[1];
+    if (setting) throw unsupportedSetting(setting);
+    if (name.lastIndexOf('::') <= 0) this.compilation.request.onMissingFact?.(name.replace(/^::/, ''));
+    return undefined;
   }
 
   private named(name: string): Value | undefined {

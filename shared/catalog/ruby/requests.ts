@@ -97,13 +97,6 @@ function readVariable([carried, written]: Value[], { call, compilation }: Asker)
   return value ?? null;
 }
 
-function readSetting([name]: Value[], { compilation }: Asker): Value {
-  const value = compilation.environment.settings.get(text(name));
-  if (value === undefined)
-    throw new DroverError(`Ruby code reads Puppet's setting '${text(name)}', which is not supported`);
-  return value;
-}
-
 const resourceOf = (reference: Value | undefined, { compilation }: Asker) =>
   compilation.catalog.find(expect(reference, Reference));
 
@@ -111,7 +104,7 @@ type Request = ((args: Value[], asker: Asker) => Value | undefined) | ((args: Va
 
 export const requests: Readonly<Record<string, Request>> = {
   version: () => puppetVersion,
-  setting: readSetting,
+  setting: ([name], { compilation }) => compilation.top.find(`settings::${text(name)}`),
   position: (_, { call }) => [call.at.file, BigInt(call.at.line)],
   warn: ([message], { compilation, call }) => compilation.warn(text(message), call.at),
   environment([name], { compilation, call }) {

@@ -7,6 +7,7 @@ import type { FileView } from '../api.ts';
 import { Jump } from '../evaluate/routines.ts';
 import type { Call, Compilation, Scope } from '../evaluate/scope.ts';
 import { compileLimits } from '../limits.ts';
+import { Refusal } from '../refusal.ts';
 import { plainName, toText } from '../values/text.ts';
 import type { RubySession } from './api.ts';
 import type { Instance } from './instance.ts';
@@ -15,9 +16,6 @@ import { type Machine, sharedMachine, type Tenant } from './machine.ts';
 import { projectFiles, withLibraries } from './project-files.ts';
 import { type Asker, carryBlock, requests, rubyText, variablesOf } from './requests.ts';
 import { Carried, type Collection, Wire } from './wire.ts';
-
-/** Ruby code may not rescue it. */
-class Refusal extends DroverError {}
 
 function collectionsIn(value: Value, found: Set<Value>): Set<Value> {
   if (!(isList(value) || isDict(value)) || found.has(value)) return found;
@@ -199,7 +197,7 @@ class Session implements RubySession, Tenant, Asker {
     try {
       return ['answer', requests[name]?.(args, this) ?? null];
     } catch (error) {
-      if (this.stop || !(error instanceof DroverError)) throw error;
+      if (this.stop || error instanceof Refusal || !(error instanceof DroverError)) throw error;
       if (!this.faults.includes(error)) this.faults.push(error);
       return [error instanceof Jump ? error.keyword : 'fault', error.message, BigInt(this.faults.indexOf(error))];
     }

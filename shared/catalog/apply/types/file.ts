@@ -8,7 +8,7 @@ import { type Plan, workOf } from '../../../host/plan.ts';
 import { contentOf } from '../../../modules/files/support/content.ts';
 import { diffLimit } from '../../../modules/files/support/diff.ts';
 import { sh } from '../../../transport/script.ts';
-import { stateFolders } from '../common-facts.ts';
+import { puppetFolders } from '../../settings.ts';
 import { cleanPath, type Parameters } from '../parameters.ts';
 import { accountReference, type Host, type ResourceType } from '../resource.ts';
 import { type Entry, EntryPlanner, type FileRules } from './file-plan.ts';
@@ -155,7 +155,7 @@ export const file: ResourceType = (parameters, neighbours) => {
   }
 
   /** Modules count on `puppet_vardir`, which only Puppet's package makes. */
-  const stateFolder = Object.values(stateFolders).find((folder) => folder === folderOf(own.path));
+  const stateFolder = Object.values(puppetFolders).find(({ vardir }) => vardir === folderOf(own.path))?.vardir;
   async function planInStateFolder(host: Host, folder: string): Promise<Plan> {
     const isMissing = (await host.target.read(sh`[ -d ${folder} ]`)).rc !== 0 && own.kind !== 'absent';
     const work = workOf({ commands: isMissing ? [{ script: sh`mkdir -p ${folder}` }] : [] });

@@ -258,8 +258,15 @@ module Facter
 end
 
 module PSON
-  def self.load(text) = JSON.parse(text)
-  def self.parse(text) = JSON.parse(text)
+  def self.load(text) = parse(text)
+
+  def self.parse(text)
+    JSON.parse(text)
+  rescue JSON::ParserError
+    # Puppet's parser gives as much as it has read, where this one would have the caller take its default.
+    Drover.refuse('PSON text that is cut off') if text.match?(/\A\s*[\[{]/) && text.count('[{') > text.count(']}')
+    raise
+  end
 end
 
 module Drover

@@ -24,12 +24,14 @@ module Drover
     def to_hash(_recursive = true) = Drover.ask('variables', self).dup.each_value { |value| Drover.borrow(value) }
 
     def call_function(name, args, &block)
+      # Modules pass a single argument bare, which Puppet takes too.
+      args = [*args]
       # A file may define further functions of the older API, which no path leads to.
       if Functions.legacy?(name.to_s) && !Drover.ask('function', name.to_s)
         return send("function_#{name}", args.map { |value| Functions.for_legacy(value) })
       end
 
-      Drover.ask('call', self, name.to_s, args.to_a, block.is_a?(Lambda) ? block.source : block && [block, block.arity])
+      Drover.ask('call', self, name.to_s, args, block.is_a?(Lambda) ? block.source : block && [block, block.arity])
     end
 
     def method_missing(name, *args, &)
