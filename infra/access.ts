@@ -1,4 +1,5 @@
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Storage } from './storage.ts';
 
@@ -35,4 +36,15 @@ export function grantAccess(grantee: IGrantable, { runsTable, factsTable, bucket
   allow(grantee, ['s3:PutObject'], objects(access.writeBlobs));
   allow(grantee, ['s3:DeleteObject'], objects(access.deleteBlobs));
   allow(grantee, ['sqs:SendMessage'], access.send?.map(({ queueArn }) => queueArn) ?? []);
+}
+
+/** A secret that is given by its name or ARN may have a customer's KMS key, which is not known here. */
+export function grantSecrets(grantee: IGrantable, secrets: readonly ISecret[]): void {
+  for (const secret of secrets) secret.grantRead(grantee);
+  if (secrets.length === 0) return;
+  const StringLike = {
+    'kms:ViaService': 'secretsmanager.*.amazonaws.com*',
+    'kms:EncryptionContext:SecretARN': secrets.map((each) => each.secretFullArn ?? `${each.secretArn}-??????`),
+  };
+  Grant.addToPrincipal({ grantee, actions: ['kms:Decrypt'], resourceArns: ['*'], conditions: { StringLike } });
 }

@@ -11,6 +11,7 @@ import { type ISecret, Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import {
+  executorVariable,
   type FunctionSettings,
   outputDescription,
   resourcesVersion,
@@ -19,7 +20,7 @@ import {
   settingsVariable,
 } from '../shared/backend/aws/resources.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
-import { type Access, allow, grantAccess } from './access.ts';
+import { type Access, allow, grantAccess, grantSecrets } from './access.ts';
 import { built } from './built.ts';
 import { acknowledge } from './findings.ts';
 import { createHandler } from './function.ts';
@@ -138,7 +139,7 @@ export class Drover extends Construct implements IConnectable {
     consume(this.sweeper, this.queues.sweeps);
     consume(this.deadLetterConsumer, this.queues.deadLetters);
     this.grantFunctions(
-      [this.storage.stackKey, ...vaultPasswords.map(([, secret]) => secret)],
+      vaultPasswords.map(([, secret]) => secret),
       knownHosts ? [...sshKeys, knownHosts] : sshKeys,
     );
     grantInstances(this.executor, props);
@@ -166,7 +167,7 @@ export class Drover extends Construct implements IConnectable {
       'IAM5',
       'No action has a wildcard. Resources have one for a folder of the bucket, for assets that end in .drover, ' +
         "for a secret's random suffix, for a function's versions, for instances that have a tag and their sessions, " +
-        'and where EC2 takes no resource.',
+        "for a secret's KMS key, which only Secrets Manager may use, and where EC2 or Lambda takes no resource.",
     );
 
     const output: StackResources = {
@@ -174,6 +175,7 @@ export class Drover extends Construct implements IConnectable {
       ...resources,
       orchestrator: this.orchestrator.functionName,
       hasPythonLayer: layers && true,
+      network: network?.resources,
     };
     new CfnOutput(this, 'Resources', { description: outputDescription, value: Stack.of(this).toJsonString(output) });
   }
@@ -206,6 +208,8 @@ export class Drover extends Construct implements IConnectable {
     });
     this.storage.stackKey.grantRead(grantee);
     allow(grantee, ['lambda:InvokeFunction'], [this.orchestrator.functionArn]);
+    // For `drover doctor`. None of these takes a resource.
+    allow(grantee, ['lambda:GetAccountSettings', 'ec2:DescribeRouteTables', 'ec2:DescribeVpcEndpoints'], ['*']);
   }
 
   /** A function in a VPC goes inactive after 14 idle days, and its next calls fail for minutes. */
@@ -240,7 +244,7 @@ export class Drover extends Construct implements IConnectable {
     };
   }
 
-  private grantFunctions(projectSecrets: readonly ISecret[], sshSecrets: readonly ISecret[]): void {
+  private grantFunctions(vaultPasswords: readonly ISecret[], sshSecrets: readonly ISecret[]): void {
     const toEndRuns: Access = {
       runs: 'write',
       readBlobs: ['runs', 'keys'],
@@ -255,10 +259,16 @@ export class Drover extends Construct implements IConnectable {
       writeBlobs: ['runs', 'facts'],
       deleteBlobs: ['keys', 'facts'],
     };
-    for (const handler of [this.sweeper, this.deadLetterConsumer]) grantAccess(handler, this.storage, toEndRuns);
+    for (const handler of [this.sweeper, this.deadLetterConsumer]) {
+      grantAccess(handler, this.storage, toEndRuns);
+      // To learn why a run makes no progress.
+      allow(handler, ['lambda:InvokeFunction'], [this.executor.functionArn]);
+      handler.addEnvironment(executorVariable, this.executor.functionName);
+    }
     for (const handler of [this.orchestrator, this.executor]) {
       grantAccess(handler, this.storage, toRunProjects);
-      for (const secret of projectSecrets) secret.grantRead(handler);
+      this.storage.stackKey.grantRead(handler);
+      grantSecrets(handler, vaultPasswords);
       // For `aws_ec2` inventories. EC2 cannot limit these to a resource.
       allow(handler, ['ec2:DescribeInstances', 'ec2:DescribeRegions'], ['*']);
     }
@@ -267,7 +277,7 @@ export class Drover extends Construct implements IConnectable {
     grantAccess(this.orchestrator, this.storage, { writeBlobs: ['keys', 'bundles'] });
     const bus = Stack.of(this).formatArn({ service: 'events', resource: 'event-bus', resourceName: 'default' });
     allow(this.sweeper, ['events:PutEvents'], [bus]);
-    for (const secret of sshSecrets) secret.grantRead(this.executor);
+    grantSecrets(this.executor, sshSecrets);
   }
 }
 

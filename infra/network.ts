@@ -9,13 +9,29 @@ import {
   type SubnetSelection,
 } from 'aws-cdk-lib/aws-ec2';
 import { Construct } from 'constructs';
+import type { NetworkResources } from '../shared/backend/aws/resources.ts';
+import { type EndpointName, neededEndpoints } from '../shared/triggers/endpoints.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
 import type { DroverProps } from './props.ts';
 
-const gatewayServices = { S3: GatewayVpcEndpointAwsService.S3, DynamoDb: GatewayVpcEndpointAwsService.DYNAMODB };
-const interfaceServices = {
-  Sqs: InterfaceVpcEndpointAwsService.SQS,
-  SecretsManager: InterfaceVpcEndpointAwsService.SECRETS_MANAGER,
+const services: Record<EndpointName, GatewayVpcEndpointAwsService | InterfaceVpcEndpointAwsService> = {
+  s3: GatewayVpcEndpointAwsService.S3,
+  dynamodb: GatewayVpcEndpointAwsService.DYNAMODB,
+  sqs: InterfaceVpcEndpointAwsService.SQS,
+  secretsmanager: InterfaceVpcEndpointAwsService.SECRETS_MANAGER,
+  ssm: InterfaceVpcEndpointAwsService.SSM,
+  ssmmessages: InterfaceVpcEndpointAwsService.SSM_MESSAGES,
+  ec2: InterfaceVpcEndpointAwsService.EC2,
+};
+
+const sessionEndpoints = ['ssm', 'ssmmessages'] as const;
+
+/** An endpoint with another id would be a new one, which cannot stand beside the old. */
+const constructIds: Partial<Record<EndpointName, string>> = {
+  s3: 'S3',
+  dynamodb: 'DynamoDb',
+  sqs: 'Sqs',
+  secretsmanager: 'SecretsManager',
 };
 
 /** Where executors run, and their way from there to AWS. Without a way, every call would hang. */
@@ -23,6 +39,7 @@ export class Network extends Construct {
   readonly vpc: IVpc;
   readonly vpcSubnets: SubnetSelection;
   readonly securityGroups: ISecurityGroup[];
+  readonly resources: NetworkResources;
 
   constructor(scope: Construct, id: string, props: DroverProps & { readonly vpc: IVpc }) {
     super(scope, id);
@@ -35,25 +52,30 @@ export class Network extends Construct {
       );
     }
     this.vpc = vpc;
+    this.resources = { vpc: vpc.vpcId, subnets: subnets.map(({ subnetId }) => subnetId) };
     this.vpcSubnets = props.vpcSubnets ?? { subnets };
     this.securityGroups = [
       ...(props.securityGroups ?? [new SecurityGroup(this, 'Executors', { vpc, description: 'Drover executors' })]),
     ];
     const isolated = subnets.some((subnet) => vpc.isolatedSubnets.some(({ subnetId }) => subnetId === subnet.subnetId));
-    if (props.createVpcEndpoints ?? isolated) this.createEndpoints();
+    const wanted = props.createVpcEndpoints ?? isolated;
+    const usual: EndpointName[] = [...neededEndpoints, ...(props.sessionManager ? sessionEndpoints : [])];
+    if (wanted) this.createEndpoints(wanted === true ? usual : wanted);
   }
 
-  private createEndpoints(): void {
+  private createEndpoints(names: readonly EndpointName[]): void {
     const { vpc, vpcSubnets } = this;
-    for (const [name, service] of Object.entries(gatewayServices)) {
-      new GatewayVpcEndpoint(this, name, { vpc, service, subnets: [vpcSubnets] });
-    }
     // EC2 refuses two subnets of one zone, and the CDK ignores `onePerAz` for subnets that are listed.
     const listed = vpc.selectSubnets(vpcSubnets).subnets;
-    const subnets = [...new Map(listed.map((subnet) => [subnet.availabilityZone, subnet])).values()];
-    // Private DNS sends the whole VPC to these endpoints, so they stay open to all of it.
-    for (const [name, service] of Object.entries(interfaceServices)) {
-      new InterfaceVpcEndpoint(this, name, { vpc, service, subnets: { subnets } });
+    const subnets = listed.filter((subnet, at) =>
+      listed.slice(0, at).every(({ availabilityZone }) => availabilityZone !== subnet.availabilityZone),
+    );
+    for (const name of names) {
+      const [id, service] = [constructIds[name] ?? name, services[name]];
+      // Private DNS sends the whole VPC to an interface endpoint, so it stays open to all of it.
+      if (service instanceof InterfaceVpcEndpointAwsService)
+        new InterfaceVpcEndpoint(this, id, { vpc, service, subnets: { subnets } });
+      else new GatewayVpcEndpoint(this, id, { vpc, service, subnets: [vpcSubnets] });
     }
   }
 }

@@ -4,6 +4,7 @@ import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2'
 import type { Code, ILayerVersion } from 'aws-cdk-lib/aws-lambda';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { EndpointName } from '../shared/triggers/endpoints.ts';
 
 export interface DroverProps {
   /**
@@ -59,10 +60,11 @@ export interface DroverProps {
   /** @default a new group that allows all outbound traffic */
   readonly securityGroups?: readonly ISecurityGroup[];
   /**
-   * Creates endpoints for S3, DynamoDB, SQS and Secrets Manager. Set it to false if the VPC has them already.
+   * Creates endpoints for S3, DynamoDB, SQS and Secrets Manager, and the two of `sessionManager`. A second one for a
+   * service fails to deploy, so list those that the VPC lacks if it has some.
    * @default true in isolated subnets
    */
-  readonly createVpcEndpoints?: boolean;
+  readonly createVpcEndpoints?: boolean | readonly EndpointName[];
 
   /**
    * Gets the alarms, and the end of each triggered run that failed or found drift.

@@ -8,6 +8,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { readStackConfig, type StackConfig } from '../shared/triggers/config.ts';
 import { withFile } from '../shared/utilities/files.ts';
+import { grantSecrets } from './access.ts';
 import { Drover } from './drover.ts';
 import type { DroverProps } from './props.ts';
 
@@ -28,7 +29,10 @@ export class DroverStack extends Stack {
     const config = readStackConfig(configFile);
     super(scope, id, { stackName: config.stack, ...props });
     this.drover = new Drover(this, 'Fleet', { ...this.propsOf(config), ...overrides });
-    for (const name of config.lookupSecrets) this.secret(name).grantRead(this.drover.executor);
+    grantSecrets(
+      this.drover.executor,
+      config.lookupSecrets.map((name) => this.secret(name)),
+    );
 
     const located = (project = '.') => resolve(config.folder, project);
     for (const [name, { project, wait, splay, ...rest }] of Object.entries(config.schedules))
@@ -75,18 +79,27 @@ export class DroverStack extends Stack {
     };
   }
 
-  private networkOf({ id, subnets, securityGroups, reachAws, cidr, routeTables }: NonNullable<StackConfig['vpc']>) {
+  private networkOf({
+    id,
+    subnets,
+    zones,
+    securityGroups,
+    reachAws,
+    cidr,
+    routeTables,
+    endpoints,
+  }: NonNullable<StackConfig['vpc']>) {
     const vpc = Vpc.fromVpcAttributes(this, 'Vpc', {
       vpcId: id,
       vpcCidrBlock: cidr,
-      // The CDK wants a zone for each subnet, but no zone reaches the template.
-      availabilityZones: subnets.map((subnet) => `zone of ${subnet}`),
+      // An endpoint takes one subnet of each zone. Subnets of unknown zones may share one.
+      availabilityZones: zones ?? subnets.map(() => 'unknown'),
       privateSubnetIds: subnets,
-      privateSubnetRouteTableIds: reachAws === 'new-endpoints' ? routeTables : subnets.map(() => 'unused'),
+      privateSubnetRouteTableIds: (reachAws === 'new-endpoints' && routeTables) || subnets.map(() => 'unused'),
     });
     return {
       vpc,
-      createVpcEndpoints: reachAws === 'new-endpoints',
+      createVpcEndpoints: reachAws === 'new-endpoints' && (endpoints ?? true),
       securityGroups: securityGroups?.map((group) => SecurityGroup.fromSecurityGroupId(this, group, group)),
     };
   }

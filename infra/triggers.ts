@@ -1,7 +1,6 @@
 import { Duration, Stack, TimeZone } from 'aws-cdk-lib';
 import { Rule } from 'aws-cdk-lib/aws-events';
-import { LambdaFunction as FunctionTarget } from 'aws-cdk-lib/aws-events-targets';
-import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import {
   ContextAttribute,
@@ -22,6 +21,7 @@ import {
   scheduleFault,
   splayFault,
   timeZoneFault,
+  timeZoneNamed,
 } from '../shared/triggers/timetable.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { allow } from './access.ts';
@@ -48,6 +48,7 @@ function findProblem({ schedule, timeZone, splay }: ScheduleProps): string | und
 /** Schedules and rules. Each calls the orchestrator with its event and the assets that hold its project. */
 export class Triggers extends Construct {
   private schedulerRole: Role | undefined;
+  private ruleRole: Role | undefined;
 
   constructor(
     scope: Construct,
@@ -72,13 +73,11 @@ export class Triggers extends Construct {
       resources: [ContextAttribute.scheduleArn],
     };
     const input = ScheduleTargetInput.fromObject({ kind: 'fire', assets, event } satisfies OrchestratorEvent);
-    const conditions = { StringEquals: { 'aws:SourceAccount': Stack.of(this).account } };
-    this.schedulerRole ??= new Role(this, '_SchedulerRole', {
-      assumedBy: new ServicePrincipal('scheduler.amazonaws.com', { conditions }),
-    });
+    this.schedulerRole ??= new Role(this, '_SchedulerRole', { assumedBy: this.principal('scheduler') });
+    const zone = timeZone && timeZoneNamed(timeZone);
     return new Schedule(scope, 'Schedule', {
       description: `Drover schedule ${name}`,
-      schedule: ScheduleExpression.expression(schedule, timeZone === undefined ? undefined : TimeZone.of(timeZone)),
+      schedule: ScheduleExpression.expression(schedule, zone === undefined ? undefined : TimeZone.of(zone)),
       timeWindow: splay?.toSeconds() ? TimeWindow.flexible(splay) : undefined,
       target: new LambdaInvoke(orchestrator, { input, role: this.schedulerRole, deadLetterQueue, maxEventAge }),
       enabled,
@@ -92,16 +91,46 @@ export class Triggers extends Construct {
     const settings = { ...rest, wait: wait?.toSeconds(), cooldown: cooldown?.toSeconds() };
     const assets = Stack.of(this).toJsonString(this.pin(scope, { name, kind: 'remediation', settings }));
     // EventBridge puts the whole event in as JSON. It would not escape a field that was put in as text.
-    const event = {
+    const input = {
       bind: () => ({ inputTemplate: `{"kind":"fire","assets":${assets},"event":<aws.events.event.json>}` }),
+    };
+    this.ruleRole ??= this.createRuleRole();
+    const target = {
+      arn: orchestrator.functionArn,
+      role: this.ruleRole,
+      input,
+      deadLetterConfig: { arn: deadLetterQueue.queueArn },
+      retryPolicy: { maximumEventAgeInSeconds: maxEventAge.toSeconds() },
     };
     return new Rule(scope, 'Rule', {
       description: `Drover remediation ${name}`,
       eventPattern: events,
       eventBus,
       enabled,
-      targets: [new FunctionTarget(orchestrator, { event, deadLetterQueue, maxEventAge })],
+      targets: [{ bind: () => target }],
     });
+  }
+
+  private principal(service: string): ServicePrincipal {
+    const conditions = { StringEquals: { 'aws:SourceAccount': Stack.of(this).account } };
+    return new ServicePrincipal(`${service}.amazonaws.com`, { conditions });
+  }
+
+  /** All rules share these rights. A queue's policy takes 20 statements, and a function's 20 KB. */
+  private createRuleRole(): Role {
+    const { orchestrator, deadLetterQueue } = this.props;
+    const role = new Role(this, '_RuleRole', { assumedBy: this.principal('events') });
+    allow(role, ['lambda:InvokeFunction'], [orchestrator.functionArn]);
+    const rules = Stack.of(this).formatArn({ service: 'events', resource: 'rule', resourceName: '*' });
+    deadLetterQueue.addToResourcePolicy(
+      new PolicyStatement({
+        principals: [new ServicePrincipal('events.amazonaws.com')],
+        actions: ['sqs:SendMessage'],
+        resources: [deadLetterQueue.queueArn],
+        conditions: { ArnLike: { 'aws:SourceArn': rules } },
+      }),
+    );
+    return role;
   }
 
   private pin(scope: Construct, request: Pick<PinRequest, 'name' | 'kind' | 'settings'>): PinnedAssets {
@@ -113,6 +142,8 @@ export class Triggers extends Construct {
     });
     // Not just these two: an event that is under way during a deployment names the ones before.
     allow(orchestrator, ['s3:GetObject'], [trigger.bucket.arnForObjects(`*${pinnedExtension}`)]);
+    // Without it, S3 answers "access denied" for an asset that is gone.
+    allow(orchestrator, ['s3:ListBucket'], [trigger.bucket.bucketArn]);
     const assets = { bucket: trigger.s3BucketName, trigger: trigger.s3ObjectKey, bundle: bundle.s3ObjectKey };
     const keys = Array.from(runtimes, ([hash, { s3ObjectKey }]) => [hash, s3ObjectKey]);
     return keys.length > 0 ? { ...assets, runtimes: Object.fromEntries(keys) } : assets;

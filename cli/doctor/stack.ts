@@ -6,6 +6,8 @@ import { newRunId } from '../../shared/run/ids.ts';
 import { isLost, textField } from '../../shared/run/shown/fields.ts';
 import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import type { ResultEvent } from '../output/renderer.ts';
+import { warn } from '../output/terminal.ts';
+import { examineAccount } from './account.ts';
 import { attempt, passed, type Step, stepOfFault } from './steps.ts';
 
 const patienceSeconds = 180;
@@ -27,6 +29,7 @@ async function trialRun(backend: Backend, program: ProgramOptions): Promise<Resu
     {
       signal: AbortSignal.timeout(patienceSeconds * 1000),
       onEvent(event) {
+        if (event.kind === 'warning') warn(event.message);
         if (event.kind === 'result') results.push(event);
         if (event.kind === 'end') end = event.end;
       },
@@ -36,7 +39,7 @@ async function trialRun(backend: Backend, program: ProgramOptions): Promise<Resu
   if (end) return results;
   await backend.cancel(id);
   throw new DroverError(`Run ${id} was not over after ${patienceSeconds} seconds.`, {
-    remedy: "See the executor's logs and concurrency, and whether its subnets reach S3, SQS and DynamoDB.",
+    remedy: "See the executor's logs, and whether other runs take all of the account's concurrency.",
   });
 }
 
@@ -48,6 +51,8 @@ export async function examineStack(
 ): Promise<Map<string, Step[]>> {
   const readTables = () =>
     Promise.all([listRuns(backend.ports)[Symbol.asyncIterator]().next(), backend.ports.facts.getMany(['doctor'])]);
+  if (backend.account) steps.push(...(await examineAccount(backend.account)));
+  if (steps.some(({ state }) => state === 'failed')) return new Map();
   const results =
     (await attempt(steps, 'tables', readTables, () => `readable; runs are kept for ${backend.retentionDays} days`)) &&
     (await attempt(

@@ -4,6 +4,7 @@ import type { Platform, RunEvent, RunRecord, RunRequest } from '../run/api.ts';
 import type { Ports } from '../run/ports.ts';
 import type { Trigger } from '../triggers/fire.ts';
 import type { Firing } from '../triggers/firings.ts';
+import type { Account } from './aws/account.ts';
 
 export type RunDraft = Omit<RunRequest, 'startedBy'> & Partial<Pick<RunRequest, 'startedBy'>>;
 
@@ -21,6 +22,8 @@ export interface Watcher {
 /** Where runs happen and are kept: in this process, or on a stack. */
 export interface Backend {
   readonly stack: string | undefined;
+  /** The AWS account that the stack is in. */
+  readonly account?: Account;
   readonly ports: Omit<Ports, 'queue'>;
   readonly catalogs: CatalogStore;
   readonly retentionDays: number;

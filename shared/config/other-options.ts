@@ -93,11 +93,6 @@ const refused = [
     'use_extra_vars inventory_plugins.use_extra_vars INVENTORY_USE_EXTRA_VARS',
     off('Set use_extra_vars in the inventory file instead.'),
   ),
-  option(
-    'ssh_executable ssh_connection.ssh_executable SSH_EXECUTABLE',
-    only(text, (program) => /(^|\/)ssh$/.test(program), 'Drover has its own SSH client. Remove the setting.'),
-  ),
-  option('pkcs11_provider ssh_connection.pkcs11_provider PKCS11_PROVIDER', never('Add the key to ssh-agent instead.')),
   option('private_key PRIVATE_KEY', never('Set private_key_file, or add the key to ssh-agent.')),
   option('become_pass BECOME_PASS', never('Set ANSIBLE_BECOME_PASSWORD_FILE instead.')),
   option('sudo_chdir sudo_become_plugin.chdir SUDO_CHDIR', never()),

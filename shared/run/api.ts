@@ -76,6 +76,8 @@ export interface Workspace {
   resolveInventory(warn: (message: string) => void, isRefresh?: boolean): Promise<InventoryData>;
   /** `waitSeconds` counts from `startedAt`, so that a new executor does not begin the wait anew. */
   openTransport(warn: (message: string) => void, startedAt?: number): Transport;
+  /** True on a stack, which has no `docker` or the like to reach a host with. */
+  readonly lacksPrograms?: boolean;
   /** Gives where an SSH connection ends and by which way, as a text. */
   openRoutes(): Promise<(connection: ConnectionSettings) => string>;
   /** See `TemplateEnvironment.createOnce` and `ControllerFiles.forWriting`. */
@@ -133,6 +135,12 @@ export interface CallbackGate {
 }
 
 /** What the orchestrator, executors and sweeper run on. */
+/** Why executors do no work: they must wait their turn, they cannot work, or they lack a permission. */
+export interface Trouble {
+  readonly kind: 'delayed' | 'broken' | 'denied';
+  readonly cause: string;
+}
+
 export interface Platform extends Ports {
   readonly hostsPerExecutor: number;
   readonly retentionDays: number;
@@ -143,6 +151,8 @@ export interface Platform extends Ports {
   /** Seals what must outlive a run's key. */
   lastingKey(): Promise<RunKey>;
   openWorkspace(run: string, request: RunRequest): Promise<Workspace>;
+  /** Starts an executor that only tries the services which a run needs. */
+  probeExecutor?(): Promise<Trouble | undefined>;
   /** Called at least once for each run that ends. */
   onFinished?(run: RunRecord): Promise<void>;
   /** Sees each event as it happens, before it is stored. */

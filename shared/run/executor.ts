@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { DroverError, describeError } from '../utilities/diagnostic.ts';
+import { Denied, DroverError, describeError } from '../utilities/diagnostic.ts';
 import { clearHosts } from './abort.ts';
 import type { Platform } from './api.ts';
 import type { Preparation } from './decision.ts';
@@ -13,6 +13,7 @@ import { defaultLeaseSeconds, Fenced, Lease, type LeaseState } from './storage/l
 import { currentDecision } from './storage/log.ts';
 import { RunStore } from './storage/run-store.ts';
 import { readSubmission, type Submission } from './storage/submission.ts';
+import { callSweeper } from './sweeper.ts';
 import { withUserPaths } from './user-paths.ts';
 import { enqueue } from './wake.ts';
 import { earlyWriteSharer } from './work/early-writes.ts';
@@ -148,7 +149,9 @@ export async function runSlice(
     stop.abort(error instanceof Fenced ? error : new Fenced('The executor has failed.'));
     const message = open?.workspace.secrets.mask(describeError(error)) ?? describeError(error);
     // If the lease is still ours, the sweeper will send a successor.
-    await lease.release('crashed', { message, isLasting: error instanceof DroverError }).catch(() => {});
+    const failure = { message, isLasting: error instanceof DroverError, isDenied: error instanceof Denied };
+    await lease.release('crashed', failure).catch(() => {});
+    if (failure.isDenied) await callSweeper(platform, run).catch(() => {});
     if (!(error instanceof Fenced)) throw error;
   } finally {
     over.abort(null);

@@ -1,5 +1,6 @@
 // Which hosts a run that stopped early still had work for.
-import { DroverError } from '../utilities/diagnostic.ts';
+import type { PlayNode } from '../engine/api.ts';
+import { DroverError, undefinedOnFault } from '../utilities/diagnostic.ts';
 import type { Course } from './flow/course.ts';
 import { advance, isActive } from './flow/cursor.ts';
 import { type Flow, hostsWhere } from './flow/flow.ts';
@@ -34,16 +35,22 @@ export function hostsDone(world: World, course: Course, undisturbed: Flow): Rang
   return without(stopped, without(stopped, atEnd));
 }
 
+/** The patterns of a play that has not begun. None if they need what the run has not come to. */
+export async function patternsAhead(world: World, node: PlayNode, index: number): Promise<readonly string[]> {
+  try {
+    return (await planPlay(world, node, index, quietly)).patterns;
+  } catch (error) {
+    if (error instanceof DroverError) return [];
+    throw error;
+  }
+}
+
 export async function hostsOfLaterPlays(world: World, { playIndex }: Course): Promise<string[]> {
   const hosts: string[][] = [];
   for (const [index, node] of world.open.program.plays.entries()) {
     if (index <= playIndex) continue;
-    try {
-      hosts.push(selectHosts(world, (await planPlay(world, node, index, quietly)).patterns, quietly));
-    } catch (error) {
-      // Its pattern needs what the run did not get to, so it has no hosts yet.
-      if (!(error instanceof DroverError)) throw error;
-    }
+    const patterns = await patternsAhead(world, node, index);
+    hosts.push(undefinedOnFault(() => selectHosts(world, patterns, quietly)) ?? []);
   }
   return [...new Set(hosts.flat())];
 }

@@ -1,4 +1,4 @@
-import { DroverError } from '../utilities/diagnostic.ts';
+import { Denied, DroverError, describeError, ExitCode } from '../utilities/diagnostic.ts';
 import type { Platform, RunEvent, RunRecord, RunRequest } from './api.ts';
 import { decide, showEvents } from './decide.ts';
 import type { Preparation } from './decision.ts';
@@ -14,6 +14,7 @@ import { RunStore, type StoragePorts, signalDelayMilliseconds } from './storage/
 import type { RunKey } from './storage/seal.ts';
 import { readSubmission, type Submission, submit } from './storage/submission.ts';
 import { scheduleSweep } from './sweeper.ts';
+import { refuseExecHosts } from './unusable-hosts.ts';
 import { wake } from './wake.ts';
 
 type Warn = (message: string) => void;
@@ -89,6 +90,7 @@ async function prepare(
     }
     const world = new World({ platform, run, record, key, request, workspace, program, preparation });
     await checkTargets(world, warn);
+    if (workspace.lacksPrograms) await refuseExecHosts(world);
     const decision = await decide(world, undefined, [], events);
     if (await publishDecision(run, decision, key)) showEvents(platform, decision);
   } catch (error) {
@@ -110,10 +112,11 @@ export async function startRun(platform: Platform, id: string): Promise<void> {
   try {
     if (!(await latestDecision(run))) await prepare(platform, run, record, submission);
   } catch (error) {
-    if (!(error instanceof DroverError)) throw error;
+    if (!(error instanceof DroverError || error instanceof Denied)) throw error;
     // A twin of this call may have started the run meanwhile; then the run stands.
     if (!(await latestDecision(run))) {
-      return finishRun(platform, run, { verdict: 'error', exitCode: error.exitCode, error: error.describe() });
+      const exitCode = error instanceof DroverError ? error.exitCode : ExitCode.error;
+      return finishRun(platform, run, { verdict: 'error', exitCode, error: describeError(error) });
     }
   }
   const stored = await latestDecision(run);

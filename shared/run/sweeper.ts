@@ -4,6 +4,7 @@ import { sealRun } from './finish.ts';
 import { fromRanges } from './flow/ranges.ts';
 import { readRun } from './history.ts';
 import type { Message, SweepMessage } from './ports.ts';
+import { hasBegun, probeExecutors } from './probing.ts';
 import { stillAwaited } from './storage/barrier.ts';
 import { latestDecision, type StoredDecision } from './storage/decisions.ts';
 import { defaultLeaseSeconds, isHeld, readLeases } from './storage/lease.ts';
@@ -21,6 +22,7 @@ const graceMilliseconds = 20 * minute;
 const maxCrashes = 12;
 const maxHops = 100_000;
 const maxRoundsBetweenReminders = 6;
+const maxTriesOfDeadSweep = 3;
 
 interface SweepState {
   readonly round: number;
@@ -47,6 +49,16 @@ export function scheduleSweep(platform: Platform, run: string, round: number): P
   return platform.queue.send([{ kind: 'sweep', run, round }], roundSeconds(platform));
 }
 
+/** Brings the next round forward. */
+export async function callSweeper(platform: Platform, run: RunStore): Promise<void> {
+  const last = await run.read<SweepState>(run.key('sweep'));
+  await platform.queue.send([{ kind: 'sweep', run: run.id, round: (last?.round ?? 0) + 1 }]);
+}
+
+/** What waits its turn in a long queue must not be sent or asked again each round. */
+const isReminderRound = (stalled: number): boolean =>
+  stalled === 1 || stalled === 3 || (stalled > 0 && stalled % maxRoundsBetweenReminders === 0);
+
 /** Enqueues the slices whose executor died, and now and then those whose message seems lost. Gives why it is no use. */
 async function revive(
   platform: Platform,
@@ -56,14 +68,13 @@ async function revive(
 ): Promise<string | undefined> {
   const slices = fromRanges((await decision.head()).slices);
   const leases = await readLeases(run, slices);
-  const refused = leases.find(({ crashes, failure }) => crashes > 0 && failure?.isLasting);
+  const refused = leases.find(({ crashes, failure }) => failure?.isDenied || (crashes > 0 && failure?.isLasting));
   if (refused) return refused.failure?.message;
   const hopeless = leases.find(({ crashes }) => crashes >= maxCrashes);
   if (hopeless)
     return `an executor crashed ${maxCrashes} times in a row${hopeless.failure ? `: ${hopeless.failure.message}` : '.'}`;
   if (leases.some(({ epoch }) => epoch > maxHops)) return `a slice changed hands more than ${maxHops} times.`;
-  // A message that only waits its turn in a long queue must not be sent again each round.
-  const reminds = stalled === 1 || stalled === 3 || (stalled > 0 && stalled % maxRoundsBetweenReminders === 0);
+  const reminds = isReminderRound(stalled);
   const awaited = new Set(reminds ? await stillAwaited(run, decision.step, slices) : []);
   const due = slices.filter((slice, index) => {
     const lease = leases[index];
@@ -96,7 +107,7 @@ export async function sweep(platform: Platform, { run: id, round }: SweepMessage
 
   /** Only executors reach the hosts, and only while the run has its key. So they get one round to clear up. */
   async function giveUp(cause: string): Promise<void> {
-    const length = (await decision?.head())?.sliceCount ?? 0;
+    const length = decision && (await hasBegun(run, decision)) ? (await decision.head()).sliceCount : 0;
     if (length === 0) return abortRun(platform, run, cause);
     await run.put(run.key('sweep'), [packPart({ ...state, givenUp: cause })]);
     await platform.queue.send(
@@ -107,7 +118,10 @@ export async function sweep(platform: Platform, { run: id, round }: SweepMessage
   if (overdue > graceMilliseconds) return giveUp(`it passed its limit of ${platform.maxRunHours} hours.`);
   if (overdue > 0) await run.signal('deadline');
   if (!decision && age > graceMilliseconds) return abortRun(platform, run, 'the orchestrator did not finish.');
-  const hopeless = decision && (await revive(platform, run, decision, stalled));
+  const probing = { stall: `${step} ${entry}`, isDue: round === 1 || isReminderRound(silent) };
+  const hopeless =
+    decision &&
+    ((await revive(platform, run, decision, stalled)) ?? (await probeExecutors(platform, run, decision, probing)));
   if (hopeless) return giveUp(hopeless);
   const renewsLocks =
     !record.checkMode && (round + 1) % Math.ceil(wakeParkedEverySeconds / roundSeconds(platform)) === 0;
@@ -116,28 +130,19 @@ export async function sweep(platform: Platform, { run: id, round }: SweepMessage
   if (sliceCount > 1) await wake(platform, run, [...Array(sliceCount).keys()]);
 }
 
-async function noExecutorStarted(run: RunStore): Promise<boolean> {
-  const first = await latestDecision(run);
-  if (first?.step !== 0) return false;
-  const leases = await readLeases(run, fromRanges((await first.head()).slices));
-  return leases.every(({ epoch }) => epoch === 0);
-}
-
 /**
- * A slice's message may be dead although its run is well, as when throttling used up its receives: the sweeper sends
- * another, and gives up on a slice that keeps crashing. With a dead sweep nobody watches the run, so it is closed.
+ * A message may be dead although its run is well, as when throttling used up its receives. The sweeper sends a slice's
+ * again, and gives up on a slice that keeps crashing. A dead sweep is made here, and ends the run only if that fails too.
  */
 export async function handleDeadLetter(platform: Platform, message: Message): Promise<void> {
   const run = new RunStore(platform, message.run, platform.retentionDays);
   if (!(await readRun(platform, run.id)) || (await sealRun(platform, run))) return;
-  const last = await run.read<SweepState>(run.key('sweep'));
-  // An executor that cannot reach the store leaves no crashes to count.
-  if (message.kind === 'slice' && (await noExecutorStarted(run)))
-    return abortRun(
-      platform,
-      run,
-      'no executor could start. See their logs, and check their routes to S3 and DynamoDB.',
-    );
-  if (message.kind === 'slice') return scheduleSweep(platform, run.id, (last?.round ?? 0) + 1);
-  if ((last?.round ?? 0) < message.round) await abortRun(platform, run, 'its sweeper kept failing.');
+  const lastRound = (await run.read<SweepState>(run.key('sweep')))?.round ?? 0;
+  if (message.kind === 'slice') return scheduleSweep(platform, run.id, lastRound + 1);
+  if (lastRound >= message.round) return;
+  for (let tries = 1; tries <= maxTriesOfDeadSweep; tries += 1) {
+    if (await run.create(run.key(`dead sweep ${message.round} ${tries}`), [packPart(true)]))
+      return sweep(platform, message);
+  }
+  await abortRun(platform, run, 'its sweeper kept failing.');
 }

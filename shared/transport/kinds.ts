@@ -146,7 +146,10 @@ export function connectionKind(plugin: string): Kind {
   });
 }
 
-export const execOnStack = (plugin: string): DroverError =>
-  new DroverError(`The connection plugin "${plugin}" cannot be used on a stack, which has no such program.`, {
-    remedy: 'Run this without --stack, or reach the host over SSH.',
-  });
+export const execOnStack = (plugin: string, host?: string): DroverError =>
+  new DroverError(
+    `The connection plugin "${plugin}"${host ? ` of ${host}` : ''} cannot be used on a stack, which has no such program.`,
+    {
+      remedy: 'Run this without --stack, or reach the host over SSH.',
+    },
+  );

@@ -9,6 +9,7 @@ import { pyStr } from '../values/text.ts';
 import { isUnsafeEntry } from '../values/unsafe.ts';
 import { type Dict, isDict, isList, Template, trusted, type Value, Vaulted } from '../values/value.ts';
 import type { TriggerDefinition } from './api.ts';
+import { endpointNames } from './endpoints.ts';
 import { defineTrigger, duration, firstFault, triggerName, triggerSchemas } from './schema.ts';
 import { isScheduleExpression, isSplay, isTimeZone, scheduleFault, splayFault, timeZoneFault } from './timetable.ts';
 
@@ -33,11 +34,20 @@ const vpc = z
     }),
     cidr: z.cidrv4().optional(),
     routeTables: z.array(awsId('rtb')).optional(),
+    zones: z.array(text).optional(),
+    endpoints: z.array(z.enum(endpointNames)).min(1).refine(hasNoRepeats, 'must not hold a name twice').optional(),
   })
+  .refine(({ reachAws, cidr, subnets, routeTables, endpoints }) => {
+    const hasGateways = endpoints?.some((name) => name === 's3' || name === 'dynamodb') ?? true;
+    return (
+      reachAws !== 'new-endpoints' ||
+      (cidr !== undefined && (routeTables?.length ?? (hasGateways ? 0 : subnets.length)) === subnets.length)
+    );
+  }, "needs cidr, and each subnet's route table in routeTables, for new endpoints")
+  .refine(({ subnets, zones }) => !zones || zones.length === subnets.length, 'needs one of zones for each subnet')
   .refine(
-    ({ reachAws, cidr, subnets, routeTables }) =>
-      reachAws !== 'new-endpoints' || (cidr !== undefined && routeTables?.length === subnets.length),
-    "needs cidr, and each subnet's route table in routeTables, for new endpoints",
+    ({ reachAws, endpoints }) => !endpoints || reachAws === 'new-endpoints',
+    'makes endpoints only with reachAws: new-endpoints',
   );
 
 const schedule = triggerSchemas.schedule.safeExtend({

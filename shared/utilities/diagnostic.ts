@@ -53,6 +53,9 @@ export class ParseError extends DroverError {
 /** This executor must stop (deadline, lost lease, store failure). Never turn one into a task result. */
 export class Interruption extends Error {}
 
+/** A function lacks a permission. Trying again is no use, so the run ends. */
+export class Denied extends Interruption {}
+
 export function describeError(error: unknown): string {
   if (error instanceof DroverError) return error.describe();
   return error instanceof Error ? error.message : String(error);

@@ -101,9 +101,11 @@ const holders = [
   [/PutObject .*bundles/, ['Orchestrator', 'Runner']],
   [/PutEvents/, ['Sweeper']],
   [/GetObject .*keys/, ['Executor', 'Orchestrator', 'Sweeper', 'DeadLetter', 'Runner']],
-  [/InvokeFunction/, ['Runner']],
+  [/InvokeFunction .*Orchestrator/, ['Runner']],
+  [/InvokeFunction .*Executor/, ['Sweeper', 'DeadLetter']],
+  [/kms:Decrypt/, ['Executor']],
   [/dynamodb:Query/, ['Executor', 'Orchestrator', 'Sweeper', 'DeadLetter', 'Runner', 'Reader']],
-  [/^\S*\*|^(?!ec2:)\S+ \*$/, []],
+  [/^\S*\*|^(?!ec2:|kms:Decrypt|lambda:GetAccountSettings)\S+ \*$/, []],
 ];
 for (const [permission, expected] of holders) {
   test(`${permission} is held by ${expected.join(', ') || 'nobody'}`, () => {
@@ -114,6 +116,14 @@ for (const [permission, expected] of holders) {
     );
   });
 }
+
+test("a customer's key opens only the stack's secrets, and only through Secrets Manager", () => {
+  const statements = all('IAM::Policy').flatMap(({ PolicyDocument }) => PolicyDocument.Statement);
+  const [{ Condition }, ...others] = statements.filter(({ Action }) => Action === 'kms:Decrypt');
+  assert.deepEqual(others, []);
+  assert.match(Condition.StringLike['kms:ViaService'], /^secretsmanager\./);
+  assert.match(Condition.StringLike['kms:EncryptionContext:SecretARN'][0], /:secret:ssh-key-\?{6}$/);
+});
 
 test('a reader can change nothing', () => {
   assert.deepEqual(

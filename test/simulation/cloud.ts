@@ -87,6 +87,8 @@ export class Cloud {
   readonly messages = [];
   private readonly ready = [];
   private running = 0;
+  /** Of all functions. */
+  private invocations = 0;
 
   constructor(
     private readonly scheduler,
@@ -127,12 +129,21 @@ export class Cloud {
 
   private invoke(message, onEnd) {
     const { scheduler, setup } = this;
+    const giveBack = () => {
+      const receives = (message.receives ?? 0) + 1;
+      const isDead = receives === maxReceives && message.kind !== 'dead';
+      this.deliver(isDead ? { kind: 'dead', message } : { ...message, receives }, visibilityTimeouts[message.kind]);
+    };
+    if (this.invocations >= setup.accountConcurrency) {
+      giveBack();
+      return scheduler.after(0, onEnd);
+    }
+    this.invocations += 1;
     let succeeded = false;
     const process = new Process(scheduler, this.faults, () => {
       cancelTimeout();
-      const receives = (message.receives ?? 0) + 1;
-      const again = receives === maxReceives ? { kind: 'dead', message } : { ...message, receives };
-      if (!succeeded) this.deliver(again, visibilityTimeouts[message.kind]);
+      this.invocations -= 1;
+      if (!succeeded) giveBack();
       onEnd();
     });
     // A frozen executor outlives its lease only if nothing ends it sooner.
@@ -146,6 +157,7 @@ export class Cloud {
       lastingKey: async () => new RunKey(Buffer.alloc(32)),
       maxRunHours: setup.maxRunHours ?? 24,
       openWorkspace: async () => this.workspaceFor(process),
+      probeExecutor: async () => undefined,
     };
     setup.spoil?.(platform, message);
     const handlers = {

@@ -180,12 +180,49 @@ test("positions, includes and warnings name the user's paths", async () => {
   assert.match(prompted.events.find(({ kind }) => kind === 'warning').message, /as input is not/);
 });
 
-test('a run whose executors cannot reach the store ends at its first dead letter', async () => {
-  const spoil = (platform, { kind }) => {
+/** Executors have no route to the store for so long. */
+function cutOffFor(milliseconds) {
+  let startedAt: number | undefined;
+  return (platform, { kind }) => {
+    startedAt ??= platform.clock.now();
+    if (platform.clock.now() - startedAt >= milliseconds) return;
     if (kind === 'slice') platform.store.get = () => Promise.reject(new Error('The service failed.'));
+    platform.probeExecutor = async () => ({ kind: 'broken', cause: 'there is no route.' });
+  };
+}
+
+test('a run whose executors cannot reach the store ends within three minutes, and says why', async () => {
+  const { record } = await simulator.playCalmly({ playbook: 'prompt', spoil: cutOffFor(Infinity) });
+  assert.match(record.end.error, /given up: there is no route/);
+  assert.ok(record.end.time - record.startedAt < 150_000);
+});
+
+test('a route that is gone for a minute costs no run', async () => {
+  const { record } = await simulator.playCalmly({ playbook: 'prompt', spoil: cutOffFor(60_000) });
+  assert.equal(record.end.verdict, 'ok');
+});
+
+test("a run survives slices that take all of the account's concurrency until its sweep is dead", async () => {
+  const hosts = Array.from({ length: 13 }, (_, index) => `h${index + 1}`).join();
+  const deaths = [];
+  const spoil = (_platform, { kind, message }) => kind === 'dead' && deaths.push(message.kind);
+  const setup = { playbook: 'slow', hosts, hostsPerExecutor: 1, concurrency: 100, accountConcurrency: 10, spoil };
+  const { record, fleet } = await simulator.playCalmly(setup);
+  assert.ok(deaths.includes('sweep'));
+  assert.equal(record.end.verdict, 'ok');
+  assert.deepEqual(
+    [...fleet.hosts.values()].flatMap(({ lines }) => lines),
+    Array(13).fill('done'),
+  );
+});
+
+test('a sweep that fails wherever it is tried ends the run', async () => {
+  const spoil = (platform, { kind }) => {
+    if (kind !== 'start') platform.queue.send = () => Promise.reject(new Error('The service failed.'));
+    if (kind === 'slice') platform.store.get = platform.queue.send;
   };
   const { record } = await simulator.playCalmly({ playbook: 'prompt', spoil });
-  assert.match(record.end.error, /no executor could start/);
+  assert.match(record.end.error, /its sweeper kept failing/);
 });
 
 test('a run that is given up has its journals removed first', async () => {

@@ -28,6 +28,7 @@ function operationOf(service: string, request: HttpRequest): [operation: string,
     const path = decodeURIComponent(request.url.slice(1).replace(/\?.*/, ''));
     return [s3Actions[request.method] ?? request.method, `arn:aws:s3:::${path}`];
   }
+  if (request.url.includes('/account-settings')) return ['GetAccountSettings', '*'];
   if (service === 'lambda') return ['InvokeFunction', arn(service, `function:${invokedFunction(request)}`)];
   if (!request.headers['x-amz-target']) {
     const action = new URLSearchParams(request.body.toString()).get('Action') ?? '';
@@ -41,7 +42,11 @@ function operationOf(service: string, request: HttpRequest): [operation: string,
       return [operation.replace(/Batch$/, ''), arn(service, String(input.QueueUrl).replace(/.*\//, ''))];
     case 'secretsmanager':
       return [operation, secretArn(secretName(input.SecretId ?? input.Name))];
+    case 'ec2-instance-connect':
+      return [operation, arn('ec2', `instance/${input.InstanceId}`)];
     case 'ssm':
+      if (input.Target) return [operation, arn('ec2', `instance/${input.Target}`)];
+      if (input.SessionId) return [operation, arn(service, `session/${input.SessionId}`)];
       return [operation, arn(service, `parameter/${String(input.Name ?? input.Path).replace(/^\//, '')}`)];
     default:
       return [operation, arn(service, `event-bus/${input.Entries?.[0]?.EventBusName ?? 'default'}`)];

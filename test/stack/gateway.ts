@@ -1,7 +1,8 @@
 import { createServer, type Server } from 'node:http';
+import { setTimeout as delay } from 'node:timers/promises';
 import { type Call, describeCall } from './calls.ts';
 import { type Chaos, throttleReply } from './chaos.ts';
-import { type HttpReply, type HttpRequest, jsonError, readBody, type Service, targetOf } from './http.ts';
+import { type HttpReply, type HttpRequest, jsonError, jsonReply, readBody, type Service, targetOf } from './http.ts';
 
 /** Whoever holds an access key. */
 export interface Principal {
@@ -19,17 +20,27 @@ interface GatewayOptions {
   readonly routes: Readonly<Record<string, Route>>;
   readonly chaos: Chaos | undefined;
   identify(accessKey: string): Principal;
+  /** Added to each call, half on its way there and half on its way back. */
+  readonly latencyMilliseconds?: number | undefined;
+  /** Whether the caller's requests to the service vanish, as they do without a route. */
+  isCutOff?(caller: Principal, service: string): boolean;
+  /** What IAM answers in place of the service. It is asked before the call, and again if that finds nothing. */
+  refusalOf?(describe: () => Call, isMissing: boolean): HttpReply | undefined;
   readonly record: ((call: Call, body: Buffer) => void) | undefined;
 }
 
 /** The one endpoint for all services. It tells them, and their callers, apart by the signature. */
-export function createGateway({ routes, chaos, identify, record }: GatewayOptions): Server {
+export function createGateway(options: GatewayOptions): Server {
+  const { routes, chaos, identify, record, latencyMilliseconds, isCutOff, refusalOf } = options;
+  const travel = async () => latencyMilliseconds && delay(latencyMilliseconds / 2);
+
   async function answer(request: HttpRequest): Promise<HttpReply | undefined> {
     const scope = /Credential=([^/]+)\/\d+\/[^/]+\/([^/]+)/.exec(request.headers.authorization ?? '');
     const [, accessKey = '', service = ''] = scope ?? [];
     const route = routes[service];
     if (!route) return jsonError('UnknownServiceException', `The local stack has no service "${service}"`);
     const caller = identify(accessKey);
+    if (isCutOff?.(caller, service)) return new Promise(() => {});
     const kill = () => {
       if (chaos && caller.kill?.()) chaos.kills++;
     };
@@ -38,8 +49,12 @@ export function createGateway({ routes, chaos, identify, record }: GatewayOption
     if (fault === 'throttle') return throttleReply(service);
     if (fault === 'killBefore' || fault === 'killAfter') kill();
     if (fault === 'killBefore') return undefined;
-    const reply = await route(request, caller);
-    record?.(describeCall(caller.name, service, request, reply), request.body);
+    await travel();
+    const describe = (reply: HttpReply) => describeCall(caller.name, service, request, reply);
+    const given = refusalOf?.(() => describe(jsonReply({})), false) ?? (await route(request, caller));
+    const reply = (given.status === 404 && refusalOf?.(() => describe(given), true)) || given;
+    record?.(describe(reply), request.body);
+    await travel();
     return fault === 'none' ? reply : undefined;
   }
 

@@ -1,7 +1,7 @@
 // A stand-in for Session Manager and EC2 Instance Connect, whose instances are the hosts of a test fleet.
 import { execFileSync, spawn } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -17,14 +17,7 @@ const hostOf = (id: string): string => `h${Number(id.slice(2))}`;
 
 const pushedKeys = '/etc/pushed-keys';
 
-/** For a host's root shell: it then holds no key of ours, and takes those that were pushed in the last minute. */
-export const takeOnlyPushedKeys = `rm -f ~ops/.ssh/authorized_keys; true >${pushedKeys}
-cat >/usr/sbin/pushed-keys <<'END'
-#!/bin/sh
-while read -r until user key; do [ "$user" != "$1" -o "$until" -lt "$(date +%s)" ] || echo "$key"; done <${pushedKeys}
-END
-chmod 755 /usr/sbin/pushed-keys
-sed -i '1i AuthorizedKeysCommand /usr/sbin/pushed-keys %u\\nAuthorizedKeysCommandUser nobody' /etc/ssh/sshd_config`;
+export const takeOnlyPushedKeys = readFileSync(new URL('../fleet/take-pushed-keys.sh', import.meta.url), 'utf8').trim();
 
 interface Session {
   readonly host: string;

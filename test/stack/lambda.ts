@@ -19,6 +19,8 @@ interface LambdaOptions {
   readonly code: string;
   readonly image: Image;
   readonly maxTimeoutSeconds: number;
+  /** The most invocations at once, of all functions together. */
+  readonly accountConcurrency: number;
   log(name: string, line: string): void;
   /** For what would otherwise show only as a run that hangs. */
   warn(message: string): void;
@@ -29,6 +31,7 @@ interface Instance {
   readonly principal: Principal & { hops: number };
 }
 
+const throttled = 'TooManyRequestsException';
 const maxHops = 16;
 const maxEnvironmentBytes = 4096;
 const maxPayloadBytes = { RequestResponse: 6 * 2 ** 20, Event: 2 ** 20 };
@@ -96,12 +99,14 @@ export class Lambda {
   /** `hops` counts the invocations that led to this one. */
   async invoke(name: string, event: unknown, hops = 0): Promise<Outcome> {
     const outcome = await this.run(name, event, hops);
-    if (outcome.error && outcome.error.errorType !== 'Killed' && !this.stopped)
+    if (outcome.error && !['Killed', throttled].includes(outcome.error.errorType) && !this.stopped)
       this.options.warn(`${name}: ${outcome.error.errorType}: ${outcome.error.errorMessage}`);
     return outcome;
   }
 
   readonly route: Route = async (request, caller) => {
+    if (request.url.includes('/account-settings'))
+      return jsonReply({ AccountLimit: { UnreservedConcurrentExecutions: this.options.accountConcurrency } });
     const name = invokedFunction(request);
     const type = request.headers['x-amz-invocation-type'] === 'Event' ? 'Event' : 'RequestResponse';
     if (!this.functions.has(name)) return jsonError('ResourceNotFoundException', `Function not found: ${name}`, 404);
@@ -109,6 +114,7 @@ export class Lambda {
     const running = this.invoke(name, inputOf(request), caller.hops);
     if (type === 'Event') return { status: 202, headers: {}, body: '' };
     const { result, error } = await running;
+    if (error?.errorType === throttled) return jsonError(throttled, error.errorMessage, 429);
     return error ? jsonReply(error, 200, { 'x-amz-function-error': 'Unhandled' }) : jsonReply(result);
   };
 
@@ -131,6 +137,8 @@ export class Lambda {
     if (this.stopped) return failure('Killed', 'The local stack has stopped');
     if (hops >= maxHops && RecursiveLoop !== 'Allow')
       return failure('RecursiveInvocationException', `Dropped after ${hops} invocations in a chain`);
+    const busy = [...this.instances.values()].filter(({ sandbox }) => sandbox.alive && sandbox.busy);
+    if (busy.length >= this.options.accountConcurrency) return failure(throttled, 'Rate Exceeded.');
     const isIdle = ({ sandbox, principal }: Instance) => principal.name === name && sandbox.alive && !sandbox.busy;
     const { sandbox, principal } = [...this.instances.values()].find(isIdle) ?? this.warmUp(name);
     principal.hops = hops + 1;

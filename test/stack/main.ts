@@ -24,6 +24,12 @@ const program = new Command('test/local-stack')
   .option('--python-layer <folder>', "the stack's pythonLayer, unpacked")
   .option('--hosts-per-executor <n>', 'the hosts in one slice', wholeNumber)
   .option('--concurrency <n>', 'the most executors at once', wholeNumber)
+  .option('--account-concurrency <n>', 'the most invocations at once, of all functions together', wholeNumber)
+  .option('--latency <milliseconds>', 'a delay on every AWS call', (text) => (text === '0' ? 0 : wholeNumber(text)))
+  .option('--cut-off <services>', 'executors have no route to these, such as sqs,s3 or *', (text) => text.split(','))
+  .option('--deny <rule>', "IAM refuses a function's call, such as '*Executor* s3:GetObject'", (text) => [text])
+  .option('--instances <fleet>', "reach the fleet's hosts through Session Manager, with pushed keys")
+  .option('--session-faults <seed>', "drop, repeat and reorder sessions' frames, and throttle their calls")
   .option('--timeout <seconds>', "shortens the functions' timeouts", wholeNumber)
   .option('--chaos <seed>', 'kill executors, repeat and delay messages, throttle and drop responses')
   .option('--call-log <file>', 'append each AWS call, as a line of JSON')
@@ -45,10 +51,19 @@ export async function main(): Promise<number> {
   const { sshKey, knownHosts, bastion, hostsPerExecutor, concurrency, timeout, chaos, callLog, functionLog } =
     program.opts();
   const { traffic, config, vaultPasswordFile, pythonLayer } = program.opts();
-  const key = sshKey ? readFileSync(sshKey, 'utf8') : findSshKey(command, process.env);
+  const { accountConcurrency, latency, cutOff, deny, instances, sessionFaults } = program.opts();
+  const tags = instances && { Fleet: 'local' };
+  const key = instances ? undefined : sshKey ? readFileSync(sshKey, 'utf8') : findSshKey(command, process.env);
   const warn = (message: string) => console.error(`local-stack: ${message}`);
   const stack = await startLocalStack({
-    props: { hostsPerExecutor, bastion, knownHosts: knownHosts && readFileSync(knownHosts, 'utf8') },
+    props: {
+      hostsPerExecutor,
+      bastion,
+      knownHosts: knownHosts && readFileSync(knownHosts, 'utf8'),
+      sessionManager: tags,
+      instanceConnect: tags,
+      sshKey: tags && [],
+    },
     configFile: config ?? (vaultPasswordFile && join(projectRoot, 'test/stack/fixtures/vault.yml')),
     code: join(process.env.DROVER_DIST ?? join(projectRoot, 'dist'), 'lambda'),
     secrets: {
@@ -57,6 +72,12 @@ export async function main(): Promise<number> {
     },
     pythonLayer: pythonLayer && resolve(pythonLayer),
     concurrency,
+    accountConcurrency,
+    latencyMilliseconds: latency,
+    cutOff,
+    denied: deny,
+    sessionFaultSeed: sessionFaults,
+    instances,
     timeoutSeconds: timeout,
     chaosSeed: chaos,
     onCall(call, body) {
@@ -75,6 +96,7 @@ export async function main(): Promise<number> {
     return await runCommand(command, stack.env);
   } finally {
     await stack.stop();
+    if (stack.instances) console.error(stack.instances.summary());
     if (stack.chaos) console.error(stack.chaos.summary());
   }
 }

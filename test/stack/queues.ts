@@ -22,7 +22,6 @@ interface ReceivedMessage {
 }
 
 const maxDelaySeconds = 900;
-const accountConcurrency = 1000;
 
 /** A mapping starts with five invocations, and adds 300 a minute for as long as it is busy. */
 export const rampedConcurrency = (busyMilliseconds: number): number => 5 + Math.floor(busyMilliseconds / 200);
@@ -49,7 +48,7 @@ export function queueRoute(sqs: Service, chaos: Chaos | undefined): Route {
 export async function pollQueue(sqs: Service, lambda: Lambda, mapping: MappingProperties, signal: AbortSignal) {
   const { EventSourceArn, FunctionName, BatchSize = 10, FunctionResponseTypes = [], ScalingConfig } = mapping;
   const QueueUrl = queueUrl(EventSourceArn.replace(/.*:/, ''));
-  const ceiling = ScalingConfig?.MaximumConcurrency ?? accountConcurrency;
+  const ceiling = ScalingConfig?.MaximumConcurrency ?? 1250;
   const running = new Set<Promise<void>>();
 
   async function deliver(messages: readonly ReceivedMessage[]): Promise<void> {

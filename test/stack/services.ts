@@ -72,6 +72,13 @@ const text = (name: string, value: string) =>
 const queryReply = (action: string, result: string) =>
   xmlReply(`<${action}Response><${action}Result>${result}</${action}Result></${action}Response>`);
 
+export const cannedEc2 =
+  (answers: Readonly<Record<string, string>>): Service =>
+  async ({ body }) => {
+    const action = new URLSearchParams(body.toString()).get('Action') ?? '';
+    return xmlReply(`<${action}Response>${answers[action]}</${action}Response>`);
+  };
+
 const callerArn = `arn:aws:iam::${account}:user/local`;
 
 export const securityTokens: Service = async () =>

@@ -1,6 +1,7 @@
 import { chmodSync, cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { matchesGlob } from '../../shared/utilities/glob.ts';
 import type { Call } from './calls.ts';
 import { Chaos } from './chaos.ts';
 import { createResources, publishAssets, startEmulators } from './emulators.ts';
@@ -8,8 +9,10 @@ import { createGateway, type Route } from './gateway.ts';
 import { listenOnLoopback } from './http.ts';
 import { installImage } from './image.ts';
 import { Lambda } from './lambda.ts';
+import { checkPolicyLimits, refusalOf } from './policy.ts';
 import { type MappingProperties, pollQueue, queueRoute } from './queues.ts';
 import {
+  cannedEc2,
   cloudFormation,
   declaredSecrets,
   eventBus,
@@ -35,6 +38,18 @@ interface LocalStackOptions {
   readonly secrets?: Readonly<Record<string, string>>;
   /** The most executors at once. */
   readonly concurrency?: number;
+  /** The most invocations at once, of all functions together. A throttled message has used up a receive. */
+  readonly accountConcurrency?: number;
+  readonly latencyMilliseconds?: number;
+  /** Patterns of the services that executors have no route to. */
+  readonly cutOff?: readonly string[];
+  /** Patterns of a function's id and an action that IAM refuses it, such as `*Executor* s3:GetObject`. */
+  readonly denied?: readonly string[];
+  /** The fleet whose hosts are the account's instances. */
+  readonly instances?: string;
+  readonly sessionFaultSeed?: string;
+  /** What EC2 says of the VPC, as XML, by action. */
+  readonly ec2Answers?: Readonly<Record<string, string>>;
   readonly timeoutSeconds?: number;
   readonly chaosSeed?: string;
   onCall?(call: Call, body: Buffer): void;
@@ -55,13 +70,27 @@ export async function startLocalStack(options: LocalStackOptions = {}) {
   const props = { ...options.props, hasPythonLayer: options.pythonLayer ? true : undefined };
   const template = options.template ?? (await synthesize(props, options.configFile));
   const deployment = new Deployment(template);
+  checkPolicyLimits(deployment);
   const folder = mkdtempSync(join(tmpdir(), 'local-stack-'));
   const code = join(folder, 'code');
   if (options.code) installCode(options.code, code);
 
   const chaos = options.chaosSeed === undefined ? undefined : new Chaos(options.chaosSeed);
   const routes: Record<string, Route> = {};
-  const gateway = createGateway({ routes, chaos, record: options.onCall, identify: (key) => lambda.identify(key) });
+  const gateway = createGateway({
+    routes,
+    chaos,
+    record: options.onCall,
+    identify: (key) => lambda.identify(key),
+    latencyMilliseconds: options.latencyMilliseconds,
+    isCutOff: ({ name }, service) =>
+      !!options.cutOff?.some((pattern) => matchesGlob(pattern, service)) && name === lambda.nameOf('executor'),
+    refusalOf: (describe, isMissing) =>
+      isMissing || options.denied ? refusalOf(deployment, options.denied ?? [], describe()) : undefined,
+  });
+  const instances = options.instances
+    ? (await import('./instances.ts')).instanceServices(options.instances, gateway, options.sessionFaultSeed)
+    : undefined;
   const endpoint = `http://127.0.0.1:${await listenOnLoopback(gateway)}`;
   const lambda: Lambda = new Lambda(deployment, {
     endpoint,
@@ -69,6 +98,7 @@ export async function startLocalStack(options: LocalStackOptions = {}) {
     code,
     image: options.code ? installImage(join(folder, 'image'), options.pythonLayer) : { programs: '', mounts: [] },
     maxTimeoutSeconds: timeoutSeconds,
+    accountConcurrency: options.accountConcurrency ?? 1000,
     log: onLog,
     warn: onWarning,
   });
@@ -85,7 +115,9 @@ export async function startLocalStack(options: LocalStackOptions = {}) {
     sqs: queueRoute(emulators.sqs, chaos),
     lambda: lambda.route,
     secretsmanager: secretsManager(secrets),
-    ssm: parameterStore(parameters),
+    ssm: instances?.route(parameterStore(parameters)) ?? parameterStore(parameters),
+    'ec2-instance-connect': instances?.route(),
+    ec2: options.ec2Answers && cannedEc2(options.ec2Answers),
     events: eventBus(events),
     sts: securityTokens,
     cloudformation: cloudFormation(deployment),
@@ -114,6 +146,7 @@ export async function startLocalStack(options: LocalStackOptions = {}) {
     emulators,
     lambda,
     chaos,
+    instances,
     secrets,
     parameters,
     events,
@@ -122,6 +155,7 @@ export async function startLocalStack(options: LocalStackOptions = {}) {
     async stop() {
       stopping.abort();
       await lambda.stop();
+      instances?.stop();
       gateway.close();
       gateway.closeAllConnections();
       await emulators.stop();

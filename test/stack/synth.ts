@@ -20,8 +20,12 @@ export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
 const cacheFolder = join(projectRoot, 'node_modules/.cache/local-stack');
 
 /** The construct's props that are plain data. */
-export type StackProps = Pick<DroverProps, 'hostsPerExecutor' | 'bastion' | 'sshUser' | 'trustNewHosts'> & {
+export type StackProps = Pick<
+  DroverProps,
+  'hostsPerExecutor' | 'bastion' | 'sshUser' | 'trustNewHosts' | 'sessionManager' | 'instanceConnect'
+> & {
   readonly knownHosts?: string;
+  readonly sshKey?: [];
   readonly hasPythonLayer?: boolean;
 };
 

@@ -18,6 +18,12 @@ const faults = [
   [`${schedule}    playbook: again.yml\n`, 5, /set twice/],
   [schedule.replace('rate(1 hour)', 'cron(0 3 * * *)'), 3, /must be like/],
   [schedule.replace('rate(1 hour)', 'cron(0 25 * * ? *)'), 3, /must be like/],
+  ...['0 3 ? * 0 *', '0 3 0 * ? *', '0 3 ? 0 1 *', '0 3 ? * SUNDAY *', '0 3 * * ? 27'].map((fields) => [
+    schedule.replace('rate(1 hour)', `cron(${fields})`),
+    3,
+    /1 to 7 from Sunday/,
+  ]),
+  ['vpc:\n  id: vpc-1\n  subnets: [subnet-1]\n  reachAws: nat\n  zones: [a, b]\n', 1, /one of zones for each/],
   [schedule.replace(/.*rate.*\n/, ''), 2, /schedules.a.schedule is missing/],
   [`${remediation}    cooldown: soon\n`, 5, /must be a duration/],
   [`${remediation}    maxHosts: 0\n`, 5, /maxHosts/],

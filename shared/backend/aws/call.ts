@@ -1,6 +1,6 @@
 import type { Clock } from '../../run/ports.ts';
 import { forEachLimited, Semaphore } from '../../utilities/concurrency.ts';
-import { describeError, Interruption } from '../../utilities/diagnostic.ts';
+import { Denied, describeError, Interruption } from '../../utilities/diagnostic.ts';
 import { systemClock } from '../clock.ts';
 
 /** Calls to AWS, with more patience than the SDK's three tries. `purpose` completes "Could not ...". */
@@ -31,6 +31,22 @@ export function isTransient({ name = '', code = '', $retryable, $metadata }: Sdk
   return status >= 500 || status === 429 || !!$retryable || transientNames.test(name) || transientCodes.has(code);
 }
 
+const keyRemedy = "The secret's KMS key must let this role decrypt: see the key's policy.";
+
+/** What AWS says of a missing permission, which names the role, the action and the resource. */
+export function denialOf(error: unknown): string | undefined {
+  if (!/^(AccessDenied|UnauthorizedOperation|DecryptionFailure|KMS.*AccessDenied)/i.test(errorName(error)))
+    return undefined;
+  const message = `${describeError(error)} (${errorName(error)})`;
+  return /KMS/.test(message) ? `${message}. ${keyRemedy}` : message;
+}
+
+function describeFailure(error: unknown): string {
+  const message = `${describeError(error)} (${errorName(error)})`;
+  const isUnanswered = errorName(error) === 'TimeoutError';
+  return isUnanswered ? `${message}. In a VPC, this service needs an endpoint or a NAT gateway` : message;
+}
+
 /** Turns one named error into `undefined`. */
 export const unless =
   (name: string) =>
@@ -51,7 +67,10 @@ function inBatches<T>(entries: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(entries.length / size) }, (_, at) => entries.slice(at * size, (at + 1) * size));
 }
 
-export function createCaller(fail: (message: string) => Error, clock: Pick<Clock, 'sleep'> = systemClock): Caller {
+export function createCaller(
+  fail: (message: string, isDenied?: boolean) => Error,
+  clock: Pick<Clock, 'sleep'> = systemClock,
+): Caller {
   const backOff = (tries: number) => clock.sleep(50 * 2 ** tries * (0.5 + Math.random() / 2));
 
   async function call<T>(purpose: string, work: () => Promise<T>): Promise<T> {
@@ -59,8 +78,9 @@ export function createCaller(fail: (message: string) => Error, clock: Pick<Clock
       try {
         return await work();
       } catch (error) {
+        const denial = denialOf(error);
         if (tries === maxTries || !(error instanceof Error && isTransient(error)))
-          throw fail(`Could not ${purpose}: ${describeError(error)} (${errorName(error)})`);
+          throw fail(`Could not ${purpose}: ${denial ?? describeFailure(error)}`, denial !== undefined);
       }
       await backOff(tries);
     }
@@ -84,4 +104,4 @@ export function createCaller(fail: (message: string) => Error, clock: Pick<Clock
 }
 
 /** In a function, a failure of AWS is not the run's fault: the work is taken up again. */
-export const functionCaller = createCaller((message) => new Interruption(message));
+export const functionCaller = createCaller((message, isDenied) => new (isDenied ? Denied : Interruption)(message));

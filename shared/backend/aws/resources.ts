@@ -9,6 +9,14 @@ export const outputDescription = 'What the drover command needs to use this stac
 /** The variable that holds a function's `FunctionSettings`, as JSON. */
 export const settingsVariable = 'DROVER_SETTINGS';
 
+/** The variable that holds the executor's name, for the functions that probe it. */
+export const executorVariable = 'DROVER_EXECUTOR';
+
+export interface NetworkResources {
+  readonly vpc: string;
+  readonly subnets: readonly string[];
+}
+
 export interface StorageResources {
   readonly runsTable: string;
   readonly factsTable: string;
@@ -23,6 +31,8 @@ export interface StorageResources {
 export interface StackResources extends StorageResources {
   readonly version: number;
   readonly orchestrator: string;
+  /** Where executors run. */
+  readonly network?: NetworkResources | undefined;
   /** Plugins run under the Python of a layer, so they need no Pyodide. */
   readonly hasPythonLayer?: boolean | undefined;
 }

@@ -12,10 +12,16 @@ export {
   UpdateItemCommand,
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
-export { DescribeInstancesCommand, DescribeRegionsCommand, EC2Client } from '@aws-sdk/client-ec2';
+export {
+  DescribeInstancesCommand,
+  DescribeRegionsCommand,
+  DescribeRouteTablesCommand,
+  DescribeVpcEndpointsCommand,
+  EC2Client,
+} from '@aws-sdk/client-ec2';
 export { EC2InstanceConnectClient, SendSSHPublicKeyCommand } from '@aws-sdk/client-ec2-instance-connect';
 export { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
-export { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+export { GetAccountSettingsCommand, InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 export { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 export { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 export { SendMessageBatchCommand, SQSClient } from '@aws-sdk/client-sqs';

@@ -2,6 +2,7 @@ import type { FileWrite, RunRequest } from '../../run/api.ts';
 import { followRun, liveKey } from '../../run/follow.ts';
 import { hasTaskFiles } from '../../run/front-ends.ts';
 import { cancelRun, submitRun } from '../../run/orchestrator.ts';
+import { whyWaiting } from '../../run/probing.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
 import { RunKey } from '../../run/storage/seal.ts';
 import { localWorkspace } from '../../run/workspace.ts';
@@ -11,6 +12,7 @@ import { catalogStore } from '../catalogs.ts';
 import { writeArchive } from './archive.ts';
 import { ownTimeZone, travellingEnvironment } from './environment.ts';
 import { type Home, homeOf, recordHome, welcome, welcomeLater } from './homecoming.ts';
+import { withNotices } from './notices.ts';
 import { collectBundle } from './pack.ts';
 import { previewPlaybooks } from './preview.ts';
 import { publishRuntime } from './runtimes.ts';
@@ -49,12 +51,19 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
   }
 
   async function watch(id: string, { onEvent, signal }: Watcher): Promise<void> {
-    try {
+    async function follow(onSign: () => void): Promise<readonly FileWrite[]> {
       const key = started.get(id)?.key ?? (await liveKey(ports, id));
       for await (const event of followRun(ports, id, { signal, key })) {
+        onSign();
         onEvent(event);
-        if (event.kind === 'end' && event.writes.length > 0) await collect(id, event.writes, onEvent);
+        if (event.kind === 'end') return event.writes;
       }
+      return [];
+    }
+    try {
+      const warn = (message: string) => onEvent({ kind: 'warning', message });
+      const writes = await withNotices(() => whyWaiting(ports, id), warn, follow);
+      if (writes.length > 0) await collect(id, writes, onEvent);
     } catch (error) {
       if (!signal?.aborted) throw error;
     }
@@ -62,6 +71,7 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
 
   return {
     stack: name,
+    account: stack.account,
     ports,
     catalogs,
     retentionDays,
@@ -76,7 +86,7 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
       const request = await pack({ startedBy, ...draft, refusesPrompts: watcher.prompt !== undefined }, warn);
       const key = new RunKey();
       await Promise.all([submitRun(ports, id, request, retentionDays, key), leaveHome(id, home, key)]);
-      await stack.start(id);
+      await withNotices(stack.whyNotStarted, warn, () => stack.start(id));
       await watch(id, watcher);
     },
     async fire(trigger, event) {

@@ -173,6 +173,7 @@ export async function openStackWorkspace(
     createOnce,
     forWriting,
     userPaths,
+    lacksPrograms: true,
     loadProgram: async (warn) => explaining(await local.loadProgram(warn).catch(explainError), copy),
     async resolveInventory(warn, isRefresh) {
       const data = await local.resolveInventory(warn, isRefresh).catch(explainError);

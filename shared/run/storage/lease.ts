@@ -19,8 +19,8 @@ export interface LeaseState {
   /** Crashes since the slice's `progress` last changed. */
   readonly crashes: number;
   readonly progress?: string | undefined;
-  /** Why the last holder gave up, and whether the cause lies in the project or its settings. */
-  readonly failure?: { readonly message: string; readonly isLasting: boolean } | undefined;
+  /** Why the last holder gave up, and whether the cause lies in the project or its settings, or in a permission. */
+  readonly failure?: { readonly message: string; readonly isLasting: boolean; readonly isDenied?: boolean } | undefined;
   readonly holder?: { readonly machine: string; readonly pid: number } | undefined;
 }
 

@@ -39,7 +39,7 @@ export class RunStore {
     return `${this.id}#decisions`;
   }
 
-  key(name: 'submission' | 'preparation' | 'signals' | 'sweep' | 'end'): Key {
+  key(name: 'submission' | 'preparation' | 'signals' | 'sweep' | 'probe' | `dead sweep ${string}` | 'end'): Key {
     return { partition: this.id, sort: name };
   }
 

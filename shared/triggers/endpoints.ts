@@ -1,0 +1,4 @@
+/** The services that every executor calls, as VPC endpoints name them. */
+export const neededEndpoints = ['s3', 'dynamodb', 'sqs', 'secretsmanager'] as const;
+export const endpointNames = [...neededEndpoints, 'ssm', 'ssmmessages', 'ec2'] as const;
+export type EndpointName = (typeof endpointNames)[number];
