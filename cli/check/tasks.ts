@@ -29,8 +29,10 @@ export function checkAccess(
   at: Position | undefined,
   { settings }: ProgramOptions,
 ): Finding[] {
-  const refusal = accessRefusal(kind, name, settings);
-  return name && refusal ? [everywhere({ at, kind, name }, 'unsupported', noteOf(refusal))] : [];
+  const refusal = accessRefusal(kind, name, settings, true);
+  if (!name || !refusal) return [];
+  const embedded = accessRefusal(kind, name, settings) ? 'unsupported' : 'native';
+  return [{ ...everywhere({ at, kind, name }, 'unsupported', noteOf(refusal)), embedded }];
 }
 
 function checkInclude(subject: Subject, { notFollowed }: TaskDescription): Finding {

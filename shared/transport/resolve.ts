@@ -5,7 +5,7 @@ import { DroverError } from '../utilities/diagnostic.ts';
 import { trusted, type Value } from '../values/value.ts';
 import type { BecomeSettings, ConnectionSettings } from './api.ts';
 import { facilityOf } from './host-log.ts';
-import { connectionKind } from './kinds.ts';
+import { connectionKind, execOnStack } from './kinds.ts';
 import { first, flag, optionReader, text, type Variable } from './option-reader.ts';
 
 /** A task's keywords after inheritance and templating. Null counts as not given. */
@@ -95,7 +95,12 @@ export function resolveConnection(
 }
 
 /** Why a connection or become plugin of this name cannot be used, if it cannot. A template is not judged. */
-export function accessRefusal(kind: 'connection' | 'become', name: string | undefined, settings: Settings) {
+export function accessRefusal(
+  kind: 'connection' | 'become',
+  name: string | undefined,
+  settings: Settings,
+  isOnStack = false,
+) {
   if (name === undefined || trusted(name) !== name) return undefined;
   const keywords =
     kind === 'connection'
@@ -103,8 +108,8 @@ export function accessRefusal(kind: 'connection' | 'become', name: string | unde
       : { connection: 'local', become: true, becomeMethod: name };
   try {
     // Every kind of connection takes an instance id for a host's name.
-    resolveConnection('i-0123456789abcdef0', () => undefined, keywords, settings, {});
-    return undefined;
+    const { connection } = resolveConnection('i-0123456789abcdef0', () => undefined, keywords, settings, {});
+    return isOnStack && connection.exec ? execOnStack(name) : undefined;
   } catch (error) {
     if (error instanceof DroverError) return error;
     throw error;

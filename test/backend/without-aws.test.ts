@@ -38,3 +38,13 @@ test('embedded commands and the library work in a build whose AWS SDK is removed
   assert.equal(status, 0, stdout + stderr);
   assert.match(stderr, /no such file|Cannot find module/, 'a stack needs what was removed');
 });
+
+test('a system whose glibc is too old for the store is told so', async () => {
+  const old = `process.dlopen = () => { throw new Error("/lib64/libc.so.6: version \`GLIBC_2.34' not found"); };`;
+  const { drover } = project({ 'old.cjs': old });
+  for (const words of [['runs'], ['run', 'localhost', '-m', 'ping']]) {
+    const { status, stderr } = await drover(words, { env: { NODE_OPTIONS: '--require ./old.cjs' } });
+    assert.equal(status, 1, stderr);
+    assert.match(stderr, /too old for Drover's store, which needs glibc 2\.34/);
+  }
+});

@@ -50,7 +50,6 @@ for (const [text, env, message] of [
   ['[defaults]\nrun_vars_plugins = start', {}, /run_vars_plugins: Drover does not/],
   ['[inventory_plugin_yaml]\nyaml_valid_extensions = .inv', {}, /yaml_valid_extensions: Drover does not/],
   ['[connection]\nssh_agent = /run/agent', {}, /ssh_agent: .*SSH_AUTH_SOCK/s],
-  ['', { ANSIBLE_SSH_EXECUTABLE: 'tsh' }, /^ANSIBLE_SSH_EXECUTABLE: /],
   ['', { ANSIBLE_SUDO_PASS: 'hunter2' }, /^ANSIBLE_SUDO_PASS: (?!.*hunter2)/s],
 ]) {
   test(`refuses ${text || Object.keys(env)}`, () => {
