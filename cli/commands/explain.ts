@@ -16,6 +16,7 @@ import { counted, indented, placeOf, type TableCell, table } from '../output/for
 import { paint, print, printPainted } from '../output/terminal.ts';
 
 const longestInTable = 100;
+const mostSights = 8;
 
 const valueText = (value: Value): string => dumpJson(printable(value), { ensureAscii: false });
 
@@ -58,7 +59,9 @@ function sightLines(sight: Sight, namesTasks: boolean): string[] {
 }
 
 function explanationAsText({ sights, notes, similar }: Explanation): string {
-  const parts = sights.map((sight) => sightLines(sight, sights.length > 1));
+  const parts = sights.slice(0, mostSights).map((sight) => sightLines(sight, sights.length > 1));
+  if (sights.length > mostSights)
+    parts.push([`Further tasks see it in ${counted(sights.length - mostSights, 'other way')}. See them with --json.`]);
   if (similar) parts.push([paint(`Did you mean ${similar}?`)]);
   if (notes.length > 0) parts.push(notes.map((note) => paint(`Not followed: ${note}`, 'yellow')));
   return parts.map((lines) => lines.join('\n')).join('\n\n');

@@ -42,7 +42,7 @@ export function overlayVariables(target: Dict, variables: Dict, hashBehaviour: '
     target.set(name, isDict(before) && isDict(value) ? mergeDicts(before, value, { recursive: true }) : value);
   }
   overlayUnsafeMarks(target, variables);
-  noteMerge(target, variables);
+  noteMerge(target, variables, hashBehaviour === 'replace');
 }
 
 /** A new dict in which each variable is that of the last layer that has it. */

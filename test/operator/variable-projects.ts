@@ -46,7 +46,7 @@ export function variableProject(seed) {
       .map((name) => `group_vars/${name}`)
       .concat('host_vars/h1.yml'))
       files[folder + file] = yaml(some());
-  for (const file of ['first', 'second', 'h1', 'late']) files[`vars/${file}.yml`] = yaml(some());
+  for (const file of ['first', 'second', 'h1', 'late', 'later']) files[`vars/${file}.yml`] = yaml(some());
   for (const role of ['base', 'outer', 'other', 'dynamic']) {
     for (const part of ['defaults/main/a', 'defaults/main/b', 'vars/main'])
       files[`roles/${role}/${part}.yml`] = yaml(some());
@@ -68,6 +68,7 @@ export function variableProject(seed) {
         { block: [probe('block', vars())], rescue: [{ debug: {} }], ...vars() },
         { include_role: { name: 'dynamic', public: chance(0.5) }, ...vars() },
         { include_vars: 'late.yml', when: String(chance(0.7)) },
+        { include_vars: 'later.yml' },
         { include_tasks: 'included.yml', ...vars() },
         setting(),
         probe('last'),

@@ -23,7 +23,11 @@ export interface Origin extends Partial<Pick<Definition, 'isHidden' | 'isUnknown
   readonly at?: Position | undefined;
 }
 
-type Found = Omit<Definition, 'verdict'> & { readonly owner: Layer; readonly value: Value };
+type Found = Omit<Definition, 'verdict'> & {
+  readonly owner: Layer;
+  readonly value: Value;
+  readonly isReplaced?: boolean;
+};
 
 const holdsVaulted = (value: Value): boolean =>
   value instanceof Vaulted || ((isList(value) || isDict(value)) && [...value.values()].some(holdsVaulted));
@@ -78,7 +82,15 @@ export class DefinitionFinder {
     const level = levels.get(layer) ?? outer?.level ?? (isDict(layer) ? 'vars_files' : 'built in');
     const origin = this.origins.get(layer) ?? { ...outer, level };
     const parts = isDict(layer) ? partsOf(layer) : undefined;
-    if (parts) return parts.flatMap((part) => this.findIn(part, name, levels, origin));
+    if (parts) {
+      return parts.reduce((earlier: Found[], { entries, replaces }) => {
+        const own = this.findIn(entries, name, levels, origin);
+        return [
+          ...(replaces && own.length > 0 ? earlier.map((each) => ({ ...each, isReplaced: true })) : earlier),
+          ...own,
+        ];
+      }, []);
+    }
     const value = layer.get(name);
     if (value === undefined) return [];
     const at = (isDict(layer) ? positionOf(layer, name) : undefined) ?? origin.at;
@@ -109,8 +121,8 @@ export class DefinitionFinder {
     const winner = found.findLastIndex(({ isPossible }) => !isPossible);
     const merges = site.project.options.settings.hashBehaviour === 'merge';
     const replaced = merges ? found.findLastIndex(({ value, isPossible }) => !isPossible && !isDict(value)) : winner;
-    return found.map(({ owner: _, value: __, ...definition }, index) => {
-      const below = index > replaced ? 'merges' : 'loses';
+    return found.map(({ owner: _, value: __, isReplaced, ...definition }, index) => {
+      const below = index > replaced && !isReplaced ? 'merges' : 'loses';
       return { ...definition, verdict: index > winner ? 'may win' : index === winner ? 'wins' : below };
     });
   }

@@ -236,7 +236,8 @@ export class Rehearsal {
     const state = this.stateOf(this.host)[layer];
     this.finder.origins.set(values, origin);
     if (origin.isPossible) noteMerge(state, values);
-    else overlayVariables(state, values, this.project.options.settings.hashBehaviour);
+    else
+      overlayVariables(state, values, layer === 'variables' ? 'replace' : this.project.options.settings.hashBehaviour);
   }
 
   /** `holds` is undefined for a condition that needs a run, or the items of the task's loop. */
