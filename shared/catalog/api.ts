@@ -26,6 +26,8 @@ export interface CatalogResource {
   readonly sensitive: readonly string[];
   /** Of those, the arrays and hashes with Sensitive parts, marked as Puppet's catalog JSON marks them. */
   readonly partlySensitive?: ReadonlyMap<string, Value> | undefined;
+  /** The parameters that hold a regular expression, as rich data. In `parameters` it is text, with its slashes. */
+  readonly withRegexps?: ReadonlyMap<string, Value> | undefined;
   /** The parameters that hold a Deferred, as rich data. Their entries in `parameters` are only for showing. */
   readonly deferred?: ReadonlyMap<string, Value> | undefined;
   /** In lower case, with those of its containers. */

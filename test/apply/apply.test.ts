@@ -67,6 +67,14 @@ describe('drover apply', { concurrency: 2 }, () => {
     assert.equal(read('log'), 'ran\n');
   });
 
+  test('file_line takes regular expressions as well as their text', async () => {
+    const { apply, read, write } = site(`File_line { path => "\${here}/conf" }
+      file_line { 'a': line => 'a=/', match => /^a=\\/?/ } file_line { 'c': line => 'c=2', after => /^a=/ }`);
+    write('conf', 'a=1\nb=1\n');
+    await apply();
+    assert.equal(read('conf'), 'a=/\nc=2\nb=1\n');
+  });
+
   test('loglevel hides a change until -v, or makes it a warning, and never hides a failure', async () => {
     const { apply } = site(`notify { 'low': loglevel => info; 'usual': ; 'high': loglevel => err }
       exec { 'false': loglevel => debug }`);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
@@ -56,6 +56,14 @@ test('a catalog changes nothing if a type rejects a value, or the host lacks Pup
   assert.match(stdout, /\[h1\].*site.pp:2:1: Shop_item\[two words\]: .*a label is one word/);
   assert.match(stdout, /\[h2\].*site.pp:2:1: .*shop_item.* is written in Ruby.*package puppet-agent or openvox-agent/);
   assert.deepEqual([status, await state('h1'), await state('h2')], [1, before, before]);
+});
+
+test("a type gets a regular expression as one, and a module's file with its mode", async () => {
+  const { drover, cwd } = await shop(`shop_item { 'rule': ensure => present, text => /^a/ }
+    file { '/shop/sign': source => 'puppet:///modules/shop/sign', source_permissions => use }`);
+  chmodSync(join(cwd, 'modules/shop/files/sign'), 0o750);
+  await drover(onFirst);
+  assert.equal(await fleet.shell('h1', 'stat -c %a /shop/sign; cat /shop/items/rule'), '750\n(?-mix:^a)');
 });
 
 test('a fact that fails is not undef', async () => {

@@ -50,6 +50,8 @@ for (const [manifest, complaint] of [
 for (const [manifest, complaint] of [
   ["notify { 'a': loglevel => loud }", /loglevel => 'loud'/],
   ["file { ['/a/b', '/a/c/..//b']: }", /File\[.a.b\] already manages/],
+  ["file { '/a': content => /b/ }", /a regular expression in content is not supported/],
+  ["package { 'a': source => 'http://127.0.0.1/a.rpm' }", /source => .* is not supported/],
   ['file { "/a\\u0000": }', /cannot hold a NUL/],
 ]) {
   test(`refuses ${manifest}`, () => assert.rejects(planOf(manifest), complaint));

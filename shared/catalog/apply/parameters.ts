@@ -51,7 +51,17 @@ export class Parameters {
 
   value(name: string): Value | undefined {
     this.asked.add(name);
+    if (this.resource.withRegexps?.has(name) && this.resource.type !== 'Notify')
+      throw this.unsupported(`a regular expression in ${name} is not supported.`, 'Give text.');
     return this.resource.parameters.get(name) ?? undefined;
+  }
+
+  /** The source of a regular expression, which may be given as one or as text. */
+  pattern(name: string): string | undefined {
+    const rich = this.resource.withRegexps?.get(name);
+    if (!isDict(rich) || rich.get('__ptype') !== 'Regexp') return this.text(name);
+    this.asked.add(name);
+    return String(rich.get('__pvalue'));
   }
 
   scalar(name: string, value: Value): string {

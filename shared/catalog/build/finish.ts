@@ -5,6 +5,7 @@ import { inheritedParameters, relationshipParameters } from '../builtin-types.ts
 import type { Compilation, Scope } from '../evaluate/scope.ts';
 import { Deferred, holdsDeferred, toRichData } from '../values/deferred.ts';
 import { flatten, reveal, Sensitive } from '../values/objects.ts';
+import { Regexp } from '../values/regexp.ts';
 import { rubyText, toText } from '../values/text.ts';
 import { Reference } from '../values/types.ts';
 import { fromRichData, makeCalls } from './deferred-calls.ts';
@@ -13,10 +14,12 @@ import { checkRelationships } from './relationships.ts';
 import type { Resource } from './resource.ts';
 
 /** Turns what JSON lacks into text. */
-function toData(value: Value, onSecret: (secret: Value) => Value): Value {
-  if (isList(value)) return value.map((item) => toData(item, onSecret));
-  if (isDict(value)) return new Map(Array.from(value, ([key, item]) => [rubyText(key), toData(item, onSecret)]));
-  if (value instanceof Sensitive) return onSecret(toData(value.secret, onSecret));
+function toData(value: Value, onSecret: (secret: Value) => Value, onRegexp: (regexp: Regexp) => Value = toText): Value {
+  const inner = (item: Value) => toData(item, onSecret, onRegexp);
+  if (isList(value)) return value.map(inner);
+  if (isDict(value)) return new Map(Array.from(value, ([key, item]) => [rubyText(key), inner(item)]));
+  if (value instanceof Sensitive) return onSecret(inner(value.secret));
+  if (value instanceof Regexp) return onRegexp(value);
   if (value instanceof Reference) return value.ref;
   if (value instanceof Deferred) return toRichData(value);
   return value instanceof PyObject ? toText(value) : value;
@@ -35,12 +38,19 @@ function describeParameters(values: ReadonlyMap<string, Value>) {
   const parameters = new Map<string, Value>();
   const sensitive = new Set<string>();
   const partlySensitive = new Map<string, Value>();
+  const withRegexps = new Map<string, Value>();
   for (const [name, value] of values) {
+    let holdsRegexp = false;
+    const noteRegexp = (regexp: Regexp) => {
+      holdsRegexp = true;
+      return toText(regexp);
+    };
     const note = (secret: Value) => {
       sensitive.add(name);
       return secret;
     };
-    parameters.set(name, toData(value, note));
+    parameters.set(name, toData(value, note, noteRegexp));
+    if (holdsRegexp) withRegexps.set(name, toData(reveal(value), wrapSecret, toRichData));
     if (sensitive.has(name) && reveal(value) === value) partlySensitive.set(name, toData(value, wrapSecret));
   }
   const deferred = [...values].filter(([, value]) => holdsDeferred(value));
@@ -48,6 +58,7 @@ function describeParameters(values: ReadonlyMap<string, Value>) {
     parameters,
     sensitive: [...sensitive],
     partlySensitive: partlySensitive.size > 0 ? partlySensitive : undefined,
+    ...(withRegexps.size > 0 && { withRegexps }),
     ...(deferred.length > 0 && { deferred: new Map(deferred.map(([name, value]) => [name, toRichData(value)])) }),
   };
 }
@@ -87,6 +98,7 @@ export function withCallsMade({ deferred, ...resource }: CatalogResource, scope:
     parameters: new Map([...others(resource.parameters), ...made.parameters]),
     sensitive: [...new Set([...resource.sensitive, ...made.sensitive])],
     partlySensitive: new Map([...others(resource.partlySensitive), ...(made.partlySensitive ?? [])]),
+    withRegexps: new Map([...others(resource.withRegexps), ...(made.withRegexps ?? [])]),
   };
 }
 

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { isFile, pathsBelow, readSourceFile } from '../../../utilities/files.ts';
+import { isFile, pathsBelow, readSourceFile, statIfPresent } from '../../../utilities/files.ts';
 import type { PlainObject } from '../../../values/plain.ts';
 import { type Dict, isDict, isList, type Value } from '../../../values/value.ts';
 import type { Catalog, CatalogResource } from '../../api.ts';
@@ -26,13 +26,13 @@ function richData(value: Value): Value {
 }
 
 function describeResource(resource: CatalogResource, isHosted: boolean): PlainObject {
-  const { type, title, tags, kind, partlySensitive } = resource;
+  const { type, title, tags, kind, parameters, partlySensitive, withRegexps } = resource;
   const described = { reference: referenceTo(resource), type, title, tags };
   if (kind !== 'builtin') return { ...described, contains: true };
   return {
     ...described,
     hosted: isHosted,
-    parameters: richData(new Map<Value, Value>([...resource.parameters, ...(partlySensitive ?? [])])),
+    parameters: richData(new Map<Value, Value>([...parameters, ...(partlySensitive ?? []), ...(withRegexps ?? [])])),
     sensitive_parameters: resource.sensitive.filter((name) => !partlySensitive?.has(name)),
   };
 }
@@ -42,7 +42,7 @@ function describeAlias(reference: string): PlainObject {
   return { reference, type, title, contains: true };
 }
 
-/** What hosted resources name as `puppet:///modules/…`, by its path in the module path. A folder has no content. */
+/** What hosted resources name as `puppet:///modules/…`, by its path in the module path: its mode, and a file's content. */
 function namedFiles({ hosted, findFile }: Division): Dict {
   const files = new Map<Value, Value>();
   for (const url of [...hosted].flatMap(({ parameters }) => flattened([...parameters.values()]))) {
@@ -50,7 +50,8 @@ function namedFiles({ hosted, findFile }: Division): Dict {
     const root = module && findFile(String(url));
     for (const path of root ? [root, ...pathsBelow(root)] : []) {
       const place = [module, 'files', name, relative(String(root), path)].filter(Boolean).join('/');
-      files.set(place, isFile(path) ? readSourceFile(path).toString('base64') : null);
+      const mode = BigInt((statIfPresent(path)?.mode ?? 0o755) & 0o777);
+      files.set(place, [mode, isFile(path) ? readSourceFile(path).toString('base64') : null]);
     }
   }
   return files;

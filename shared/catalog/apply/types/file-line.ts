@@ -67,7 +67,7 @@ function withLine(lines: readonly string[], wish: LineWish): Edit | undefined {
 }
 
 function matcher(parameters: Parameters, name: string): Matcher | undefined {
-  const source = parameters.text(name);
+  const source = parameters.pattern(name);
   if (source === undefined) return undefined;
   try {
     const { pattern } = new Regexp(source);
@@ -94,7 +94,7 @@ export const fileLine: ResourceType = (parameters) => {
   parameters.choice('provider', ['ruby']);
   // Bytes are kept as they are, so an encoding matters only for what is not ASCII.
   const encoding = parameters.text('encoding') ?? 'utf-8';
-  const isAscii = ['line', 'match', 'after'].every((name) => /^[\t-~]*$/.test(parameters.text(name) ?? ''));
+  const isAscii = ['line', 'match', 'after'].every((name) => /^[\t-~]*$/.test(parameters.pattern(name) ?? ''));
   if (!/^utf-8$/i.test(encoding) && !(isAscii && /^(iso-8859-\d+|(windows-|cp)125\d|(us-)?ascii)$/i.test(encoding))) {
     throw parameters.invalid('encoding', 'UTF-8, or with a line and patterns in ASCII one such as iso-8859-1');
   }

@@ -63,6 +63,7 @@ export const softwarePackage: ResourceType = (parameters) => {
   }
   if (/^-|[\s,*?=]/.test(parameters.name)) throw parameters.fault('this is not the name of one package.');
   const provider = parameters.choice('provider', ['apt', 'dpkg', 'dnf', 'yum', 'apk', 'zypper']);
+  if (/^\w+:\/\//.test(parameters.text('source') ?? '')) throw parameters.invalid('source', 'a path on the host');
   const wish: PackageWish = {
     name: parameters.name,
     ensure,

@@ -106,7 +106,7 @@ export const service: ResourceType = (parameters) => {
   const [hasStatus, hasRestart] = [parameters.flag('hasstatus'), parameters.flag('hasrestart')];
 
   const binary = parameters.text('binary');
-  const pattern = parameters.text('pattern') ?? binary ?? name;
+  const pattern = parameters.pattern('pattern') ?? binary ?? name;
   const hasOwnPath = parameters.value('path') !== undefined;
   parameters.passOver('control', 'flags', 'logonaccount', 'logonpassword', 'manifest', 'timeout');
   if (provider === 'base' && enable !== undefined) throw parameters.fault('the base provider cannot enable a service.');

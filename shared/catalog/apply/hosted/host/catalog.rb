@@ -50,10 +50,12 @@ module Drover
     end
 
     def store_files
-      @request.fetch('files').each do |name, content|
+      @request.fetch('files').each do |name, (mode, content)|
         path = File.join(MODULES, name)
         FileUtils.mkdir_p(content ? File.dirname(path) : path)
         File.binwrite(path, content.unpack1('m')) if content
+        # For source_permissions. The owner must still be able to fill and remove it.
+        File.chmod(mode | (content ? 0o600 : 0o700), path)
       end
     end
 
