@@ -20,6 +20,7 @@ export const commands: Readonly<Record<string, CommandEntry>> = {
   runs: { summary: 'list past and running runs', load: () => import('./commands/runs.ts') },
   show: { summary: 'show what a run did, failures first', load: () => import('./commands/show.ts') },
   report: { summary: 'write a run as an HTML page or JUnit XML', load: () => import('./commands/report.ts') },
+  drift: { summary: 'say which hosts differ, and since when', load: () => import('./commands/drift.ts') },
   watch: { summary: 'follow a run that is going on', load: () => import('./commands/watch.ts') },
   retry: { summary: 'repeat a run on its failed hosts', load: () => import('./commands/retry.ts') },
   resume: { summary: 'go on with an interrupted run', load: () => import('./commands/resume.ts') },

@@ -48,7 +48,8 @@ export async function runRenderer({ json }: HistoryFlags): Promise<Renderer> {
 }
 
 /** A run as `--json` gives it. */
-export function runAsJson({ id, title, startedBy, startedAt, checkMode, end }: RunRecord, status: RunStatus) {
+export function runAsJson(record: RunRecord, status: RunStatus) {
+  const { id, title, startedBy, startedAt, checkMode, revision = null, extraVariables = [], end } = record;
   return {
     id,
     title,
@@ -57,6 +58,8 @@ export function runAsJson({ id, title, startedBy, startedAt, checkMode, end }: R
     startedAt: isoTime(startedAt),
     endedAt: end ? isoTime(end.time) : null,
     checkMode,
+    revision,
+    extraVariables,
     exitCode: end?.exitCode ?? null,
     error: end?.error ?? null,
     hosts: end?.hosts ?? null,

@@ -7,6 +7,7 @@ import { withCallbacks } from '../shared/requests/callbacks/open.ts';
 import { withBackend as withChosenBackend } from '../shared/requests/history.ts';
 import { requestOf } from '../shared/requests/invocation.ts';
 import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
+import { readRevision } from '../shared/requests/revision.ts';
 import type { RunEnd, RunRecord } from '../shared/run/api.ts';
 import { newRunId } from '../shared/run/ids.ts';
 import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
@@ -98,11 +99,13 @@ export async function launch(call: Call, ready?: RunDraft, output?: Renderer): P
   };
   const flush = () => render?.flush?.();
   renderer.flush = flush;
+  // git works while the project loads.
+  const revision = readRevision(given.program);
   return withBackend(call.options, async (backend) => {
     const program = await backend.load(given.program, warn);
     const draft = await withPromptAnswers(
       program,
-      { ...given, hasMinimalOutput: isMinimalCallback(callback) },
+      { ...given, revision: await revision, hasMinimalOutput: isMinimalCallback(callback) },
       askAtTerminal,
     );
     const { aggregates, plugins } = chooseCallbacks(given.program, program, output ? undefined : callback);

@@ -193,6 +193,45 @@ export interface Explanation extends Sight {
   readonly notes: readonly string[];
 }
 
+export interface DriftOptions extends Place {
+  readonly host?: string;
+}
+
+interface OfRun {
+  readonly run: string;
+  readonly startedAt: number;
+}
+
+type HostsOfRun = OfRun & { readonly hosts: readonly string[] };
+
+interface OfTask {
+  readonly inventory: string;
+  readonly task: string;
+  readonly action: string;
+  readonly file: string | null;
+  readonly line: number | null;
+}
+
+/** Hosts that differ in one task in the same way. */
+export interface Difference extends OfTask {
+  readonly hosts: readonly string[];
+  /** The hosts again, by the check that first found it. */
+  readonly since: readonly HostsOfRun[];
+  readonly items: readonly string[];
+  readonly diff: string;
+}
+
+export interface Drift {
+  /** `unknown`: nothing is known to differ, but the latest check did not come to its end on every host. */
+  readonly verdict: 'equal' | 'differs' | 'unknown';
+  readonly hosts: Readonly<Record<'checked' | 'differing' | 'unchecked', number>>;
+  readonly checks: number;
+  readonly latestCheck: OfRun & { readonly error: string | null };
+  readonly differences: readonly Difference[];
+  readonly mended: readonly (OfTask & HostsOfRun)[];
+  readonly unchecked: readonly (HostsOfRun & { readonly inventory: string })[];
+}
+
 export interface RunSummary {
   readonly id: string;
   readonly title: string;
@@ -200,6 +239,12 @@ export interface RunSummary {
   readonly startedBy: { readonly kind: 'user' | 'schedule' | 'event'; readonly name: string };
   readonly startedAt: number;
   readonly checkMode: boolean;
+  /** The project's git commit, and whether tracked files were modified or others lay beside them. */
+  readonly revision:
+    | { readonly commit: string; readonly modified?: boolean | undefined; readonly untracked?: boolean }
+    | undefined;
+  /** Their names. */
+  readonly extraVariables: readonly string[];
   /** These two are undefined until the run is over. */
   readonly endedAt: number | undefined;
   readonly hosts: Readonly<Record<'total' | 'changed' | 'failed' | 'unreachable', number>> | undefined;

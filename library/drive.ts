@@ -7,6 +7,7 @@ import type { PluginOutput } from '../shared/requests/callbacks/plugins.ts';
 import { chooseRun, withBackend } from '../shared/requests/history.ts';
 import { planRetry, requestOf, retryRequestOf } from '../shared/requests/invocation.ts';
 import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
+import { readRevision } from '../shared/requests/revision.ts';
 import { cancelRun } from '../shared/run/orchestrator.ts';
 import { DroverError, describeError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { Place, RunResult } from './api.ts';
@@ -65,10 +66,11 @@ async function runToEnd(
 
 function runDraft(control: RunControl, { stack }: Place, call: Call, draft: RunDraft): Promise<RunResult> {
   const { id, warn, cancelling } = control;
+  const revision = readRevision(draft.program);
   return withBackend({ stack, env: draft.program.env }, async (backend) => {
     const program = await backend.load(draft.program, warn);
     // As with no terminal, each `vars_prompt` takes its default.
-    const answered = await withPromptAnswers(program, draft, async ({ name }) => {
+    const answered = await withPromptAnswers(program, { ...draft, revision: await revision }, async ({ name }) => {
       warn(`Not prompting for "${name}". Give it in extraVars.`);
       return undefined;
     });

@@ -1,13 +1,16 @@
 import type { Backend } from '../shared/backend/backend.ts';
+import { driftAsData, findDrift } from '../shared/requests/drift/drift.ts';
 import { chooseRun, findRuns, statusOf, withBackend } from '../shared/requests/history.ts';
 import type { RunRecord } from '../shared/run/api.ts';
 import { followRun } from '../shared/run/follow.ts';
-import type { Place, RunEvent, RunStatus, RunSummary, StoredRun } from './api.ts';
+import type { Drift, Place, RunEvent, RunStatus, RunSummary, StoredRun } from './api.ts';
 import { eventTranslator } from './events.ts';
-import { callerOf, checkListing, checkReading } from './options.ts';
+import { callerOf, checkDrift, checkListing, checkReading } from './options.ts';
 
-function summaryOf({ id, title, startedBy, startedAt, checkMode, end }: RunRecord, status: RunStatus): RunSummary {
-  return { id, title, status, startedBy, startedAt, endedAt: end?.time, checkMode, hosts: end?.hosts };
+function summaryOf(record: RunRecord, status: RunStatus): RunSummary {
+  const { id, title, startedBy, startedAt, checkMode, revision, extraVariables = [], end } = record;
+  const over = { endedAt: end?.time, hosts: end?.hosts };
+  return { id, title, status, startedBy, startedAt, checkMode, revision, extraVariables, ...over };
 }
 
 function inHistory<T>(place: Place, work: (backend: Backend, cwd: string) => Promise<T>): Promise<T> {
@@ -19,6 +22,11 @@ export async function listRuns(given: unknown): Promise<RunSummary[]> {
   const options = checkListing(given);
   const found = await inHistory(options, (backend) => findRuns(backend, options));
   return found.map(({ record, status }) => summaryOf(record, status));
+}
+
+export async function drift(given: unknown): Promise<Drift> {
+  const options = checkDrift(given);
+  return driftAsData(await inHistory(options, (backend, cwd) => findDrift(backend, cwd, options.host)), Number);
 }
 
 export async function readRun(run: unknown, given: unknown): Promise<StoredRun> {

@@ -1,5 +1,7 @@
 import type { RunCommand } from '../shared/config/run-options.ts';
 import type {
+  Drift,
+  DriftOptions,
   ExplainOptions,
   Explanation,
   ListOptions,
@@ -54,6 +56,11 @@ export async function listRuns(options: ListOptions = {}): Promise<RunSummary[]>
 /** Where a host's variable is defined and what it comes to, as `drover explain` says. */
 export async function explain(host: string, variable: string, options: ExplainOptions = {}): Promise<Explanation> {
   return (await import('./explain.ts')).explain(host, variable, options);
+}
+
+/** Which hosts of the project in `cwd` differ from the wanted state, as `drover drift` says. */
+export async function drift(options: DriftOptions = {}): Promise<Drift> {
+  return (await import('./history.ts')).drift(options);
 }
 
 /** A run as the history has it. Without an id, the latest of the project in `cwd`. */

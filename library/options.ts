@@ -13,7 +13,7 @@ import {
 import type { Call, Caller, Options } from '../shared/requests/api.ts';
 import { misuse } from '../shared/utilities/diagnostic.ts';
 import { isFolder } from '../shared/utilities/files.ts';
-import type { ExplainOptions, Json, JsonObject, ListOptions, ModuleOptions, Place } from './api.ts';
+import type { DriftOptions, ExplainOptions, Json, JsonObject, ListOptions, ModuleOptions, Place } from './api.ts';
 
 const maxDepth = 100;
 
@@ -111,6 +111,9 @@ export function checkQuestion(host: unknown, name: unknown, given: unknown) {
   const question = { host: rest.host, name: variable, playbooks: [playbook].flat() };
   return { question, options: asOptions(others), place: options };
 }
+
+export const checkDrift = (options: unknown) =>
+  checked<{ options: DriftOptions }>({}, { host: text }, { options }).options;
 
 export const checkReading = (id: unknown, options: unknown) =>
   checked<{ id: string | undefined; options: Place }>({ id: text.optional() }, {}, { id, options });

@@ -10,8 +10,8 @@ import { print, printJson, printPainted } from '../output/terminal.ts';
 
 type Flags = HistoryFlags & RunFilter;
 
-function row({ record, status, recap }: Listed): TableCell[] {
-  const { id, startedAt, end, title, checkMode } = record;
+function row({ record, status, recap }: Listed, hasCommits: boolean): TableCell[] {
+  const { id, startedAt, end, title, checkMode, revision } = record;
   const counts = end ? [end.hosts.total, end.hosts.changed, end.hosts.failed + end.hosts.unreachable] : ['', '', ''];
   const verdict = recap && hostVerdict(recap);
   const ofHost: TableCell[] = verdict
@@ -25,6 +25,7 @@ function row({ record, status, recap }: Listed): TableCell[] {
     ...ofHost,
     ...counts.map(String),
     starterOf(record),
+    ...(hasCommits ? [revision ? `${revision.commit.slice(0, 7)}${revision.modified ? '+' : ''}` : ''] : []),
     checkMode ? `${title} (check)` : title,
   ];
 }
@@ -42,9 +43,22 @@ export function main(argv: string[]): Promise<number> {
   return withBackend(flags, async (backend) => {
     const runs = await findRuns(backend, flags);
     const ofHost = flags.host === undefined ? [] : ['THIS HOST'];
-    const heading = ['ID', 'STARTED', 'TOOK', 'STATUS', ...ofHost, 'HOSTS', 'CHANGED', 'FAILED', 'BY', 'WHAT'];
+    const commit = runs.some(({ record }) => record.revision) ? ['COMMIT'] : [];
+    const heading = [
+      'ID',
+      'STARTED',
+      'TOOK',
+      'STATUS',
+      ...ofHost,
+      'HOSTS',
+      'CHANGED',
+      'FAILED',
+      'BY',
+      ...commit,
+      'WHAT',
+    ];
     if (flags.json) printJson(runs.map(({ record, status, recap }) => ({ ...runAsJson(record, status), recap })));
-    else if (runs.length > 0) printPainted(table([heading, ...runs.map(row)]));
+    else if (runs.length > 0) printPainted(table([heading, ...runs.map((run) => row(run, commit.length > 0))]));
     else print(`No runs found. Runs are kept for ${backend.retentionDays} days.`);
     return ExitCode.ok;
   });

@@ -1,7 +1,7 @@
 import type { Settings } from '../../shared/config/settings.ts';
 import type { Status } from '../../shared/engine/api.ts';
-import { isLost } from '../../shared/run/shown/fields.ts';
-import { hostRange, shortRange, withoutHost } from './host-range.ts';
+import { isLost, withoutHost } from '../../shared/run/shown/fields.ts';
+import { hostRange, shortRange } from './host-range.ts';
 import { isLive } from './terminal.ts';
 
 /** Up to this many hosts, each has its own line. */

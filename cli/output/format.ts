@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import type { TaskInfo } from '../../shared/run/api.ts';
 import type { Position } from '../../shared/utilities/diagnostic.ts';
 import { type Colour, harmless, paint } from './terminal.ts';
 
@@ -24,6 +25,8 @@ export function placeOf({ file, line }: Position): string {
   const path = relative('.', file);
   return `${path.startsWith('..') ? file : path}:${line}`;
 }
+
+export const taskTitle = ({ name, at }: TaskInfo): string => (at ? `${name} (${placeOf(at)})` : name);
 
 export const indented = (text: string, spaces: number): string => text.replace(/^(?=.)/gm, ' '.repeat(spaces));
 

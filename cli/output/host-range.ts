@@ -29,12 +29,6 @@ const inOrder = (a: Series, b: Series): number =>
   a.first.length - b.first.length ||
   compareText(a.first, b.first);
 
-/** With `<host>` for the host's own name, so that what many hosts say of themselves reads the same. */
-export function withoutHost(text: string, host: string): string {
-  const isInWord = (at: number) => /[\w-]/.test(text.charAt(at - 1) + text.charAt(at + host.length));
-  return text.replaceAll(host, (_, at: number) => (isInWord(at) ? host : '<host>'));
-}
-
 export const sortHosts = (hosts: Iterable<string>): string[] =>
   Array.from(hosts, split)
     .sort(inOrder)

@@ -1,7 +1,6 @@
-import { textField } from '../../shared/run/shown/fields.ts';
+import { textField, withoutHost } from '../../shared/run/shown/fields.ts';
 import { groupBy } from '../../shared/utilities/groups.ts';
 import { type Dict, isDict, isList } from '../../shared/values/value.ts';
-import { withoutHost } from '../output/host-range.ts';
 
 const maxCauseLines = 12;
 const maxCause = 2000;

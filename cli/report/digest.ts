@@ -3,13 +3,12 @@ import type { Status } from '../../shared/engine/api.ts';
 import { type RunStatus, statusOf } from '../../shared/requests/history.ts';
 import type { HostStats, RunEvent, RunRecord, TaskInfo } from '../../shared/run/api.ts';
 import { followRunInGroups } from '../../shared/run/follow.ts';
-import { diffOf } from '../../shared/run/shown/diff.ts';
-import { isLost, printable, textField } from '../../shared/run/shown/fields.ts';
+import { wholeDiffOf } from '../../shared/run/shown/diff.ts';
+import { isLost, printable, textField, withoutHost } from '../../shared/run/shown/fields.ts';
 import { addTally, countsOf } from '../../shared/run/stats.ts';
 import { cached } from '../../shared/utilities/cache.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import type { Dict } from '../../shared/values/value.ts';
-import { withoutHost } from '../output/host-range.ts';
 import type { ResultEvent } from '../output/renderer.ts';
 import { dumpResult, warningsOf } from '../output/results.ts';
 import { causeOf, clipped, generalCause, hasFailed, itemsOf } from './cause.ts';
@@ -84,15 +83,6 @@ function outputOf(event: ResultEvent, action: string): string {
   return clipped(isVariable ? dumpResult(event, action, readable, 2) : plainOutput(result), maxOutput.other);
 }
 
-function diffText({ result }: ResultEvent): string {
-  if (result.get('changed') !== true) return '';
-  const changedItems = itemsOf(result).filter((item) => item.get('changed') === true);
-  return [result, ...changedItems]
-    .flatMap((each) => diffOf({ status: 'changed', result: each }))
-    .join('\n')
-    .trimEnd();
-}
-
 class Digester {
   readonly tasks: TaskDigest[] = [];
   readonly warnings = new Set<string>();
@@ -154,7 +144,7 @@ class Digester {
     const cause = isLost(status) ? causeOf(event.result, failedLabels) : '';
     const output = outputOf(event, info.action) || clipped(labels.map(({ text }) => text).join('\n'), maxOutput.other);
     this.labels.delete(host);
-    results.push({ host, state, startedAt, time, output, diff: diffText(event), cause });
+    results.push({ host, state, startedAt, time, output, diff: wholeDiffOf(event.result), cause });
     for (const warning of warningsOf(event)) this.warnings.add(warning);
     if (!this.isOver) addTally(this.recapSoFar, countsOf(event));
   }

@@ -1,12 +1,11 @@
-import { createHash } from 'node:crypto';
 import { starterOf } from '../../shared/requests/history.ts';
 import { countHostVerdicts } from '../../shared/run/stats.ts';
 import { duration, placeOf } from '../output/format.ts';
 import { hostRange, sortHosts } from '../output/host-range.ts';
 import { harmless } from '../output/terminal.ts';
 import { busyTime, countStates, type Digest, type Group, paceOf, states, type TaskDigest } from './digest.ts';
-import { pageScript, pageStyle } from './page/source.ts';
-import { commandOf, notReachedText } from './text.ts';
+import { allowed, pageScript, pageStyle } from './page/source.ts';
+import { commandOf, notReachedText, shipmentOf } from './text.ts';
 
 /** Past this many characters in all, only the output of failures is added. */
 const outputBudget = 30_000_000;
@@ -85,6 +84,8 @@ function pageData({ record, status, tasks, failures, diffs, warnings, recap, not
       took: duration(length),
       invocation: undefined,
       folders: undefined,
+      subject: undefined,
+      shipment: shipmentOf(record).map(harmless),
       notReached: notReached.length === 0 ? '' : harmless(notReachedText(notReached)),
     },
     counts: countHostVerdicts(recap),
@@ -106,8 +107,6 @@ function pageData({ record, status, tasks, failures, diffs, warnings, recap, not
     texts: Array.from(texts.indexes.keys(), harmless),
   };
 }
-
-const allowed = (source: string): string => `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
 
 /** The markup is constant. All that comes from the run is data, which the script shows as text. */
 export function htmlReport(digest: Digest): string {

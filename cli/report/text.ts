@@ -1,20 +1,31 @@
 import { starterOf } from '../../shared/requests/history.ts';
 import { commandLine } from '../../shared/requests/invocation.ts';
-import type { RunRecord } from '../../shared/run/api.ts';
+import type { Revision, RunRecord } from '../../shared/run/api.ts';
 import { isLost } from '../../shared/run/shown/fields.ts';
 import { countHostVerdicts } from '../../shared/run/stats.ts';
 import { formatPosition } from '../../shared/utilities/diagnostic.ts';
 import { runAsJson, runColours } from '../history.ts';
 import { paintDiff } from '../output/diff.ts';
-import { counted, duration, indented, localTime, placeOf, table } from '../output/format.ts';
+import { counted, duration, indented, localTime, table, taskTitle } from '../output/format.ts';
 import { hostRange, shortRange } from '../output/host-range.ts';
 import { paint } from '../output/terminal.ts';
 import { busyTime, countStates, type Digest, type Group, type TaskDigest } from './digest.ts';
 
 /** Past this many groups, text only counts the rest. */
-const mostGroups = 50;
+export const mostGroups = 50;
 
 export const commandOf = ({ invocation, title }: RunRecord): string => (invocation ? commandLine(invocation) : title);
+
+export function revisionText({ commit, modified, untracked }: Revision): string {
+  const state = modified ? 'modified' : untracked ? 'with untracked files' : modified === undefined && 'state unknown';
+  return `${commit.slice(0, 12)}${state ? ` (${state})` : ''}`;
+}
+
+/** What went out besides the command. */
+export const shipmentOf = ({ revision, extraVariables = [] }: RunRecord): string[] => [
+  ...(revision ? [`Commit ${revisionText(revision)}`] : []),
+  ...(extraVariables.length > 0 ? [`Extra variables: ${extraVariables.join(', ')}`] : []),
+];
 
 export const notReachedText = (hosts: readonly string[]): string =>
   `The run stopped before it was done with ${counted(hosts.length, 'host')}: ${hostRange(hosts)}`;
@@ -26,27 +37,26 @@ function heading({ record, status, recap }: Digest): string[] {
   return [
     paint(`Run ${id}: ${status}${checkMode ? ' (check mode)' : ''}`, runColours[status]),
     paint(commandOf(record)),
+    ...shipmentOf(record).map((line) => paint(line)),
     paint(`Started ${localTime(startedAt)} by ${starterOf(record)}${took}`),
     `${counted(total, 'host')}: ${changed} changed, ${failed} failed, ${unreachable} unreachable`,
     ...(end?.error ? ['', paint(end.error, 'red')] : []),
   ];
 }
 
-const taskTitle = ({ info: { name, at } }: TaskDigest): string => (at ? `${name} (${placeOf(at)})` : name);
-
 function failureLines({ task, state, text, hosts }: Group): string[] {
   return [
-    paint(`${state} on ${counted(hosts.length, 'host')}: ${taskTitle(task)}`, isLost(state) ? 'red' : 'purple'),
+    paint(`${state} on ${counted(hosts.length, 'host')}: ${taskTitle(task.info)}`, isLost(state) ? 'red' : 'purple'),
     paint(`  hosts: ${hostRange(hosts)}`),
     paint(indented(text, 2)),
   ];
 }
 
 function diffLines({ task, text, hosts }: Group): string[] {
-  return [paint(`${taskTitle(task)} on ${hostRange(hosts, shortRange)}`, 'yellow'), paintDiff(text.split('\n'))];
+  return [paint(`${taskTitle(task.info)} on ${hostRange(hosts, shortRange)}`, 'yellow'), paintDiff(text.split('\n'))];
 }
 
-function section(title: string, entries: readonly string[]): string[] {
+export function section(title: string, entries: readonly string[]): string[] {
   return entries.length === 0 ? [] : ['', paint(title, 'bold'), ...entries];
 }
 

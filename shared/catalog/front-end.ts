@@ -12,6 +12,7 @@ export const manifestFrontEnd = (
   catalogs?: CatalogStore,
 ): FrontEnd => ({
   ...codedFrontEnd(options),
+  wantedState: userPath(source.path, options),
   async load(services) {
     if (!catalogs) throw new TypeError('A manifest needs a store for its catalogs');
     return (await import('./apply/program.ts')).loadManifest(source, options, services, catalogs);

@@ -34,6 +34,8 @@ export interface FrontEnd {
   /** Modules that it may run, though no file names them. */
   readonly modules: readonly string[];
   readonly takesLocks: boolean;
+  /** Names what says how the hosts should be. Undefined for a one-off task. It holds no secret. */
+  readonly wantedState?: string | undefined;
 
   /** Keys that the project names. They are read where the run starts, and join its vault passwords. */
   readSecrets?(): Promise<ProgramOptions['vaultSecrets']>;

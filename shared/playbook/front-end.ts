@@ -24,6 +24,7 @@ export function playbookFrontEnd(playbooks: readonly string[], options: ProgramO
     neededPaths: taskFiles,
     modules: [],
     takesLocks: true,
+    wantedState: taskFiles.join(' '),
   };
 }
 

@@ -26,25 +26,27 @@ export const starterOf = ({ startedBy: { kind, name } }: RunRecord): string =>
 /** Any other subfolder may be a project of its own, as `staging` is. */
 const projectPart = /\/(roles|group_vars|host_vars)(\/.*)?$|\/(tasks|handlers|vars|templates|files)$/;
 
+/** Tells the runs of the project in `cwd` from others. */
+export function isOfProject(cwd: string): (record: RunRecord) => boolean {
+  const here = realPath(cwd);
+  const places = [here, here.replace(projectPart, '')];
+  return ({ invocation, folders = invocation ? [invocation.cwd] : [] }) =>
+    folders.some((folder) => places.includes(realPath(folder)));
+}
+
+export const otherBackendHint = ({ stack }: Backend): string => (stack ? '' : ' For the runs of a stack, add --stack.');
+
 /** The run with this id, or else the latest of the project in `cwd`. */
-export async function chooseRun(
-  { ports, stack }: Backend,
-  id: string | undefined,
-  cwd = process.cwd(),
-): Promise<RunRecord> {
-  const elsewhere = stack ? '' : ' For the runs of a stack, add --stack.';
+export async function chooseRun(backend: Backend, id: string | undefined, cwd = process.cwd()): Promise<RunRecord> {
+  const [{ ports }, elsewhere] = [backend, otherBackendHint(backend)];
   if (id !== undefined) {
     const record = await readRun(ports, id);
     if (record) return record;
     throw new DroverError(`There is no run ${id}.`, { remedy: `"drover runs" lists them.${elsewhere}` });
   }
-  const here = realPath(cwd);
-  const places = [here, here.replace(projectPart, '')];
-  for await (const record of listRuns(ports)) {
-    const { invocation, folders = invocation ? [invocation.cwd] : [] } = record;
-    if (folders.some((folder) => places.includes(realPath(folder)))) return record;
-  }
-  throw new DroverError(`There are no runs yet of the project in ${here}.`, {
+  const isOwn = isOfProject(cwd);
+  for await (const record of listRuns(ports)) if (isOwn(record)) return record;
+  throw new DroverError(`There are no runs yet of the project in ${realPath(cwd)}.`, {
     remedy: `Go to the folder that the run was started in, or give an id from "drover runs".${elsewhere}`,
   });
 }

@@ -9,6 +9,7 @@ import { statIfPresent } from '../utilities/files.ts';
 import type { Call, Caller, CwdAndEnv, Options } from './api.ts';
 import { checkTriggerCallbacks } from './callbacks/trigger.ts';
 import { draftOf } from './drafts.ts';
+import { readRevision } from './revision.ts';
 
 function withFactCaching({ factCaching }: Job, program: ProgramOptions): ProgramOptions {
   if (factCaching === undefined) return program;
@@ -71,7 +72,10 @@ export async function readTrigger(
   const { program, flushCache } = await draftOf(call, inProject, connects);
   await checkTriggerCallbacks(program, caller.warn);
   const startedBy = { kind: guards.kind === 'schedule' ? 'schedule' : 'event', name } as const;
+  const revision = await readRevision(program);
   const request = {
+    // What a deployment itself leaves in the folder must not make the next one differ.
+    revision: revision && { commit: revision.commit, modified: revision.modified },
     program: withFactCaching(job, program),
     title: `trigger ${name}`,
     startedBy,

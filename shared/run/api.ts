@@ -39,6 +39,22 @@ export interface CallbackRequest {
   readonly commandLine: Dict;
 }
 
+/** The project's git commit. Without `modified`, git took too long to tell. */
+export interface Revision {
+  readonly commit: string;
+  readonly modified?: boolean | undefined;
+  readonly untracked?: boolean;
+}
+
+/** What a run holds against which hosts. Runs that agree in it can be compared. */
+export interface Subject {
+  /** The playbooks or the manifest. */
+  readonly source: string;
+  readonly inventory: string;
+  /** Empty unless tags or the like leave tasks out. */
+  readonly selection: string;
+}
+
 /** All that a run needs besides the project's files. Plain data, stored only under the run's key. */
 export interface RunRequest {
   readonly program: ProgramOptions;
@@ -57,6 +73,7 @@ export interface RunRequest {
   readonly callbacks?: CallbackRequest | undefined;
   /** Kept in the history. None of these may hold a secret. */
   readonly invocation?: Invocation | undefined;
+  readonly revision?: Revision | undefined;
   /** Where the caller was, if that is not `program.cwd`. */
   readonly calledFrom?: string | undefined;
   readonly title: string;
@@ -194,6 +211,11 @@ export interface RunRecord {
   readonly invocation?: Invocation | undefined;
   /** Those in which it counts as a run of "this project". Release 0.1.0 stored only `invocation.cwd`. */
   readonly folders?: readonly string[] | undefined;
+  /** Release 0.1.0 stored none of these three. */
+  readonly subject?: Subject | undefined;
+  readonly revision?: Revision | undefined;
+  /** Their names. */
+  readonly extraVariables?: readonly string[] | undefined;
   readonly startedAt: number;
   readonly checkMode: boolean;
   readonly end?: RunEnd | undefined;

@@ -4,7 +4,7 @@ import { forEachLimited } from '../utilities/concurrency.ts';
 import type { Dict } from '../values/value.ts';
 import type { HostStats, Platform, RunRecord } from './api.ts';
 import type { CloseWork, Decision, Effect } from './decision.ts';
-import { readRun } from './history.ts';
+import { readRun, slicesAtOnce } from './history.ts';
 import { maskFields } from './shown/mask.ts';
 import { addTally, countHostVerdicts, hostVerdict } from './stats.ts';
 import { readEffects } from './storage/decisions.ts';
@@ -37,7 +37,6 @@ async function keptStats(run: RunStore, stats: EndEvent['customStats'], effects:
   return new Map([...stats].map(([host, values]) => [host, maskFields(values, secrets)]));
 }
 
-export const slicesAtOnce = 16;
 const entriesAtOnce = 100;
 
 /** A page at a time: all the logs of a large run would not fit into a function's memory. */

@@ -1,10 +1,10 @@
 import { Denied, DroverError, describeError, ExitCode } from '../utilities/diagnostic.ts';
-import type { Platform, RunEvent, RunRecord, RunRequest } from './api.ts';
+import type { Platform, RunEvent, RunRecord, RunRequest, Subject } from './api.ts';
 import { decide, showEvents } from './decide.ts';
 import type { Preparation } from './decision.ts';
 import { finishRun, sealRun } from './finish.ts';
 import { fromRanges } from './flow/ranges.ts';
-import { playbookFolders } from './front-ends.ts';
+import { frontEndOf, playbookFolders } from './front-ends.ts';
 import { readRun } from './history.ts';
 import { selectHosts } from './planning.ts';
 import { World } from './state/world.ts';
@@ -35,14 +35,34 @@ function foldersOf({ program, calledFrom }: RunRequest): string[] {
   return [...new Set([cwd, calledFrom ?? cwd, ...own])];
 }
 
+function subjectOf({ program }: RunRequest): Subject | undefined {
+  const { wantedState: source } = frontEndOf(program);
+  const { inventory, runTags, skipTags } = program.settings;
+  const parts = [runTags.join(), skipTags.join(), program.startAtTask ?? ''];
+  // In a list of hosts, each name is an address.
+  const sources = inventory.map((written) => (written.includes(',') ? 'a list of hosts' : written));
+  return source === undefined
+    ? undefined
+    : { source, inventory: sources.join(), selection: parts.some(Boolean) ? parts.join(';') : '' };
+}
+
+/** Other keys are Drover's own, or the stray words of a value that lacked its quotes. */
+const extraVariableNames = ({ program }: RunRequest): string[] =>
+  [...program.extraVars.keys()]
+    .map(String)
+    .filter((name) => /^(?!_raw_params$|drover_(event|arguments)$)[a-z_]\w*$/i.test(name));
+
 async function listRun(platform: Platform, run: RunStore, request: RunRequest): Promise<RunRecord> {
-  const { title, startedBy, invocation, program } = request;
+  const { title, startedBy, invocation, revision, program } = request;
   const record = {
     id: run.id,
     title,
     startedBy,
     invocation,
     folders: foldersOf(request),
+    subject: subjectOf(request),
+    revision,
+    extraVariables: extraVariableNames(request),
     startedAt: platform.clock.now(),
     checkMode: program.settings.checkMode,
   };

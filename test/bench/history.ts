@@ -1,4 +1,4 @@
-// Times `runs`, `show` and `report` on a store that the engine has filled.
+// Times `runs`, `show`, `report` and `drift` on a store that the engine has filled.
 // Usage: node --import tsx test/bench/history.ts [FOLDER]. A folder that is given is kept, and filled only once.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
@@ -10,6 +10,7 @@ import { defaultSettings } from '../../shared/config/load.ts';
 import { newRunId } from '../../shared/run/ids.ts';
 
 const [storedRuns, hosts, tasks, limitSeconds, tries] = [1000, 5000, 20, 2, 3];
+const [nights, nightlyHosts] = [30, 1000];
 const drover = join(process.env.DROVER_DIST ?? fileURLToPath(new URL('../../dist', import.meta.url)), 'drover.cjs');
 const kept = process.argv[2];
 const cwd = kept ? resolve(kept) : mkdtempSync(join(tmpdir(), 'drover-history-'));
@@ -32,18 +33,20 @@ async function fill() {
   const files = {
     few: 'web[0001:0020]',
     many: `web[0001:${hosts}]`,
+    nightly: `web[0001:${nightlyHosts}]`,
     'small.yml': playbook(1),
     'large.yml': playbook(tasks),
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
   const backend = await openBackend({ env });
-  function run(file, inventory) {
-    const settings = { ...defaultSettings, inventory: [join(cwd, inventory)] };
+  function run(file, inventory, checkMode = false) {
+    const settings = { ...defaultSettings, checkMode, inventory: [join(cwd, inventory)] };
     const program = { source: { playbooks: [file] }, cwd, env, settings, extraVars: new Map(), vaultSecrets: [] };
     return backend.run(newRunId(Date.now()), { program, title: `playbook ${file}` }, { onEvent() {} });
   }
   for (let made = 0; made < storedRuns; made += 20)
     await Promise.all(Array.from({ length: 20 }, () => run('small.yml', 'few')));
+  for (let night = 0; night < nights; night += 1) await run('large.yml', 'nightly', true);
   await run('large.yml', 'many');
   await backend.close();
 }
@@ -52,14 +55,16 @@ async function fill() {
 function measure(args) {
   const command = ['-c', 'TIMEFORMAT="%R %U %S"; time "$@" >/dev/null', 'bash', process.execPath, drover, ...args];
   const { status, stderr } = spawnSync('bash', command, { cwd, env, encoding: 'utf8' });
-  if (status !== 0) throw new Error(`drover ${args.join(' ')}: ${stderr}`);
+  if (status !== (args[0] === 'drift' ? 2 : 0)) throw new Error(`drover ${args.join(' ')}: ${stderr}`);
   const [clock, user, system] = stderr.trim().split(/\s/).slice(-3).map(Number);
   return { clock, processor: user + system };
 }
 
 async function main() {
   if (!existsSync(env.DROVER_HOME)) await fill();
-  console.log(`${storedRuns} stored runs, and one of ${hosts} hosts x ${tasks} tasks. Best of ${tries}:`);
+  console.log(
+    `${storedRuns} small runs, ${nights} checks of ${nightlyHosts} hosts and a run of ${hosts}, with ${tasks} tasks. Best of ${tries}:`,
+  );
   for (const command of [
     'runs',
     'runs -n 0',
@@ -69,6 +74,8 @@ async function main() {
     'show --json',
     'report --html run.html',
     'report --junit run.xml',
+    'drift',
+    'drift --html drift.html',
   ]) {
     const [best] = Array.from({ length: tries }, () => measure(command.split(' '))).sort((a, b) => a.clock - b.clock);
     console.log(`  ${command.padEnd(26)}${best.clock.toFixed(2)} s, ${best.processor.toFixed(2)} s of processor time`);

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { hostRange, withoutHost } from '../../cli/output/host-range.ts';
+import { hostRange } from '../../cli/output/host-range.ts';
 import { TaskProgress } from '../../cli/output/progress.ts';
+import { withoutHost } from '../../shared/run/shown/fields.ts';
 import { droverBin, eventually, start } from '../support/cli.ts';
 import { localProject, playbook } from './support.ts';
 

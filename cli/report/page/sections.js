@@ -10,6 +10,7 @@ function showSummary() {
   const heading = [
     element('h1', '', badge(run.status), run.title),
     element('p', 'dim', run.command),
+    ...run.shipment.map((line) => element('p', 'dim', line)),
     element('p', 'dim', `Run ${run.id}, started ${started}`),
     run.notReached && element('p', 'changed', `Not reached. ${run.notReached}`),
     run.end?.error && element('pre', '', run.end.error),

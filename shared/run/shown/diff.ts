@@ -67,3 +67,14 @@ export function diffOf({ status, result, hidesDiff }: ShownResult): string[] {
   const diff = result.get('diff');
   return (isList(diff) ? diff : [diff]).filter(isDict).flatMap((each) => knownLines(each));
 }
+
+/** The diffs of a result and of its items, as one text. */
+export function wholeDiffOf(result: Dict): string {
+  if (result.get('changed') !== true) return '';
+  const items = result.get('results');
+  const changedItems = (isList(items) ? items : []).filter(isDict).filter((item) => item.get('changed') === true);
+  return [result, ...changedItems]
+    .flatMap((each) => diffOf({ status: 'changed', result: each }))
+    .join('\n')
+    .trimEnd();
+}

@@ -49,6 +49,12 @@ export function fieldsShown(result: Dict, action: string, verbosity: number): Di
   return isDebug ? without(shown, hiddenByDebug) : shown;
 }
 
+/** With `<host>` for the host's own name, so that what many hosts say of themselves reads the same. */
+export function withoutHost(text: string, host: string): string {
+  const isInWord = (at: number) => /[\w-]/.test(text.charAt(at - 1) + text.charAt(at + host.length));
+  return text.replaceAll(host, (_, at: number) => (isInWord(at) ? host : '<host>'));
+}
+
 export const textField = (result: Dict, name: string): string => pyStr(printable(result.get(name) ?? ''));
 
 /** The ad hoc output shows only what such a task printed. */

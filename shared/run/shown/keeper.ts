@@ -47,6 +47,10 @@ export class Keeper {
     this.isMinimal = request.hasMinimalOutput ?? false;
   }
 
+  get isCheckRun(): boolean {
+    return this.request.program.settings.checkMode;
+  }
+
   get unannounced(): string[] {
     const { all } = this.secrets;
     return all.size === this.announced.size ? [] : [...all].filter((secret) => !this.announced.has(secret));

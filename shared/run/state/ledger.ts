@@ -205,8 +205,9 @@ export class Ledger {
     const checkpoint = { ...(whole ?? this.unsaved), secrets };
     const events = this.unsavedEvents.map(({ event }) => event);
     const keptEvents = this.unsavedEvents.map(({ event, action }) => keeper?.keep(event, action) ?? event);
+    const [{ step, firstOfStep }, isOutlined] = [this, keeper?.isCheckRun];
     const parts = entryParts(
-      { step: this.step, base, firstOfStep: this.firstOfStep, events, keptEvents, checkpoint, summary, next },
+      { step, base, firstOfStep, events, keptEvents, isOutlined, checkpoint, summary, next },
       this.key,
     );
     const bytes = parts.reduce((sum, part) => sum + part.length, 0);

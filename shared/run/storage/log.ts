@@ -1,7 +1,8 @@
 import type { RunEvent } from '../api.ts';
-import type { Decision, Summary } from '../decision.ts';
+import type { Decision, DecisionHead, Summary } from '../decision.ts';
 import { fromRanges } from '../flow/ranges.ts';
 import type { Item } from '../ports.ts';
+import { type Outline, outlineOf } from '../shown/outline.ts';
 import type { Checkpoint } from '../state/checkpoint.ts';
 import { countsOf, type Tally } from '../stats.ts';
 import { decisionParts, latestDecision, StoredDecision } from './decisions.ts';
@@ -21,6 +22,8 @@ export interface NewEntry {
   readonly events: readonly RunEvent[];
   /** What the history keeps of them. */
   readonly keptEvents: readonly RunEvent[];
+  /** Stored for check runs, as `drift` reads many of those. */
+  readonly isOutlined?: boolean | undefined;
   readonly checkpoint: Checkpoint;
   /** Makes the entry the slice's arrival at the step's barrier. */
   readonly summary?: Summary | undefined;
@@ -35,7 +38,9 @@ interface EntryHead {
   readonly tally: Tally;
 }
 
-const [headPart, eventsPart, checkpointPart, summaryPart, nextPart, wholeEventsPart] = [0, 1, 2, 3, 4, 6];
+const [headPart, eventsPart, checkpointPart, summaryPart, nextPart, wholeEventsPart, outlinePart] = [
+  0, 1, 2, 3, 4, 6, 7,
+];
 const absent = Buffer.alloc(0);
 
 /** The fields that the history has less of, or null. */
@@ -45,7 +50,7 @@ function withheldOf(event: RunEvent, kept: RunEvent | undefined): Partial<RunEve
 }
 
 export function entryParts(
-  { step, base, firstOfStep, events, keptEvents, checkpoint, summary, next }: NewEntry,
+  { step, base, firstOfStep, events, keptEvents, isOutlined, checkpoint, summary, next }: NewEntry,
   key: RunKey,
 ): Buffer[] {
   const head: EntryHead = { step, base, firstOfStep, tally: events.flatMap(countsOf) };
@@ -57,7 +62,22 @@ export function entryParts(
     summary ? packPart(summary, key) : absent,
     ...(next ? decisionParts(next, key) : [absent, absent]),
     wholeEvents.some(Boolean) ? packPart(wholeEvents, key) : absent,
+    ...(isOutlined ? [packPart(outlineOf(keptEvents))] : []),
   ];
+}
+
+/** An entry's events in outline, and those of the decision that it holds. Its head, which is long, is not read. */
+export async function outlinesIn(record: StoredRecord): Promise<Outline[]> {
+  const own = record.has(outlinePart)
+    ? await record.read<Outline>(outlinePart)
+    : outlineOf(await record.read(eventsPart));
+  return record.has(nextPart) ? [own, outlineOf((await record.read<DecisionHead>(nextPart)).events)] : [own];
+}
+
+/** An entry's events as the history keeps them, or none if its outline says that nothing changed. */
+export async function changesIn(record: StoredRecord): Promise<RunEvent[]> {
+  const outline = record.has(outlinePart) ? await record.read<Outline>(outlinePart) : undefined;
+  return outline?.hasChanges === false ? [] : record.read(eventsPart);
 }
 
 export class LogEntry {
