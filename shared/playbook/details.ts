@@ -46,10 +46,10 @@ export function taskDetails(options: ProgramOptions, node: TaskNode, userPaths: 
 const taskLists = new Set<Value>(['roles', 'pre_tasks', 'tasks', 'post_tasks', 'handlers']);
 
 /** A play as it is written, without its tasks. */
-export function playDetails(node: PlayNode): Dict {
-  const { written, vars } = asPlay(node).lineage.play;
-  return new Map([...written].filter(([name]) => !taskLists.has(name))).set('vars', vars);
-}
+export const writtenPlay = ({ written, vars }: Lineage['play']): Dict =>
+  new Map([...written].filter(([name]) => !taskLists.has(name))).set('vars', vars);
+
+export const playDetails = (node: PlayNode): Dict => writtenPlay(asPlay(node).lineage.play);
 
 /** Reads all that is lazy in a value, so that nothing is left to wait for. */
 function copied(value: Value): Value {

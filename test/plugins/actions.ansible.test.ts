@@ -60,6 +60,29 @@ time.sleep(600)`;
   assert.equal(made.read('one'), before);
 });
 
+test('a plugin sees its play, conditions, the extra variables and the inventory as it does in Ansible', async () => {
+  const looks = `task = self._task.copy()
+manager, play = task.get_variable_manager(), task._parent._play
+web = manager._inventory.groups['web']
+seen = [play.name, play.hosts, play.vars, task.get_play().name, task.when, manager.extra_vars['word'], web.vars,
+    [host.name for host in manager._inventory.get_hosts('all')], manager.get_vars(host=web.hosts[0])['tier']]
+return dict(msg='seen ' + repr(seen), _ansible_verbose_always=True)`;
+  const made = projectWith({ looks, pries: 'self._task.get_variable_manager()._fact_cache' }, ['pries: ']);
+  made.write('groups', '[web]\ntwo\n[web:vars]\ntier=front\n');
+  const keywords = 'name: "Say {{ word }}", hosts: all, gather_facts: false, vars: {size: 2}';
+  made.write('look.yml', `- {${keywords}, tasks: [{looks: , when: size == 2}]}`);
+  const flags = '-i hosts -i groups -l one -e word=hi look.yml';
+  const runs = await Promise.all([
+    made.shell(`ansible-playbook ${flags}`),
+    made.shell(`drover playbook ${flags}`),
+    made.drover(made.args),
+  ]);
+  const [theirs, ours] = runs.map(({ stdout }) => /"seen .*/.exec(stdout)?.[0]);
+  assert.match(theirs, /Say hi.*front/);
+  assert.equal(ours, theirs, runs[1].stdout);
+  assert.match(runs[2].stdout, /cannot use the variable manager's _fact_cache/);
+});
+
 test('a plugin that hangs, exits or breaks fails its own task, and no_log hides what one says', async () => {
   const made = projectWith(
     {

@@ -2,6 +2,7 @@ import type { Deed } from '../../engine/api.ts';
 import type { LayeredScope } from '../../engine/layers.ts';
 import { isSet } from '../../engine/result.ts';
 import { textOf } from '../../engine/written.ts';
+import type { Inventory } from '../../inventory/api.ts';
 import type { ActionPlugin } from '../../modules/api.ts';
 import type { Answerer } from '../../python/api.ts';
 import { exchangeAnswers } from '../../python/exchange.ts';
@@ -12,8 +13,10 @@ import { outcomeUnknown } from '../../transport/journal/transcript.ts';
 import { cached } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { bounded } from '../../utilities/waiting.ts';
+import { toDict } from '../../values/plain.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { ModuleWork, Prepared } from '../actions/action.ts';
+import { writtenPlay } from '../details.ts';
 import type { Effects, TaskContext } from '../execute/context.ts';
 import { findDestination, pollIfAsked } from '../execute/module-call.ts';
 import type { Project } from '../project.ts';
@@ -65,13 +68,24 @@ const reaching = (work: Promise<Value>): Promise<Value> =>
     },
   );
 
+function outlineOf(inventory: Inventory): Dict {
+  const { hosts, groups } = inventory.outline();
+  const described = new Map<Value, Value>();
+  for (const [name, group] of groups) described.set(name, toDict({ ...group }));
+  return toDict({ hosts: new Map(hosts), groups: described });
+}
+
 function answersFor(context: TaskContext, variables: PluginVariables, calls: HostCalls, deed: Deed): Answers {
-  const { project, surroundings } = context;
+  const { project, surroundings, task, run } = context;
+  const { extraVars, limit = null } = project.options;
   return {
     ...exchangeAnswers(project.vault, surroundings.warn),
     folders: () => [...project.sidecar.options.folders],
     effect: () => deed.begin().then(() => null),
     variables: (owner, name) => variables.read(owner, name),
+    extraVars: () => variables.marked(extraVars),
+    play: () => variables.marked(writtenPlay(task.lineage.play)),
+    inventory: () => [outlineOf(run.view.inventory), limit, run.view.batch],
     hosts: () => variables.hosts(),
     hasHost: (name) => variables.hasHost(name),
     hasLookup: (name, short) => variables.hasLookup(textOf(name), textOf(short)),

@@ -40,6 +40,8 @@ function taskFields({ task, run }: TaskContext, prepared: Prepared, { options }:
     ignore_errors: handling.ignoreErrors ?? null,
     register: task.written.has('register') ? textOf(task.written.get('register') ?? '') : null,
     notify: handling.notify?.length ? handling.notify : null,
+    when: task.lineage.when.map(({ value }) => value),
+    loop_with: task.loop?.lookup ?? null,
     tags: task.lineage.tags,
     collections: task.search.collections,
     environment: [options.environment],
@@ -82,7 +84,7 @@ export async function describeTask(
     role: role && { _role_name: role.shortName, _role_path: role.path, _role_collection: role.collection ?? null },
     runsOnce: run.plan.runOnce || run.plan.firstHostOnly,
     takesFreeText: takesFreeText(task.action),
-    task: { ...shared, ...fields, loop: mark(fields.loop), vars: mark(fields.vars) },
+    task: { ...shared, ...fields, loop: mark(fields.loop), when: mark(fields.when), vars: mark(fields.vars) },
     context: {
       ...shared,
       ...login,

@@ -5,6 +5,7 @@ from drover_exchange import MARKS_TRUST, add_folders, as_literal, ask, for_ansib
 from drover_connection import Connection, call_module
 from drover_effects import Pristine, leaving_no_trace, watching
 from drover_host import Template
+from drover_play import TaskBlock, TaskVariableManager
 from drover_variables import hand_over_lookups, task_variables
 from ansible import constants, errors
 from ansible.playbook.play_context import PlayContext
@@ -88,7 +89,7 @@ def build(given):
     PluginTask.place = given['place']
     role = given.get('role') and assign(Role(), given['role'])
     task = assign(PluginTask(role=role), for_ansible(given['task']))
-    task._loader = loader
+    task._loader, task._finalized = loader, True
     context = assign(PlayContext(), given['context'])
     connection = Connection(context, plugin_for('shell', 'sh', given['shell']), given['connection'])
     if context.become:
@@ -97,7 +98,9 @@ def build(given):
         become._options.update(become_user=context.become_user, become_pass=context.become_pass)
         connection.set_become_plugin(assign(become, dict(name=context.become_method)))
     variables = task_variables(given['host'], task.delegate_to, loader)
-    parts = dict(task=task, connection=connection, play_context=context, loader=loader, templar=Templar(loader, variables))
+    task._variable_manager = TaskVariableManager(loader, given['host'], variables)
+    task._parent = TaskBlock(role, task._variable_manager)
+    parts = dict(task=task, connection=connection, play_context=context, loader=loader, templar=Templar(loader, variables=variables))
     return parts, variables
 
 
@@ -117,7 +120,7 @@ def result_of(error):
 
 def perform(plugin, given, parts, variables):
     task = parts['task']
-    if plugin.BYPASS_HOST_LOOP and not given['runsOnce']:
+    if getattr(plugin, 'BYPASS_HOST_LOOP', False) and not given['runsOnce']:
         raise errors.AnsibleError('%s runs for one host only, which Drover could not foresee. Add "run_once: true".' % task.action)
     if '_raw_params' in task.args and not getattr(plugin, 'supports_raw_params', False) and not given['takesFreeText']:
         raise errors.AnsibleError('Action %r does not support raw params.' % task.action)
@@ -162,7 +165,7 @@ def warm_up(request, settings, first):
         plugin_for('shell', 'sh', {})
         plugin_for('become', 'sudo', {})
         if settings['isCopied']:
-            Templar(new_loader('/'), {}).template(for_ansible(Template('{{ [1] | ansible.builtin.to_json is ansible.builtin.truthy }}')))
+            Templar(new_loader('/'), variables={}).template(for_ansible(Template('{{ [1] | ansible.builtin.to_json is ansible.builtin.truthy }}')))
         try:
             load(*first)
         except Exception:

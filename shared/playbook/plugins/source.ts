@@ -1,3 +1,4 @@
+import { inventoryProgram } from '../../inventory/plugins/source.ts';
 import type { PythonProgram } from '../../python/api.ts';
 import { exchangeProgram } from '../../python/host-source.ts';
 import { embed } from '../../utilities/embed.ts';
@@ -7,6 +8,8 @@ export const actionProgram: PythonProgram = {
   source: embed(new URL('./drover_action.py', import.meta.url)),
   imports: [
     exchangeProgram,
+    inventoryProgram,
+    { name: 'drover_play', source: embed(new URL('./drover_play.py', import.meta.url)) },
     { name: 'drover_effects', source: embed(new URL('./drover_effects.py', import.meta.url)) },
     { name: 'drover_variables', source: embed(new URL('./drover_variables.py', import.meta.url)) },
     { name: 'drover_connection', source: embed(new URL('./drover_connection.py', import.meta.url)) },

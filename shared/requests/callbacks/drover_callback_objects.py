@@ -145,12 +145,14 @@ def make_result(host, task, shown):
     """`shown` is a `ShownResult`, to which `no_log` has been applied."""
     fields = for_ansible(shown['result'])
     fields['_ansible_no_log'] = 'censored' in fields
-    if shown.get('verbose'):
+    if shown.get('verbose') and not (task.loop is not None and 'results' in fields):
         fields['_ansible_verbose_always'] = True
     if task.action.split('.')[-1] in ('gather_facts', 'setup'):
         fields['_ansible_verbose_override'] = True
     if 'label' in shown:
         fields['_ansible_item_label'] = for_ansible(shown['label'])
+    if shown.get('delegate'):
+        fields['_ansible_delegated_vars'] = dict.fromkeys(('ansible_delegated_host', 'ansible_host'), shown['delegate'])
     if shown.get('delegate') and shown['delegate'] != task.delegate_to:
         task = copy.copy(task)
         task.delegate_to = shown['delegate']
