@@ -70,6 +70,28 @@ for file in /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources; do
     script: sh`${onDebian} && { [ -f /var/run/reboot-required ] && echo true || echo false; }`,
     facts: { apt_reboot_required: (output) => (output ? output === 'true' : undefined) },
   },
+  collectd: {
+    replaces: ['puppet-collectd', 'collectd_version'],
+    script: firstOf(['collectd'], sh`-h`),
+    facts: { collectd_version: matching(/^collectd ([+\w.]+), http/m) },
+  },
+  collectdPython: {
+    replaces: ['puppet-collectd', 'python_dir'],
+    script: sh`code='import site; print(site.getsitepackages()[0])'
+[ ! -e /etc/redhat-release ] || code='from distutils.sysconfig import get_python_lib as lib; print(lib())'
+${firstOf(['python', 'python3', '/usr/libexec/platform-python'], sh`-c "$code"`)}`,
+    facts: { python_dir: (output) => output },
+  },
+  docker: {
+    replaces: ['puppetlabs-docker', 'docker'],
+    script: sh`${has('docker')} && timeout 90 docker version --format '{{.Server.Version}}'`,
+    facts: { docker_server_version: asText },
+  },
+  haproxy: {
+    replaces: ['puppetlabs-haproxy', 'haproxy_version'],
+    script: firstOf(['haproxy'], sh`-v 2>&1`),
+    facts: { haproxy_version: matching(/^HA.?Proxy version ((?:\d+\.){2,}\d+)/) },
+  },
   mysql: {
     replaces: ['puppetlabs-mysql', 'mysql_version'],
     script: firstOf(['mysql', 'mariadb'], sh`--version`),
@@ -84,6 +106,16 @@ for file in /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources; do
     replaces: ['puppet-nginx', 'nginx_version'],
     script: firstOf(['nginx', 'openresty'], sh`-v 2>&1`),
     facts: { nginx_version: matching(/nginx version: (?:nginx|openresty)\/([\w.]+)/) },
+  },
+  php: {
+    replaces: ['puppet-php', 'phpversion'],
+    script: firstOf(['php'], sh`-v`),
+    facts: { phpversion: matching(/^.*? (\d+\.\d\S*)/) },
+  },
+  redis: {
+    replaces: ['puppet-redis', 'redis_server_version'],
+    script: firstOf(['redis-server'], sh`-v`),
+    facts: { redis_server_version: matching(/Redis server v=([\w.]+)/) },
   },
   ...Object.fromEntries(['python', 'python3'].flatMap(pythonProbes)),
   sshClient: {
