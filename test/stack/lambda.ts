@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { invokedFunction } from './calls.ts';
 import type { Principal, Route } from './gateway.ts';
 import { inputOf, jsonError, jsonReply } from './http.ts';
@@ -118,6 +119,14 @@ export class Lambda {
     return error ? jsonReply(error, 200, { 'x-amz-function-error': 'Unhandled' }) : jsonReply(result);
   };
 
+  async untilIdle(seconds: number): Promise<void> {
+    for (const end = Date.now() + seconds * 1000; this.busyCount > 0 && Date.now() < end; ) await delay(20);
+  }
+
+  private get busyCount(): number {
+    return [...this.instances.values()].filter(({ sandbox }) => sandbox.alive && sandbox.busy).length;
+  }
+
   async stop(): Promise<void> {
     this.stopped = true;
     const sandboxes = [...this.instances.values()].map(({ sandbox }) => sandbox);
@@ -137,8 +146,7 @@ export class Lambda {
     if (this.stopped) return failure('Killed', 'The local stack has stopped');
     if (hops >= maxHops && RecursiveLoop !== 'Allow')
       return failure('RecursiveInvocationException', `Dropped after ${hops} invocations in a chain`);
-    const busy = [...this.instances.values()].filter(({ sandbox }) => sandbox.alive && sandbox.busy);
-    if (busy.length >= this.options.accountConcurrency) return failure(throttled, 'Rate Exceeded.');
+    if (this.busyCount >= this.options.accountConcurrency) return failure(throttled, 'Rate Exceeded.');
     const isIdle = ({ sandbox, principal }: Instance) => principal.name === name && sandbox.alive && !sandbox.busy;
     const { sandbox, principal } = [...this.instances.values()].find(isIdle) ?? this.warmUp(name);
     principal.hops = hops + 1;

@@ -95,6 +95,8 @@ export async function main(): Promise<number> {
     for (const entry of ['orchestrator', 'executor']) stack.lambda.warmUp(stack.lambda.nameOf(entry));
     return await runCommand(command, stack.env);
   } finally {
+    // An executor ends its sessions after the run's end.
+    if (instances) await stack.lambda.untilIdle(10);
     await stack.stop();
     if (stack.instances) console.error(stack.instances.summary());
     if (stack.chaos) console.error(stack.chaos.summary());

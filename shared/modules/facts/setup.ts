@@ -39,6 +39,7 @@ async function readFacts(args: ArgumentsOf<typeof setupOptions>, context: PlanCo
   const reply = await context.target.read(surveyScript(collectors.map((collector) => collector.needs(options))));
   const survey = new Survey(requireSuccess(reply, 'Could not gather facts').stdout);
   if (!survey.text('uname')?.startsWith('Linux')) throw new NotNative('The native setup module knows only Linux.');
+  if (survey.has('no proc')) throw new NotNative('The native setup module needs /proc.');
   if (!survey.has('/dev/null') || survey.has('other stat'))
     throw new NotNative('The native setup module needs the head and stat of GNU or BusyBox.');
 

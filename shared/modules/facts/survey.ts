@@ -1,4 +1,4 @@
-import { has, plainEnvironment, usersPath } from '../../host/commands.ts';
+import { has, isLinux, plainEnvironment, usersPath } from '../../host/commands.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
@@ -44,6 +44,7 @@ export function surveyScript(needs: readonly Needs[]): Script {
   return Script.lines([
     sh`exec 2>/dev/null; set +f
 ${heading('uname')}; uname -sm
+${isLinux} || ${heading('no proc')}
 drover_head=head; [ -z "\${drover_users_path+set}" ] || drover_head=$(command -v head)
 ${heading('files')}; echo; ${usersPath} "$drover_head" -v -n 1000000 /proc/self/environ /dev/null ${patterns('files')}
 ${plainEnvironment}
