@@ -4,7 +4,7 @@ import type { Answerer } from '../python/api.ts';
 import type { PythonHost } from '../python/host.ts';
 import type { Sidecar } from '../python/sidecar.ts';
 import { describeError } from '../utilities/diagnostic.ts';
-import { listFolder, statIfPresent } from '../utilities/files.ts';
+import { pythonPluginsIn, withSubfolders } from '../utilities/files.ts';
 import { Suspension, settle } from '../utilities/suspend.ts';
 import type { Dict } from '../values/value.ts';
 import type { ExternalPlugin, PluginKind, TemplateEnvironment } from './api.ts';
@@ -15,12 +15,6 @@ import { tests } from './tests/index.ts';
 import { TemplateError } from './undefined.ts';
 
 export const builtins = { filter: filters, test: tests, lookup: lookups };
-
-function pythonFiles(folder: string): string[] {
-  if (!statIfPresent(folder)?.isDirectory()) return [];
-  const names = listFolder(folder).filter((name) => name.endsWith('.py') && name !== '__init__.py');
-  return names.map((name) => join(folder, name));
-}
 
 /** Spares starting Python to learn that the user has no `default` or `int` of their own. */
 export function mayDefine(kind: PluginKind, name: string, file: string): boolean {
@@ -70,8 +64,11 @@ class PythonPlugins {
   private filesOf(kind: PluginKind): string[] {
     const { folders, settings } = this.sidecar.options;
     const places = () =>
-      new Set([...folders.map((folder) => join(folder, `${kind}_plugins`)), ...settings[`${kind}Plugins`]]);
-    const files = this.files.get(kind) ?? [...places()].flatMap(pythonFiles);
+      new Set([
+        ...folders.map((folder) => join(folder, `${kind}_plugins`)),
+        ...withSubfolders(settings[`${kind}Plugins`]),
+      ]);
+    const files = this.files.get(kind) ?? [...places()].flatMap(pythonPluginsIn);
     this.files.set(kind, files);
     return files;
   }

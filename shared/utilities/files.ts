@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { decodeText } from './bytes.ts';
-import { DroverError, ParseError } from './diagnostic.ts';
+import { DroverError, ParseError, undefinedOnFault } from './diagnostic.ts';
 import { refuseLeftOut } from './left-out.ts';
 import { limits } from './limits.ts';
 import { positionFinder } from './lines.ts';
@@ -89,6 +89,18 @@ export function userPath(
   const expanded = path.replace(/^~(?=\/|$)/, () => env.HOME ?? homedir());
   return resolve(cwd, expanded);
 }
+
+function subfoldersOf(folder: string): string[] {
+  const names = (isFolder(folder) && undefinedOnFault(() => listFolder(folder))) || [];
+  return names.flatMap((name) => (name.startsWith('.') || !isFolder(`${folder}/${name}`) ? [] : `${folder}/${name}`));
+}
+
+/** Where Ansible looks for the plugins of configured folders: two levels of subfolders, and then each folder itself. */
+export const withSubfolders = (folders: readonly string[]): string[] =>
+  folders.flatMap((folder) => {
+    const children = subfoldersOf(folder);
+    return [...children, ...children.flatMap(subfoldersOf), folder];
+  });
 
 /** The paths of the plugins in a folder, which need not exist. */
 export function pythonPluginsIn(folder: string): string[] {

@@ -143,9 +143,9 @@ describe('callback plugins', { concurrency: 3 }, () => {
   test("a collection's stdout callback prints in place of Drover, and a fault in a plugin is a warning", async () => {
     const { drover } = project({
       hosts,
-      'ansible.cfg': '[defaults]\nstdout_callback = acme.tools.terse\n',
+      'ansible.cfg': '[defaults]\nstdout_callback = acme.tools.terse\ncallback_plugins = lib\n',
       'play.yml': play('debug: {msg: hi}'),
-      'callback_plugins/faulty.py': plugin('playbook_on_play_start', '1 / 0'),
+      'lib/team/faulty.py': plugin('playbook_on_play_start', '1 / 0'),
       'collections/ansible_collections/acme/tools/plugins/callback/terse.py': plugin(
         'runner_on_ok',
         "self._display.display(subject._host.name + ' ' + subject._result['msg'])",

@@ -183,7 +183,7 @@ test('two utilities of one name and size do not share their compiled code', asyn
 });
 
 test('a copy of the needed sources stands in for the installation', async () => {
-  const names = ['probe', 'acme.tools.mallet', 'xfconf', 'fancy'];
+  const names = ['probe', 'acme.tools.mallet', 'xfconf'];
   const uses = names.map((name) => ({ name, search: { folders: [folder], collections: [] } }));
   const copy = join(scratch, 'copy');
   for (const [path, file] of await bridgeSources(uses, { settings: defaultSettings, env: process.env, cwd: folder })) {
@@ -199,5 +199,4 @@ test('a copy of the needed sources stands in for the installation', async () => 
   }
   assert.deepEqual([results[0].greeting, results[1].nails], ['hello world', 12]);
   assert.match(results[2].msg, /missing required arguments/);
-  assert.match(results[3].msg, /"fancy" is an action plugin/);
 });

@@ -40,7 +40,7 @@ collections_path = collections
 vars_plugins_enabled = acme.tools.collected, host_group_vars`,
       'sources/cmdb.yml': 'plugin: cmdb',
       'lib/inventory/cmdb.py': inventoryPlugin,
-      'lib/vars/configured.py': varsPlugin('configured'),
+      'lib/vars/team/configured.py': varsPlugin('configured'),
       'lib/vars/idle.py': varsPlugin('idle', 'REQUIRES_ENABLED = True'),
       'collections/ansible_collections/acme/tools/plugins/vars/collected.py': varsPlugin('collected'),
       'roles/web/vars_plugins/role.py': varsPlugin('role'),

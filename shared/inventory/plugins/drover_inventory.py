@@ -34,10 +34,10 @@ def manager_of(given):
 
 def prepare(request, given):
     with serving(request) as call:
+        add_folders(given['folders'])
         for kind, folders in given['configured'].items():
             for folder in folders:
                 ansible_loader(kind).add_directory(folder)
-        add_folders(given['folders'])
         if given['folders']:
             loader.set_basedir(given['folders'][0])
         return call.warnings

@@ -5,6 +5,7 @@ import { exchangeAnswers } from '../../python/exchange.ts';
 import type { PythonHost } from '../../python/host.ts';
 import { Sidecar } from '../../python/sidecar.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { withSubfolders } from '../../utilities/files.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import { inventoryProgram } from './source.ts';
 
@@ -40,7 +41,10 @@ export class InventoryInterpreter {
 
   async prepare(): Promise<void> {
     const { settings, folders } = this.place;
-    const configured = { vars: settings.varsPlugins, inventory: settings.inventoryPluginFolders };
+    const configured = {
+      vars: withSubfolders(settings.varsPlugins),
+      inventory: withSubfolders(settings.inventoryPluginFolders),
+    };
     await this.call('prepare', [{ configured, folders }]).catch((error: Error) => {
       this.host.stop();
       throw new DroverError(

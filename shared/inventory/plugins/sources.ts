@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { shortPluginName } from '../../config/option.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
-import { pythonPluginsIn } from '../../utilities/files.ts';
+import { pythonPluginsIn, withSubfolders } from '../../utilities/files.ts';
 import type { InventoryRequest, Source } from '../formats/source.ts';
 import type { InventoryPlugins, Reading } from './read-source.ts';
 
@@ -23,7 +23,7 @@ export class PythonSources {
     const { pluginFolders = [], settings } = this.request;
     const folders = [
       ...pluginFolders.map((folder) => join(folder, 'inventory_plugins')),
-      ...settings.inventoryPluginFolders,
+      ...withSubfolders(settings.inventoryPluginFolders),
     ];
     return folders.flatMap(pythonPluginsIn).some((file) => basename(file) === `${name}.py`);
   }

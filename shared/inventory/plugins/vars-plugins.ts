@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { shortPluginName } from '../../config/option.ts';
 import { cached } from '../../utilities/cache.ts';
 import { DroverError, describeError, ParseError } from '../../utilities/diagnostic.ts';
-import { pythonPluginsIn } from '../../utilities/files.ts';
+import { pythonPluginsIn, withSubfolders } from '../../utilities/files.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import type { InventoryGraph } from '../graph.ts';
 import type { InventoryInterpreter, PluginPlace } from './interpreter.ts';
@@ -62,7 +62,11 @@ export class VarsPlugins {
   private async loadAnew(warn: (message: string) => void): Promise<void> {
     const { varsPlugins, varsPluginsEnabled } = this.place.settings;
     const enabled = varsPluginsEnabled.map(shortPluginName).filter((name) => name !== 'host_group_vars');
-    const names = [...this.folders.flatMap(varsPluginsIn), ...varsPlugins.flatMap(pythonPluginsIn), ...enabled];
+    const names = [
+      ...this.folders.flatMap(varsPluginsIn),
+      ...withSubfolders(varsPlugins).flatMap(pythonPluginsIn),
+      ...enabled,
+    ];
     const isKnown = names.length === (this.names?.length ?? 0);
     this.names = names;
     if (isKnown) return;

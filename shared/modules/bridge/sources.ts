@@ -1,6 +1,7 @@
 import { extname, join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { cached } from '../../utilities/cache.ts';
+import { withSubfolders } from '../../utilities/files.ts';
 import type { ModuleSearch } from '../api.ts';
 import { findInstallation, isFile, isFolder, listFolder, sourcesVariable } from './installation.ts';
 import { RoutingTable } from './routing.ts';
@@ -25,18 +26,12 @@ function indexModules(folder: string): Map<string, string> {
   return modules;
 }
 
-function withSubfolders(folder: string, depth: number): string[] {
-  if (!isFolder(folder)) return [];
-  const names = depth > 0 ? listFolder(folder).filter((name) => !name.startsWith('.')) : [];
-  return [folder, ...names.flatMap((name) => withSubfolders(join(folder, name), depth - 1))];
-}
-
 /** What is on the controller's disk, read once and only when asked for. */
 export class SourceCache {
   private readonly indexes = new Map<string, Map<string, string>>();
   private readonly tables = new Map<string, RoutingTable>();
   private installation: { readonly root: string | undefined } | undefined;
-  private configured: string[] | undefined;
+  private readonly configured = new Map<string, string[]>();
   /** The folder of copied sources, on a stack. */
   readonly copy: string | undefined;
 
@@ -50,9 +45,8 @@ export class SourceCache {
     return this.installation.root;
   }
 
-  get configuredLibraries(): string[] {
-    this.configured ??= this.options.settings.library.flatMap((folder) => withSubfolders(folder, 2));
-    return this.configured;
+  configuredFolders(setting: 'library' | 'actionPlugins'): string[] {
+    return cached(this.configured, setting, () => withSubfolders(this.options.settings[setting]));
   }
 
   moduleIn(folder: string, name: string): string | undefined {
@@ -86,11 +80,14 @@ export class Sources {
   }
 
   userModule(name: string): string | undefined {
-    return this.firstModule([...this.inFolders('library'), ...this.cache.configuredLibraries], name);
+    return this.firstModule([...this.inFolders('library'), ...this.cache.configuredFolders('library')], name);
   }
 
   userAction(name: string): string | undefined {
-    return this.firstModule([...this.inFolders('action_plugins'), ...this.cache.options.settings.actionPlugins], name);
+    return this.firstModule(
+      [...this.inFolders('action_plugins'), ...this.cache.configuredFolders('actionPlugins')],
+      name,
+    );
   }
 
   userUtilityFolders(): string[] {

@@ -5,7 +5,7 @@ import type { Program, ProgramOptions } from '../../engine/api.ts';
 import { loaded } from '../../playbook/program.ts';
 import type { CallbackRequest } from '../../run/api.ts';
 import { playbookFolders } from '../../run/front-ends.ts';
-import { pythonPluginsIn, readSourceFile } from '../../utilities/files.ts';
+import { pythonPluginsIn, readSourceFile, withSubfolders } from '../../utilities/files.ts';
 
 const nativeAggregates = ['profile_tasks', 'timer'] as const;
 const nativeOutputs = ['default', 'json', 'minimal', 'oneline', 'yaml'];
@@ -51,7 +51,10 @@ export function chooseCallbacks(
   const { settings } = options;
   const folders = pluginFolders(options, program);
   if (!folders) return { aggregates: [], plugins: undefined };
-  const places = [...folders.map((folder) => join(folder, 'callback_plugins')), ...settings.callbackPlugins];
+  const places = [
+    ...folders.map((folder) => join(folder, 'callback_plugins')),
+    ...withSubfolders(settings.callbackPlugins),
+  ];
   const found = [...new Set(places)].flatMap(pythonPluginsIn);
   const isOneOf = (natives: readonly string[], name: string) =>
     natives.includes(shortName(name)) && !found.some((file) => nameOf(file) === name);

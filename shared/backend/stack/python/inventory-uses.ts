@@ -5,12 +5,15 @@ import { shortPluginName } from '../../../config/option.ts';
 import type { ProgramOptions } from '../../../engine/api.ts';
 import { isNativeInventoryPlugin } from '../../../inventory/plugins/sources.ts';
 import { frontEndOf } from '../../../run/front-ends.ts';
-import { pythonPluginsIn } from '../../../utilities/files.ts';
+import { pythonPluginsIn, withSubfolders } from '../../../utilities/files.ts';
 import { isWithin, realPath } from '../paths.ts';
 import { type PythonUse, pluginFolders } from './kinds.ts';
 
 function ownPlugins(kind: 'vars' | 'inventory', folders: readonly string[], { settings }: ProgramOptions) {
-  const searched = [...folders.map((folder) => join(folder, `${kind}_plugins`)), ...pluginFolders(kind, settings)];
+  const searched = [
+    ...folders.map((folder) => join(folder, `${kind}_plugins`)),
+    ...withSubfolders(pluginFolders(kind, settings)),
+  ];
   return searched.flatMap(pythonPluginsIn).map((file) => ({ name: basename(file, '.py'), file: realPath(file) }));
 }
 

@@ -15,6 +15,7 @@ import { playbookFolders } from '../../../run/front-ends.ts';
 import type { PluginKind } from '../../../template/api.ts';
 import { builtins, mayDefine } from '../../../template/python-plugins.ts';
 import { findInSearchPath } from '../../../template/search.ts';
+import { withSubfolders } from '../../../utilities/files.ts';
 import type { Entry } from '../archive.ts';
 import { realPath } from '../paths.ts';
 import { inventoryUses, varsUses } from './inventory-uses.ts';
@@ -40,7 +41,7 @@ const mayHoldTemplates = ({ path, content }: File) =>
 function ownPluginFiles(files: readonly File[], program: ProgramOptions): PythonUses['ownFiles'] {
   const sources = files.map(({ path }) => path).filter((path) => /\.py$/.test(path) && !path.endsWith('/__init__.py'));
   const ofKind = (kind: PythonKind) => {
-    const configured = pluginFolders(kind, program.settings).map(realPath);
+    const configured = withSubfolders(pluginFolders(kind, program.settings)).map(realPath);
     return sources.filter(
       (path) => basename(dirname(path)) === `${kind}_plugins` || configured.includes(dirname(path)),
     );
