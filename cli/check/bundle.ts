@@ -16,7 +16,7 @@ export interface BundleListing {
 
 /** As for a run on a stack. */
 export const gatherBundle = async (program: ProgramOptions, hasPythonLayer: boolean) =>
-  gatherFiles(program, await describeProject(program, lazySecrets()), hasPythonLayer);
+  gatherFiles(program, await describeProject(program, lazySecrets()), { hasPythonLayer });
 
 /** What a run on a stack would take along, and what it would leave. */
 export function listBundle({ entries, runtimes = [] }: Bundle, program: ProgramOptions): BundleListing {

@@ -2,6 +2,7 @@ import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import { listOf } from '../../shared/engine/written.ts';
 import type { Inventory } from '../../shared/inventory/api.ts';
+import { NeedsRsync } from '../../shared/modules/synchronize/api.ts';
 import { describeTasks, type TaskDescription } from '../../shared/playbook/describe.ts';
 import { foreseeTransfers } from '../../shared/playbook/foreseen-transfers.ts';
 import { Foresight } from '../../shared/playbook/foresight.ts';
@@ -75,8 +76,10 @@ class Scanner {
   task(task: TaskDescription, foresight: Foresight): void {
     const { action, args, at, module } = task;
     if (builtinName(action) === 'assert') this.conditions(args.get('that'), at);
-    for (const refusal of foreseeTransfers(task, foresight).filter((each) => each instanceof DroverError))
-      this.findings.push(everywhere({ at, kind: 'argument', name: 'rsync options' }, 'unsupported', noteOf(refusal)));
+    for (const refusal of foreseeTransfers(task, foresight).filter((each) => each instanceof DroverError)) {
+      const found = everywhere({ at, kind: 'argument', name: 'rsync options' }, 'unsupported', noteOf(refusal));
+      this.findings.push(refusal instanceof NeedsRsync ? { ...found, embedded: 'native' } : found);
+    }
     if (module?.name !== 'ansible.builtin.template') return;
     const { files, findings } = findTemplates(task, foresight);
     this.findings.push(...findings);

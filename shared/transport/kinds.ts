@@ -104,7 +104,7 @@ function sessionManager(given: Given): ConnectionSettings {
   };
 }
 
-const local = (): ConnectionSettings => ({
+export const localConnection = (): ConnectionSettings => ({
   kind: 'local',
   host: 'localhost',
   sshArguments: [],
@@ -128,7 +128,7 @@ const execKinds = Object.entries(execPlugins).flatMap(([fullName, plugin]): [str
 
 /** By the name of Ansible's connection plugin. */
 export const connectionKinds = new Map<string, Kind>([
-  ['local', local],
+  ['local', localConnection],
   ...['ssh', 'smart', 'paramiko', 'paramiko_ssh'].map((name): [string, Kind] => [name, ssh]),
   ...['', 'amazon.aws.', 'community.aws.'].map((collection): [string, Kind] => [
     `${collection}aws_ssm`,

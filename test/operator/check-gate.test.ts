@@ -52,6 +52,7 @@ test('check finds unknown arguments, missing templates and missing handlers, and
   loop: [web, gone]
 - {template: {src: "{{ ansible_hostname }}.j2", dest: /a}, notify: [restart web, "r : restart web", web changed, stop a]}
 - {command: ls chdir=/, notify: restart db}
+- synchronize: {src: a, dest: b, rsync_opts: [--chmod=oops]}
 - synchronize: {src: a, dest: b, rsync_opts: [--backup]}
 - set_fact: {anything: 1}`);
   assert.deepEqual(found, {

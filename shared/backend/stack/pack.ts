@@ -154,7 +154,7 @@ export async function collectBundle(program: ProgramOptions, cloud: CloudSecrets
     if (refusal) throw refusal;
   }
   if (conditions.refusesPrompts) refusePrompts(tasks);
-  const { plugins, ...bundle } = await gatherFiles(program, description, conditions.hasPythonLayer);
+  const { plugins, ...bundle } = await gatherFiles(program, description, conditions);
   refusePlugins(plugins, conditions.warn);
   return bundle;
 }
@@ -171,7 +171,7 @@ const namesInYaml = ({ entries }: Collector, pattern: RegExp): boolean =>
 export async function gatherFiles(
   program: ProgramOptions,
   description: ProjectDescription | undefined,
-  hasPythonLayer = false,
+  { hasPythonLayer = false, warn }: Conditions = {},
 ): Promise<Bundle & Pick<PackedPlugins, 'plugins'>> {
   const { settings, limit = '' } = program;
   const projects = projectFolders(program);
@@ -195,7 +195,7 @@ export async function gatherFiles(
     tasks.some(({ action }) => builtinName(action) === 'synchronize') ||
     namesInYaml(files, /\bsynchronize(:|\s+\w+=)|module: .*synchronize/);
   const packing = () => import('./synchronize/packing.ts');
-  if (description?.program && synchronizes()) await (await packing()).addSynchronized(files, description.program);
+  if (description?.program && synchronizes()) await (await packing()).addSynchronized(files, description.program, warn);
   await frontEndOf(program).packNamedFiles?.(files);
   addNamedFiles(files, program, description);
   addReferences(files, program);

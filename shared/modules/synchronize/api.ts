@@ -88,5 +88,12 @@ export const Status = { usage: 1, selection: 3, fileSystem: 11, partial: 23 } as
 
 export const rsyncFailure = (rc: number, message: string): ModuleFailure => new ModuleFailure(message, { rc });
 
+/** Thrown before any file is sent or deleted, for what only the real rsync can do. */
+export class NeedsRsync extends ModuleFailure {
+  constructor(readonly what: string) {
+    super(`synchronize needs rsync for ${what}, and a stack has none. Do without it, or run without --stack.`);
+  }
+}
+
 export const unsupported = (what: string): ModuleFailure =>
   new ModuleFailure(`synchronize does not support ${what}. Do without it, or run rsync with the command module.`);

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { baseName, joinPath, lineage } from '../../host/files/names.ts';
-import { unsupported } from './api.ts';
+import { NeedsRsync } from './api.ts';
 import { afterLastClear, type Merge, type Pattern, parseRule, ruleLines } from './rules.ts';
 
 /** A pattern from a folder's own file, where a leading slash means that folder. */
@@ -73,7 +73,7 @@ export class Filter {
       const written = ruleLines(textOf(merge.file) ?? '').flatMap((line) => parseRule(line, merge.modifiers));
       const own = afterLastClear(written).map((rule) => {
         if (rule.kind === 'pattern') return { ...rule, folder };
-        throw unsupported(`a merge rule inside ${joinPath(folder, baseName(merge.file))}`);
+        throw new NeedsRsync(`a merge rule inside ${joinPath(folder, baseName(merge.file))}`);
       });
       const inherits = own.length === written.length && !merge.modifiers.includes('n');
       return [merge, [...own, ...((inherits && this.merged.get(merge)) || [])]];

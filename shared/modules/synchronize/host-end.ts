@@ -3,12 +3,20 @@ import { posix } from 'node:path';
 import type { HostTarget } from '../../host/api.ts';
 import { expandWords } from '../../host/expansion.ts';
 import { requireSuccess } from '../../host/failure.ts';
-import type { BecomeSettings } from '../../transport/api.ts';
+import type { BecomeSettings, ConnectionSettings } from '../../transport/api.ts';
 import { quote, Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { hasGlob } from '../../utilities/glob.ts';
 import { splitWords } from '../../utilities/words.ts';
-import { unsupported } from './api.ts';
+import { NeedsRsync } from './api.ts';
+import type { SynchronizeArguments } from './command-line.ts';
+
+export const loginFor = (args: SynchronizeArguments, own: ConnectionSettings): ConnectionSettings => ({
+  ...own,
+  port: args.dest_port === undefined || args.dest_port === (own.port ?? 22) ? own.port : args.dest_port,
+  privateKeyFile: args.private_key ?? own.privateKeyFile,
+  user: args.set_remote_user ? own.user : undefined,
+});
 
 export interface RemoteProgram {
   readonly become: BecomeSettings | undefined;
@@ -37,10 +45,7 @@ export function remoteProgram(rsyncPath: string | undefined, become: BecomeSetti
   const isRsync = last?.[1].length === 1 && /^([\w./-]*\/)?rsync$/.test(last[1][0] ?? '');
   const isMkdir =
     program === 'mkdir' && option === '-p' && /^[^-`$;|<>(){}*?]+[^`$;|<>(){}*?]*$/.test(path) && further.length === 0;
-  if (!isRsync || more.length > 0 || (first && !isMkdir))
-    throw unsupported(
-      `the rsync_path "${rsyncPath}", only one of the form "[mkdir -p FOLDER &&] [sudo [-u USER]] rsync"`,
-    );
+  if (!isRsync || more.length > 0 || (first && !isMkdir)) throw new NeedsRsync(`the rsync_path "${rsyncPath}"`);
   return { become: last[0], folderToMake: first && { path, become: making } };
 }
 

@@ -1,8 +1,9 @@
-// A transfer that does not touch the controller's files, as from a delegate to the host. The delegate's own rsync makes it.
+// A transfer that the real rsync makes: a delegate's, or the controller's for what Drover cannot do itself.
 import { flag, option } from '../../host/commands.ts';
 import { expandWords } from '../../host/expansion.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
+import { localConnection } from '../../transport/kinds.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { quoteWord } from '../../utilities/words.ts';
@@ -20,6 +21,7 @@ import {
   transferWords,
   usersWords,
 } from './command-line.ts';
+import { loginFor } from './host-end.ts';
 
 /** `src` and `dest` as rsync gets them. */
 export type RsyncCall = SynchronizeArguments & { readonly src: string; readonly dest: string };
@@ -76,6 +78,20 @@ async function keysOf(connection: ConnectionSettings, alias: string, logins: Log
     .join('\n');
 }
 
+const farEnd = ({ mode }: RsyncCall) => (mode === 'pull' ? 'src' : 'dest');
+
+const hasOwnShell = (call: RsyncCall) =>
+  call[farEnd(call)].startsWith('rsync://') || call.rsync_opts?.some((word) => word.includes('--rsh'));
+
+/** The call with the host's name in its far end, and the words that lead there through `ssh`. */
+function overSsh(call: RsyncCall, host: ConnectionSettings, ssh: readonly string[], { inUse: { become } }: Logins) {
+  const rsyncPath =
+    call.rsync_path || (become?.method === 'sudo' ? `sudo -u ${quoteWord(become.user)} rsync` : undefined);
+  const words = [...flag(`--rsh=${ssh.map(quoteWord).join(' ')}`, !hasOwnShell(call)), ...pathOption(rsyncPath)];
+  const remote = remotePath(call.set_remote_user ? host.user : undefined, host.host, call[farEnd(call)]);
+  return { remote: { ...call, [farEnd(call)]: remote }, words };
+}
+
 /** The delegate logs in to the host, and `become` applies there. */
 export async function rsyncFromDelegate(
   call: RsyncCall,
@@ -83,13 +99,11 @@ export async function rsyncFromDelegate(
   context: ModuleContext,
   logins: Logins,
 ) {
-  if (host.kind === 'local') throw unsupported('a transfer between a delegate and the controller');
+  if (host.kind !== 'ssh') throw unsupported('a transfer between a delegate and a host that is not reached by SSH');
   if (host.password !== undefined) throw unsupported('a password for the login from a delegate to the host');
-  const { connection, become } = logins.inUse;
-  const far = call.mode === 'pull' ? 'src' : 'dest';
+  const { connection } = logins.inUse;
   const [port, isChecked] = [call.dest_port ?? host.port, host.hostKeyChecking || call.verify_host];
-  const hasOwnShell = call[far].startsWith('rsync://') || call.rsync_opts?.some((word) => word.includes('--rsh'));
-  const isTheHost = !hasOwnShell && !call[far].includes(':') && port === host.port;
+  const isTheHost = !hasOwnShell(call) && !call[farEnd(call)].includes(':') && port === host.port;
   const alias = `drover-${context.randomBytes(6).toString('hex')}`;
   const hostKeys = isTheHost && isChecked && !call.verify_host ? await keysOf(host, alias, logins) : undefined;
   const settings = [
@@ -105,14 +119,32 @@ export async function rsyncFromDelegate(
     ...settings.flatMap((setting) => ['-o', setting]),
     ...(call.use_ssh_args ? connection.sshArguments : []),
   ];
-  const rsyncPath =
-    call.rsync_path || (become?.method === 'sudo' ? `sudo -u ${quoteWord(become.user)} rsync` : undefined);
-  const words = [...flag(`--rsh=${ssh.map(quoteWord).join(' ')}`, !hasOwnShell), ...pathOption(rsyncPath)];
-  const remote = remotePath(call.set_remote_user ? host.user : undefined, host.host, call[far]);
-  return run(
-    { ...call, [far]: remote },
-    { words, hostKeys },
-    context,
-    logins.reach({ connection, become: undefined }, 'delegate'),
-  );
+  const { remote, words } = overSsh(call, host, ssh, logins);
+  return run(remote, { words, hostKeys }, context, logins.reach({ connection, become: undefined }, 'delegate'));
+}
+
+/** The system's ssh gets the host's settings, and so takes Drover's way there and knows the same keys. */
+export async function rsyncFromController(
+  call: RsyncCall,
+  host: ConnectionSettings,
+  context: ModuleContext,
+  logins: Logins,
+  need: string,
+) {
+  if (host.kind !== 'ssh' || host.aws?.usesSession || host.aws?.pushesKey)
+    throw unsupported(`${need} on a host that the system's ssh does not reach`);
+  if ((host.password ?? host.privateKey) !== undefined)
+    throw unsupported(`${need} together with a password or a key from a variable`);
+  const { systemSshWords } = await import('../../transport/ssh/system-ssh.ts');
+  const login = loginFor(call, host);
+  const ssh = systemSshWords({ ...login, hostKeyChecking: login.hostKeyChecking || call.verify_host });
+  const { remote, words } = overSsh(call, host, [...ssh, '-S', 'none'], logins);
+  const controller = logins.reach({ connection: localConnection(), become: undefined }, 'delegate');
+  try {
+    return await run(remote, { words }, context, controller);
+  } catch (error) {
+    if (!(error instanceof ModuleFailure && /rsync.*not found/.test(error.message))) throw error;
+    const cause = `For ${need}, synchronize needs rsync on the controller and on the host.`;
+    throw new ModuleFailure(`${error.message}${cause}`, error.fields);
+  }
 }

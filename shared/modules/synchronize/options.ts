@@ -1,6 +1,6 @@
-// Reads rsync's command line. An option that is not listed here is refused by its name.
+// Reads rsync's command line. An option that is not listed here is left to the real rsync.
 import { resolveMode } from '../../host/files/mode.ts';
-import { rsyncFailure, Status, unsupported } from './api.ts';
+import { NeedsRsync, rsyncFailure, Status } from './api.ts';
 import type { FilterSettings } from './filter.ts';
 import { afterLastClear, parsePattern, parseRule, type Rule, ruleLines } from './rules.ts';
 
@@ -164,7 +164,7 @@ export function parseOptions(words: readonly string[], readFile: (path: string) 
     'min-size': (value) => Object.assign(sizes, { least: parseSize('min-size', value) }),
     'max-size': (value) => Object.assign(sizes, { most: parseSize('max-size', value) || Number.POSITIVE_INFINITY }),
     'modify-window'(value) {
-      if (!/^\d+$/.test(value)) throw unsupported(`--modify-window=${value}`);
+      if (!/^\d+$/.test(value)) throw new NeedsRsync(`--modify-window=${value}`);
       modifyWindow = Number(value);
     },
     'rsync-path'(value) {
@@ -180,7 +180,7 @@ export function parseOptions(words: readonly string[], readFile: (path: string) 
     if (meant?.length || manners.includes(name)) return;
     if (written === 'F') addRules(parseRule(timesF++ === 0 ? ': /.rsync-filter' : '- .rsync-filter'));
     else if (/^(del|delete(-(before|during|delay|after|excluded))?)$/.test(written)) deletions.add(written);
-    else throw unsupported(shown === '--link-dest' ? 'link_dest (--link-dest)' : `the rsync option ${shown}`);
+    else throw new NeedsRsync(shown === '--link-dest' ? 'link_dest (--link-dest)' : `the option ${shown}`);
   }
 
   const rest = [...words];
@@ -198,7 +198,7 @@ export function parseOptions(words: readonly string[], readFile: (path: string) 
       if (!take(name, `--${name}`, value)) setSwitch(value === undefined ? name : word, `--${name}`);
       continue;
     }
-    if (!/^-./.test(word)) throw unsupported(`a further source in rsync_opts ("${word}")`);
+    if (!/^-./.test(word)) throw new NeedsRsync(`a further source in rsync_opts ("${word}")`);
     for (const [index, letter] of [...word.slice(1)].entries()) {
       if (take(letters[letter] ?? '', `-${letter}`, word.slice(index + 2).replace(/^=/, '') || undefined)) break;
       setSwitch(letter, `-${letter}`);

@@ -1,6 +1,6 @@
 // Reads rsync's filter rules.
 import { baseName } from '../../host/files/names.ts';
-import { rsyncFailure, Status, unsupported } from './api.ts';
+import { NeedsRsync, rsyncFailure, Status } from './api.ts';
 import { wildcardMatcher } from './wildcards.ts';
 
 export interface Pattern {
@@ -56,12 +56,12 @@ export function parseRule(text: string, inherited = ''): Rule[] {
   if (/[-+]/.test(inherited)) return [pattern(inherited.includes('+'), text, forPatterns)];
   if (text === '!' || text === 'clear') return [{ kind: 'clear' }];
   const [, long = '', letter = longNames[long], modifiers = '', operand = ''] = ruleSyntax.exec(text) ?? [];
-  if (/^[-:],?\w*C|^\S*[xw]\S* /.test(long ? `${modifiers} ` : text)) throw unsupported(`the filter rule "${text}"`);
+  if (/^[-:],?\w*C|^\S*[xw]\S* /.test(long ? `${modifiers} ` : text)) throw new NeedsRsync(`the filter rule "${text}"`);
   const isMerge = letter === '.' || letter === ':';
   if (letter === undefined || !(isMerge ? /^[-+ensrp/]*$/ : /^[!srp/]*$/).test(modifiers))
     throw rsyncFailure(Status.usage, `Unknown filter rule: \`${text}'`);
   if (!isMerge) return [pattern('+SR'.includes(letter), operand, forPatterns + modifiers + (sideOf[letter] ?? ''))];
-  if (letter === ':' && operand.lastIndexOf('/') > 0) throw unsupported(`a path in the filter rule "${text}"`);
+  if (letter === ':' && operand.lastIndexOf('/') > 0) throw new NeedsRsync(`a path in the filter rule "${text}"`);
   const merge: Merge = { kind: letter === '.' ? 'merge' : 'folderMerge', file: operand, modifiers };
   return modifiers.includes('e') ? [pattern(false, baseName(operand), ''), merge] : [merge];
 }

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { baseName, folderOf, lineage } from '../../host/files/names.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { groupBy } from '../../utilities/groups.ts';
-import { type Entry, type Side, unsupported } from './api.ts';
+import { type Entry, NeedsRsync, type Side } from './api.ts';
 import { Filter } from './filter.ts';
 import { inListOrder, isFolder, type Named, nameIn, pathOf, readFolders, readRuleFiles } from './folders.ts';
 import type { RsyncOptions } from './options.ts';
@@ -43,12 +43,12 @@ function refuseWhatCannotBeSent(items: readonly Item[], options: RsyncOptions): 
     if (entry.whyMissing) throw new DroverError(`${entry.whyMissing} If the host does not need it, exclude it.`);
     const isSpecial = /fifo|socket/.test(entry.kind) && options.has('specials');
     if (isSpecial || (/block|character/.test(entry.kind) && options.has('devices')))
-      throw unsupported(`copying the ${isSpecial ? entry.kind : 'device'} ${path}`);
+      throw new NeedsRsync(`copying the ${isSpecial ? entry.kind : 'device'} ${path}`);
   }
   if (!options.has('hard-links')) return;
   const files = groupBy(items, ({ entry }) => (isFolder(entry) ? undefined : entry.identity));
   const twins = [...files.values()].find((names) => names.length > 1);
-  if (twins) throw unsupported(`keeping the hard links of ${twins[0]?.path} (--hard-links)`);
+  if (twins) throw new NeedsRsync(`keeping the hard links of ${twins[0]?.path} (--hard-links)`);
 }
 
 interface Visit extends Item {
@@ -130,7 +130,7 @@ export async function listSource(side: Side, sources: readonly string[], options
   const [first = '/'] = sources;
   const isContents = /\/\.{0,2}$/.test(first);
   if (sources.length > 1 && (isContents || sources.some((source) => folderOf(source) !== folderOf(first))))
-    throw unsupported(`a wildcard that matches in several folders (${sources.slice(0, 2).join(', ')})`);
+    throw new NeedsRsync(`a wildcard that matches in several folders (${sources.slice(0, 2).join(', ')})`);
   const root = isContents ? first.replace(/(?<=.)\/+\.?$/, '') : folderOf(first);
   const names = isContents ? ['.'] : sources.map(baseName);
   const found = await side.look(names.map((name) => pathOf(root, name)));

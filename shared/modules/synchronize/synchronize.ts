@@ -8,7 +8,7 @@ import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
 import type { Logins } from '../logins.ts';
-import { rsyncFailure, Status, unsupported } from './api.ts';
+import { NeedsRsync, rsyncFailure, Status } from './api.ts';
 import {
   outputFormat,
   remotePath,
@@ -21,8 +21,8 @@ import {
 import { type ControllerDisk, ownDisk } from './controller-disk.ts';
 import { ControllerSide } from './controller-side.ts';
 import { replacedDisk } from './disk-in-use.ts';
-import { hostPaths, remoteProgram } from './host-end.ts';
-import { type RsyncCall, rsyncFromDelegate, rsyncInPlace } from './hosts-rsync.ts';
+import { hostPaths, loginFor, remoteProgram } from './host-end.ts';
+import { type RsyncCall, rsyncFromController, rsyncFromDelegate, rsyncInPlace } from './hosts-rsync.ts';
 import { findLocalPath, type Whereabouts } from './local-path.ts';
 import { parseOptions, type RsyncOptions } from './options.ts';
 import { type OwnTransfer, transferFiles } from './own-transfer.ts';
@@ -45,12 +45,7 @@ function refuseAbsence(path: string, disk: ControllerDisk): undefined {
 }
 
 async function openHostEnd(call: RsyncCall, own: ConnectionSettings, options: RsyncOptions, { logins }: Setting) {
-  const connection = {
-    ...own,
-    port: call.dest_port === undefined || call.dest_port === (own.port ?? 22) ? own.port : call.dest_port,
-    privateKeyFile: call.private_key ?? own.privateKeyFile,
-    user: call.set_remote_user ? own.user : undefined,
-  };
+  const connection = loginFor(call, own);
   const { become, folderToMake } = remoteProgram(options.rsyncPath ?? call.rsync_path, logins.inUse.become);
   const login = logins.reach({ connection, become: undefined }, 'own host');
   if (folderToMake && !options.has('dry-run')) {
@@ -71,7 +66,7 @@ async function transferHere(
 ): Promise<PlainObject> {
   const { context, disk } = setting;
   const named = [call.src, call.dest].find((path) => /^[^/]*:/.test(path));
-  if (named) throw unsupported(`a path that names a host or an rsync daemon (${named})`);
+  if (named) throw new NeedsRsync(`a path that names a host or an rsync daemon (${named})`);
   const controller = new ControllerSide(disk);
   function readRules(path: string): string {
     const file = disk.usersPath(context.files.expand(path));
@@ -139,16 +134,22 @@ export const synchronize = defineAction({
     const { delegate, inUse } = logins;
     const host = await logins.ownConnection();
     const found = (path: string) => (/^[~/]|:/.test(path) ? path : localPath(path, setting));
-    if (inUse.connection.kind === 'ssh' && delegate !== undefined) {
-      if (delegate === context.host || delegate === host.host)
-        return rsyncInPlace({ ...call, src: found(src), dest: found(dest) }, context);
-      const near = call.mode === 'pull' ? 'dest' : 'src';
-      return rsyncFromDelegate({ ...call, [near]: found(call[near]) }, host, context, logins);
+    const near = call.mode === 'pull' ? 'dest' : 'src';
+    const inPlace = () => rsyncInPlace({ ...call, src: found(src), dest: found(dest) }, context);
+    const withNearEnd = () => ({ ...call, [near]: found(call[near]) });
+    if (inUse.connection.kind !== 'local' && delegate !== undefined) {
+      const isOwnHost = delegate === context.host || delegate === host.host;
+      return isOwnHost ? inPlace() : rsyncFromDelegate(withNearEnd(), host, context, logins);
     }
-    if (host.kind === 'ssh') return transferHere(call, host, setting);
+    const isLocal = host.kind === 'local';
     // The controller's own process cannot become another account.
-    if (inUse.become && setting.disk.account().users.get(inUse.become.user) !== setting.disk.account().uid)
-      return rsyncInPlace({ ...call, src: found(src), dest: found(dest) }, context);
-    return transferHere(call, undefined, setting);
+    const account = isLocal ? setting.disk.account() : undefined;
+    if (account && inUse.become && account.users.get(inUse.become.user) !== account.uid) return inPlace();
+    try {
+      return await transferHere(call, isLocal ? undefined : host, setting);
+    } catch (error) {
+      if (!(error instanceof NeedsRsync) || setting.disk !== ownDisk) throw error;
+      return isLocal ? inPlace() : rsyncFromController(withNearEnd(), host, context, logins, error.what);
+    }
   },
 });

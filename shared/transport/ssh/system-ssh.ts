@@ -16,17 +16,23 @@ const asFlags = (options: Readonly<Record<string, string | number | undefined>>)
   Object.entries(options).flatMap(([name, value]) => (value ? ['-o', `${name}=${JSON.stringify(value)}`] : []));
 
 /** The first value of an option counts, so ours that must hold come before the user's, and our defaults after. */
-function commandLine(settings: ConnectionSettings, hop: Hop, first: Record<string, string>, socket: string): string[] {
-  const { sshProgram = 'ssh', sshArguments, leadingArguments = 0, host } = settings;
-  const { timeoutSeconds, attempts, keepaliveSeconds } = hop;
+export function systemSshWords(settings: ConnectionSettings, first: Parameters<typeof asFlags>[0] = {}): string[] {
+  const { sshProgram = 'ssh', sshArguments, leadingArguments = 0 } = settings;
   return [
     sshProgram,
-    ...asFlags({ ...first, BatchMode: 'yes', ControlPersist: 'no', ConnectionAttempts: attempts }),
+    ...asFlags({ ...first, BatchMode: 'yes', ControlPersist: 'no' }),
     ...sshArguments.slice(0, leadingArguments),
     ...asFlags(inventoryOptions(settings)),
     ...sshArguments.slice(leadingArguments),
+  ];
+}
+
+function commandLine(settings: ConnectionSettings, hop: Hop, first: Record<string, string>, socket: string): string[] {
+  const { timeoutSeconds, attempts, keepaliveSeconds } = hop;
+  return [
+    ...systemSshWords(settings, { ...first, ConnectionAttempts: attempts }),
     ...asFlags({ ConnectTimeout: timeoutSeconds, ServerAliveInterval: keepaliveSeconds }),
-    ...['-S', socket, '-T', '--', host.replace(/^\[(.*)\]$/, '$1')],
+    ...['-S', socket, '-T', '--', settings.host.replace(/^\[(.*)\]$/, '$1')],
   ];
 }
 

@@ -45,5 +45,6 @@ for (const [words, refusal] of [
   [[''], /further source/],
   [['--delete'], /does not work without --recursive/],
 ] as const) {
-  test(`rsync_opts "${words}" is refused`, () => assert.throws(() => parseOptions(words, () => '. itself'), refusal));
+  test(`rsync_opts "${words}" is not done natively`, () =>
+    assert.throws(() => parseOptions(words, () => '. itself'), refusal));
 }

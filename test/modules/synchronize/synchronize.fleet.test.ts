@@ -6,6 +6,7 @@ import {
   chownSync,
   copyFileSync,
   existsSync,
+  readdirSync,
   readFileSync,
   rmSync,
   statSync,
@@ -65,10 +66,16 @@ test('a stack and an embedded run leave the same files, times and owners, both w
   await fleet.shell('h1', 'cd /srv/app && rm -r link node_modules index.html && mkdir -p stale/inner');
   rmSync(join(cwd, 'pulled/index.html'));
   write('pulled/stale', '');
-  write('secret.yml', play('- synchronize: {src: "{{ from }}", dest: /srv/app, delete: true}\n  become: true'));
+  write(
+    'secret.yml',
+    play(`- {synchronize: {src: play.yml, dest: /tmp/play.yml, rsync_opts: [--backup]}, ignore_errors: true}
+- {synchronize: {src: "{{ from }}", dest: /srv/app, delete: true}, become: true}`),
+  );
   const [run, refused] = [playbook('play.yml').join(' '), playbook('secret.yml').join(' ')];
   const { stdout, stderr } = await shell(`drover ${run}; drover ${run}; drover ${refused}`, { stack });
   assert.match(stdout, /changed=2 +unreachable=0 +failed=0.*changed=0 +unreachable=0 +failed=0/s, stdout + stderr);
+  assert.match(stderr, /will fail if it is reached.*secret.yml:5.*--backup/);
+  assert.match(stdout, /FAILED.*needs rsync for the option --backup/);
   assert.match(stdout, /app\/\.env was not sent to the stack/);
   assert.equal(await onHost('h1', '/srv/app'), wanted);
   assert.equal(atHome(join(cwd, 'pulled')), pulled);
@@ -81,7 +88,7 @@ test('of a folder outside the project, a stack gets what the task sends and noth
   assert.deepEqual(names, ['index.html', 'large', 'node_modules/a/a.js', 'text']);
 });
 
-test('a delegate, an account without root, paths of the login, and what is refused', async () => {
+test('a delegate, an account without root, paths of the login, and an option for the real rsync', async () => {
   write('files/site/page', 'one');
   write('files/site/locked/inner', 'one');
   chmodSync(join(cwd, 'files/site/locked'), 0o555);
@@ -99,21 +106,31 @@ test('a delegate, an account without root, paths of the login, and what is refus
 - {copy: {content: three, dest: "{{ playbook_dir }}/files/site/locked/inner"}, delegate_to: localhost}
 - {synchronize: {src: site, dest: a/b/}, register: again}
 - synchronize: {src: "a/b/site/p*", dest: got/, mode: pull}
-- {synchronize: {src: site/, dest: a, delete: true, rsync_opts: [--backup]}, register: refused, ignore_errors: true}
+- {synchronize: {src: key, dest: /srv/copy/file, rsync_opts: [--backup, --suffix=.old]}, become: true}
 - {synchronize: {src: gone/, dest: a, delete: true}, register: missing, ignore_errors: true}
 - assert:
     that:
       - "'<f+++++++++ file' in far.stdout_lines"
       - again.stdout_lines | select('search', '<f') | map('split') | map('last') | list == ['site/locked/inner']
-      - "'--backup' in refused.msg"
       - missing.rc == 23`),
   );
   const { status, stdout, stderr } = await drover(playbook('more.yml'));
   assert.equal(status, 0, stdout + stderr);
   const seen = await fleet.shell(
     'h1',
-    "cd ~ops/a/b/site; cat /tmp/twin/file locked/inner; stat -c ' %U %a' /srv/copy locked",
+    "cd ~ops/a/b/site; cat /tmp/twin/file /srv/copy/file.old locked/inner; stat -c ' %U %a' /srv/copy locked",
   );
-  assert.equal(seen, 'far\nthree root 755\n ops 555\n');
+  assert.equal(seen, 'far\nfar\nthree root 755\n ops 555\n');
   assert.ok(statSync(join(cwd, 'got/page')).isFile() && !existsSync(join(cwd, 'got/locked')));
+});
+
+test("a host behind a container's program gets the files, and the controller keeps its own", async () => {
+  const [disk, dest] = [join(fleet.folder, 'disks/h2/root'), join(root, 'both')];
+  write('../both/own', '');
+  write('files/baked/page', 'one');
+  write('image', `h1 ansible_connection=chroot ansible_host=${disk}\n`);
+  write('bake.yml', play(`- synchronize: {src: baked/, dest: ${dest}, delete: true, rsync_opts: [--mkpath]}`));
+  const { status, stdout } = await drover(['playbook', '-i', 'image', 'bake.yml']);
+  assert.equal(status, 0, stdout);
+  assert.deepEqual([readdirSync(join(disk, dest)), readdirSync(dest)], [['page'], ['own']]);
 });

@@ -10,18 +10,22 @@ import { describeTasks } from '../../../playbook/describe.ts';
 import { foreseeTransfers } from '../../../playbook/foreseen-transfers.ts';
 import { Foresight } from '../../../playbook/foresight.ts';
 import { loaded } from '../../../playbook/program.ts';
-import { DroverError } from '../../../utilities/diagnostic.ts';
+import { DroverError, formatPosition } from '../../../utilities/diagnostic.ts';
 import type { Entry } from '../archive.ts';
 import type { Collector } from '../collector.ts';
 import type { Original, Originals } from './originals.ts';
 
 /** What cannot be told here is left to the run, which fails if a file that it should send stayed at home. */
-export async function addSynchronized(files: Collector, program: Program): Promise<void> {
+export async function addSynchronized(files: Collector, program: Program, warn?: (message: string) => void) {
   const foresight = new Foresight(loaded(program).project);
   const side = new ControllerSide(ownDisk);
   for (const task of describeTasks(program, foresight).tasks) {
     for (const transfer of foreseeTransfers(task, foresight)) {
-      if (transfer instanceof DroverError) continue;
+      if (transfer instanceof DroverError) {
+        const place = task.at ? ` (${formatPosition(task.at)})` : '';
+        warn?.(`This task will fail if it is reached: "${task.name}"${place}. ${transfer.message}`);
+        continue;
+      }
       for (const file of transfer.ruleFiles) files.add(file);
       if (transfer.source === undefined) continue;
       const list = await listSource(side, [transfer.source], transfer.options).catch((error: unknown) => {
