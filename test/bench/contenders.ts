@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -35,6 +35,20 @@ function onStack(track: Track, ...flags: string[]): Command {
   return { around: [...stack, 'sh', '-c', 'sleep 1; exec "$@"', 'sh'], timed: drover(track) };
 }
 
+function throughSessions(track: Track): Command {
+  const standIn = [join(root, 'test/support/instances.ts'), basename(track.folder)];
+  const variables = {
+    ansible_connection: 'aws_ssm',
+    ansible_aws_ssm_instance_id: "i-{{ '%017d' % inventory_hostname[1:] | int }}",
+    ansible_ssh_common_args: '-o KexAlgorithms=curve25519-sha256 -o StrictHostKeyChecking=no',
+    ansible_ssh_private_key_file: join(track.folder, 'key'),
+  };
+  return {
+    around: [process.execPath, '--import', import.meta.resolve('tsx'), ...standIn],
+    timed: [...drover(track), '-e', JSON.stringify(variables)],
+  };
+}
+
 /** Where each host has its own copy of a manifest and its modules, which Puppet need not fetch. */
 export const workloadOnHost = '/srv/workload';
 
@@ -60,6 +74,7 @@ export const contenders = {
   bare: (track) => ({ timed: bareSsh(track) }),
   'bare-sh': (track) => ({ timed: [...bareSsh(track), 'own-shell'] }),
   drover: (track) => ({ timed: drover(track) }),
+  sessions: throughSessions,
   stack: (track) => onStack(track),
   slices: (track) => onStack(track, '--hosts-per-executor', String(track.hosts / 2)),
 } satisfies Record<string, (track: Track) => Command>;

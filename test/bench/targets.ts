@@ -82,7 +82,18 @@ export const rows: Readonly<Record<string, Row>> = {
     contenders: ['mitogen', 'drover'],
     judge: (results) => againstPeers(results, 3, 3),
   },
-  'ping-few': { workload: 'ping', hosts: 10, contenders: ['drover'], judge: () => [] },
+  'ping-few': { workload: 'ping', hosts: 10, contenders: ['drover', 'sessions'], judge: () => [] },
+  sessions: {
+    workload: 'commands',
+    hosts: 10,
+    contenders: ['drover', 'sessions'],
+    judge(results, { 'ping-few': opening }) {
+      const working = (name: Contender) => (results[name]?.again ?? NaN) - (opening?.[name]?.again ?? NaN);
+      return [
+        { title: 'sessions / drover, once open', value: working('sessions') / working('drover'), unit: 'x', most: 1.5 },
+      ];
+    },
+  },
   ping: {
     workload: 'ping',
     hosts: 100,
