@@ -1,4 +1,5 @@
 import { DroverError } from '../utilities/diagnostic.ts';
+import { withSubfolders } from '../utilities/files.ts';
 import { parseBoolean } from '../values/value.ts';
 import {
   count,
@@ -8,10 +9,12 @@ import {
   option,
   optionalText,
   path,
+  paths,
   type Reader,
   shortPluginName,
   text,
 } from './option.ts';
+import { type ReplaceableKind, refuseReplacement, replaceableKinds } from './replaced-plugins.ts';
 import type { SettingValue } from './settings.ts';
 
 function only<T>(read: Reader<T>, isSupported: (value: T) => boolean, remedy = 'Remove the setting.'): Reader<T> {
@@ -34,6 +37,16 @@ function announced<T>(read: Reader<T>, message: string): Reader<T> {
     if (written !== '' && parseBoolean(written) !== false) reading.warn(message);
     return read(written, reading);
   };
+}
+
+function withoutReplacements(kind: ReplaceableKind) {
+  const name = kind.toUpperCase();
+  const read: Reader<readonly string[]> = (written, reading) => {
+    const folders = paths(':')(written, reading);
+    for (const folder of withSubfolders(folders)) refuseReplacement(kind, folder);
+    return folders;
+  };
+  return option(`${kind === 'become' ? '' : 'DEFAULT_'}${name}_PLUGIN_PATH ${kind}_plugins ${name}_PLUGINS`, read);
 }
 
 const perMethod = (method: string) => {
@@ -96,6 +109,8 @@ const refused = [
   option('private_key PRIVATE_KEY', never('Set private_key_file, or add the key to ssh-agent.')),
   option('become_pass BECOME_PASS', never('Set ANSIBLE_BECOME_PASSWORD_FILE instead.')),
   option('sudo_chdir sudo_become_plugin.chdir SUDO_CHDIR', never()),
+  // Ansible has no setting for folders of shell plugins.
+  ...replaceableKinds.filter((kind) => kind !== 'shell').map(withoutReplacements),
   ...perMethod('sudo'),
   ...perMethod('su'),
   ...perMethod('doas'),

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { refuseReplacement, replaceableKinds } from '../config/replaced-plugins.ts';
 import type { ProgramOptions, ProgramServices } from '../engine/api.ts';
 import { Controller } from '../engine/controller.ts';
 import { DataLoader, dataExtensions } from '../formats/loader.ts';
@@ -114,6 +115,7 @@ export class Project extends Controller {
   }
 
   addRoleFolder(folder: string): void {
+    for (const kind of replaceableKinds) refuseReplacement(kind, join(folder, `${kind}_plugins`));
     if (!this.addPluginFolder(folder)) return;
     // A role's tasks also move when it gains a file, such as one that lists dependencies.
     if (this.sealed) for (const file of roleEntryFiles) this.services.onLoad?.(join(folder, file));

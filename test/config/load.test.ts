@@ -98,3 +98,9 @@ test('a word that is no boolean is false, with a warning', () => {
   assert.equal(settings.become, false);
   assert.match(warnings.join(), /cfg:2:1: become: .*counts as false/);
 });
+
+test("a configured folder may hold Mitogen's strategies, but none in place of Ansible's own", () => {
+  const files = { 'ansible.cfg': '[defaults]\nstrategy_plugins = lib', 'lib/mitogen_linear.py': '' };
+  assert.deepEqual(load(files).warnings, []);
+  assert.throws(() => load({ ...files, 'lib/linear.py': '' }), /strategy_plugins: .*lib\/linear\.py replaces/);
+});

@@ -338,6 +338,13 @@ test('text from an inventory script is never evaluated', async () => {
   assert.deepEqual((await runProject(options)).printed, ['failed', 'failed', 'failed']);
 });
 
+for (const plugin of ['connection_plugins/ssh.py', 'roles/r/become_plugins/sudo.py']) {
+  test(`${plugin} is refused by name`, async () => {
+    const options = project({ 'play.yml': play([], 'roles: [r]'), 'roles/r/tasks/main.yml': '', [plugin]: '' });
+    await assert.rejects(async () => load(options), new RegExp(`${plugin} replaces Ansible's`));
+  });
+}
+
 for (const stack of [undefined, ['--hosts-per-executor', '1']]) {
   test(`unsafe text stays so in what a run stores, ${stack ? 'on a stack' : 'embedded'}`, async () => {
     const names = ['listed', 'included', 'given'];
