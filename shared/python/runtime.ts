@@ -16,3 +16,9 @@ export function findRuntime(env: Environment): PythonRuntime | undefined {
   const python = findPython(env);
   return python === undefined ? undefined : installedPython(python);
 }
+
+/** Ends a sentence that begins with a plugin. */
+export const lacksPython = (): string =>
+  ofStack
+    ? 'is written in Python, and none came to the stack, as no file of the project spells out its name'
+    : 'is written in Python, and this controller has no python3';

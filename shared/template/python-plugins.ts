@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Answerer } from '../python/api.ts';
 import type { PythonHost } from '../python/host.ts';
+import { lacksPython } from '../python/runtime.ts';
 import type { Sidecar } from '../python/sidecar.ts';
 import { describeError } from '../utilities/diagnostic.ts';
 import { pythonPluginsIn, withSubfolders } from '../utilities/files.ts';
@@ -80,9 +81,7 @@ class PythonPlugins {
     if (isBuiltin && !seemsDefined) return undefined;
     const python = this.sidecar.runtime;
     if (!python) {
-      return seemsDefined || name.includes('.')
-        ? 'it is written in Python, and this controller has no python3'
-        : undefined;
+      return seemsDefined || name.includes('.') ? `it ${lacksPython()}` : undefined;
     }
     const load = async (): Promise<PythonHost | undefined> => {
       const host = this.sidecar.shared(python);

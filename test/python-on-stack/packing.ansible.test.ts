@@ -35,12 +35,14 @@ test('a project without plugins carries no runtime, whatever looks like one', as
   );
 });
 
-test("what Pyodide cannot do is found by function, and stops the run unless only a role's default has it", async (t) => {
+test('what Pyodide cannot do is found by function, and stops the run unless only a variable leads there', async (t) => {
   const shown = (name) => `debug: {msg: "{{ 1 | ${name} }}"}`;
   const program = programWith(t, {
     ...pluginFiles,
     'play.yml': `${playOf(...['packed', 'runs', 'listens', 'digest_size'].map(shown))}  roles: [web]\n`,
     'roles/web/defaults/main.yml': 'a: "{{ 1 | spawns }}"\n',
+    'roles/web/tasks/main.yml': '- include_tasks: "{{ role_path }}/tasks/more.yml"\n',
+    'roles/web/tasks/more.yml': "- debug: {msg: \"{{ lookup('community.general.passwordstore', 'a') }}\"}\n",
     'unused.yml': playOf("debug: {msg: \"{{ lookup('community.general.dig', 'a') }}\"}"),
   });
   const { plugins, runtimes } = await gatherFiles(program, await describeProject(program));
@@ -55,6 +57,7 @@ test("what Pyodide cannot do is found by function, and stops the run unless only
     ['listens', 'certain', 'uses the network (socket.socket'],
     ['digest_size', 'certain', 'needs compiled code (cryptography.hazmat.primitives.hashes'],
     ['spawns', 'possible', 'starts a thread (threading.Thread'],
+    ['community.general.passwordstore', 'possible', 'starts a program (subprocess.Popen'],
     ['community.general.dig', 'remote', 'uses the network (dns.resolver.Resolver'],
   ]);
   const warnings = [];
@@ -65,7 +68,7 @@ test("what Pyodide cannot do is found by function, and stops the run unless only
         error.describe(),
       ),
   );
-  assert.match(warnings.join('\n'), /^\S+defaults\/main.yml:1:1: .*'spawns'.*$/);
+  assert.match(warnings.join('\n'), /^\S+defaults\/main.yml:1:1: .*'spawns'.*\n.*more.yml:1:1: .*passwordstore.*$/);
 
   const libraries = [...runtimes.find(({ name }) => name === 'python-libraries').files.keys()];
   assert.ok(['ansible/__init__.py', 'jinja2/__init__.py', 'yaml/_yaml.py'].every((name) => libraries.includes(name)));

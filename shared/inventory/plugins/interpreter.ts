@@ -3,6 +3,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { Vault } from '../../formats/vault.ts';
 import { exchangeAnswers } from '../../python/exchange.ts';
 import type { PythonHost } from '../../python/host.ts';
+import { lacksPython } from '../../python/runtime.ts';
 import { Sidecar } from '../../python/sidecar.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { withSubfolders } from '../../utilities/files.ts';
@@ -32,7 +33,7 @@ export class InventoryInterpreter {
   ) {
     this.sidecar = new Sidecar(place);
     const { runtime } = this.sidecar;
-    if (!runtime) throw new DroverError(`${purpose} is written in Python, and this controller has no python3.`);
+    if (!runtime) throw new DroverError(`${purpose} ${lacksPython()}.`);
     this.host = this.sidecar.start(runtime);
   }
 

@@ -8,6 +8,7 @@ import type { Answerer } from '../../python/api.ts';
 import { exchangeAnswers } from '../../python/exchange.ts';
 import type { PythonHost } from '../../python/host.ts';
 import { InterpreterPool } from '../../python/pool.ts';
+import { lacksPython } from '../../python/runtime.ts';
 import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../../transport/api.ts';
 import { outcomeUnknown } from '../../transport/journal/transcript.ts';
 import { cached } from '../../utilities/cache.ts';
@@ -33,8 +34,7 @@ const pools = new WeakMap<Project, InterpreterPool>();
 function poolOf(project: Project, first: ActionPlugin): InterpreterPool {
   const { sidecar, vault } = project;
   const { runtime } = sidecar;
-  if (!runtime)
-    throw new DroverError(`The action plugin ${first.file} is written in Python, and this controller has no python3.`);
+  if (!runtime) throw new DroverError(`The action plugin ${first.file} ${lacksPython()}.`);
   const { folders, settings } = sidecar.options;
   const answers: Answers = { ...exchangeAnswers(vault, () => {}), folders: () => [...folders] };
   function warmUp(host: PythonHost) {

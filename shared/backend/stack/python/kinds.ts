@@ -7,8 +7,8 @@ export const pluginKinds = ['filter', 'test', 'lookup', 'action', 'vars', 'inven
 export type PythonKind = (typeof pluginKinds)[number];
 
 /**
- * `certain`: in the tasks that the run loads. `possible`: in a variable, which may be overridden or never evaluated.
- * `remote`: in some other file of the project.
+ * `certain`: in the tasks that the run loads. `possible`: in a variable, which may be overridden or never
+ * evaluated, or in a file that a variable names. `remote`: in some other file of the project.
  */
 export type Likelihood = 'certain' | 'possible' | 'remote';
 

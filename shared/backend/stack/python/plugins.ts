@@ -1,10 +1,12 @@
 // The part of packing that is about Python plugins. For a project that has none, it only reads the project's text.
 import type { Runtime } from '../../../config/runtimes.ts';
-import type { ProgramOptions } from '../../../engine/api.ts';
+import type { Program, ProgramOptions } from '../../../engine/api.ts';
 import type { ModuleUse } from '../../../modules/bridge/bundle.ts';
-import type { ProjectDescription } from '../../../playbook/describe.ts';
+import { describeTasks, type ProjectDescription } from '../../../playbook/describe.ts';
+import { Foresight } from '../../../playbook/foresight.ts';
+import { loaded } from '../../../playbook/program.ts';
 import { frontEndOf } from '../../../run/front-ends.ts';
-import { DroverError } from '../../../utilities/diagnostic.ts';
+import { DroverError, undefinedOnFault } from '../../../utilities/diagnostic.ts';
 import type { Collector } from '../collector.ts';
 import type { JudgedPlugin } from './packing.ts';
 import { findPythonUses } from './uses.ts';
@@ -19,6 +21,9 @@ export interface PackedPlugins {
 /** Ansible's own classes call these for any action plugin. */
 const helperModules = ['stat', 'file', 'copy', 'slurp', 'command', 'ping', 'async_status'];
 
+const foresee = (program: Program) =>
+  undefinedOnFault(() => describeTasks(program, new Foresight(loaded(program).project)));
+
 /** `modules` are those that tasks may name. */
 export async function packPlugins(
   files: Collector,
@@ -27,9 +32,12 @@ export async function packPlugins(
   program: ProgramOptions,
   hasLayer: boolean,
 ): Promise<PackedPlugins> {
-  const found =
-    frontEndOf(program).hasUsersTasks && findPythonUses(files.entries.values(), modules, description, program);
-  if (!found || found.uses.every(({ isNative }) => isNative)) return { runtimes: [], modules: [], plugins: [] };
+  const find = (foreseen?: ProjectDescription) =>
+    findPythonUses(files.entries.values(), modules, { description, foreseen }, program);
+  const first = frontEndOf(program).hasUsersTasks && find();
+  if (!first || first.uses.every(({ isNative }) => isNative)) return { runtimes: [], modules: [], plugins: [] };
+  const isInDoubt = first.uses.some(({ isNative, likelihood }) => !isNative && likelihood === 'remote');
+  const found = isInDoubt && description?.program ? find(foresee(description.program)) : first;
   const packed = await (await import('./packing.ts')).packPython(files, found, program, hasLayer);
   if (!found.uses.some(({ kind }) => kind === 'action')) return { ...packed, modules: [] };
   const search = { folders: found.folders, collections: [] };

@@ -30,6 +30,12 @@ export interface PythonUses {
   readonly folders: readonly string[];
 }
 
+interface Knowledge {
+  readonly description: ProjectDescription | undefined;
+  /** With the includes that the project's variables lead to. */
+  readonly foreseen?: ProjectDescription | undefined;
+}
+
 type File = Extract<Entry, { kind: 'file' }>;
 
 const likeliestFirst: readonly Likelihood[] = ['certain', 'possible', 'remote'];
@@ -49,15 +55,19 @@ function ownPluginFiles(files: readonly File[], program: ProgramOptions): Python
   return Object.fromEntries(pluginKinds.map((kind) => [kind, ofKind(kind)]));
 }
 
-function likelihoodJudge({ files = [], tasks = [] }: Partial<ProjectDescription>): (path: string) => Likelihood {
+function filesOf({ files = [], tasks = [] }: Partial<ProjectDescription> = {}): Set<string> {
   const templates = tasks.flatMap(({ action, args, searchPath }) => {
     const source = builtinName(action) === 'template' ? args.get('src') : undefined;
     return (typeof source === 'string' && findInSearchPath(searchPath, 'templates', source)) || [];
   });
-  const loaded = new Set([...files, ...templates].map(realPath));
+  return new Set([...files, ...templates].map(realPath));
+}
+
+function likelihoodJudge({ description, foreseen }: Knowledge): (path: string) => Likelihood {
+  const [loaded, expected] = [filesOf(description), filesOf(foreseen)];
   return (path) => {
     if (/\/(group|host)_vars\//.test(path)) return 'possible';
-    if (!loaded.has(path)) return 'remote';
+    if (!loaded.has(path)) return expected.has(path) ? 'possible' : 'remote';
     return /\/defaults\/main(\.ya?ml$|\/|$)/.test(path) ? 'possible' : 'certain';
   };
 }
@@ -83,10 +93,11 @@ function templatePluginFinder(ownFiles: PythonUses['ownFiles'], sources: Sources
   };
 }
 
-function actionUses(description: ProjectDescription | undefined, modules: readonly ModuleUse[], cache: SourceCache) {
-  const certain = (description?.tasks ?? []).flatMap(({ module, at }): PythonUse[] =>
-    module?.plugin ? [{ kind: 'action', ...module.plugin, likelihood: 'certain', at }] : [],
-  );
+function actionUses({ description, foreseen }: Knowledge, modules: readonly ModuleUse[], cache: SourceCache) {
+  const usesIn = (described: ProjectDescription | undefined, likelihood: Likelihood) =>
+    (described?.tasks ?? []).flatMap(({ module, at }): PythonUse[] =>
+      module?.plugin ? [{ kind: 'action', ...module.plugin, likelihood, at }] : [],
+    );
   const others = modules.flatMap(({ name, search }): PythonUse[] => {
     if (isLanguageAction(name)) return [];
     const found = new Locator(new Sources(cache, search)).locate(name, search.collections);
@@ -94,22 +105,22 @@ function actionUses(description: ProjectDescription | undefined, modules: readon
       ? [{ kind: 'action', name: found.plugin, file: found.file, likelihood: 'remote' }]
       : [];
   });
-  return [...certain, ...others];
+  return [...usesIn(description, 'certain'), ...usesIn(foreseen, 'possible'), ...others];
 }
 
 /** Each plugin once, where it is likeliest to be used. `entries` is what the bundle holds. */
 export function findPythonUses(
   entries: Iterable<Entry>,
   modules: readonly ModuleUse[],
-  description: ProjectDescription | undefined,
+  knowledge: Knowledge,
   program: ProgramOptions,
 ): PythonUses {
   const files = [...entries].filter((entry) => entry.kind === 'file');
   const ownFiles = ownPluginFiles(files, program);
-  const folders = description?.folders ?? playbookFolders(program);
+  const folders = knowledge.description?.folders ?? playbookFolders(program);
   const cache = new SourceCache(program);
   const identify = templatePluginFinder(ownFiles, new Sources(cache, { folders }));
-  const likelihoodOf = likelihoodJudge(description ?? {});
+  const likelihoodOf = likelihoodJudge(knowledge);
   const texts = [
     { path: undefined, text: encode([program.source, program.extraVars]), likelihood: 'certain' as Likelihood },
     ...files
@@ -118,7 +129,7 @@ export function findPythonUses(
   ].sort((a, b) => likeliestFirst.indexOf(a.likelihood) - likeliestFirst.indexOf(b.likelihood));
 
   const uses = new Map<string, PythonUse | undefined>();
-  for (const use of actionUses(description, modules, cache))
+  for (const use of actionUses(knowledge, modules, cache))
     if (!uses.has(`action ${use.file}`)) uses.set(`action ${use.file}`, use);
   for (const use of [...varsUses(folders, program), ...inventoryUses(files, program)])
     if (!uses.has(`${use.kind} ${use.name}`)) uses.set(`${use.kind} ${use.name}`, use);
