@@ -1,0 +1,3 @@
+import { conform } from './conform.ts';
+
+conform('caseplugins', [{ group: 'plugins' }]);
