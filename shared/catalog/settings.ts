@@ -32,6 +32,7 @@ export function nodeSettings({ node, facts }: CompileRequest): [name: string, va
   return Object.entries({
     ...folders,
     certname: node,
+    noop: facts.get('clientnoop') === true,
     server: 'puppet',
     config: `${confdir}/puppet.conf`,
     libdir: `${vardir}/lib`,

@@ -38,7 +38,8 @@ const faults: [title: string, body: string, message: RegExp][] = [
   ['a program', "system('true') rescue 'hidden'", /a program outside a deferred call .*f.rb:3.*not supported/],
   ['a command in backticks', '`true`', /a program outside/],
   ['a pipe to a program', "IO.popen('true')", /running a program \(popen/],
-  ['the network', "require 'net/http'", /the library 'net.http'/],
+  ['the network', "require 'net/http'; Net::HTTP rescue 1", /uses Net::HTTP/],
+  ['a name to resolve', "Resolv.getaddress('localhost') rescue 1", /\/etc\/hosts, which lies outside/],
   [
     'a part of Puppet that is absent',
     'begin; Puppet::Type.type(:file); rescue Exception; end',
@@ -115,6 +116,28 @@ test("Puppet's settings follow the node's packaging, and one that is not known i
   await failsWith(compileProject(calling("Puppet[:runinterval] rescue 'hidden'")), /setting 'runinterval'/);
 });
 
+test('sorting keeps equal items in their order, as Ruby does on Linux', async () => {
+  const body = `all = (1..30).to_a
+    by_rest = ->(one, other) { one % 3 <=> other % 3 }
+    [(1..30).sort_by { |n| n % 3 }, all.sort(&by_rest), all.dup.sort!(&by_rest), all.dup.sort_by! { |n| n % 3 },
+     all.to_h { |n| [n, n % 3] }.sort_by { |_, rest| rest }.map(&:first), all.sort_by.with_index { |_, at| (at + 1) % 3 }]`;
+  const sorted = [3, 1, 2].flatMap((first) => Array.from({ length: 10 }, (_, step) => BigInt(first + 3 * step)));
+  assert.deepEqual(await resultOf(calling(body)), Array(6).fill(sorted));
+});
+
+test("Ruby code finds the node's name and facts by Puppet's other ways too", async () => {
+  const body = `[closure_scope.compiler.node.name == closure_scope.catalog.name, Facter[:a].value, Facter.fact(:b),
+    Facter.to_hash['a'], [nil].to_pson, Resolv::IPv4::Regex.match?('10.0.0.1')]`;
+  assert.deepEqual(await resultOf(calling(body), { facts: toDict({ a: 'x' }) }), [
+    true,
+    'x',
+    null,
+    'x',
+    '[null]',
+    true,
+  ]);
+});
+
 test('reading an environment variable finds none, with a warning', async () => {
   const warnings: string[] = [];
   assert.equal(await resultOf(calling("ENV['PATH']"), { warn: (text) => warnings.push(text) }), null);
@@ -151,6 +174,15 @@ test("a module's function wins over the built-in one, and stdlib's are asked for
   const files = { ...calling('', 'ensure_packages(a)'), 'modules/stdlib/lib/puppet/functions/ensure_packages.rb': own };
   assert.equal(await resultOf(files), 'mine');
   await failsWith(valueFrom('pick(1)'), /Unknown function: 'pick'\n {2}Put the module puppetlabs-stdlib/);
+});
+
+test("function_NAME takes a module's older function where the manifest takes Puppet's", async () => {
+  const files = {
+    ...calling("[closure_scope.function_upcase(['a']), call_function('upcase', 'a')]", "a::f(), upcase('a')"),
+    'modules/a/lib/puppet/parser/functions/upcase.rb':
+      "Puppet::Parser::Functions.newfunction(:upcase, type: :rvalue) { |_| 'mine' }",
+  };
+  assert.deepEqual(parameterOf(await compileProject(files), 'x', 'message'), [['mine', 'A'], 'A']);
 });
 
 test('only a project that may run Ruby takes it to a stack', () => {

@@ -96,4 +96,5 @@ export const functions: Functions = {
   call: callFunction,
   has: (name, { compilation }) => findFunction(plainName(name), compilation) !== undefined,
   isBuiltIn: (name) => coreFunctions.has(name) || alwaysOurs.includes(name),
+  isReplaced: (name) => alwaysOurs.includes(name),
 };

@@ -27,6 +27,8 @@ export interface Functions {
   has(name: string, scope: Scope): boolean;
   /** Ours is used, whatever the modules hold. */
   isBuiltIn(name: string): boolean;
+  /** Ours is used even for Ruby's `function_NAME`, which otherwise takes a module's function before Puppet's. */
+  isReplaced(name: string): boolean;
 }
 
 /** One run of the manifest for one node, as its code sees it. */

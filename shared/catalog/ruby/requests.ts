@@ -131,7 +131,7 @@ export const requests: Readonly<Record<string, Request>> = {
   yield: ([block, args], asker) => blockOf(block, asker)?.call(...listOf(args)),
   function: ([name], { compilation, call }) => compilation.functions.has(text(name), call.scope),
   legacy([name], { compilation: { environment, functions } }) {
-    const file = !functions.isBuiltIn(text(name)) && findLegacyFunction(text(name), environment);
+    const file = !functions.isReplaced(text(name)) && findLegacyFunction(text(name), environment);
     return file ? [file, environment.read(file, rubyText)] : null;
   },
 

@@ -10,6 +10,8 @@ module Drover
     def info(*) = nil
   end
 
+  Fact = Struct.new(:name, :value) { include Partial }
+
   class Settings
     include Partial
 
@@ -255,9 +257,13 @@ end
 # As under `puppet apply`, these are the node's facts.
 module Facter
   def self.value(name) = Drover::Scope.top.call_function('get', [Drover::Scope.top['facts'], name.to_s])
+  def self.fact(name) = value(name)&.then { |found| Drover::Fact.new(name.to_s, found) }
+  def self.[](name) = fact(name)
+  def self.to_hash = Drover::Scope.top['facts']
 end
 
 module PSON
+  def self.generate(value) = JSON.generate(value)
   def self.load(text) = parse(text)
 
   def self.parse(text)
@@ -267,6 +273,10 @@ module PSON
     Drover.refuse('PSON text that is cut off') if text.match?(/\A\s*[\[{]/) && text.count('[{') > text.count(']}')
     raise
   end
+end
+
+class Object
+  def to_pson = PSON.generate(self)
 end
 
 module Drover

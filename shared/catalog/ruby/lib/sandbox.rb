@@ -16,11 +16,12 @@ module Drover
     'base64' => %i[Base64], 'cgi' => %i[CGI], 'date' => %i[Date DateTime], 'digest' => %i[Digest], 'erb' => %i[ERB],
     'fileutils' => %i[FileUtils], 'forwardable' => %i[Forwardable], 'ipaddr' => %i[IPAddr],
     'json' => %i[JSON], 'openssl' => %i[OpenSSL], 'ostruct' => %i[OpenStruct], 'pathname' => %i[Pathname],
+    'resolv' => %i[Resolv],
     'securerandom' => %i[SecureRandom], 'shellwords' => %i[Shellwords], 'stringio' => %i[StringIO],
     'strscan' => %i[StringScanner], 'tempfile' => %i[Tempfile], 'set' => [], 'time' => [], 'timeout' => %i[Timeout],
     'uri' => %i[URI], 'yaml' => %i[YAML Psych], 'zlib' => %i[Zlib]
   }.freeze
-  NETWORK = %r{\A(net/|resolv|pty|js\b)}
+  FORBIDDEN = /\A(pty|js)\b/
 
   class << self
     # Makes ready the state that every compilation starts from.
@@ -60,8 +61,9 @@ module Kernel
 
   def require(name)
     name = name.to_s
-    Drover.refuse("the library '#{name}'") if name.match?(Drover::NETWORK)
-    return false if %w[socket open-uri io/wait etc open3].include?(name)
+    Drover.refuse("the library '#{name}'") if name.match?(Drover::FORBIDDEN)
+    # A file often requires these for a branch that is not taken, so only their use is refused.
+    return false if %w[socket open-uri io/wait etc open3].include?(name) || name.start_with?('net/')
 
     drover_require(name).tap { |is_new| Drover.note_loading(name) if is_new }
   rescue LoadError => e
@@ -129,9 +131,47 @@ end
 
 class SocketError < StandardError; end
 
-%i[OpenURI Net Resolv TCPSocket UDPSocket Addrinfo SemanticPuppet Hiera].each do |name|
+%i[OpenURI Net TCPSocket UDPSocket Addrinfo SemanticPuppet Hiera].each do |name|
   Object.const_set(name, Module.new.extend(Drover::Partial))
 end
+
+# Ruby on Linux sorts with the C library, which keeps equal items in their order. This build's own sorting does not.
+module Drover
+  module StableSorting
+    def sort_by
+      return enum_for(:sort_by) unless block_given?
+
+      items = to_a
+      keys = items.map { |item| yield item }
+      Drover.in_order(items) { |one, other| keys[one] <=> keys[other] }
+    end
+
+    def sort
+      return super unless block_given?
+
+      items = to_a
+      Drover.in_order(items) { |one, other| yield items[one], items[other] }
+    end
+  end
+
+  module StableSortingInPlace
+    def sort_by!(&block) = block ? replace(sort_by(&block)) : enum_for(:sort_by!)
+    def sort!(&block) = block ? replace(sort(&block)) : super
+  end
+
+  UNSTABLE_SORT = Array.instance_method(:sort!)
+
+  # The block compares two items by their indexes.
+  def self.in_order(items)
+    indexes = UNSTABLE_SORT.bind_call(Array.new(items.size, &:itself)) do |one, other|
+      order = yield(one, other) or raise ArgumentError, "comparison of #{items[one].class} with #{items[other].class} failed"
+      order.nonzero? || one <=> other
+    end
+    indexes.map { |index| items[index] }
+  end
+end
+Enumerable.prepend(Drover::StableSorting)
+Array.prepend(Drover::StableSortingInPlace, Drover::StableSorting.dup)
 
 # Puppet 7 runs on Ruby 2.7 to 3.1, which still have these.
 Fixnum = Bignum = Integer

@@ -62,9 +62,12 @@ module Drover
     def type = type_name.to_sym
   end
 
+  Node = Struct.new(:name) { include Partial }
+
   class Catalog
     include Partial
 
+    def name = Puppet[:certname]
     def classes = Drover.ask('classes')
     def tags = Drover.ask('tags')
     def resource(...) = Scope.top.findresource(...)
@@ -84,6 +87,7 @@ module Drover
 
     def environment = Environment.new
     def catalog = Catalog.new
+    def node = Node.new(Puppet[:certname])
     def topscope = Scope.top
     def findresource(...) = Scope.top.findresource(...)
     def loaders = Loader.new
