@@ -21,9 +21,10 @@ import {
   startLog,
   useColours,
 } from './output/callbacks.ts';
+import { livePrinter } from './output/live.ts';
 import { LiveProgress } from './output/progress.ts';
 import type { Renderer } from './output/renderer.ts';
-import { harmless, showError, warn } from './output/terminal.ts';
+import { harmless, isLive, showError, warn } from './output/terminal.ts';
 import { prompt } from './prompt.ts';
 import { askAtTerminal } from './vars-prompt.ts';
 
@@ -36,6 +37,7 @@ export async function showRun(
   { id, checkMode = false, invocation }: Pick<RunRecord, 'id'> & Partial<RunRecord>,
   renderer: Renderer,
   drive: (watcher: Watcher) => Promise<void>,
+  showsLines = false,
 ): Promise<number> {
   const interrupted = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => interrupted.abort());
@@ -44,17 +46,22 @@ export async function showRun(
   const ask: typeof prompt = (question, options) => progress.pauseFor(() => prompt(harmless(question), options));
   const commandTo = (verb: string) => `"drover ${verb} ${id}${backend.stack ? ` --stack ${backend.stack}` : ''}"`;
   const detailed = invocation?.values?.detailedExitcodes ? new DetailedExitCode(checkMode) : undefined;
+  const showOutput = renderer.takesOutput
+    ? renderer
+    : livePrinter(Boolean(renderer.isForPrograms || renderer.isLeftToPlugin));
   let end: RunEnd | undefined;
   try {
     await drive({
       signal: interrupted.signal,
+      isLive: showsLines,
       prompt: atTerminal ? ask : undefined,
       askPassphrase: atTerminal
         ? async (file) => (await ask(`Passphrase for ${file}: `, { echo: false })) ?? ''
         : undefined,
       onEvent(event) {
         if (event.kind === 'warning') warn(event.message);
-        else renderer(event);
+        else if (event.kind !== 'output') renderer(event);
+        else if (showsLines || event.stream === 'trace') showOutput(event);
         progress.see(event);
         if (event.kind === 'result') detailed?.add(event);
         if (event.kind === 'end') end = event.end;
@@ -105,7 +112,12 @@ export async function launch(call: Call, ready?: RunDraft, output?: Renderer): P
     const program = await backend.load(given.program, warn);
     const draft = await withPromptAnswers(
       program,
-      { ...given, revision: await revision, hasMinimalOutput: isMinimalCallback(callback) },
+      {
+        ...given,
+        revision: await revision,
+        live: given.live ?? (isLive() ? 'last' : undefined),
+        hasMinimalOutput: isMinimalCallback(callback),
+      },
       askAtTerminal,
     );
     const { aggregates, plugins } = chooseCallbacks(given.program, program, output ? undefined : callback);
@@ -114,10 +126,10 @@ export async function launch(call: Call, ready?: RunDraft, output?: Renderer): P
     return withCallbacks(plugins, start, async ({ printsResults, run }) => {
       const main = printsResults ? undefined : (output ?? (await chooseRenderer(callback, settings)));
       render = await runOutput(main, output ? [] : aggregates, settings);
-      renderer.isLeftToPlugin = printsResults;
+      Object.assign(renderer, render, { flush });
       const id = newRunId(Date.now());
       const started = { id, checkMode: settings.checkMode, invocation: draft.invocation };
-      return showRun(backend, started, renderer, (watcher) => run(id, watcher));
+      return showRun(backend, started, renderer, (watcher) => run(id, watcher), given.live === 'lines');
     });
   });
 }

@@ -98,6 +98,17 @@ export type RunEvent =
       readonly startedAt: number;
       readonly time: number;
     } & Outcome)
+  | {
+      /** Lines of a running command under `live`, or a `trace` from a `verbosity` of 3. */
+      readonly kind: 'output';
+      /** Undefined in the trace of a login, whose `host` is an address. */
+      readonly task: Task | undefined;
+      readonly host: string;
+      readonly stream: 'stdout' | 'stderr' | 'trace';
+      readonly lines: readonly string[];
+      /** Lines before these were left out, or not all hosts are followed. */
+      readonly thinned: 'lines' | 'hosts' | undefined;
+    }
   | { readonly kind: 'warning'; readonly message: string }
   | { readonly kind: 'end'; readonly result: RunResult };
 

@@ -37,6 +37,7 @@ async function runToEnd(
   { id, emit, warn, cancelling }: RunControl,
   backend: Backend,
   { run }: Runner,
+  isLive: boolean,
 ): Promise<RunResult> {
   const translate = eventTranslator(id);
   let result: RunResult | undefined;
@@ -50,7 +51,9 @@ async function runToEnd(
   cancelling.addEventListener('abort', cancel);
   try {
     await run(id, {
+      isLive,
       onEvent(original) {
+        if (original.kind === 'output' && original.stream !== 'trace' && !isLive) return;
         const event = translate(original);
         if (event?.kind === 'end') result = event.result;
         else if (event) emit(event);
@@ -77,7 +80,7 @@ function runDraft(control: RunControl, { stack }: Place, call: Call, draft: RunD
     const { plugins } = chooseCallbacks(draft.program, program, undefined);
     const start = { backend, call, draft: answered, words: call.operands, warn, output: asWarnings(warn) };
     return withCallbacks(plugins, start, async (runner) =>
-      cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(control, backend, runner),
+      cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(control, backend, runner, draft.live === 'lines'),
     );
   });
 }

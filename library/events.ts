@@ -70,6 +70,10 @@ export function eventTranslator(id: string): (event: EngineEvent) => RunEvent | 
         if (weight !== 0) lastOutcomes.set(host, outcome);
         return { kind: 'result', ignored, rescued, startedAt, time, ...outcome };
       }
+      case 'output': {
+        const { task, host, stream, lines, thinned } = event;
+        return { kind: 'output', task: task ? taskOf(task) : undefined, host, stream, lines, thinned };
+      }
       case 'warning':
         return { kind: 'warning', message: event.message };
       case 'end':

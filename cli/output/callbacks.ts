@@ -15,7 +15,7 @@ export function useColours(settings: Settings): void {
 export async function chooseRenderer(callback: string, settings: Settings): Promise<Renderer> {
   useColours(settings);
   const name = callback.split('.').at(-1);
-  if (name === 'json') return (await import('./json.ts')).jsonRenderer();
+  if (name === 'json') return Object.assign((await import('./json.ts')).jsonRenderer(), { isForPrograms: true });
   if (isMinimalCallback(callback)) return (await import('./minimal.ts')).minimalRenderer(settings, name === 'oneline');
   if (name === 'yaml')
     return (await import('./default.ts')).defaultRenderer({ ...settings, callbackResultFormat: 'yaml' });
@@ -38,7 +38,7 @@ export async function runOutput(
   const show: Renderer = (event) => {
     for (const render of renderers) render(event);
   };
-  return Object.assign(show, { flush, isLeftToPlugin: !main });
+  return Object.assign(show, main, { flush, isLeftToPlugin: !main });
 }
 
 export async function startLog({ logPath }: Settings): Promise<void> {

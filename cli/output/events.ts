@@ -13,4 +13,7 @@ function fieldsOf(event: RunEvent): object {
 }
 
 /** One line of JSON for each event, as it happens. */
-export const eventRenderer: Renderer = (event) => print(dumpJson(printable(toValue(fieldsOf(event) as Plain))));
+export const eventRenderer: Renderer = Object.assign(
+  (event: RunEvent) => print(dumpJson(printable(toValue(fieldsOf(event) as Plain)))),
+  { takesOutput: true },
+);

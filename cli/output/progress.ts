@@ -21,6 +21,8 @@ export class TaskProgress {
   /** The hosts that have answered in this play, and those of them that have yet to answer this task. */
   private readonly active = new Set<string>();
   private readonly awaited = new Set<string>();
+  /** What the hosts that are still at work printed last. The first has been at it longest. */
+  private readonly lastLines = new Map<string, string>();
 
   see(event: RunEvent): void {
     if (event.kind === 'play') {
@@ -32,6 +34,10 @@ export class TaskProgress {
       this.counts.expected += event.hosts;
     } else if (event.kind === 'result') this.count(event);
     else if (event.kind === 'end') this.task = undefined;
+    if (event.kind === 'result' || event.kind === 'progress') this.lastLines.delete(event.host);
+    if (event.kind !== 'output' || event.stream === 'trace') return;
+    const line = event.lines.at(-1)?.trim();
+    if (line) this.lastLines.set(event.host, line);
   }
 
   private begin(): void {
@@ -53,6 +59,7 @@ export class TaskProgress {
 
   private stragglers(): string {
     const { expected, done } = this.counts;
+    for (const [host, line] of this.lastLines) return `${host}: ${line}`;
     // Events name only the hosts that have answered, so the others are known only if the numbers agree.
     if (!this.isFree && done > 0 && done < expected && this.awaited.size === expected - done)
       return `waiting for ${hostRange(this.awaited, slowestShown)}`;

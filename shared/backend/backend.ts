@@ -14,6 +14,8 @@ export interface Watcher {
   /** Embedded, it sets the run aside until it is resumed. On a stack it only stops the watching. */
   readonly signal?: AbortSignal | undefined;
   readonly prompt?: Platform['prompt'];
+  /** It shows running commands' lines. */
+  readonly isLive?: boolean | undefined;
   /** An embedded run waits for these. */
   readonly callbacks?: Platform['callbacks'];
   readonly askPassphrase?: ((keyFile: string) => Promise<string>) | undefined;

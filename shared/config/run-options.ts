@@ -214,6 +214,10 @@ const tagOptions = {
   skipTags: { kind: 'commaList', flag: '--skip-tags <tags>', help: 'not what has one of these tags', for: 'triggers' },
 } as const satisfies OptionTable;
 
+export const liveOptions = {
+  live: { kind: 'flag', flag: '--live', help: "show running commands' lines as they come", history: 'dropped' },
+} as const satisfies OptionTable;
+
 /** Those that say how a manifest is compiled. */
 export const compilerOptions = {
   modulepath: {
@@ -255,6 +259,7 @@ export const runOptionsOf = (command: keyof typeof idleOptions): OptionTable =>
 /** What each command takes besides `runOptions`. */
 export const commandOptions = {
   playbook: {
+    ...liveOptions,
     ...tagOptions,
     startAtTask: { kind: 'name', flag: '--start-at-task <name>', help: 'pass over everything before this task' },
     forceHandlers: {
@@ -265,6 +270,7 @@ export const commandOptions = {
     },
   },
   run: {
+    ...liveOptions,
     moduleName: {
       kind: 'name',
       flag: '-m, --module-name <module>',
@@ -304,6 +310,7 @@ export const commandOptions = {
     },
   },
   apply: {
+    ...liveOptions,
     noop: { kind: 'flag', flag: '--noop', help: 'change nothing; show the diffs, and the refreshes that would happen' },
     ...tagOptions,
     scope: {

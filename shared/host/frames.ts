@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Reply } from '../transport/api.ts';
+import type { Liveness, Reply } from '../transport/api.ts';
 import { Script, sh } from '../transport/script.ts';
 import { ModuleFailure } from './failure.ts';
 
@@ -27,6 +27,8 @@ export interface Frames {
   readonly script: Script;
   /** The reply of each script that ran. One that exits with a failure is the last. */
   split(reply: Reply): Reply[];
+  /** Picks what the first `count` scripts have printed so far. */
+  firstOf(count: number): NonNullable<Liveness['pick']>;
 }
 
 /** Runs scripts in turn in one shell, and tells their output, complaints and exit status apart. */
@@ -57,5 +59,12 @@ ${body}`;
     return replies.length > 0 ? replies : [reply];
   }
 
-  return { script, split };
+  const firstOf = (count: number) => (output: Buffer, stream: string) =>
+    Buffer.concat(
+      splitAt(output, divider)
+        .slice(1, count + 1)
+        .map((piece) => piece.subarray(stream === 'stdout' ? 3 : 0)),
+    );
+
+  return { script, split, firstOf };
 }

@@ -39,13 +39,14 @@ async function sendRequest(target: HostTarget, work: Work, { subjects = [], ride
   const { commands, stdin } = work;
   const inquiry: Inquiry = { paths: subjects.map((path) => ({ path })), skipsLinks: true };
   const look = subjects.length > 0 ? inspection.prepare([inquiry]) : undefined;
-  const { script, split } = framed([
+  const { script, split, firstOf } = framed([
     ...commands.map((command) => sh`{ ${command.script}\n} || exit`),
     sh`printf %s "$backup"`,
     ...(look?.scripts ?? []),
     ...(rider ? [isolated(rider.script)] : []),
   ]);
-  const reply = await target.change(Script.lines([plainEnvironment, sh`backup=`, script]), { stdin });
+  const live = commands[0]?.isLive ? { pick: firstOf(commands.filter(({ isLive }) => isLive).length) } : undefined;
+  const reply = await target.change(Script.lines([plainEnvironment, sh`backup=`, script]), { stdin, live });
   const replies = split(reply);
   if (reply.rc !== 0) throw failureOf(commands[replies.length - 1], replies.at(-1) ?? reply);
   const [backup, ...looks] = replies.slice(commands.length);

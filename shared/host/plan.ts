@@ -18,6 +18,8 @@ export interface CommandFault extends Outcome {
 
 export interface Command {
   readonly script: Script;
+  /** Its output is for people, who may see it as it comes. Only a work's first commands can be so. */
+  readonly isLive?: boolean | undefined;
   /** By default, the failure quotes the host's complaint. */
   readonly failure?: ((fault: CommandFault) => DroverError) | undefined;
 }

@@ -88,5 +88,10 @@ export async function draftOf(call: Call, caller: Caller, connects = true): Prom
   const read = await readRunOptions(options, caller, connects);
   const { program, title } = drafters[call.command]({ ...call, options }, read);
   const vaultSecrets = [...program.vaultSecrets, ...((await frontEndOf(program).readSecrets?.()) ?? [])];
-  return { program: { ...program, vaultSecrets }, title, flushCache: options.flushCache };
+  return {
+    program: { ...program, vaultSecrets },
+    title,
+    flushCache: options.flushCache,
+    live: options.live ? 'lines' : undefined,
+  };
 }

@@ -3,7 +3,7 @@ import type { KnownSecrets } from '../formats/secrets.ts';
 import type { Vault } from '../formats/vault.ts';
 import type { Inventory, VariablesEdit } from '../inventory/api.ts';
 import type { InventoryData } from '../inventory/data.ts';
-import type { ConnectionSettings, Transport } from '../transport/api.ts';
+import type { ConnectionSettings, Transport, TransportOptions } from '../transport/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { Ports } from './ports.ts';
@@ -63,6 +63,7 @@ export interface RunRequest {
   /** Exact hosts, in addition to `program.limit`: from an event, or from `retry`. */
   readonly onlyHosts?: readonly string[] | undefined;
   readonly flushCache?: boolean | undefined;
+  readonly live?: LiveMode | undefined;
   /** The caller's, for a run on a stack. */
   readonly timeZone?: string | undefined;
   /** The user is at a terminal that the run cannot reach. A prompt then fails, rather than pass unanswered. */
@@ -92,7 +93,7 @@ export interface Workspace {
   /** Runs inventory scripts and plugins. Paths in the result mean the same to every executor. `isRefresh` passes over the plugins' caches. */
   resolveInventory(warn: (message: string) => void, isRefresh?: boolean): Promise<InventoryData>;
   /** `waitSeconds` counts from `startedAt`, so that a new executor does not begin the wait anew. */
-  openTransport(warn: (message: string) => void, startedAt?: number): Transport;
+  openTransport(warn: (message: string) => void, startedAt?: number, trace?: TransportOptions['trace']): Transport;
   /** True on a stack, which has no `docker` or the like to reach a host with. */
   readonly lacksPrograms?: boolean;
   /** Gives where an SSH connection ends and by which way, as a text. */
@@ -246,6 +247,21 @@ export interface PlayDetails {
   readonly inventory: Pick<InventoryData, 'hosts' | 'groups'>;
 }
 
+/** Whose output is passed on while commands run: that of all, or the last line of each slice's slowest. */
+export type LiveMode = 'lines' | 'last';
+
+/** Lines of a command that is still running, or of `-vvv`. The history keeps nothing of them. */
+export interface OutputEvent {
+  readonly kind: 'output';
+  /** Empty in the trace of a login, whose `host` is an address. */
+  readonly task: string;
+  readonly host: string;
+  readonly stream: 'stdout' | 'stderr' | 'trace';
+  readonly lines: readonly string[];
+  /** Lines before these were left out, or not all hosts are followed. */
+  readonly thinned?: 'lines' | 'hosts' | undefined;
+}
+
 /** What a run shows; `Keeper` says how much of it is kept. Times are milliseconds since 1970. */
 export type RunEvent =
   | {
@@ -284,6 +300,7 @@ export type RunEvent =
       readonly hosts: readonly string[];
       readonly label?: Value | undefined;
     }
+  | OutputEvent
   | { readonly kind: 'noHostsLeft' }
   | { readonly kind: 'warning'; readonly message: string }
   | {

@@ -17,6 +17,7 @@ import { callSweeper } from './sweeper.ts';
 import { withUserPaths } from './user-paths.ts';
 import { enqueue } from './wake.ts';
 import { earlyWriteSharer } from './work/early-writes.ts';
+import { LiveOutput } from './work/live.ts';
 import type { Shift } from './work/shift.ts';
 import { takeSteps, wakeIfDue } from './work/steps.ts';
 
@@ -72,13 +73,15 @@ function beginShift(open: OpenRun, slice: number, lease: Lease, stop: AbortContr
     collectWrites: () => workspace.collectWrites(),
     wholeState: Number.isFinite(hostsPerSlice) ? () => world.states.changesOf(ownHosts()) : undefined,
   });
+  const live = new LiveOutput(world, ledger, stop.signal);
   const transport = workspace.openTransport(
     (message) => ledger.emit({ kind: 'warning', message }),
     world.open.record.startedAt,
+    live.isTracing ? (address, text) => live.trace('', address, text) : undefined,
   );
   const began = platform.clock.now();
   const restAt = began + (deadline - began) * shareOfTimeForNewTasks;
-  const parts = { world, slice, ledger, lease, transport, restAt, busyLocally: new Set<number>() };
+  const parts = { world, slice, ledger, lease, transport, live, restAt, busyLocally: new Set<number>() };
   return { ...parts, isMidStep: lease.recovering, signal: stop.signal, handOver: () => handOver(stop) };
 }
 

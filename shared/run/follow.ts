@@ -9,7 +9,7 @@ import type { RunKey } from './storage/seal.ts';
 import { readKey } from './storage/submission.ts';
 
 // Each look costs a read or two, and no reader notices a shorter delay.
-const [shortestPause, longestPause] = [20, 500];
+const [shortestPause, longestPause, longestLivePause] = [20, 500, 200];
 
 /** Reads a run's events in order: each decision's, then those of the slices that carried it out. */
 class EventReader {
@@ -73,6 +73,8 @@ export interface FollowOptions {
   /** False: stop at what is stored now. */
   readonly wait?: boolean;
   readonly signal?: AbortSignal | undefined;
+  /** The follower shows running commands' lines, and so looks more often. */
+  readonly isLive?: boolean | undefined;
   /** With it the events are whole, however far the follower lags behind the run's end. Without, they are the history's. */
   readonly key?: RunKey | undefined;
 }
@@ -91,14 +93,16 @@ export async function liveKey(ports: StoragePorts, id: string): Promise<RunKey |
 export async function* followRunInGroups(
   ports: StoragePorts,
   id: string,
-  { wait = true, signal, key }: FollowOptions = {},
+  { wait = true, signal, key, isLive }: FollowOptions = {},
 ): AsyncIterable<readonly RunEvent[]> {
   const run = new RunStore(ports, id);
   const reader = new EventReader(run, key);
-  for (let pause = shortestPause; ; pause = Math.min(pause * 1.1, longestPause)) {
+  for (let pause = shortestPause; ; pause = Math.min(pause * 1.1, isLive ? longestLivePause : longestPause)) {
     let hasNews = false;
     for await (const events of reader.read()) {
-      [pause, hasNews] = [shortestPause, true];
+      hasNews = true;
+      // Lines come all the time, and are no sign that the next task is near.
+      if (events.length === 0 || events.some(({ kind }) => kind !== 'output')) pause = shortestPause;
       yield events;
     }
     const end = wait && hasNews && reader.isInStep ? undefined : await run.get(run.key('end'));

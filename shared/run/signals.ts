@@ -1,4 +1,5 @@
 import { ExitCode } from '../utilities/diagnostic.ts';
+import type { LiveMode } from './api.ts';
 import type { CloseWork } from './decision.ts';
 
 /** The signals that stop a run at its next task, and how it then ends. */
@@ -9,6 +10,9 @@ const stops = new Map<string, CloseWork['ending']>([
     { verdict: 'error', exitCode: ExitCode.error, error: 'The run was stopped because it passed its time limit.' },
   ],
 ]);
+
+/** Asks for running commands' output, for the rest of the run. */
+export const liveSignal = (mode: LiveMode): string => `live ${mode}`;
 
 export const isStopSignal = (word: string): boolean => stops.has(word);
 

@@ -115,8 +115,9 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
         isRefresh,
       });
     },
-    openTransport: (warn, startedAt = Date.now()) =>
+    openTransport: (warn, startedAt = Date.now(), trace = undefined) =>
       createTransport({
+        trace,
         env,
         warn,
         localFolder: folder,

@@ -74,7 +74,17 @@ export interface ByteSource {
   open(): AsyncIterable<Uint8Array>;
 }
 
+/** What of a request's output may be shown while it runs. By default all of it. */
+export interface Liveness {
+  /** Picks from all that has come so far. */
+  readonly pick?: (output: Buffer, stream: 'stdout' | 'stderr') => Buffer;
+  /** Takes off what the script itself has added at the end. */
+  readonly trim?: (reply: Reply) => Reply;
+}
+
 export interface RequestOptions {
+  /** For a `change` that runs a user's command or a package manager. */
+  readonly live?: Liveness | undefined;
   /** The script starts only once all of it has arrived. Without it, standard input is empty. */
   readonly stdin?: Uint8Array | ByteSource | undefined;
   readonly timeoutSeconds?: number | undefined;
@@ -167,7 +177,30 @@ export interface JournalBook {
   unseal(bytes: Uint8Array): Buffer;
 }
 
+/** How many bytes of standard output and of standard error. */
+export type Seen = readonly [number, number];
+
+export interface Excerpt {
+  readonly start: number;
+  readonly bytes: Buffer;
+}
+
+export type Excerpts = readonly [stdout: Excerpt, stderr: Excerpt];
+
+export interface RunningCommand {
+  /** The same for a successor, and different for each command of the task on that host. */
+  readonly name: string;
+  /** What it has printed beyond `seen`, or the last `most` bytes of that. It takes a second shell on the host. */
+  peek(seen: Seen, most: number): Promise<Excerpts | undefined>;
+  /** The same, once it has ended. */
+  rest(reply: Reply, seen: Seen, most: number): Excerpts;
+}
+
 export interface TaskAccess {
+  /** Told of each `live` change but those under `no_log`. What it gives is called when that has ended. */
+  readonly watch?: ((command: RunningCommand) => (reply: Reply | undefined) => void) | undefined;
+  /** Told of each request. */
+  readonly trace?: ((text: string) => void) | undefined;
   readonly inventoryHost: string;
   /** Without it, nothing goes to the host's own log. */
   readonly run?: RunIdentity | undefined;
@@ -272,6 +305,8 @@ export interface TransportOptions {
   readonly waitUntil?: number | undefined;
   /** Asks the person at the terminal, if there is one. */
   readonly askPassphrase?: ((keyFile: string) => Promise<string>) | undefined;
+  /** Told of each step of a login to this address. */
+  readonly trace?: ((address: string, text: string) => void) | undefined;
   warn(message: string): void;
 }
 

@@ -31,6 +31,8 @@ export function createTransport(options: TransportOptions): Transport {
     if (settings.kind === 'local') return localConnection(options);
     if (settings.exec && options.defaults) throw execOnStack(settings.exec.plugin);
     if (settings.exec)
+      options.trace?.(settings.exec.name, `CONNECT by ${settings.exec.plugin}, with ${settings.exec.prefix[0]}`);
+    if (settings.exec)
       return (await import('./exec/connection.ts')).execConnection(settings.exec, settings.timeoutSeconds, options);
     const { SshNetwork } = await import('./ssh/network.ts');
     network ??= new SshNetwork(routes, closing.signal);

@@ -50,10 +50,10 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
     if (message) onEvent({ kind: 'warning', message });
   }
 
-  async function watch(id: string, { onEvent, signal }: Watcher): Promise<void> {
+  async function watch(id: string, { onEvent, signal, isLive }: Watcher): Promise<void> {
     async function follow(onSign: () => void): Promise<readonly FileWrite[]> {
       const key = started.get(id)?.key ?? (await liveKey(ports, id));
-      for await (const event of followRun(ports, id, { signal, key })) {
+      for await (const event of followRun(ports, id, { signal, key, isLive })) {
         onSign();
         onEvent(event);
         if (event.kind === 'end') return event.writes;

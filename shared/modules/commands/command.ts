@@ -10,7 +10,7 @@ import { toDict } from '../../values/plain.ts';
 import type { Module } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineAction } from '../define.ts';
-import { endWithNote } from '../output.ts';
+import { endWithNote, takeNote } from '../output.ts';
 import { type CommandRecord, commandResult } from './command-result.ts';
 import { startJob } from './job.ts';
 
@@ -177,7 +177,7 @@ function defineCommand(alwaysShell: boolean): Module {
 
       // These times reach only the result. A recorded reading would cost a checkpoint before every command.
       const start = Date.now();
-      const how = { stdin, tellsSignals, hasUsersPath: true };
+      const how = { stdin, tellsSignals, hasUsersPath: true, live: { trim: takeNote } };
       const reply = await (checkMode ? target.read(script) : target.change(script, how));
       return commandResult(record, reply, { start, end: Date.now() }, settings);
     },

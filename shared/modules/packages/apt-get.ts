@@ -34,6 +34,7 @@ interface ToolRun {
 
 export function planTool({ words, failure, report }: ToolRun, args: AptArguments, target: Reader): Plan {
   const command = {
+    isLive: true,
     script: unattended(sh`${words(false)}`, args.policy_rc_d),
     failure: (outcome: Outcome) => failure(words(false).join(' '), outcome),
   };

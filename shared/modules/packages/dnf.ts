@@ -122,7 +122,10 @@ function planTransactions(
   if (transactions.length === 0) return report([], '');
   return {
     work: () => ({
-      commands: [...scripts(false).map((script) => ({ script, failure: dnfFailure })), { script: listAll(args) }],
+      commands: [
+        ...scripts(false).map((script) => ({ script, failure: dnfFailure, isLive: true })),
+        { script: listAll(args) },
+      ],
     }),
     failed: retried,
     done(applied) {

@@ -175,7 +175,7 @@ export class CallbackSession implements CallbackGate {
   }
 
   private async tell(event: RunEvent): Promise<void> {
-    if (this.failure || event.kind === 'warning') return;
+    if (this.failure || event.kind === 'warning' || event.kind === 'output') return;
     if (event.kind === 'play') {
       this.isFree = event.free;
       this.tasks.clear();

@@ -34,6 +34,9 @@ export function withoutDetails(event: RunEvent): RunEvent {
   return rest;
 }
 
+/** It holds the place of an event that only the run's key opens. */
+const unkeptOutput: RunEvent = { kind: 'output', task: '', host: '', stream: 'stdout', lines: [] };
+
 /** Says what of a run's events outlives its key: what its own verbosity shows, with its secrets masked. */
 export class Keeper {
   /** The secrets that a decision has told all executors of. */
@@ -65,6 +68,7 @@ export class Keeper {
   keep(event: RunEvent, action = ''): RunEvent {
     const { secrets } = this;
     if ((event.kind === 'play' || event.kind === 'task') && event.details) return this.keep(withoutDetails(event));
+    if (event.kind === 'output') return unkeptOutput;
     if (event.kind === 'result') return this.keepResult(event, action);
     if (event.kind === 'progress' && event.progress.kind === 'item') {
       const progress = this.keepResult(event.progress, action);

@@ -103,7 +103,8 @@ export class LogEntry {
   /** Whole with the key; without it, as the history keeps them. */
   async events(key?: RunKey): Promise<RunEvent[]> {
     const kept = await this.record.read<RunEvent[]>(eventsPart);
-    if (!key || !this.record.has(wholeEventsPart)) return kept;
+    if (!this.record.has(wholeEventsPart)) return kept;
+    if (!key) return kept.filter(({ kind }) => kind !== 'output');
     const whole = await this.record.read<(Partial<RunEvent> | null)[]>(wholeEventsPart, key);
     return kept.map((event, index) => Object.assign(event, whole[index]));
   }

@@ -42,10 +42,13 @@ function openSession(
   connections: ConnectionSettings[],
   sessions: OwnedSession[],
 ): TaskSession {
-  const { world, ledger, lease, signal } = shift;
+  const { world, ledger, lease, live, signal } = shift;
   const { key, request } = world.open;
+  const inventoryHost = world.roster.name(host);
   const access: TaskAccess = {
-    inventoryHost: world.roster.name(host),
+    inventoryHost,
+    watch: (command) => live.watch(occurrence.info.id, inventoryHost, command),
+    trace: live.isTracing ? (text) => live.trace(occurrence.info.id, inventoryHost, text) : undefined,
     run: identityOf(world.open.record),
     occurrence: occurrence.info.id,
     recovering: occurrence.recovering,

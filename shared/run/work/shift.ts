@@ -2,6 +2,7 @@ import type { Transport } from '../../transport/api.ts';
 import type { Ledger } from '../state/ledger.ts';
 import type { World } from '../state/world.ts';
 import type { Lease } from '../storage/lease.ts';
+import type { LiveOutput } from './live.ts';
 import type { SliceLocks } from './locks.ts';
 
 /** One executor's hold on one slice, from taking the lease to giving it up. */
@@ -11,6 +12,7 @@ export interface Shift {
   readonly ledger: Ledger;
   readonly lease: Lease;
   readonly transport: Transport;
+  readonly live: LiveOutput;
   /** Aborts with an `Interruption` when the shift must end. */
   readonly signal: AbortSignal;
   /** From then on the shift ends between two tasks, rather than in the middle of one at the deadline. */

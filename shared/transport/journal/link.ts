@@ -1,4 +1,4 @@
-import type { BecomeSettings, ConnectionSettings, Reply, RequestOptions } from '../api.ts';
+import type { BecomeSettings, ConnectionSettings, Excerpts, Reply, RequestOptions, Seen } from '../api.ts';
 
 /** The connection or the shell ended before the reply. The request may have run, or may still be running. */
 export class ConnectionLost extends Error {}
@@ -80,6 +80,13 @@ export interface Claim {
   readonly index: number;
 }
 
+export interface Peek {
+  readonly seen: Seen;
+  /** Of each stream. Where there is more, the last bytes are given, or with `isInOrder` the next. */
+  readonly most: number;
+  readonly isInOrder?: boolean;
+}
+
 /**
  * One account on one host, as the replay logic needs it. A link connects when it must and never sends a request
  * twice. Besides a `DroverError`, every call may throw `ConnectionLost`. Those that take a journal throw
@@ -98,6 +105,8 @@ export interface HostLink {
   claims(journal: JournalPlace, occurrence: string, call: Call): Promise<Map<number, Buffer>>;
   /** Waits for a claim's reply. It is abandoned if the shell that made it died first. */
   collect(journal: JournalPlace, claim: Claim, call: Call): Promise<Reply | 'absent' | 'abandoned'>;
+  /** What a running change has printed. Undefined if it has not begun, or there is no connection. */
+  peek?(journal: JournalPlace, claim: Claim, peek: Peek, call: Call): Promise<Excerpts | undefined>;
   /** Drops what commands have printed, unless a later occurrence has made a change. That does so by itself. */
   dropOutput(journal: JournalPlace, occurrence: string, call: Call): Promise<void>;
   removeJournal(journal: JournalPlace, call: Removal): Promise<void>;
@@ -110,7 +119,7 @@ export interface HostLink {
 }
 
 /** What a task needs of a link. */
-export type TaskLink = Omit<HostLink, 'dropOutput' | 'removeJournal' | 'lock' | 'unlock' | 'endIdleShells'>;
+export type TaskLink = Omit<HostLink, 'peek' | 'dropOutput' | 'removeJournal' | 'lock' | 'unlock' | 'endIdleShells'>;
 
 export type LinkFactory = (connection: ConnectionSettings, become: BecomeSettings | undefined) => HostLink;
 

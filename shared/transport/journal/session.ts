@@ -18,7 +18,9 @@ import { isPlainMode } from '../plain-mode.ts';
 import { quote, type Script } from '../script.ts';
 import type { LinkClock, LinkFactory, Request } from './link.ts';
 import type { Output, OutputSweeper } from './outputs.ts';
+import { Running } from './running.ts';
 import { type Route, TaskJournal } from './task-journal.ts';
+import { traced } from './tracing.ts';
 
 /** What the sessions of one executor share. */
 export interface Commons {
@@ -36,6 +38,7 @@ const journalId = (
 
 /** A host that is going down must not hold up a reset of its connection. */
 const discardMilliseconds = 3000;
+const peekMilliseconds = 15_000;
 
 function exportLines(environment: ReadonlyMap<string, string>): string {
   let lines = '';
@@ -111,6 +114,7 @@ export function createSession(
     const takesLock = connection.kind !== 'local' && !connection.leavesAfterTask && !options.isDelegated;
     if (connection.leavesAfterTask) toLeave.set(journalId(connection, become?.user), options);
     let locked: LockedLink | undefined;
+    let hasPeek = false;
     let needsNewShell = isPlainMode();
 
     let activity: (() => string) | undefined;
@@ -138,6 +142,7 @@ export function createSession(
       }));
       const call = { epoch: access.epoch, signal: access.signal, deadline, queued };
       const link = linkTo(connection, become);
+      hasPeek = link.peek !== undefined;
       if (needsNewShell) void link.endIdleShells();
       needsNewShell = false;
       if (takesLock) locked ??= locks?.guard(link, options, access);
@@ -148,14 +153,30 @@ export function createSession(
       });
     }
 
+    function runningCommand(journal: TaskJournal, { live }: Request): Running | undefined {
+      if (!live || isSecret || connection.leavesAfterTask || !hasPeek) return undefined;
+      const { occurrence, epoch, signal } = access;
+      const index = journal.nextIndex;
+      return new Running(`${connection.host}/${become?.user}/${index}`, live, async (peek) => {
+        const { record } = journal;
+        const call = { epoch, signal, isErrand: true, deadline: clock.now() + peekMilliseconds };
+        return record && linkTo(connection, become).peek?.(record, { occurrence, index }, peek, call);
+      });
+    }
+
     async function change(journal: TaskJournal, route: Route, changing: Request): Promise<Reply> {
       outputs?.forget(journal.record?.folder ?? '');
       locked?.noteChange();
       let reply: Reply | undefined;
+      const running = runningCommand(journal, changing);
+      const ended = running && access.watch?.(running);
       try {
         reply = await journal.change(route, withHostLog(changing));
         return reply;
       } finally {
+        ended?.(reply);
+        // The next task may change that account, which must then have no process.
+        if (running?.looking && become && become.user !== 'root') await running.looking;
         const { record } = journal;
         if (record && (!reply || reply.stdout.length + reply.stderr.length > 0)) {
           const holdsSecret = isSecret || printed.get(record.folder)?.isSecret === true;
@@ -216,5 +237,6 @@ export function createSession(
     for (const { connection, become } of toLeave.values()) await linkTo(connection, become).endIdleShells();
   }
 
-  return { target, end };
+  const { trace } = access;
+  return { target: trace ? (options) => traced(target(options), options, trace) : target, end };
 }

@@ -118,6 +118,11 @@ export class TaskJournal {
     return reply;
   }
 
+  /** The place of the next request. */
+  get nextIndex(): number {
+    return this.exchanges.length;
+  }
+
   get record(): JournalRecord | undefined {
     const record = this.access.journals.find(this.id);
     return record?.isDiscarded ? undefined : record;

@@ -65,7 +65,8 @@ export class ShellPool {
       for (let refusals = 0, isRefused = false; refusals < maxRefusals; ) {
         if (!this.isOpen) throw new ConnectionLost();
         this.idle = this.idle.filter((shell) => shell.isAlive);
-        const ready = this.idle.find((shell) => sameAccount(shell.become, become));
+        // A shell that was started for an errand has come back first, and is of no use to a task.
+        const ready = this.idle[isErrand ? 'find' : 'findLast']((shell) => sameAccount(shell.become, become));
         if (ready && (isErrand || this.busy.size + this.starting < this.capacity)) return this.lend(ready);
         const inUse = this.busy.size + this.starting;
         const spare = isErrand && this.capacity === this.connection.maxChannels && !isRefused ? 1 : 0;

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { decodeText } from '../../utilities/bytes.ts';
 import { DroverError, Interruption } from '../../utilities/diagnostic.ts';
 import { type Bounds, bounded } from '../../utilities/waiting.ts';
-import { type BecomeSettings, type ByteSource, type Reply, TimeoutError } from '../api.ts';
+import { type BecomeSettings, type ByteSource, type Excerpt, type Reply, TimeoutError } from '../api.ts';
 import {
   type Call,
   type Claim,
@@ -15,6 +15,7 @@ import {
   type LockOrder,
   type LockOwner,
   type LockState,
+  type Peek,
   type Removal,
   type Request,
 } from '../journal/link.ts';
@@ -145,6 +146,11 @@ function toReply({ status, stdout, stderr }: ShellReply): Reply {
   }
 }
 
+function excerptIn(output: Buffer, most: number): Excerpt {
+  const from = output.indexOf('\n') + 1;
+  return { start: Number(output.toString('latin1', 0, from)) || 0, bytes: output.subarray(from, from + most) };
+}
+
 /** `end` is when the request's time is up. */
 type Builder = (phrases: PhraseBook, end: number) => ShellRequest;
 
@@ -227,6 +233,15 @@ export class ShellLink implements HostLink {
     const reply = await this.ask(`${enter(journal, call)}_d_collect ${entryName(claim)}`, ['recovery'], call);
     this.machine.changes += 1;
     return reply.status === 'absent' || reply.status === 'abandoned' ? reply.status : toReply(reply);
+  }
+
+  async peek(journal: JournalPlace, claim: Claim, { seen, most, isInOrder }: Peek, call: Call) {
+    if (!this.login.openPool) return undefined;
+    const source = `${enter(journal, call)}_d_peek ${entryName(claim)} ${seen.join(' ')} ${most} ${isInOrder ? '-' : ''}`;
+    const reply = await this.ask(source, ['peek'], call);
+    if (reply.status === 'absent') return undefined;
+    const { stdout, stderr } = toReply(reply);
+    return [excerptIn(stdout, most), excerptIn(stderr, most)] as const;
   }
 
   async dropOutput(journal: JournalPlace, occurrence: string, call: Call): Promise<void> {

@@ -17,6 +17,7 @@ const libraries = {
   capture: embed(new URL('./host/capture.sh', import.meta.url)),
   lock: embed(new URL('./host/lock.sh', import.meta.url)),
   timeout: embed(new URL('./host/timeout.sh', import.meta.url)),
+  peek: embed(new URL('./host/peek.sh', import.meta.url)),
   recovery: embed(new URL('./host/recovery.sh', import.meta.url)),
 };
 

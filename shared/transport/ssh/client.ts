@@ -6,11 +6,11 @@ import ssh2, {
   type ExecOptions,
 } from 'ssh2';
 import { bounded } from '../../utilities/waiting.ts';
-import { UnreachableError } from '../api.ts';
+import { type TransportOptions, UnreachableError } from '../api.ts';
 import { type Channel, type Connection, LoginRefusedError, NoAnswerError } from '../connection.ts';
 import { ConnectionLost } from '../journal/link.ts';
 import { describeHop, gatherWrites, noAnswer, type Wire } from './dial.ts';
-import type { HostKeys } from './host-keys.ts';
+import { describeKey, type HostKeys } from './host-keys.ts';
 import type { Identities } from './identities.ts';
 import { BeyondClientError } from './options.ts';
 import { adaptProtocol } from './protocol.ts';
@@ -41,6 +41,7 @@ interface SshError extends Error {
 export interface LoginServices {
   readonly hostKeys: HostKeys;
   readonly identities: Identities;
+  readonly trace: TransportOptions['trace'];
 }
 
 /** One SSH connection, to a host or a jump host. */
@@ -58,16 +59,23 @@ export class SshClient implements Connection {
   ) {}
 
   /** Closes the connection if it fails. */
-  async logIn(algorithms: ConnectConfig['algorithms'], { hostKeys, identities }: LoginServices): Promise<void> {
+  async logIn(algorithms: ConnectConfig['algorithms'], { hostKeys, identities, trace }: LoginServices): Promise<void> {
     const { hop, client, wire } = this;
     const notes: string[] = [];
     const attempts = identities.attempts(hop, () => !this.isSuspect, notes);
     let hasTriedLogin = false;
+    let toldNotes = 0;
     let silence: NodeJS.Timeout | undefined;
     const ready = new Promise<void>((resolve, reject) => {
       const authHandler: AuthHandlerMiddleware = (allowed, _partial, next) => {
         hasTriedLogin = true;
         nextAllowed(attempts, allowed).then((attempt) => {
+          if (attempt)
+            trace?.(
+              hop.host,
+              `LOGIN as ${hop.user} by ${attempt.type}: ${notes.slice(toldNotes).join('; ') || 'trying'}`,
+            );
+          toldNotes = notes.length;
           if (!attempt) reject(loginRefused(hop, notes));
           else if (this.isOpen) next(attempt);
         }, reject);
@@ -78,6 +86,7 @@ export class SshClient implements Connection {
           .verify(hop, key)
           .then((verdict) => {
             this.isSuspect = verdict === 'suspect';
+            trace?.(hop.host, `HOST KEY ${describeKey(key).shown} is accepted (StrictHostKeyChecking=${hop.checking})`);
             if (this.isOpen) answer(true);
           })
           .catch(reject);
@@ -110,6 +119,7 @@ export class SshClient implements Connection {
       await bounded(ready, {
         limit: { milliseconds: loginSeconds * 1000, error: () => noAnswer(hop, 'The login timed out') },
       });
+      trace?.(hop.host, `LOGGED IN as ${hop.user}`);
     } catch (error) {
       this.close();
       throw error;

@@ -16,6 +16,13 @@ export interface Wire {
 
 export const describeHop = ({ host, port }: Hop): string => `${host} port ${port}`;
 
+export function describeRoute(hop: Hop): string {
+  const login = `${hop.user}@${describeHop(hop)}`;
+  if (hop.session) return `${login} through Session Manager`;
+  if (hop.via.length > 0) return `${login} through the jump host ${hop.via.map(describeRoute).join(' or ')}`;
+  return hop.proxyCommand ? `${login} through the ProxyCommand ${hop.proxyCommand}` : login;
+}
+
 export const noAnswer = (hop: Hop, cause: string): NoAnswerError =>
   new NoAnswerError(`Failed to connect to ${describeHop(hop)} via ssh: ${cause}.`);
 

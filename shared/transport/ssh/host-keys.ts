@@ -24,7 +24,7 @@ const nameWithPort = ({ host, port }: Hop): string => (port === 22 ? host : `[${
 const knownName = (hop: Hop): string => hop.hostKeyAlias ?? nameWithPort(hop);
 const typesOf = (keys: readonly KnownKey[]): string[] => keys.filter((key) => !key.marker).map((key) => key.type);
 
-function describeKey(blob: Buffer): { type: string; key: string; shown: string } {
+export function describeKey(blob: Buffer): { type: string; key: string; shown: string } {
   const type = blob.toString('latin1', 4, 4 + blob.readUInt32BE(0));
   const fingerprint = createHash('sha256').update(blob).digest('base64').replace(/=+$/, '');
   return { type, key: blob.toString('base64'), shown: `${type} SHA256:${fingerprint}` };

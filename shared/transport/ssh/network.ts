@@ -8,7 +8,7 @@ import { ConnectionLost } from '../journal/link.ts';
 import { Sessions } from '../ssm/sessions.ts';
 import { chooseAlgorithms } from './algorithms.ts';
 import { DroppedError, type LoginServices, SshClient } from './client.ts';
-import { describeHop, dialByCommand, dialDirectly, noAnswer, type Wire } from './dial.ts';
+import { describeHop, describeRoute, dialByCommand, dialDirectly, noAnswer, type Wire } from './dial.ts';
 import { HostKeys, OtherKeyTypeError } from './host-keys.ts';
 import { Identities } from './identities.ts';
 import { BeyondClientError } from './options.ts';
@@ -64,6 +64,7 @@ export class SshNetwork {
     this.services = {
       hostKeys: new HostKeys(config, transport),
       identities: new Identities(config, transport, closing),
+      trace: transport.trace,
     };
   }
 
@@ -82,6 +83,7 @@ export class SshNetwork {
       this.beyondClient.set(key, reason);
     }
     const why = reason;
+    this.transport.trace?.(hop.host, `CONNECT to ${describeRoute(hop)}, with the system's ssh: ${why}`);
     // Each of these logs in to the jump host on its own.
     const gate = this.gateOf(hopsOf(hop).at(-1) ?? hop);
     return this.retried(1, () => gate.run(() => this.logins.run(() => this.system.connect(settings, hop, why))));
@@ -147,6 +149,7 @@ export class SshNetwork {
       const leave = await this.logins.enter();
       const slow = setTimeout(leave, slowLoginMilliseconds);
       try {
+        this.transport.trace?.(hop.host, `CONNECT to ${describeRoute(hop)}`);
         const client = new SshClient(hop, await this.dial(hop, jump));
         this.clients.add(client);
         await client.logIn(algorithms, this.services).catch((error: unknown) => {
@@ -154,6 +157,9 @@ export class SshNetwork {
           throw error instanceof NoAnswerError && jump?.isOpen === false ? jumpHostLost(hop) : error;
         });
         return client;
+      } catch (error) {
+        this.transport.trace?.(hop.host, `FAILED ${describeError(error)}`);
+        throw error;
       } finally {
         clearTimeout(slow);
         leave();

@@ -18,6 +18,8 @@ export interface Circumstances {
   readonly timeoutSeconds?: number | undefined;
   /** The command must start with a program's file, by its whole path or in `path`. */
   readonly needsProgram?: boolean;
+  /** Its output is never shown. */
+  readonly isUnlogged?: boolean;
 }
 
 export function programOf(command: Command): string {
@@ -86,6 +88,9 @@ export async function runCheck(host: PlanContext, command: Command, circumstance
 }
 
 export async function runCommand(target: Target, host: PlanContext, command: Command, circumstances: Circumstances) {
-  const { timeoutSeconds } = circumstances;
-  return outcomeOf(await target.change(commandScript(command, circumstances), { timeoutSeconds }), host);
+  const options = {
+    timeoutSeconds: circumstances.timeoutSeconds,
+    live: circumstances.isUnlogged ? undefined : {},
+  };
+  return outcomeOf(await target.change(commandScript(command, circumstances), options), host);
 }

@@ -67,13 +67,13 @@ function found({ rc, output }: { rc: number; output: string }, { noLog }: Host) 
 }
 
 export const exec: ResourceType = (parameters, neighbours) => {
-  const circumstances = readCircumstances(parameters);
+  const logging = parameters.choice('logoutput', ['true', 'false', 'on_failure']) ?? 'on_failure';
+  const circumstances = { ...readCircumstances(parameters), isUnlogged: logging === 'false' };
   const { command, refresh, onlyif, unless } = readCommands(parameters, circumstances);
   const creates = parameters.texts('creates') ?? [];
   const refreshOnly = parameters.flag('refreshonly');
   const returns = parameters.texts('returns') ?? ['0'];
   const [tries = 1, pause = 0] = [parameters.number('tries'), parameters.number('try_sleep')];
-  const logging = parameters.choice('logoutput', ['true', 'false', 'on_failure']) ?? 'on_failure';
   if (tries < 1) throw parameters.invalid('tries', 'a number from 1 up');
   if (creates.some((path) => !path.startsWith('/'))) throw parameters.invalid('creates', 'an absolute path');
 

@@ -44,9 +44,9 @@ _d_send() {
   [ ${#_d_text} = $(($2 - $1)) ] || { _d_text=; tail -c +$(($1 + 1)) /proc/self/fd/0; }
 }
 _d_blank() { for _d_x in "$1.out" "$1.err"; do [ ! -s "$_d_x" ] || true >"$_d_x"; done; }
-# Empties the logs of all shells. The file "logs" lists those that were written to, and "task" says for which occurrence.
+# Empties the logs of all shells. The file "logs" lists where each command began to write, and "task" says for which occurrence.
 _d_drop() {
-  while read -r _d_l; do _d_blank "$_d_j/$_d_l"; done <"$_d_j/logs"
+  while read -r _d_l _d_x; do _d_blank "$_d_j/$_d_l"; done <"$_d_j/logs"
   true >"$_d_j/logs"
   [ ! -s "$_d_j/secret" ] || true >"$_d_j/secret"
 }
@@ -65,7 +65,7 @@ _d_orphans() {
   [ $# = 0 ] || find "$@" -prune -nouser -exec rm -rf {} + >/dev/null
 }
 _d_capture() {
-  echo $_d_log >>"$_d_j/logs"
+  echo $_d_log $_d_to1 $_d_to2 ${_d_e##*/} >>"$_d_j/logs"
   echo >&7
   # The shell tells a signal from an exit status above 128 only by a remark on its own standard error.
   set -- "$_d_j/$_d_log"
