@@ -102,5 +102,5 @@ test('bash completes commands, subcommands and options', async () => {
     tab() { COMP_WORDS=(drover "$@"); COMP_CWORD=$#; _drover; echo "\${COMPREPLY[*]}"; }
     tab rep; tab playbook x.yml --li; tab vault rek; tab vault rekey --new-vault-i`;
   const { stdout } = await shell(script);
-  assert.equal(stdout, 'report\n--list-hosts --list-tasks --list-tags --limit\nrekey\n--new-vault-id\n');
+  assert.equal(stdout, 'report\n--list-hosts --list-tasks --list-tags --live --limit\nrekey\n--new-vault-id\n');
 });
