@@ -122,9 +122,11 @@ function renameOrOverwriteCommand(adjustment: Adjustment, stage: Stage, { inPlac
 function stagedAdjustment({ path, replaces, wanted, madeWithMode }: Installation, snapshot: Snapshot): Adjustment {
   const current: Current = replaces ?? { kind: 'file', mode: madeWithMode ?? 0o666 & ~snapshot.umask };
   const adjustment = fullAdjustment(path, current, wanted, snapshot);
-  if (current.mode & (wanted.withheldRights ?? 0))
-    return { ...adjustment, mode: current.mode & ~(wanted.withheldRights ?? 0) };
   const { uid = replaces?.uid, gid = replaces?.gid } = adjustment;
+  const { withheldRights = 0 } = wanted;
+  // A folder's access list may give a new file more than the umask does, and set-id bits must not pass to a new owner.
+  if (replaces ? replaces.mode & withheldRights : withheldRights)
+    return { ...adjustment, mode: current.mode & ~withheldRights & (uid === replaces?.uid ? 0o7777 : 0o1777) };
   // The staged file has the old mode already.
   if (replaces && replaces.mode <= 0o777 && adjustment.mode === replaces.mode)
     return { ...adjustment, mode: undefined };

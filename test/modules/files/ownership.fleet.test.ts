@@ -77,6 +77,30 @@ test('a refused owner fails the task after the write, which withholds what the m
   }
 });
 
+test("a refused owner leaves no right of the folder's access list that the mode withholds", async () => {
+  await fleet.shell('h1', 'install -d -o ops /home/ops/team; setfacl -d -m g::rw,o::r /home/ops/team');
+  await runModule('copy', { dest: '/home/ops/team/a', content: 'new', owner: 'absent', mode: '0644' }, { target });
+  assert.equal(await fleet.shell('h1', 'stat --printf %a /home/ops/team/a'), '644');
+});
+
+test('a refused group gives no set-id bit to the new owner', async (context) => {
+  const asRoot = await fleetTarget(fleet, 'h1', { become: { method: 'sudo', user: 'root' } });
+  context.after(() => asRoot.close());
+  await prepare('ops:ops', '4755');
+  const args = { dest: path, content: 'new', owner: 'root', group: 'absent', mode: '0700' };
+  await runModule('copy', args, { target: asRoot.target });
+  assert.equal(await outcome(), 'root:ops 711');
+});
+
+test('a file that cannot be read is replaced by a private one, unless a backup is wanted', async () => {
+  await prepare('root:adm', '640');
+  const { msg } = await runModule('copy', { dest: path, content: 'new', backup: true }, { target });
+  assert.match(msg, /^Could not make backup/);
+  assert.equal(await fleet.shell('h1', `cat ${path}`), 'old\n');
+  await runModule('copy', { dest: path, content: 'new' }, { target });
+  assert.equal(await outcome(), 'ops:ops 700');
+});
+
 test('ini_file makes the folder of a file in which it has nothing to remove', async () => {
   const args = { path: '/home/ops/made/a.ini', section: 's', option: 'o', state: 'absent' };
   assert.equal((await runModule('community.general.ini_file', args, { target })).changed, false);
