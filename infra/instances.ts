@@ -17,14 +17,16 @@ export function grantInstances(
 ): void {
   const arn = (service: string, resource: string, account?: string) =>
     Stack.of(grantee).formatArn({ service, resource, region: '*', account });
-  const onInstances = (action: string, conditions: Record<string, Record<string, unknown>>) =>
-    Grant.addToPrincipal({ grantee, actions: [action], resourceArns: [arn('ec2', 'instance/*')], conditions });
+  const instances = arn('ec2', 'instance/*');
+  const allowIf = (action: string, resource: string, conditions: Record<string, Record<string, unknown>>) =>
+    Grant.addToPrincipal({ grantee, actions: [action], resourceArns: [resource], conditions });
   if (sessionManager) {
-    // Without this check, a session that names no document would be a shell.
+    // Without this check, a session that names no document would be a shell. AWS wants it in each statement.
     const BoolIfExists = { 'ssm:SessionDocumentAccessCheck': 'true' };
-    onInstances('ssm:StartSession', { ...having('ssm:resourceTag', sessionManager), BoolIfExists });
-    allow(grantee, ['ssm:StartSession'], [arn('ssm', 'document/AWS-StartSSHSession', '')]);
+    allowIf('ssm:StartSession', instances, { ...having('ssm:resourceTag', sessionManager), BoolIfExists });
+    allowIf('ssm:StartSession', arn('ssm', 'document/AWS-StartSSHSession', ''), { BoolIfExists });
     allow(grantee, ['ssm:TerminateSession', 'ssmmessages:OpenDataChannel'], [arn('ssm', 'session/*')]);
   }
-  if (instanceConnect) onInstances('ec2-instance-connect:SendSSHPublicKey', having('aws:ResourceTag', instanceConnect));
+  if (instanceConnect)
+    allowIf('ec2-instance-connect:SendSSHPublicKey', instances, having('aws:ResourceTag', instanceConnect));
 }

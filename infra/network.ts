@@ -10,7 +10,7 @@ import {
 } from 'aws-cdk-lib/aws-ec2';
 import { Construct } from 'constructs';
 import type { NetworkResources } from '../shared/backend/aws/resources.ts';
-import { type EndpointName, neededEndpoints } from '../shared/triggers/endpoints.ts';
+import { type EndpointName, keyService, neededEndpoints } from '../shared/triggers/endpoints.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
 import type { DroverProps } from './props.ts';
 
@@ -52,14 +52,16 @@ export class Network extends Construct {
       );
     }
     this.vpc = vpc;
-    this.resources = { vpc: vpc.vpcId, subnets: subnets.map(({ subnetId }) => subnetId) };
+    const forSessions = props.sessionManager ? sessionEndpoints : [];
+    const alsoCalls = [...forSessions, ...(props.instanceConnect ? [keyService] : [])];
+    this.resources = { vpc: vpc.vpcId, subnets: subnets.map(({ subnetId }) => subnetId), alsoCalls };
     this.vpcSubnets = props.vpcSubnets ?? { subnets };
     this.securityGroups = [
       ...(props.securityGroups ?? [new SecurityGroup(this, 'Executors', { vpc, description: 'Drover executors' })]),
     ];
     const isolated = subnets.some((subnet) => vpc.isolatedSubnets.some(({ subnetId }) => subnetId === subnet.subnetId));
     const wanted = props.createVpcEndpoints ?? isolated;
-    const usual: EndpointName[] = [...neededEndpoints, ...(props.sessionManager ? sessionEndpoints : [])];
+    const usual: EndpointName[] = [...neededEndpoints, ...forSessions];
     if (wanted) this.createEndpoints(wanted === true ? usual : wanted);
   }
 

@@ -1,4 +1,5 @@
 import type { Account, SubnetRoutes } from '../../shared/backend/aws/account.ts';
+import { keyService } from '../../shared/triggers/endpoints.ts';
 import { DroverError } from '../../shared/utilities/diagnostic.ts';
 import { failed, passed, type Step } from './steps.ts';
 
@@ -14,7 +15,8 @@ function routesStep(subnets: readonly SubnetRoutes[]): Step {
   }
   const { subnet, isPublic, lacks } = cutOff;
   const fault = isPublic ? 'is public, where Lambda cannot use the internet gateway,' : 'has no NAT gateway';
-  const remedy = 'Deploy to private subnets with a NAT gateway, or set reachAws to new-endpoints.';
+  const otherwise = lacks.includes(keyService) ? 'without a VPC' : 'set reachAws to new-endpoints';
+  const remedy = `Deploy to private subnets with a NAT gateway, or ${otherwise}.`;
   return failed(
     'routes',
     new DroverError(`${subnet} ${fault} and has no endpoint for ${lacks.join(', ')}.`, { remedy }),

@@ -123,6 +123,7 @@ const execKinds = Object.entries(execPlugins).flatMap(([fullName, plugin]): [str
   return [
     [name, kind],
     [fullName, kind],
+    ...(name === 'docker' ? [['community.general.docker', kind] satisfies [string, Kind]] : []),
   ];
 });
 

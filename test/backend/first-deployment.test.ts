@@ -8,15 +8,16 @@ import { droverBin, eventually, project, start } from '../support/cli.ts';
 const play = (task, keywords = '') => `- {hosts: all, gather_facts: false, ${keywords} tasks: [{${task}}]}\n`;
 const playbook = ['playbook', '-i', 'a,b', '-c', 'local', 'play.yml'];
 
-const vpc = 'vpc: {id: vpc-0123456789abcdef0, subnets: [subnet-1, subnet-2], reachAws: nat}\n';
+const vpc = 'vpc: {id: vpc-0123456789abcdef0, subnets: [subnet-1, subnet-2], reachAws: nat}\nsessionManager: {a: b}\n';
 const items = (name, texts) => `<${name}>${texts.map((text) => `<item>${text}</item>`).join('')}</${name}>`;
+const peering = '<state>active</state><vpcPeeringConnectionId>pcx-1</vpcPeeringConnectionId>';
 const routeTable = (id, association, target) =>
   `<routeTableId>${id}</routeTableId>${items('associationSet', [association])}` +
-  items('routeSet', [`<destinationCidrBlock>0.0.0.0/0</destinationCidrBlock><state>active</state>${target}`]);
+  items('routeSet', [peering, `<destinationCidrBlock>0.0.0.0/0</destinationCidrBlock><state>active</state>${target}`]);
 const endpoint = (service, fields) =>
   `<serviceName>com.amazonaws.us-east-1.${service}</serviceName><state>available</state>${fields}`;
 const gateways = ['s3', 'dynamodb'].map((name) => endpoint(name, items('routeTableIdSet', ['rtb-main'])));
-const interfaces = ['sqs', 'secretsmanager'].map((name) =>
+const interfaces = ['sqs', 'secretsmanager', 'ssm', 'ssmmessages'].map((name) =>
   endpoint(name, '<privateDnsEnabled>true</privateDnsEnabled>'),
 );
 
@@ -90,7 +91,10 @@ describe('a stack', { concurrency: true }, () => {
     }
     try {
       const cutOff = await examine(gateways);
-      assert.match(cutOff.fault.detail, /^subnet-2 is public, .* no endpoint for sqs, secretsmanager\.$/);
+      assert.match(
+        cutOff.fault.detail,
+        /^subnet-2 is public, .* no endpoint for sqs, secretsmanager, ssm, ssmmessages\.$/,
+      );
       const { ok, steps } = await examine([...gateways, ...interfaces]);
       const step = (wanted) => steps.find(({ name }) => name === wanted);
       assert.deepEqual([ok, step('routes').detail], [true, 'subnet-1 by nat-1, subnet-2 by endpoints']);

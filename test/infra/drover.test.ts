@@ -183,5 +183,11 @@ test('sessions and pushed keys are granted only for instances with the tags, and
       ['ec2-instance-connect:SendSSHPublicKey', { StringEquals: { 'aws:ResourceTag/Fleet': 'web' } }],
     ],
   );
+  assert.deepEqual(
+    statements
+      .filter(({ Action }) => Action.includes('ssm:StartSession'))
+      .map(({ Condition }) => Condition?.BoolIfExists),
+    Array(2).fill({ 'ssm:SessionDocumentAccessCheck': 'true' }),
+  );
   assert.throws(() => deploy({ sessionManager: {} }), /at least one tag/);
 });

@@ -30,6 +30,7 @@ const hosts = {
     ansible_docker_working_dir: '/w',
     ansible_docker_privileged: true,
   },
+  dockerold: { ansible_connection: 'community.general.docker' },
   podman: { ansible_connection: 'podman' },
   podmanful: {
     ansible_connection: 'containers.podman.podman',

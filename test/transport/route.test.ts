@@ -11,10 +11,10 @@ import { type Hop, RoutePlanner } from '../../shared/transport/ssh/route.ts';
 import { splitWords } from '../../shared/utilities/words.ts';
 import { localSettings, openTarget } from '../support/transport.ts';
 
-function plan({ config = '', args = '', files = {}, ...overrides }): Hop {
+function plan({ config = '', args = '', files = {}, env = {}, defaults, ...overrides }): Hop {
   const all = { '/home/me/.ssh/config': config, '/etc/ssh/ssh_config': 'User me', ...files };
   const readFile = (path: string) => (path in all ? Buffer.from(all[path]) : undefined);
-  const transport = { env: { HOME: '/home/me' }, readFile, warn() {} };
+  const transport = { env: { HOME: '/home/me', ...env }, defaults, readFile, warn() {} };
   const settings: ConnectionSettings = { ...localSettings, kind: 'ssh', host: 'web', sshArguments: splitWords(args) };
   return new RoutePlanner(new SshConfig(transport), transport, { ...settings, ...overrides }).plan();
 }
@@ -113,6 +113,30 @@ for (const [line, session] of sessionLines) {
   test(`ProxyCommand ${line} is ${session ? 'a session of ours' : 'run'}`, () =>
     assert.deepEqual(plan({ config: `ProxyCommand ${line}`, host: instance.id }).session, session));
 }
+
+test('behind a web proxy the aws program is run, except on a stack', () => {
+  const given = { config: `ProxyCommand ${start}`, host: instance.id, env: { HTTPS_PROXY: 'http://proxy.invalid' } };
+  assert.deepEqual(
+    [plan(given).session, plan({ ...given, defaults: {} }).session],
+    [undefined, { instance, port: 22 }],
+  );
+});
+
+test("a stack starts a session with its own role, whatever the caller's profile", () => {
+  for (const given of [
+    { config: `ProxyCommand ${start} --profile ops` },
+    { aws: { usesSession: true, profile: 'ops' } },
+  ]) {
+    const profileWith = (defaults) => plan({ ...given, host: instance.id, defaults }).session.instance.profile;
+    assert.deepEqual([profileWith(undefined), profileWith({})], ['ops', undefined]);
+  }
+});
+
+test('an address that is an instance id beats the identity from the inventory', () => {
+  const defaults = { sessionManager: true, instanceConnect: true };
+  const { session, pushesKeyTo } = plan({ host: instance.id, identity: 'i-0000000000000000f', defaults });
+  assert.deepEqual([session.instance.id, pushesKeyTo.id], [instance.id, instance.id]);
+});
 
 test('the tokens %k, %j and %C', () => {
   const key = (config) => plan({ config: `Host web\nHostName db\nIdentityFile /%k+%j+%C\n${config}` }).identityFiles;

@@ -96,6 +96,17 @@ test("the usual ProxyCommand needs no aws program, and the host's key is pinned 
   assert.equal(sessions.open, 0);
 });
 
+test("aws_ssm gets in although ansible.cfg names other hosts' key, and nothing names a region", async () => {
+  const folder = project({ hosts, 'ansible.cfg': `[defaults]\nprivate_key_file = ${fleet.folder}/key\n` }, { fleet });
+  const { stdout } = await through(folder, [
+    'env',
+    '-u',
+    'AWS_REGION',
+    ...drover('run', 'h1', '-i', 'hosts', '-a', 'hostname'),
+  ]);
+  assert.match(stdout, /^h1$/m);
+});
+
 test('an instance without an agent, and a port without sshd, are unreachable by name', async () => {
   const inventory = `${instanceIdOf('h9')}\n${instanceIdOf('h1')} ansible_port=23\n[all:vars]\nansible_aws_ssm_retries=0\n`;
   const words = drover('run', 'all', '-i', 'hosts', '-c', 'amazon.aws.aws_ssm', '-m', 'ping');

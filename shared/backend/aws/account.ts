@@ -30,7 +30,7 @@ export interface Account {
   routes(): Promise<SubnetRoutes[]>;
 }
 
-async function readRoutes({ vpc, subnets }: NetworkResources, env: Environment, { call }: Caller) {
+async function readRoutes({ vpc, subnets, alsoCalls = [] }: NetworkResources, env: Environment, { call }: Caller) {
   const ec2 = new EC2Client(clientConfig(env));
   const Filters = [{ Name: 'vpc-id', Values: [vpc] }];
   const [{ RouteTables = [] }, { VpcEndpoints = [] }] = await Promise.all([
@@ -44,7 +44,8 @@ async function readRoutes({ vpc, subnets }: NetworkResources, env: Environment, 
     const routes = table?.Routes?.filter(({ State }) => State === 'active') ?? [];
     const outward = routes.find(({ DestinationCidrBlock }) => DestinationCidrBlock === '0.0.0.0/0');
     const isPublic = outward?.GatewayId?.startsWith('igw-') ?? false;
-    const [exit] = routes.flatMap(
+    // Beside a default route, those to other networks are hardly meant for AWS's services.
+    const [exit] = (outward ? [outward] : routes).flatMap(
       (route) =>
         route.NatGatewayId ??
         route.TransitGatewayId ??
@@ -59,7 +60,12 @@ async function readRoutes({ vpc, subnets }: NetworkResources, env: Environment, 
         State?.toLowerCase() === 'available' &&
         (PrivateDnsEnabled || RouteTableIds?.includes(table?.RouteTableId ?? '')),
     ).map(({ ServiceName = '' }) => ServiceName.replace(/.*\./, ''));
-    return { subnet, isPublic, exit, lacks: neededEndpoints.filter((service) => !served.includes(service)) };
+    return {
+      subnet,
+      isPublic,
+      exit,
+      lacks: [...neededEndpoints, ...alsoCalls].filter((service) => !served.includes(service)),
+    };
   });
 }
 

@@ -41,7 +41,11 @@ export function denialOf(error: unknown): string | undefined {
   return /KMS/.test(message) ? `${message}. ${keyRemedy}` : message;
 }
 
-function describeFailure(error: unknown): string {
+/** Whether it came from AWS, and not from the way there. */
+export const isAnswer = (error: unknown): boolean =>
+  error instanceof Error && (error as SdkError).$metadata?.httpStatusCode !== undefined;
+
+export function describeFailure(error: unknown): string {
   const message = `${describeError(error)} (${errorName(error)})`;
   const isUnanswered = errorName(error) === 'TimeoutError';
   return isUnanswered ? `${message}. In a VPC, this service needs an endpoint or a NAT gateway` : message;

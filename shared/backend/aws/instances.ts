@@ -1,10 +1,9 @@
 import { UnreachableError } from '../../transport/api.ts';
 import { NoAnswerError } from '../../transport/connection.ts';
-import type { AwsPlace, InstanceService } from '../../transport/ssm/api.ts';
+import { type AwsPlace, type InstanceService, NotAskedError } from '../../transport/ssm/api.ts';
 import { cached } from '../../utilities/cache.ts';
-import { describeError } from '../../utilities/diagnostic.ts';
 import { backoff, sleep } from '../../utilities/waiting.ts';
-import { isTransient } from './call.ts';
+import { describeFailure, isAnswer, isTransient } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 
 /** AWS limits these calls for a whole account and region, to a few a second. */
@@ -29,8 +28,8 @@ function pacer(spacing: number) {
         const isThrottled = name.startsWith('Throttl');
         giveUp ??= Date.now() + (isThrottled ? seconds : Math.min(seconds, 10)) * 1000;
         if (!(error instanceof Error && isTransient(error)) || Date.now() > giveUp) {
-          const Failure = notReady.test(name) ? NoAnswerError : UnreachableError;
-          throw new Failure(`Could not ${purpose}: ${describeError(error)} (${name})`);
+          const Failure = notReady.test(name) ? NoAnswerError : isAnswer(error) ? UnreachableError : NotAskedError;
+          throw new Failure(`Could not ${purpose}: ${describeFailure(error)}`);
         }
         if (isThrottled) next = Math.max(next, Date.now());
         await sleep(backoff(tries), signal);
@@ -42,12 +41,14 @@ function pacer(spacing: number) {
 async function openPlace(env: Environment, { region, profile, credentials }: AwsPlace) {
   const sdk = await import('./sdk.ts');
   const base = clientConfig({ ...env, AWS_PROFILE: profile ?? env.AWS_PROFILE });
-  const config = {
+  const given = {
     ...base,
     region: region ?? base.region,
     maxAttempts: 1,
     ...(credentials && { credentials, profile: undefined }),
   };
+  // Ansible's default, for when not even a profile names one.
+  const config = { ...given, region: await new sdk.SSMClient(given).config.region().catch(() => 'us-east-1') };
   const pacers = { start: pacer(spacingMilliseconds), push: pacer(spacingMilliseconds / 4), terminate: pacer(0) };
   return {
     sdk,

@@ -1,7 +1,7 @@
 // Both ends of the call by which the sweeper learns whether executors can work.
 import type { Trouble } from '../../run/api.ts';
 import { describeError } from '../../utilities/diagnostic.ts';
-import { denialOf } from './call.ts';
+import { denialOf, isAnswer } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 import type { StorageResources } from './resources.ts';
 import {
@@ -51,7 +51,7 @@ export async function answerProbe(resources: StorageResources, env: Environment)
     if (outcome?.status !== 'rejected') continue;
     const denial = denialOf(outcome.reason);
     if (denial) return { trouble: { kind: 'denied', cause: `an executor could not use ${service}: ${denial}` } };
-    if (!outcome.reason?.$metadata?.httpStatusCode) silent.push(service);
+    if (!isAnswer(outcome.reason)) silent.push(service);
   }
   if (silent.length === 0) return {};
   const cause = `executors get no answer from ${new Intl.ListFormat('en').format(silent)}. ${likelyCause}`;

@@ -15,6 +15,8 @@ export const executorVariable = 'DROVER_EXECUTOR';
 export interface NetworkResources {
   readonly vpc: string;
   readonly subnets: readonly string[];
+  /** The services by which executors get into hosts, as VPC endpoints name them. */
+  readonly alsoCalls?: readonly string[];
 }
 
 export interface StorageResources {

@@ -85,7 +85,8 @@ export class Identities {
   private async *keyAttempts(hop: Hop, notes: string[]): AsyncGenerator<AnyAuthMethod, void> {
     const { user: username, agent, identitiesOnly } = hop;
     const isNamed = hop.identityFiles.length > 0;
-    if (hop.pushesKeyTo) yield* this.pushedKeyAttempt(hop.pushesKeyTo, username, notes);
+    const { pushesKeyTo, pushesKeyLate } = hop;
+    if (pushesKeyTo && !pushesKeyLate) yield* this.pushedKeyAttempt(pushesKeyTo, username, notes);
     const keys = await this.keyTexts(hop, notes);
     const offer = function* (name: string, key: ParsedKey | KeyProblem): Generator<AnyAuthMethod> {
       if (typeof key === 'string') notes.push(`${name} ${problems[key]}`);
@@ -101,6 +102,7 @@ export class Identities {
 
     const agentFirst = !isNamed && !identitiesOnly && hop.privateKey === undefined;
     if (!agentFirst) yield* offerOpen();
+    if (pushesKeyTo && pushesKeyLate) yield* this.pushedKeyAttempt(pushesKeyTo, username, notes);
     if (agent) {
       const named = [...keys].flatMap(([name, text]) => this.publicHalves(name, text));
       const isWanted = (key: ParsedKey) => named.some((half) => half.includes(key.getPublicSSH()));

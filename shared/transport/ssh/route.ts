@@ -17,6 +17,8 @@ export interface Hop extends Endpoint, Credentials {
   readonly session?: { readonly instance: Instance; readonly port: number } | undefined;
   /** The login uses a key that EC2 Instance Connect puts there. */
   readonly pushesKeyTo?: Instance | undefined;
+  /** That key is pushed only after the named ones have been refused. */
+  readonly pushesKeyLate?: boolean;
   readonly family: 4 | 6 | undefined;
   readonly bindAddress: string | undefined;
   readonly timeoutSeconds: number;
@@ -117,18 +119,30 @@ export class RoutePlanner {
       privateKey,
       passphrase,
       identity: hop.identity ?? identity,
-      pushesKeyTo: this.keyReceiver(hop),
+      ...this.pushedKey(hop),
     };
   }
 
   /** The EC2 instance that the host is, if its variables or its address say so. */
   private instanceAt(host: string): Instance | undefined {
-    const id = [this.settings.identity, host].find(isInstanceId);
+    const id = [host, this.settings.identity].find(isInstanceId);
     const { region, profile, credentials } = this.settings.aws ?? {};
-    return id === undefined ? undefined : { id, region, profile, credentials };
+    return id === undefined ? undefined : this.asCalledHere({ id, region, profile, credentials });
   }
 
-  private keyReceiver(hop: Hop): Instance | undefined {
+  /** The caller's profiles stay at home: a stack calls with its own role. */
+  private asCalledHere(instance: Instance): Instance {
+    return this.transport.defaults ? { ...instance, profile: undefined } : instance;
+  }
+
+  /** Our own calls to AWS would not go through the web proxy that the `aws` program uses. */
+  private sessionOf(command: string): Hop['session'] {
+    const { env, defaults } = this.transport;
+    const session = !defaults && (env.https_proxy || env.HTTPS_PROXY) ? undefined : sessionOfCommand(command);
+    return session && { ...session, instance: this.asCalledHere(session.instance) };
+  }
+
+  private pushedKey(hop: Hop): Pick<Hop, 'pushesKeyTo' | 'pushesKeyLate'> {
     const { aws, privateKeyFile, privateKey } = this.settings;
     const { defaults } = this.transport;
     const instance = hop.session?.instance ?? this.instanceAt(hop.host);
@@ -137,9 +151,12 @@ export class RoutePlanner {
         remedy: 'Set drover_host_identity to it.',
       });
     }
-    // Ansible's aws_ssm needs no key, so its inventories name none.
-    const isUsual = defaults ? defaults.instanceConnect : aws?.usesSession && !privateKeyFile && !privateKey;
-    return (aws?.pushesKey ?? isUsual) ? instance : undefined;
+    if (!(aws?.pushesKey ?? (defaults ? defaults.instanceConnect : aws?.usesSession))) return {};
+    // Ansible's aws_ssm uses no key, so one that is named may well be meant for other hosts.
+    return {
+      pushesKeyTo: instance,
+      pushesKeyLate: !defaults && !aws?.pushesKey && Boolean(privateKeyFile || privateKey),
+    };
   }
 
   private hop(wish: Wish): Hop {
@@ -226,7 +243,7 @@ export class RoutePlanner {
     // `-o ProxyCommand="..."` may still have its quotes.
     const proxyCommand = this.config.expand(command.replace(/^"([^"]*)"$/, '$1'), endpoint, options);
     const jump = this.jumpOfCommand(proxyCommand, endpoint, wish.depth + 1);
-    return jump ? through(jump) : { via: [], proxyCommand, session: sessionOfCommand(proxyCommand) };
+    return jump ? through(jump) : { via: [], proxyCommand, session: this.sessionOf(proxyCommand) };
   }
 
   /** The last of `a,b,c`, reached through the others. The target's command line does not apply to them. */
