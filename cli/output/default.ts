@@ -83,7 +83,10 @@ class DefaultOutput {
     if (!origin || this.origins.has(origin)) return;
     this.origins.add(origin);
     const cause = textField(result, 'msg').split('\n', 1)[0];
-    print(`[ERROR]: Task failed${cause ? `: ${cause}` : '.'}\nOrigin: ${origin}\n`, 'red');
+    print(
+      `[ERROR]: Task failed${cause ? `: ${cause.replace(/^Task failed: /, '')}` : '.'}\nOrigin: ${origin}\n`,
+      'red',
+    );
   }
 
   /** Banner, diff and warnings come before the line itself. The host stands between `before` and `after`. */

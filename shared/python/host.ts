@@ -24,6 +24,7 @@ export class PythonHost {
   /** Set during `callNow`. */
   private unsent: string[] | undefined;
   private failure: Error | undefined;
+  private isAbandoned = false;
 
   /** `programs` are those that the interpreter already has. */
   constructor(open: (listener: ChannelListener) => PythonChannel, programs: readonly string[] = [core.name]) {
@@ -77,6 +78,11 @@ export class PythonHost {
     this.channel.stop();
   }
 
+  stopWhenIdle(): void {
+    this.isAbandoned = true;
+    if (this.pending.size === 0) this.stop();
+  }
+
   private begin(program: PythonProgram, name: string, args: readonly unknown[], pending: Pending): void {
     if (this.failure) throw this.failure;
     const id = this.nextId++;
@@ -109,6 +115,7 @@ export class PythonHost {
     if (this.pending.size === 0) this.channel.hold(false);
     if (reply[0] === 'done') pending?.resolve(reply[2]);
     else pending?.reject(new DroverError(reply[2]));
+    if (this.isAbandoned) this.stopWhenIdle();
   }
 
   private async answer(answerer: Answerer | undefined, id: bigint, question: string, args: Value[]): Promise<void> {

@@ -13,7 +13,7 @@ export interface SidecarOptions {
 }
 
 /** A process that makes many runs, as one that uses the library may, must not keep the interpreters of each. */
-const abandoned = new FinalizationRegistry<PythonHost>((host) => host.stop());
+const abandoned = new FinalizationRegistry<PythonHost>((host) => host.stopWhenIdle());
 
 /** The Python of one project. Nothing is looked for or started before a plugin needs it. */
 export class Sidecar {

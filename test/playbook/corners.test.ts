@@ -338,6 +338,13 @@ test('text from an inventory script is never evaluated', async () => {
   assert.deepEqual((await runProject(options)).printed, ['failed', 'failed', 'failed']);
 });
 
+test('a task that fails without a word has a message for its rescue', async () => {
+  const rescued =
+    '{block: [{set_fact: {a: 1}, failed_when: true}], rescue: [debug: {msg: "{{ ansible_failed_result.msg }}"}]}';
+  const { printed } = await runProject(project({ 'play.yml': play([rescued]) }));
+  assert.match(JSON.stringify(printed), /Task failed: Action failed: Unknown error\./);
+});
+
 for (const plugin of ['connection_plugins/ssh.py', 'roles/r/become_plugins/sudo.py']) {
   test(`${plugin} is refused by name`, async () => {
     const options = project({ 'play.yml': play([], 'roles: [r]'), 'roles/r/tasks/main.yml': '', [plugin]: '' });

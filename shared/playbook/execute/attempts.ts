@@ -144,6 +144,11 @@ async function attemptUntilDone(context: TaskContext, scope: LayeredScope, prepa
   }
 }
 
+/** A `rescue` may count on `ansible_failed_result.msg`. */
+function explainFailure(result: Dict): void {
+  if (isSet(result, 'failed') && !result.has('msg')) result.set('msg', 'Task failed: Action failed: Unknown error.');
+}
+
 export async function runOnce(context: TaskContext, given: LayeredScope): Promise<Ending> {
   const preparation = await skipOrPrepare(context, given);
   if ('ending' in preparation) return preparation.ending;
@@ -152,6 +157,7 @@ export async function runOnce(context: TaskContext, given: LayeredScope): Promis
   context.prepared = prepared;
   try {
     const effects = await underTaskTimeout(prepared.timeout, () => attemptUntilDone(context, scope, prepared));
+    explainFailure(effects.result);
     return Object.assign({}, handling, effects, { noLog: handling.noLog || effects.isSecret === true });
   } catch (error) {
     const isUnloadable = isDynamicInclude(context.task.action);

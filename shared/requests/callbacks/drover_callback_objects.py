@@ -136,7 +136,7 @@ def with_summaries(fields, has_failed):
             fields[name] = [summary(event=event(notice)) for notice in fields[name]]
     trace = fields.pop('exception', None)
     if has_failed:
-        message = 'Task failed: %s' % fields['msg'] if fields.get('msg') else 'Task failed.'
+        message = 'Task failed: %s' % str(fields['msg']).removeprefix('Task failed: ') if fields.get('msg') else 'Task failed.'
         fields['exception'] = _messages.ErrorSummary(event=_messages.Event(msg=message, formatted_traceback=trace))
     return fields
 
