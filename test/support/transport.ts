@@ -3,6 +3,7 @@ import type {
   BecomeSettings,
   ConnectionSettings,
   JournalRecord,
+  RunningCommand,
   TaskAccess,
   TransportOptions,
 } from '../../shared/transport/api.ts';
@@ -67,10 +68,15 @@ export function openTarget(connection: ConnectionSettings, choices: TargetChoice
   const { become, environment = new Map() } = choices;
   const transport = testTransport(choices.transport);
   const journals = memoryBook();
-  const session = transport.session(taskAccess({ journals }));
+  const running: RunningCommand[] = [];
+  const watch = (command: RunningCommand) => {
+    running.push(command);
+    return () => running.pop();
+  };
+  const session = transport.session(taskAccess({ journals, watch }));
   async function close() {
     await transport.removeJournals([...journals.records.values()]);
     await transport.close();
   }
-  return { target: session.target({ connection, become, environment }), session, close };
+  return { target: session.target({ connection, become, environment }), session, running, close };
 }

@@ -3,8 +3,9 @@ import { createHash, randomBytes } from 'node:crypto';
 import { Writable } from 'node:stream';
 import { after, before, describe, test } from 'node:test';
 import fc from 'fast-check';
-import { type ByteSource, type Target, TimeoutError } from '../../shared/transport/api.ts';
+import { type ByteSource, type RunningCommand, type Target, TimeoutError } from '../../shared/transport/api.ts';
 import { Script, sh } from '../../shared/transport/script.ts';
+import { eventually } from '../support/cli.ts';
 
 const printing = [
   { title: 'nothing', script: 'true' },
@@ -26,12 +27,16 @@ function repeated(block: Buffer, times: number, length = block.length * times): 
 }
 
 /** What must hold for every shell, on every kind of connection. */
-export function describeShell(name: string, open: () => Promise<{ target: Target; close(): Promise<void> }>) {
+export function describeShell(
+  name: string,
+  open: () => Promise<{ target: Target; running: RunningCommand[]; close(): Promise<void> }>,
+) {
   describe(name, () => {
     let target: Target;
     let close: () => Promise<void>;
+    let running: RunningCommand[];
     before(async () => {
-      ({ target, close } = await open());
+      ({ target, close, running } = await open());
     });
     after(() => close());
 
@@ -41,6 +46,17 @@ export function describeShell(name: string, open: () => Promise<{ target: Target
       change: (script, options = {}) => target.change(script, options),
     };
     const output = async (script: Script) => (await target.change(script)).stdout.toString();
+
+    test('a second shell sees what a change has printed so far, and nothing of the one before', async () => {
+      await output(sh`echo earlier; echo earlier >&2`);
+      const script = sh`echo 0123456789; echo oops >&2; sleep 2`;
+      const change = target.change(script, { live: {} });
+      const peek = async (seen, most) =>
+        (await running[0]?.peek(seen, most))?.map(({ start, bytes }) => `${start} ${bytes}`);
+      await eventually(async () => (await peek([0, 0], 100))?.join('') === '0 0123456789\n0 oops\n');
+      assert.deepEqual(await peek([2, 5], 4), ['7 789\n', '5 ']);
+      assert.equal(String((await change).stdout), '0123456789\n');
+    });
 
     for (const [way, run] of Object.entries(ways)) {
       for (const { title, script, stdout = '', stderr = '', rc = 0 } of printing) {
