@@ -8,7 +8,7 @@ import { toDict } from '../values/plain.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';
 import { type Site, standpointOf, templarFor } from './environment.ts';
 import { mayBeHidden } from './execute/context.ts';
-import { asPlay, asTask, type Lineage } from './model.ts';
+import { asPlay, asTask, type Lineage, writtenPlay } from './model.ts';
 import { loaded } from './program.ts';
 import type { Project } from './project.ts';
 import { scopeInRun } from './variables/scope.ts';
@@ -42,12 +42,6 @@ export function taskDetails(options: ProgramOptions, node: TaskNode, userPaths: 
     role: role ? { name: role.shortName, collection: role.collection ?? null, path: userPaths(role.path) } : null,
   });
 }
-
-const taskLists = new Set<Value>(['roles', 'pre_tasks', 'tasks', 'post_tasks', 'handlers']);
-
-/** A play as it is written, without its tasks. */
-export const writtenPlay = ({ written, vars }: Lineage['play']): Dict =>
-  new Map([...written].filter(([name]) => !taskLists.has(name))).set('vars', vars);
 
 export const playDetails = (node: PlayNode): Dict => writtenPlay(asPlay(node).lineage.play);
 

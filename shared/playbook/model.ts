@@ -132,3 +132,9 @@ export function conditionsOf(owner: Dict, keyword: string, fallback?: Position):
   if (!isList(written)) return [{ value: written, at, isUnsafe: isUnsafeEntry(owner, keyword) }];
   return written.map((value, index) => ({ value, at, isUnsafe: isUnsafeEntry(written, index) }));
 }
+
+const taskLists = new Set<Value>(['roles', 'pre_tasks', 'tasks', 'post_tasks', 'handlers']);
+
+/** A play as it is written, without its tasks. */
+export const writtenPlay = ({ written, vars }: Lineage['play']): Dict =>
+  new Map([...written].filter(([name]) => !taskLists.has(name))).set('vars', vars);

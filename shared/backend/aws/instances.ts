@@ -1,9 +1,9 @@
 import { UnreachableError } from '../../transport/api.ts';
 import { NoAnswerError } from '../../transport/connection.ts';
-import { type AwsPlace, type InstanceService, NotAskedError } from '../../transport/ssm/api.ts';
+import type { AwsPlace, InstanceService } from '../../transport/ssm/api.ts';
 import { cached } from '../../utilities/cache.ts';
 import { backoff, sleep } from '../../utilities/waiting.ts';
-import { describeFailure, isAnswer, isTransient } from './call.ts';
+import { describeFailure, isTransient } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 
 /** AWS limits these calls for a whole account and region, to a few a second. */
@@ -28,7 +28,7 @@ function pacer(spacing: number) {
         const isThrottled = name.startsWith('Throttl');
         giveUp ??= Date.now() + (isThrottled ? seconds : Math.min(seconds, 10)) * 1000;
         if (!(error instanceof Error && isTransient(error)) || Date.now() > giveUp) {
-          const Failure = notReady.test(name) ? NoAnswerError : isAnswer(error) ? UnreachableError : NotAskedError;
+          const Failure = notReady.test(name) ? NoAnswerError : UnreachableError;
           throw new Failure(`Could not ${purpose}: ${describeFailure(error)}`);
         }
         if (isThrottled) next = Math.max(next, Date.now());

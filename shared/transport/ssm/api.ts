@@ -1,8 +1,3 @@
-import { UnreachableError } from '../api.ts';
-
-/** AWS has not heard a call, for want of credentials or of a way there. */
-export class NotAskedError extends UnreachableError {}
-
 /** Who asks AWS, and in which region. What is left out comes from the environment. */
 export interface AwsPlace {
   readonly region?: string | undefined;
