@@ -108,6 +108,29 @@ test('only a run that came to the task on that host ends a difference', async ()
   assert.equal((await drift(place)).verdict, 'equal');
 });
 
+test('a task stays the same when variables change its name, and namesakes stay apart', async () => {
+  const { write, run, check, open, place, shell } = fleet();
+  const copy = (name, file) => `- name: ${name}\n  copy: {content: x, dest: "{{ inventory_hostname }}.${file}"}\n`;
+  const copies =
+    copy('For {{ inventory_hostname }}', 'own') + copy('Same', 'one') + copy('Same', 'two') + copy('', 'x');
+  write('play.yml', play(copies));
+  await run();
+  await shell('rm web2.own web1.one web3.x');
+  const first = await check();
+  await shell('mv web1.two web1.one');
+  await check({ limit: 'web2' });
+  write('play.yml', `# moved\n${play(copies)}`);
+  await check({ limit: 'web2' });
+  const latest = await check();
+  assert.deepEqual(await open(), [
+    ['For web1', first, 'web2'],
+    ['copy', first, 'web3'],
+    ['Same', latest, 'web1'],
+  ]);
+  await run({ limit: 'web2,web3' });
+  assert.deepEqual([await open(), (await drift(place)).mended[0].hosts], [[['Same', latest, 'web1']], ['web2']]);
+});
+
 test('drift reads a manifest, and a stack whose hosts are split', async () => {
   const { shell, cwd, write } = localProject(
     'web[1:3]',

@@ -107,14 +107,15 @@ test('explain says what only a run can tell, and starts nothing', async () => {
 - set_fact: {flavour: deb}
   when: ansible_os_family == 'Debian'
 - set_fact: {piped: "{{ lookup('pipe', 'touch ran') }}"}
-- include_vars: "{{ ansible_distribution }}.yml"`,
+- include_vars: "{{ ansible_distribution }}.yml"
+- {debug: {var: each}, loop: [1], vars: {each: "{{ item }}", minute: "{{ 60 | random }}"}}`,
     {
       keywords:
         '  vars: {cores: "{{ ansible_processor_vcpus | default(1) }}", direct: "{{ lookup(\'pipe\', \'touch ran\') }}"}\n',
     },
   );
   const ask = (name) => explain('web1', name, { cwd, env: { HOME: home }, inventory: 'hosts', playbook: 'play.yml' });
-  for (const name of ['answer', 'flavour', 'piped', 'cores', 'direct', 'ansible_kernel'])
+  for (const name of ['answer', 'flavour', 'piped', 'cores', 'direct', 'ansible_kernel', 'each', 'minute'])
     assert.equal((await ask(name)).state, 'unknown', name);
   const { definitions, notes } = await ask('flavour');
   assert.deepEqual(

@@ -8,6 +8,7 @@ import { closest } from '../../utilities/suggest.ts';
 import { pyEquals } from '../../values/compare.ts';
 import { isDict, isList, sourceText, Template, type Value } from '../../values/value.ts';
 import type { Site } from '../environment.ts';
+import { loopControlOf } from '../execute/loop-items.ts';
 import { defaultName, fullName } from '../load/selection.ts';
 import { builtinName, type Task } from '../model.ts';
 import { loaded } from '../program.ts';
@@ -38,12 +39,25 @@ function upshotOf({ outcome, unsettled, isHidden }: Traced<Value | undefined>, {
   return outcome === undefined ? { kind: 'undefined' } : { kind: 'value', value: outcome };
 }
 
-async function sightAt(rehearsal: Rehearsal, site: Site, question: Question): Promise<Omit<Sight, 'tasks'>> {
+/** The variables that each turn of the task's loop sets. */
+function namesOfLoop(task: Task | undefined): string[] {
+  if (!task?.loop) return [];
+  const control = loopControlOf(task);
+  return ['ansible_loop', textOf(control.get('loop_var') ?? 'item'), textOf(control.get('index_var') ?? '')];
+}
+
+async function sightAt(
+  rehearsal: Rehearsal,
+  site: Site,
+  question: Question,
+  task: Task | undefined,
+): Promise<Omit<Sight, 'tasks'>> {
   const { name, host, mask } = question;
   const scope = await rehearsal.scopeAt(site);
   const traced = await rehearsal.evaluate(site, scope, (evaluation) => evaluation.variable(name));
   const own = rehearsal.variable(site, scope, name);
-  const upshot = upshotOf(traced, question);
+  const ofLoop = namesOfLoop(task).filter((each) => traced.read.some((read) => read.name === each));
+  const upshot = upshotOf({ ...traced, unsettled: [...new Set([...traced.unsettled, ...ofLoop])] }, question);
   const winner = own.definitions.find(({ verdict }) => verdict === 'wins');
   // A vaulted `root` is no reason to hide one that stands in the open.
   const isAsWritten = upshot.kind === 'value' && pyEquals(winner?.written ?? null, upshot.value);
@@ -76,7 +90,7 @@ export async function explainIn(program: Program, inventory: LiveInventory, ques
   let names: string[] = [];
 
   async function look(site: Site, task?: Task): Promise<Sight> {
-    const seen = await sightAt(rehearsal, site, question);
+    const seen = await sightAt(rehearsal, site, question, task);
     const sight = sights.get(keyOf(seen)) ?? { ...seen, tasks: [] };
     sights.set(keyOf(seen), sight);
     if (task?.at)

@@ -30,7 +30,7 @@ const mostUncertainReadings = 2;
 const plainPlan = { name: '', runOnce: false, firstHostOnly: false, anyErrorsFatal: false, throttle: 0 };
 const runNames = /^(ansible_facts|ansible_play_(hosts|batch)|play_hosts)$/;
 
-export const needsRun = 'it uses a lookup that waits or writes, or a Python plugin';
+export const needsRun = 'it uses the time, chance, a lookup that waits or writes, or a Python plugin';
 
 function refuse(): never {
   throw new DroverError(needsRun);
@@ -92,7 +92,8 @@ export class Rehearsal {
   ) {
     this.host = host;
     this.finder = new DefinitionFinder(inventory, mask);
-    this.surroundings = { ...surroundingsBeforeRun(project), record: refuse, createOnce: refuse };
+    const outside = { record: refuse, createOnce: refuse, now: refuse, randomBytes: refuse };
+    this.surroundings = { ...surroundingsBeforeRun(project), ...outside };
     this.view = this.viewOf([]);
   }
 

@@ -9,7 +9,8 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { pyStr } from '../../values/text.ts';
 import { isOfProject, otherBackendHint } from '../history.ts';
 import type { Difference, Drift, Estate, HostsOfRun } from './api.ts';
-import { DriftTracker, type PastRun, taskKey } from './tracker.ts';
+import type { TaskKey } from './task-keys.ts';
+import { DriftTracker, type PastRun } from './tracker.ts';
 
 /** Release 0.1.0 stored no subject. Undefined for a run that states no wanted state, as an ad hoc one. */
 function subjectOf({ subject, invocation, title }: RunRecord): Subject | undefined {
@@ -39,11 +40,12 @@ interface Detail {
 }
 
 /** By task and host. */
-async function detailsOf({ ports }: Backend, run: PastRun, outlined: readonly TaskInfo[]) {
-  const keys = new Map(outlined.map((task) => [task.id, taskKey(task, run.subject)]));
-  const details = new Map<string, Detail>();
-  const detailOf = (task: string, host: string) =>
-    cached(details, `${keys.get(task)}${host}`, () => ({ diffs: [], items: [] }));
+type Details = Map<TaskKey | undefined, Map<string, Detail>>;
+
+async function detailsOf({ ports }: Backend, run: PastRun, keys: ReadonlyMap<string, TaskKey> | undefined) {
+  const details: Details = new Map();
+  const ofTask = (task: string) => cached(details, keys?.get(task), () => new Map<string, Detail>());
+  const detailOf = (task: string, host: string) => cached(ofTask(task), host, () => ({ diffs: [], items: [] }));
   await readChanges(ports, run.record.id, (event) => {
     if (event.kind === 'result' && event.status === 'changed')
       detailOf(event.task, event.host).diffs.push(wholeDiffOf(event.result));
@@ -61,12 +63,12 @@ function byRun(pairs: Iterable<readonly [host: string, run: PastRun]>): HostsOfR
   return [...groups.values()].sort((a, b) => a.run.startedAt - b.run.startedAt);
 }
 
-async function differencesOf(tracker: DriftTracker, read: (run: PastRun) => Promise<Map<string, Detail>>) {
+async function differencesOf(tracker: DriftTracker, read: (run: PastRun) => Promise<Details>) {
   const differences: Difference[] = [];
   for (const [key, { task, open }] of tracker.watched) {
     const alike = new Map<string, { diff: string; items: string[]; hosts: [string, PastRun][] }>();
     for (const [host, { since, seen }] of open) {
-      const { diffs = [], items = [] } = (await read(seen)).get(`${key}${host}`) ?? {};
+      const { diffs = [], items = [] } = (await read(seen)).get(key)?.get(host) ?? {};
       const diff = diffs.filter(Boolean).join('\n');
       const general = { diff: withoutHost(diff, host), items: items.map((item) => withoutHost(item, host)) };
       const group = cached(alike, JSON.stringify(general), () => ({ diff, items, hosts: [] }));
@@ -85,20 +87,15 @@ async function estateOf(
   isWanted: (host: string) => boolean,
 ): Promise<Estate> {
   const tracker = new DriftTracker(isWanted);
-  const tasksOf = new Map<PastRun, TaskInfo[]>();
+  const keysOf = new Map<PastRun, Map<string, TaskKey>>();
   for (const [record, subject] of runs) {
     const end = await readEndEvent(backend.ports, record.id);
     const run = end && { record, subject, stats: end.stats, notReached: end.notReached ?? [] };
     if (!run || !tracker.isAffectedBy(run)) continue;
-    const outlines = await readOutlines(backend.ports, record.id);
-    tasksOf.set(
-      run,
-      outlines.flatMap(({ tasks }) => tasks),
-    );
-    tracker.see(run, outlines);
+    keysOf.set(run, tracker.see(run, await readOutlines(backend.ports, record.id)));
   }
-  const details = new Map<PastRun, Promise<Map<string, Detail>>>();
-  const read = (run: PastRun) => cached(details, run, () => detailsOf(backend, run, tasksOf.get(run) ?? []));
+  const details = new Map<PastRun, Promise<Details>>();
+  const read = (run: PastRun) => cached(details, run, () => detailsOf(backend, run, keysOf.get(run)));
   return {
     inventory,
     differences: await differencesOf(tracker, read),

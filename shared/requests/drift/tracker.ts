@@ -5,6 +5,7 @@ import { hostsIn, type Outline } from '../../run/shown/outline.ts';
 import { hostVerdict } from '../../run/stats.ts';
 import { cached } from '../../utilities/cache.ts';
 import type { HostMark } from './api.ts';
+import { type TaskKey, TaskKeys } from './task-keys.ts';
 
 export interface PastRun {
   readonly record: RunRecord;
@@ -26,12 +27,6 @@ export interface Watched {
   readonly mendedBy: Map<string, PastRun>;
 }
 
-/** Lines move as a file is edited, so a task is known by its name. One without a name has only its line. */
-export function taskKey({ name, action, at }: TaskInfo, { source }: Subject): string {
-  const isUnnamed = name === action || name.endsWith(` : ${action}`);
-  return JSON.stringify([name, action, at?.file ?? source, isUnnamed && at?.line]);
-}
-
 /** Whether `later` had every task that `earlier` had, unless it has been taken out of the files. */
 const covers = ({ subject: later }: PastRun, { subject: earlier }: PastRun): boolean =>
   later.source === earlier.source && (later.selection === '' || later.selection === earlier.selection);
@@ -45,13 +40,13 @@ interface Endings {
   readonly skipped: string[];
 }
 
-function endingsOf(outlines: readonly Outline[], subject: Subject): Map<string, Endings> {
-  const byKey = new Map<string, Endings>();
+function endingsOf(outlines: readonly Outline[], keys: ReadonlyMap<string, TaskKey>): Map<TaskKey, Endings> {
+  const byKey = new Map<TaskKey, Endings>();
   const byId = new Map<string, Endings>();
-  // A handler follows from what differs, and is no difference of its own.
-  for (const task of outlines.flatMap(({ tasks }) => tasks).filter(({ handler }) => !handler)) {
+  for (const task of outlines.flatMap(({ tasks }) => tasks)) {
+    const key = keys.get(task.id);
     const empty = () => ({ task, changed: [], lost: [], ran: [], skipped: [] });
-    byId.set(task.id, cached(byKey, taskKey(task, subject), empty));
+    if (key) byId.set(task.id, cached(byKey, key, empty));
   }
   for (const [id, status, hosts] of outlines.flatMap(({ endings }) => endings)) {
     const endings = byId.get(id);
@@ -64,10 +59,11 @@ function endingsOf(outlines: readonly Outline[], subject: Subject): Map<string, 
 const setOf = (lists: readonly string[] = []): Set<string> => new Set(lists.flatMap(hostsIn));
 
 export class DriftTracker {
-  readonly watched = new Map<string, Watched>();
+  readonly watched = new Map<TaskKey, Watched>();
   /** By host: its latest check, and whether that came to its end. */
   readonly latestChecks = new Map<string, { readonly run: PastRun; readonly isWhole: boolean }>();
   readonly timeline: { run: RunRecord; marks: Map<string, HostMark> }[] = [];
+  private readonly keys = new TaskKeys();
 
   constructor(private readonly isWanted: (host: string) => boolean) {}
 
@@ -77,9 +73,13 @@ export class DriftTracker {
     return [...this.watched.values()].some(({ open }) => [...open.keys()].some((host) => stats.has(host)));
   }
 
-  see(run: PastRun, outlines: readonly Outline[]): void {
+  /** Gives the keys of the run's tasks, by their ids. */
+  see(run: PastRun, outlines: readonly Outline[]): Map<string, TaskKey> {
     const { record, stats, notReached } = run;
-    const endings = endingsOf(outlines, run.subject);
+    // A handler follows from what differs, and is no difference of its own.
+    const tasks = outlines.flatMap((outline) => outline.tasks).filter(({ handler }) => !handler);
+    const keys = this.keys.of(tasks, run.subject);
+    const endings = endingsOf(outlines, keys);
     const missed = new Set(notReached);
     const hasStopped = record.end?.verdict === 'error';
     const isWhole = (host: string) =>
@@ -99,10 +99,11 @@ export class DriftTracker {
         if (watched.open.has(host) || isWhole(host)) watched.mendedBy.delete(host);
     }
     if (record.checkMode || marks.size > 0) this.timeline.push({ run: record, marks });
+    return keys;
   }
 
   /** Gives the hosts that differ. */
-  private open(key: string, { task, changed }: Endings, run: PastRun): string[] {
+  private open(key: TaskKey, { task, changed }: Endings, run: PastRun): string[] {
     const hosts = changed.flatMap(hostsIn).filter(this.isWanted);
     if (hosts.length === 0) return hosts;
     const watched = cached(this.watched, key, () => ({ task, open: new Map(), mendedBy: new Map() }));
