@@ -13,6 +13,8 @@ import { listOf } from './written.ts';
 export const isSet = (result: Dict, field: string): boolean => isTruthy(result.get(field) ?? null);
 
 export const noticeFields = ['warnings', 'deprecations'];
+/** The `msg` of a failure that gave none. */
+export const unknownFailure = 'Task failed: Action failed: Unknown error.';
 export const noTraceback = '(traceback unavailable)';
 
 /** Where `failed_when` was judged it has the last word, even if `until` ran out or another item failed. */

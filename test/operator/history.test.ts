@@ -54,6 +54,19 @@ test('runs and show tell what happened, with one cause for many hosts', async ()
   assert.equal((await drover(['watch', site.id])).status, 2);
 });
 
+test('a cause names the assertion, the condition and every failed item', async () => {
+  const tasks = `- assert: {that: [true, 1 == 2]}
+- {ping: {}, failed_when: true}
+- {ping: {}, until: false, retries: 1, delay: 0}
+- {fail: {msg: "no {{ item }}"}, loop: "{{ range(14) | list }}"}`;
+  const { drover } = localProject('web1', tasks, { keywords: '  ignore_errors: true\n' });
+  await drover(playbook);
+  assert.deepEqual(
+    (await jsonOf(drover, ['show'])).failures.map(({ cause }) => cause.split('\n').at(-1)),
+    ['Assertion failed: 1 == 2', 'failed_when is true', 'until is still false', '(item=12, 13) ... and 2 more causes'],
+  );
+});
+
 test('a task is one task in all batches and under the free strategy', async () => {
   for (const keywords of ['  serial: 1\n', '  strategy: free\n']) {
     const { drover } = localProject('web[1:3]', '- debug: {msg: a}\n- debug: {msg: b}', { keywords });
@@ -166,6 +179,6 @@ test('the history works on a stack', async () => {
   );
   assert.deepEqual(
     read('doctor').steps.map(({ name, state }) => `${name} ${state}`),
-    ['settings ok', 'stack ok', 'tables ok', 'functions ok'],
+    ['settings ok', 'stack ok', 'concurrency ok', 'routes skipped', 'tables ok', 'functions ok'],
   );
 });

@@ -7,6 +7,7 @@ import {
   isSet,
   noTraceback,
   resultOfError,
+  unknownFailure,
   warningsOf,
   withLines,
 } from '../../engine/result.ts';
@@ -146,7 +147,7 @@ async function attemptUntilDone(context: TaskContext, scope: LayeredScope, prepa
 
 /** A `rescue` may count on `ansible_failed_result.msg`. */
 function explainFailure(result: Dict): void {
-  if (isSet(result, 'failed') && !result.has('msg')) result.set('msg', 'Task failed: Action failed: Unknown error.');
+  if (isSet(result, 'failed') && !result.has('msg')) result.set('msg', unknownFailure);
 }
 
 export async function runOnce(context: TaskContext, given: LayeredScope): Promise<Ending> {
