@@ -46,7 +46,9 @@ async function sendRequest(target: HostTarget, work: Work, { subjects = [], ride
     ...(rider ? [isolated(rider.script)] : []),
   ]);
   const live = commands[0]?.isLive ? { pick: firstOf(commands.filter(({ isLive }) => isLive).length) } : undefined;
-  const reply = await target.change(Script.lines([plainEnvironment, sh`backup=`, script]), { stdin, live });
+  const gist = commands.flatMap((command) => command.script.gist ?? []).join('\n');
+  const whole = Script.lines([plainEnvironment, sh`backup=`, script]).withGist(gist);
+  const reply = await target.change(whole, { stdin, live });
   const replies = split(reply);
   if (reply.rc !== 0) throw failureOf(commands[replies.length - 1], replies.at(-1) ?? reply);
   const [backup, ...looks] = replies.slice(commands.length);

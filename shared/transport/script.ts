@@ -2,7 +2,11 @@ import { DroverError } from '../utilities/diagnostic.ts';
 
 /** POSIX shell source. Only `sh` and `Script.verbatim` make one, so that users' text is quoted unless code says otherwise. */
 export class Script {
-  private constructor(readonly text: string) {}
+  private constructor(
+    readonly text: string,
+    /** What `-vvv` quotes of it: the user's command or a package manager's, without all that is around it. */
+    readonly gist?: string | undefined,
+  ) {}
 
   static verbatim(text: string): Script {
     return new Script(text);
@@ -10,6 +14,10 @@ export class Script {
 
   static lines(scripts: readonly Script[]): Script {
     return new Script(scripts.map((script) => script.text).join('\n'));
+  }
+
+  withGist(gist: string | undefined): Script {
+    return new Script(this.text, gist);
   }
 }
 

@@ -41,7 +41,7 @@ describe('live output', { concurrency: 4 }, () => {
 
   test('of a package manager and of a manifest shows nothing but their own lines', async () => {
     const manifest = `package { 'slow': ensure => installed }
-exec { 'said': command => '/bin/echo said; /bin/sleep 1' }
+exec { 'said': command => '/bin/echo said; /bin/sleep 1', environment => 'TOKEN=FAKE-c' }
 exec { 'unlogged': command => '/bin/echo FAKE-a; /bin/sleep 1', logoutput => false }
 exec { 'sensitive': command => Sensitive('/bin/echo FAKE-b; /bin/sleep 1') }`;
     await fleet.shell(
@@ -53,7 +53,7 @@ exec { 'sensitive': command => Sensitive('/bin/echo FAKE-b; /bin/sleep 1') }`;
       rm -f /etc/apt/sources.list.d/*; echo 'deb [trusted=yes] file:/srv/repo ./' >/etc/apt/sources.list; apt-get -q update`,
     );
     const { launch } = project({ 'site.pp': manifest }, { fleet });
-    const { output, ended } = launch(['apply', 'site.pp', '--no-lock', '-i', fleet.inventory, '-b', '--live']);
+    const { output, ended } = launch(['apply', 'site.pp', '--no-lock', '-i', fleet.inventory, '-b', '--live', '-vvv']);
     await eventually(() => linesOf(output.stdout).includes('configuring'));
     await fleet.shell('h1', 'touch /tmp/installed');
     const { status, stdout } = await ended;
@@ -62,7 +62,12 @@ exec { 'sensitive': command => Sensitive('/bin/echo FAKE-b; /bin/sleep 1') }`;
       linesOf(stdout).join('\n'),
       /^Reading package lists[\s\S]*Setting up slow \(1\) ...\nconfiguring\n(debconf.*\n)?said$/,
     );
-    assert.doesNotMatch(stdout, /FAKE|\\u001/);
+    assert.match(
+      stdout,
+      /^<h1> EXEC apt-get .*install -- slow=1\n[\s\S]*^<h1> EXEC \/bin\/echo said; \/bin\/sleep 1$/m,
+    );
+    assert.doesNotMatch(linesOf(stdout).join(), /FAKE|\\u001/);
+    assert.doesNotMatch(stdout, /^<.*FAKE/m);
   });
 
   test('can be asked for by a later watcher, and is not shown unasked', async () => {
@@ -130,7 +135,7 @@ for (const stack of [undefined, ['--ssh-key', join(fleet.folder, 'key')]]) {
       /^<.+> HOST KEY ssh-ed25519 SHA256:/m,
       /^<.+> LOGIN as ops by publickey: .*tried .*\n<.+> LOGGED IN as ops/m,
       /^<h1> ON \S+, as root by sudo: ansible.legacy.command/m,
-      /^<h1> .*'echo shown'.*\n[\s\S]*^<h1> CHANGE ended with status 0/m,
+      /^<h1> EXEC echo shown\n(?:^<.+> [A-Z]+ .*\n)*^<h1> CHANGE ended with status 0/m,
       /^<h1> ON \S+: \(hidden by no_log\)/m,
     ])
       assert.match(stdout, line);

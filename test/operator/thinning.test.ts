@@ -5,7 +5,7 @@ import { LiveOutput } from '../../shared/run/work/live.ts';
 import { Running } from '../../shared/transport/journal/running.ts';
 
 /** Follows 1,000 hosts for ten seconds of a clock that does not wait. `printedBy` gives all that a host has printed. */
-async function follow(hostsPerSlice, printedBy) {
+async function follow(hostsPerSlice, printedBy, { endsInLook = -1 } = {}) {
   const seen = { events: [], writes: 0, looks: 0 };
   const slices = Array.from({ length: 1000 / hostsPerSlice }, async (_, slice) => {
     const stop = new AbortController();
@@ -30,9 +30,10 @@ async function follow(hostsPerSlice, printedBy) {
     for (let host = slice * hostsPerSlice; host < (slice + 1) * hostsPerSlice; host += 1) {
       const command = new Running('0', {}, async (peek) => {
         seen.looks += 1;
+        if (host === endsInLook) return void ended({ stdout: printedBy(host, now), stderr: Buffer.alloc(0) });
         return command.rest({ stdout: printedBy(host, now), stderr: Buffer.alloc(0) }, peek.seen, peek.most);
       });
-      live.watch('1', `h${host}`, command);
+      const ended = live.watch('1', `h${host}`, command);
     }
     await over;
   });
@@ -51,6 +52,14 @@ for (const hostsPerSlice of [1000, 50, 5]) {
     assert.deepEqual([...new Set(events.map(({ thinned }) => thinned))].sort(), ['hosts', 'lines']);
   });
 }
+
+test('a command that ends during its first look still shows its lines', async () => {
+  const { events } = await follow(1000, (host) => Buffer.from(host === 0 ? 'late\n' : ''), { endsInLook: 0 });
+  assert.deepEqual(
+    events.flatMap(({ lines }) => lines),
+    ['late'],
+  );
+});
 
 test('hosts that say nothing make way for one that does', async () => {
   const { events } = await follow(1000, (host) => Buffer.from(host === 250 ? 'here\n' : ''));

@@ -171,7 +171,8 @@ function defineCommand(alwaysShell: boolean): Module {
         steps.push(expansion.prelude, execution(expansion.words));
       } else if (checkMode) steps.push(sh`:`);
       else steps.push(tellsSignals ? shellExecution(words) : execution(words));
-      const script = Script.lines(steps);
+      // Quoted once more, a secret in a shell's source would escape its mask.
+      const script = Script.lines(steps).withGist(typeof cmd === 'string' ? cmd : record.line);
       const stdin = args.stdin ? encodeText(args.stdin + (args.stdin_add_newline ? '\n' : '')) : undefined;
       if (context.asyncSeconds !== undefined) return startJob({ script, stdin, command: record }, context);
 

@@ -36,6 +36,6 @@ export const raw = defineAction({
     const terminal = await hasTerminal(context);
     const shell = executable || (target.isLocal ? settings.executable : undefined);
     const script = sh`${shell ? sh`set -- ${shell}` : loginShell}\n${onTerminal(sh`exec "$1" -c ${line}`, terminal)}`;
-    return terminalResult(await target.change(script, { hasUsersPath: true, live: {} }), terminal);
+    return terminalResult(await target.change(script.withGist(line), { hasUsersPath: true, live: {} }), terminal);
   },
 });

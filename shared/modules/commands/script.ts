@@ -65,7 +65,10 @@ exit $drover_rc`;
     const reply = takeNote(
       await (checkMode
         ? target.read(Script.lines(guards))
-        : target.change(Script.lines([...guards, run]), { stdin: content(), live: { trim: takeNote } })),
+        : target.change(Script.lines([...guards, run]).withGist(source + rest), {
+            stdin: content(),
+            live: { trim: takeNote },
+          })),
     );
     if (reply.note === 'creates') return { skipped: true, msg: `${creates} exists, matching creates option` };
     if (reply.note === 'removes') return { skipped: true, msg: `${removes} does not exist, matching removes option` };

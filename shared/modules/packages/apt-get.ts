@@ -35,7 +35,7 @@ interface ToolRun {
 export function planTool({ words, failure, report }: ToolRun, args: AptArguments, target: Reader): Plan {
   const command = {
     isLive: true,
-    script: unattended(sh`${words(false)}`, args.policy_rc_d),
+    script: unattended(sh`${words(false)}`, args.policy_rc_d).withGist(words(false).join(' ')),
     failure: (outcome: Outcome) => failure(words(false).join(' '), outcome),
   };
   return {

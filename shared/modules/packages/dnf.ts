@@ -39,11 +39,12 @@ const programOf = ({ use_backend }: DnfArguments) => (use_backend === 'dnf5' ? '
  */
 function dnfCommand(args: DnfArguments, words: readonly string[]): Script {
   const program = sh`LC_ALL=C.UTF-8 ${programOf(args)}`;
-  if (args.lock_timeout === undefined || args.use_backend === 'dnf5') return sh`${program} ${words}`;
+  const gist = ['dnf', ...words].join(' ');
+  if (args.lock_timeout === undefined || args.use_backend === 'dnf5') return sh`${program} ${words}`.withGist(gist);
   return sh`(patience=${args.lock_timeout}; start=$(date +%s)
 while ${program} --setopt=exit_on_lock=1 ${words}; rc=$?
   [ $rc = ${lockedStatus} ] && [ $(($(date +%s) - start)) -lt $patience ]
-do sleep 1; done; exit $rc)`;
+do sleep 1; done; exit $rc)`.withGist(gist);
 }
 
 const rpmsIn = memoized(({ stdout }: Outcome): readonly Rpm[] => parseRpms(stdout));

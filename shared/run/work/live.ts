@@ -19,6 +19,7 @@ const leastAge = { lines: 200, last: 1000 };
 const signalMilliseconds = 2000;
 /** After this many looks that find nothing, a host makes way for one that is not followed. */
 const quietLooks = 10;
+const nothingSeen: Seen = [0, 0];
 
 interface Watched {
   readonly command: RunningCommand;
@@ -26,6 +27,8 @@ interface Watched {
   readonly host: string;
   readonly since: number;
   isBusy: boolean;
+  /** It has had a look, even if its end came before the answer. */
+  isFollowed: boolean;
   /** A look has failed. Another might count as a failed login. */
   isBlind: boolean;
   quiet: number;
@@ -68,12 +71,12 @@ export class LiveOutput {
   /** Gives the function to call when the command has ended. */
   watch(task: string, host: string, command: RunningCommand): (reply: Reply | undefined) => void {
     const since = this.world.open.platform.clock.now();
-    const watched = { command, task, host, since, isBusy: false, isBlind: false, quiet: 0 };
+    const watched = { command, task, host, since, isBusy: false, isFollowed: false, isBlind: false, quiet: 0 };
     this.running.add(watched);
     if (!this.isLooking) void this.keepLooking();
     return (reply) => {
       this.running.delete(watched);
-      const seen = this.mode === 'lines' && reply && this.seenOf(watched);
+      const seen = this.mode === 'lines' && reply && (this.seenOf(watched) ?? (watched.isFollowed && nothingSeen));
       if (seen) this.passOn(watched, command.rest(reply, seen, this.bytesPerHost), true);
     };
   }
@@ -137,8 +140,9 @@ export class LiveOutput {
 
   private async look(watched: Watched): Promise<void> {
     watched.isBusy = true;
+    watched.isFollowed = true;
     try {
-      const excerpts = await watched.command.peek(this.seenOf(watched) ?? [0, 0], this.bytesPerHost);
+      const excerpts = await watched.command.peek(this.seenOf(watched) ?? nothingSeen, this.bytesPerHost);
       // After its end, the host's log may hold what the next command prints.
       if (!this.running.has(watched)) return;
       if (excerpts) this.passOn(watched, excerpts, false);

@@ -1,7 +1,6 @@
 // What `-vvv` says of a task's requests.
 import { describeError } from '../../utilities/diagnostic.ts';
-import type { Reply, RequestOptions, Target, TargetOptions } from '../api.ts';
-import type { Script } from '../script.ts';
+import type { Reply, Target, TargetOptions } from '../api.ts';
 
 function accountOf({ connection, become }: TargetOptions): string {
   const login = `${connection.user ? `${connection.user}@` : ''}${connection.exec?.name ?? connection.host}`;
@@ -9,7 +8,7 @@ function accountOf({ connection, become }: TargetOptions): string {
   return become ? `${where}, as ${become.user} by ${become.method}` : where;
 }
 
-/** Only a user's command or a package manager's is quoted: another script may hold a password or a file's content. */
+/** Only a script's gist is quoted: the rest may hold a password or a file's content. */
 export function traced(target: Target, options: TargetOptions, trace: (text: string) => void): Target {
   let activity: (() => string) | undefined;
   let isIntroduced = false;
@@ -30,11 +29,10 @@ export function traced(target: Target, options: TargetOptions, trace: (text: str
     }
   }
 
-  const quote = (script: Script, how?: RequestOptions) => (how?.live ? script.text : '');
   return {
     ...target,
     read: (script, how) => tell('READ', '', () => target.read(script, how)),
-    change: (script, how) => tell('CHANGE', quote(script, how), () => target.change(script, how)),
+    change: (script, how) => tell('CHANGE', script.gist ?? '', () => target.change(script, how)),
     download: (script, openSink) => tell('DOWNLOAD', '', () => target.download(script, openSink)),
     reboot: (script, how) => tell('REBOOT', '', () => target.reboot(script, how)),
     async ping() {

@@ -92,5 +92,6 @@ export async function runCommand(target: Target, host: PlanContext, command: Com
     timeoutSeconds: circumstances.timeoutSeconds,
     live: circumstances.isUnlogged ? undefined : {},
   };
-  return outcomeOf(await target.change(commandScript(command, circumstances), options), host);
+  const gist = circumstances.isUnlogged ? undefined : [command].flat().join(' ');
+  return outcomeOf(await target.change(commandScript(command, circumstances).withGist(gist), options), host);
 }
