@@ -196,6 +196,14 @@ describe('drover apply', { concurrency: 2 }, () => {
     assert.deepEqual([(await apply('--detailed-exitcodes')).status, read('f')], [0, 'theirs\n']);
   });
 
+  test('validate_cmd finds the new content beside the file, and leaves nothing there', async () => {
+    const { apply, read, write, cwd } = site(`File { validate_cmd => '/bin/sh -c "test -e $(dirname %)/$(cat %)"' }
+      file { "\${here}/d/good": content => 'included'; "\${here}/d/bad": content => 'missing' }`);
+    write('d/included', '');
+    assert.deepEqual([(await apply('--detailed-exitcodes')).status, read('d/good')], [6, 'included']);
+    assert.deepEqual(readdirSync(join(cwd, 'd')), ['good', 'included']);
+  });
+
   test('--noop only warns of a folder that is in the way', async () => {
     const { apply, write } = site(`exec { 'rm -r d': } -> file { "\${here}/d": ensure => link, target => 'e' }`);
     write('d/f', 'x');

@@ -23,7 +23,7 @@ export const installOptions = { backup: { type: 'bool', default: false }, valida
 export interface InstallOptions {
   readonly backup?: boolean | undefined;
   /** A command that must accept the new content, whose path stands for `%s`; or a command that judges that file. */
-  readonly validate?: string | ((staged: Script) => Command) | undefined;
+  readonly validate?: string | ((staged: Script, path: string) => Command) | undefined;
   /** Where a file cannot be replaced, as with a bind mount, write into it. */
   readonly unsafe_writes?: boolean | undefined;
   /** Write into the file in any case, so that all its names get the content. */
@@ -185,7 +185,7 @@ export function installWork(files: readonly Installation[], options: InstallOpti
     ...files.flatMap((file) => narrowingCommands(file, stage, snapshot)),
     ...(validate
       ? pathsOf(files).map((path) =>
-          typeof validate === 'string' ? validationCommand(validate, spell(path)) : validate(spell(path)),
+          typeof validate === 'string' ? validationCommand(validate, spell(path)) : validate(spell(path), path),
         )
       : []),
     ...guarded(fileGuards(files), replacing),

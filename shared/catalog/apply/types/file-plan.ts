@@ -35,6 +35,8 @@ export interface FileRules {
   readonly backup: string | undefined;
   /** The pieces of a command, between which the new file's path goes. */
   readonly validation: readonly string[] | undefined;
+  /** Where that command finds the new file, if not beside the old one. */
+  readonly staging: string | undefined;
   readonly showsDiff: boolean;
   readonly skipsUsualLabel: boolean;
 }
@@ -58,15 +60,17 @@ find ${path} -type f -exec sh -c ${keep} "$bucket" {} +`;
   return [{ script }];
 }
 
-function validationCommand(pieces: readonly string[], staged: Script): Command {
+/** As in Puppet, the command sees the content beside the file, where its relative includes resolve. */
+function validationCommand(pieces: readonly string[], staged: Script, folder: string): Command {
   const [first = '', ...rest] = pieces;
   const command = Script.verbatim(
     [sh`${first}`, ...rest.map((piece) => sh`"$checked"${piece}`)].map(({ text }) => text).join(''),
   );
+  // The command may quote the path or not, so it gets one that needs no quotes.
+  const place = /^[\w/.@+-]+$/.test(folder) ? folder : sh`"$DROVER_TMP"`;
   return {
-    // The command may quote the path or not, so it gets one that needs no quotes.
-    script: sh`checked=$(mktemp "$DROVER_TMP/checked-XXXXXX") && cat ${staged} >"$checked" &&
-(PATH=$PATH:/sbin:/usr/sbin; eval ${command}) >&2 </dev/null && rm -f "$checked"`,
+    script: sh`(checked=$(mktemp -u ${place}/.drover-checked.XXXXXX) || exit; trap 'rm -f "$checked"' EXIT
+(umask 77; set -C; cat ${staged} >"$checked") && (PATH=$PATH:/sbin:/usr/sbin; eval ${command}) >&2 </dev/null)`,
     failure: ({ rc, stderr }) => new ModuleFailure(`validate_cmd returned ${rc}${stderr && `: ${stderr.trim()}`}`),
   };
 }
@@ -142,7 +146,9 @@ export class EntryPlanner {
       ...this.links.flatMap(({ path }) => loginGroupCommands(this.stateOf(path), forLinks)),
     ];
     const { validation, skipsUsualLabel } = rules;
-    const validate = validation && ((staged: Script) => validationCommand(validation, staged));
+    const validate =
+      validation &&
+      ((staged: Script, path: string) => validationCommand(validation, staged, rules.staging ?? folderOf(path)));
     return transferWork({ root, first, files, last }, { validate, skipsUsualLabel }, snapshot).map((work) => ({
       ...work,
       effect: this.effect(),

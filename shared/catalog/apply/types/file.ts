@@ -44,6 +44,7 @@ function readRules(parameters: Parameters): FileRules {
     followsLinks: parameters.choice('links', ['follow', 'manage']) === 'follow',
     backup: backup === 'false' ? undefined : backup === 'true' ? '.puppet-bak' : backup,
     validation: validation?.split(placeholder),
+    staging: parameters.path('staging_location'),
     skipsUsualLabel: parameters.flag('selinux_ignore_defaults') ?? false,
     showsDiff: parameters.flag('show_diff') ?? true,
   };
@@ -99,8 +100,6 @@ export const file: ResourceType = (parameters, neighbours) => {
   parameters.choice('source_permissions', ['ignore']);
   const takesAll = parameters.choice('sourceselect', ['first', 'all']) === 'all';
   const checksum = readChecksum(parameters, sources.length > 0);
-  // New content is always staged and validated in a private place.
-  parameters.path('staging_location');
   if (checksum && recursion) throw parameters.fault('checksum_value cannot go with recurse.');
 
   /** What another resource manages is left to it, with all that lies below. */
