@@ -28,7 +28,11 @@ function expiryOf(parameters: Parameters): number | undefined {
   return time / 1000;
 }
 
-const planUser = (host: Host, args: PlainObject) => planModule(host, userModule, 'ansible.builtin.user', args);
+function planUser(host: Host, args: PlainObject): Promise<Plan> {
+  // The module would warn that a locked password, such as the usual '!!', is no hash.
+  const isLocked = /^[!*]/.test(String(args.password));
+  return planModule(isLocked ? { ...host, warn: () => {} } : host, userModule, 'ansible.builtin.user', args);
+}
 
 /** The module's plan, which is undefined if it has nothing to do, or else why it has none. */
 async function foresee(host: Host, args: PlainObject): Promise<Plan | ModuleFailure | undefined> {
