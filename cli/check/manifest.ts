@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import type { Catalog, CatalogResource } from '../../shared/catalog/api.ts';
-import { nativeFactNames } from '../../shared/catalog/apply/common-facts.ts';
+import { nativeFactNames } from '../../shared/catalog/apply/facts/common.ts';
 import { sortOut } from '../../shared/catalog/apply/prepare.ts';
 import { compilerOptions } from '../../shared/catalog/apply/source.ts';
 import { NodeCompilation } from '../../shared/catalog/build/compilation.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { probedFacts } from '../../shared/catalog/apply/common-facts.ts';
+import { probedFacts } from '../../shared/catalog/apply/facts/common.ts';
 
 for (const [probe, fact, output, value] of [
   ['collectd', 'collectd_version', 'Usage: collectd\n\ncollectd 5.12.0.git, http://collectd.org/\n', '5.12.0.git'],

@@ -66,6 +66,35 @@ test("a type gets a regular expression as one, and a module's file with its mode
   assert.equal(await fleet.shell('h1', 'stat -c %a /shop/sign; cat /shop/items/rule'), '750\n(?-mix:^a)');
 });
 
+test("Facter's own facts need no Puppet on the host, and equal Facter's", async () => {
+  await fleet.shell(
+    'h1',
+    `ip address add 10.7.0.1/22 dev eth0 && ip address add 10.8.0.1/24 dev eth0 label eth0:1 &&
+    ip address add 2001:db8::5/57 dev eth0 nodad && mkdir -p '/mnt/a b' && mount -t tmpfs -o size=3m,nosuid none '/mnt/a b' &&
+    ssh-keygen -y -f /etc/ssh/ssh_host_ed25519_key >/etc/ssh/ssh_host_ed25519_key.pub`,
+  );
+  const names = `blockdevices filesystems identity interfaces ipaddress6 netmask6_eth0 networking.ip6 networking.mac
+    networking.interfaces.eth0:1 networking.interfaces.eth0.bindings.1 networking.interfaces.lo processors.models ssh
+    sshfp_ed25519`.split(/\s+/);
+  const { drover } = await shop(`
+    $own = Hash(${JSON.stringify(names)}.map |$name| { [$name, $facts.get($name)] })
+    file { '/shop/facts': content => inline_template('<%= @own.to_json %>') }
+    $mount = $facts[mountpoints]['/mnt/a b']
+    notify { "\${mount[filesystem]} \${mount[size]} \${mount[capacity]} \${'nosuid' in $mount[options]}": }`);
+  assert.match((await drover(onFirst)).stdout, /Notify\[tmpfs 3.00 MiB 0% true\]/);
+  const theirs = await fleet.shell('h1', `facter --json ${names.join(' ')}`);
+  assert.deepEqual(JSON.parse(await fleet.shell('h1', 'cat /shop/facts')), JSON.parse(theirs));
+});
+
+test("facts about the host's Ruby come from there, or else are undef with a warning", async () => {
+  const { drover } = await shop(`notify { "Ruby \${facts.get('ruby.version')}.": }`);
+  const { stdout, stderr } = await drover(apply);
+  const version = await fleet.shell('h1', 'ruby -e "print RUBY_VERSION"');
+  assert.ok(stdout.includes(`[h1] => (item=Notify[Ruby ${version}.]`), stdout);
+  assert.ok(stdout.includes('[h2] => (item=Notify[Ruby .]'), stdout);
+  assert.match(stderr, /The fact ruby is not gathered/);
+});
+
 test('a fact that fails is not undef', async () => {
   const { drover } = await shop(`notify { "\${shop_broken}": }`);
   assert.match((await drover(onFirst)).stdout, /The fact shop_broken has failed on the host: .*the till is jammed/);

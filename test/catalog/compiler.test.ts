@@ -143,12 +143,12 @@ test('the override of a lookup reaches into its interpolations', async () => {
 
 test("reading one of Facter's facts that is not gathered gives a warning", async () => {
   const warnings: string[] = [];
-  const facts = toDict({ dmi: {}, mountpoints: { '/': {} }, cloud: 'given' });
-  const site = `$x = [$facts[disks], $facts[cloud], $facts[own], $dmi[bios], getvar('facts.mountpoints./.used')]`;
+  const facts = toDict({ networking: {}, mountpoints: { '/': {} }, cloud: 'given' });
+  const site = `$x = [$facts[partitions], $facts[cloud], $facts[own], $networking[dhcp], getvar('facts.mountpoints./.used')]`;
   await compileProject(site, { facts, areGathered: true, warn: (text) => warnings.push(text) });
   assert.deepEqual(
     warnings.map((text) => text.split(' ')[2]),
-    ['disks', 'dmi.bios', 'mountpoints.used'],
+    ['partitions', 'networking.dhcp', 'mountpoints.used'],
   );
 });
 

@@ -5,9 +5,9 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import type { LoadListener } from '../../utilities/files.ts';
 import { type Dict, isDict } from '../../values/value.ts';
 import { type Catalog, type CompileRequest, type Compiler, everyFact } from '../api.ts';
-import { DefinedFacts } from '../ruby-types/facts.ts';
-import { nativeFactNames } from './common-facts.ts';
-import type { HostFacts } from './host-facts.ts';
+import { DefinedFacts, factsOfRuby } from '../ruby-types/facts.ts';
+import { nativeFactNames } from './facts/common.ts';
+import type { HostFacts } from './facts/host-facts.ts';
 import { hostViews } from './host-view.ts';
 import { installAdvice } from './hosted/api.ts';
 import type { PuppetServer } from './hosted/server.ts';
@@ -65,6 +65,7 @@ export class NodeCompiler {
   /** Throws unless the fact is undef to Puppet too. */
   private checkMissing(name: string, errors: readonly string[]): void {
     const { defined, native } = this.node.modules;
+    if (factsOfRuby.includes(name) && this.rubyFacts === undefined) throw new UnresolvedFact(`${name} needs Ruby.`);
     const definer = defined.definerOf(name);
     if (!definer || native().has(name)) return;
     const { path, isLikely } = definer;

@@ -12,7 +12,7 @@ import { toDict } from '../../values/plain.ts';
 import type { Catalog } from '../api.ts';
 import { createCompiler } from '../compiler.ts';
 import { eyamlKeysAmong } from '../hiera/eyaml-keys.ts';
-import { hostFacts, surveyHost } from './host-facts.ts';
+import { hostFacts, surveyHost } from './facts/host-facts.ts';
 import type { Division } from './hosted/description.ts';
 import { modulesRuby, NodeCompiler } from './node-compiler.ts';
 import { prepareCatalog } from './prepare.ts';

@@ -1,26 +1,16 @@
 import { type Dict, isDict, type Value } from '../../values/value.ts';
+import { factsOfRuby } from '../ruby-types/facts.ts';
 
 /** Facter's facts that are not gathered, by the hash that holds them. */
 const lacking: Readonly<Record<string, string>> = {
-  '': `aio_agent_version augeas augeasversion az_metadata bios_release_date bios_vendor bios_version blockdevices
-    boardmanufacturer boardproductname boardserialnumber chassistype cloud dhcp_servers disks ec2_metadata ec2_userdata
-    filesystems gce gid hardwareisa hypervisors load_averages netmask6 network6 rubyplatform rubysitedir scope6
-    manufacturer mtu partitions processor0 productname ruby rubyversion
-    selinux_current_mode selinux_enforced serialnumber swapfree swapfree_mb swapsize_mb uptime uuid xen`,
-  dmi: 'bios board chassis',
-  'dmi.product': 'serial_number uuid version',
-  identity: 'group',
-  mountpoints: 'available capacity size used used_bytes',
-  networking: 'dhcp netmask6 network6 scope6',
-  'networking.interfaces': 'bindings6 dhcp netmask6 network6 scope6',
-  'os.selinux': 'config_mode config_policy policy_version',
-  processors: 'isa models speed',
-  ssh: 'fingerprints',
-  system_uptime: 'uptime',
+  '': `${factsOfRuby.join(' ')} az_metadata cloud dhcp_servers ec2_metadata ec2_userdata gce hypervisors partitions xen`,
+  mountpoints: 'available available_bytes capacity size size_bytes used used_bytes',
+  networking: 'dhcp',
+  'networking.interfaces': 'dhcp',
 };
 
-/** These hold a hash for each mount point, interface or key. The names above are those of each one. */
-const ofEach = ['mountpoints', 'networking.interfaces', 'ssh'];
+/** These hold a hash for each mount point or interface. The names above are those of each one. */
+const ofEach = ['mountpoints', 'networking.interfaces'];
 
 /** A hash that tells when it is asked in vain for one of some keys. */
 class WatchedHash extends Map<Value, Value> {

@@ -1,6 +1,9 @@
 import { basename, join } from 'node:path';
 import { isFolder, listFolder, readSourceFile } from '../../utilities/files.ts';
 
+/** Facter's own facts about the host's Ruby, which run along with the modules'. */
+export const factsOfRuby = ['augeas', 'augeasversion', 'ruby', 'rubyplatform', 'rubysitedir', 'rubyversion'];
+
 /** A file in a module's `lib/facter`, as far as its text tells which facts it defines. */
 interface FactFile {
   /** From the module's name on. */

@@ -8,6 +8,7 @@ import { decodeText, encodeText } from '../../../utilities/bytes.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
 import { type PlainObject, toDict } from '../../../values/plain.ts';
 import type { Dict } from '../../../values/value.ts';
+import { factsOfRuby } from '../../ruby-types/facts.ts';
 import { clientSource } from './source.ts';
 
 /** What the server needs to start, whichever request comes first. */
@@ -50,7 +51,7 @@ export class PuppetServer {
 
   /** A request that may be the server's first. Gives the reply's JSON. */
   start(verb: 'facts' | 'open', fields: PlainObject = {}, manner?: RequestManner): Promise<string> {
-    return this.ask(verb, { facts: this.startup.facts, ...fields }, manner);
+    return this.ask(verb, { facts: this.startup.facts, wanted: factsOfRuby, ...fields }, manner);
   }
 
   async ask(verb: string, fields: PlainObject, manner: RequestManner = {}): Promise<string> {

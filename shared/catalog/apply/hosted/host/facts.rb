@@ -16,8 +16,8 @@ module Drover
       end
     end
 
-    # `known` has the facts from elsewhere, such as facts.d, on which these may build.
-    def self.resolve(known)
+    # `known` has the facts from elsewhere, such as facts.d, on which these may build. `wanted` names some of Facter's own.
+    def self.resolve(known, wanted)
       errors = []
       Facter.reset
       Facter.on_message { |level, message| errors << message.to_s.lines.first if level.to_s == 'error' }
@@ -26,8 +26,8 @@ module Drover
       Facter.singleton_class.prepend(Noting)
       Facter.search(*Dir["#{MODULES}/*/lib/facter"].sort)
       Facter.loadfacts
-      values = NAMES.uniq.map { |name| [name, Facter.value(name)] }.to_h.compact
-      forget(NAMES - values.keys)
+      values = (NAMES | wanted).map { |name| [name, Facter.value(name)] }.to_h.compact
+      forget((NAMES | wanted) - values.keys)
       { values: values, errors: errors.uniq }
     end
 

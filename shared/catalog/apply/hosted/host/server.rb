@@ -58,7 +58,7 @@ module Drover
     def on_facts(request)
       @facts ||= begin
         Runtime.start
-        Facts.resolve(request.fetch('facts'))
+        Facts.resolve(request.fetch('facts'), request.fetch('wanted'))
       end
     end
 

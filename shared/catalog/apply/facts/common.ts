@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { has, runsSystemd } from '../../host/commands.ts';
-import { type Script, sh } from '../../transport/script.ts';
-import { isFile } from '../../utilities/files.ts';
-import { linesOf } from '../../utilities/lines.ts';
-import { type Plain, toDict } from '../../values/plain.ts';
-import type { Dict } from '../../values/value.ts';
-import { publishedName } from '../published.ts';
-import { puppetFolders } from '../settings.ts';
+import { has, runsSystemd } from '../../../host/commands.ts';
+import { type Script, sh } from '../../../transport/script.ts';
+import { isFile } from '../../../utilities/files.ts';
+import { linesOf } from '../../../utilities/lines.ts';
+import { type Plain, toDict } from '../../../values/plain.ts';
+import type { Dict } from '../../../values/value.ts';
+import { publishedName } from '../../published.ts';
+import { puppetFolders } from '../../settings.ts';
 
 // The Ruby facts of the most used modules, worked out from what a shell can tell.
 

@@ -1,18 +1,26 @@
 import { basename, join } from 'node:path';
-import { parseJson } from '../../formats/json.ts';
-import { withAdminPath } from '../../host/commands.ts';
-import { requireSuccess } from '../../host/failure.ts';
-import { dividerOf, isolated, printDivider, splitAt } from '../../host/frames.ts';
-import type { ModuleContext, PlanContext } from '../../modules/api.ts';
-import { makeProgramFolder } from '../../transport/scratch.ts';
-import { Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../utilities/bytes.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
-import { isExecutable, isFile, isFolder, listFolder, readSourceFile, sourceFileText } from '../../utilities/files.ts';
-import { type Dict, isDict, type Value } from '../../values/value.ts';
-import { parseRubyYaml, refuseUnquoted } from '../values/yaml.ts';
-import { probedFacts, probesFor } from './common-facts.ts';
-import { puppetFacts } from './facts.ts';
+import { parseJson } from '../../../formats/json.ts';
+import { withAdminPath } from '../../../host/commands.ts';
+import { requireSuccess } from '../../../host/failure.ts';
+import { dividerOf, isolated, printDivider, splitAt } from '../../../host/frames.ts';
+import type { ModuleContext, PlanContext } from '../../../modules/api.ts';
+import { makeProgramFolder } from '../../../transport/scratch.ts';
+import { Script, sh } from '../../../transport/script.ts';
+import { decodeText } from '../../../utilities/bytes.ts';
+import { DroverError } from '../../../utilities/diagnostic.ts';
+import {
+  isExecutable,
+  isFile,
+  isFolder,
+  listFolder,
+  readSourceFile,
+  sourceFileText,
+} from '../../../utilities/files.ts';
+import { type Dict, isDict, type Value } from '../../../values/value.ts';
+import { parseRubyYaml, refuseUnquoted } from '../../values/yaml.ts';
+import { probedFacts, probesFor } from './common.ts';
+import { puppetFacts } from './core.ts';
+import { printSections } from './sources.ts';
 
 const externalFolders = ['/opt/puppetlabs/facter/facts.d', '/etc/facter/facts.d', '/etc/puppetlabs/facter/facts.d'];
 
@@ -20,9 +28,6 @@ const mark = 'facts.d';
 const printName = sh`${printDivider(mark)}; printf %s "$file"; ${printDivider(mark)}`;
 /** What a probe's name starts with. That of a file of external facts starts with a slash. */
 const probeMark = 'probe ';
-
-const printSystemFiles = sh`for file in /proc/meminfo /etc/os-release; do
-[ ! -r $file ] || while read -r line; do printf '%s\\n' "$line"; done <$file; done`;
 
 const printHostsOwn = sh`for folder in ${externalFolders}; do for file in "$folder"/*; do
   [ -f "$file" ] || continue
@@ -78,7 +83,7 @@ async function modulesOwn(context: PlanContext, moduleFolders: readonly string[]
  */
 export async function surveyHost(context: PlanContext, moduleFolders: readonly string[]): Promise<string> {
   const probes = printProbes(moduleFolders);
-  const survey = Script.lines([printSystemFiles, ...probes, printHostsOwn]);
+  const survey = Script.lines([printSections, ...probes, printHostsOwn]);
   const reply = requireSuccess(await context.target.read(survey, { ownPipes: true }), 'Could not read external facts');
   const pieces = splitAt(reply.stdout, dividerOf(mark)).map((piece) => decodeText(piece));
   return pieces.toSpliced(1 + 2 * probes.length, 0, ...(await modulesOwn(context, moduleFolders))).join('\0');
@@ -92,8 +97,8 @@ export interface HostFacts {
 }
 
 export async function hostFacts(context: ModuleContext, gathered: Dict, surveyed: string): Promise<HostFacts> {
-  const [systemFiles = '', ...external] = surveyed.split('\0');
-  const core = puppetFacts(gathered, systemFiles).set('clientnoop', context.checkMode);
+  const [sections = '', ...external] = surveyed.split('\0');
+  const core = puppetFacts(gathered, sections).set('clientnoop', context.checkMode);
   const facts = new Map<Value, Value>();
   for (let index = 0; index < external.length; index += 2) {
     const [source = '', text = ''] = external.slice(index, index + 2);
