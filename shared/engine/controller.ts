@@ -26,7 +26,7 @@ export class Controller {
     this.vault = services.vault ?? new Vault(options.vaultSecrets, { matchIds: options.settings.vaultIdMatch });
     this.resolver = createModuleResolver(options);
     this.sidecar = new Sidecar({ ...options, folders: this.pluginFolders });
-    this.findPlugin = createPythonPlugins(this.sidecar).findPlugin;
+    this.findPlugin = createPythonPlugins(this.sidecar, this.vault).findPlugin;
     const given = [...options.extraVars].filter(([name]) => name !== eventVariable);
     this.unindexed.add(derivedFrom(options.extraVars, given));
   }

@@ -39,12 +39,14 @@ export function isAuthoredAt({ project, folder, view, host }: Standpoint, text: 
   return places.some(({ untagged }) => untagged.has(text)) && !places.some(({ unsafe }) => unsafe.has(text));
 }
 
-export function templarAt(point: Standpoint, { now, randomBytes, record, createOnce, warn }: Surroundings): Templar {
+export function templarAt(point: Standpoint, surroundings: Surroundings, task?: object): Templar {
+  const { now, randomBytes, record, createOnce, warn } = surroundings;
   const { project, view } = point;
   return createTemplar({
     settings: project.options.settings,
     env: project.options.env,
     searchPath: point.searchPath(),
+    task,
     now,
     randomBytes,
     record,

@@ -1,5 +1,5 @@
 # What plugins that run on Ansible's real classes share: trust marks, messages and the vault, across the pipe.
-import contextlib, re, threading
+import contextlib, re, threading, time
 from collections.abc import Mapping, Set
 from drover_ansible import plugin_loaders
 from drover_host import Refused, Template, Vaulted, settings
@@ -133,7 +133,11 @@ def show(self, msg, *_, log_only=False, **__):
         ask('display', str(msg))
 
 
-def prompt(self, *_, **__):
+def prompt(self, *_, seconds=None, **__):
+    if seconds is not None:
+        # That is how the pause action waits.
+        time.sleep(seconds)
+        return b''
     raise AnsibleError('A plugin cannot ask at the terminal under Drover. Use the pause module or vars_prompt.')
 
 

@@ -13,9 +13,15 @@ export const ansibleProgram: PythonProgram = {
   source: embed(new URL('./drover_ansible.py', import.meta.url)),
 };
 
-/** For an interpreter that serves no filters: it takes over Ansible's display and vault. Its questions: `exchange.ts`. */
+/** Takes over Ansible's display and vault. Its questions: `exchange.ts`. */
 export const exchangeProgram: PythonProgram = {
   name: 'drover_exchange',
   source: embed(new URL('./drover_exchange.py', import.meta.url)),
   imports: [ansibleProgram],
+};
+
+/** Saves and restores what a plugin keeps in its module. */
+export const pristineProgram: PythonProgram = {
+  name: 'drover_pristine',
+  source: embed(new URL('./drover_pristine.py', import.meta.url)),
 };

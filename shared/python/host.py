@@ -10,7 +10,8 @@ sys.path[:] = [folder for folder in sys.path if folder]
 EPOCH = datetime.datetime(1970, 1, 1)
 MICROSECOND = datetime.timedelta(microseconds=1)
 
-# What the channel knows about the project: `collections` is the list of folders to search.
+# What the channel knows about the project: `collections` is the list of folders to search, and
+# `commandLine` the run's options.
 settings = {}
 
 

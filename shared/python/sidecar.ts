@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import type { Environment } from '../config/option.ts';
-import type { Settings } from '../config/settings.ts';
 import type { PythonRuntime } from './api.ts';
+import { type RunChoices, settledOptions } from './command-line.ts';
 import { core, PythonHost } from './host.ts';
 import { findRuntime } from './runtime.ts';
 
-export interface SidecarOptions {
-  readonly settings: Settings;
+export interface SidecarOptions extends RunChoices {
   readonly env: Environment;
   /** Playbook and role folders, which may hold `collections`, `filter_plugins` and the like. More come as roles load. */
   readonly folders: readonly string[];
@@ -39,7 +38,7 @@ export class Sidecar {
     const configured = settings.configFile ? { ...env, ANSIBLE_CONFIG: settings.configFile } : env;
     const host = new PythonHost((listener) => runtime.open(configured, listener));
     // It fails only with the interpreter, which the next call reports.
-    host.call(core, 'configure', [{ collections }]).catch(() => {});
+    host.call(core, 'configure', [{ collections, commandLine: settledOptions(this.options) }]).catch(() => {});
     abandoned.register(this, host);
     return host;
   }

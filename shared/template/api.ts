@@ -9,7 +9,23 @@ export interface Scope {
 }
 
 export type PluginKind = 'filter' | 'test' | 'lookup';
-export type ExternalPlugin = (args: Value[], keywords: Dict, variables: () => Dict) => Promise<Value>;
+
+/** The evaluation that waits for a Python plugin. */
+export interface PluginCaller {
+  readonly environment: TemplateEnvironment;
+  /** Whether another plugin waits for this evaluation in turn. */
+  readonly isNested: boolean;
+  /** To the plugin's questions about variables. */
+  readonly answers: Readonly<Record<string, (...args: Value[]) => Promise<Value>>>;
+}
+
+export interface ExternalPlugin {
+  readonly acceptsUndefined: boolean;
+  /** Whether it takes Jinja's context, which has the names that the template has set. */
+  readonly readsContext: boolean;
+  /** The values are those of `runtime/handover.ts`. */
+  call(args: Value, keywords: Value, assigned: Value, caller: PluginCaller): Promise<Value>;
+}
 
 /** What lookups need from AWS. Undefined means that there is no such secret or parameter. */
 export interface CloudSecrets {
@@ -25,6 +41,8 @@ export interface TemplateEnvironment {
   readonly env: Readonly<Record<string, string>>;
   /** Where relative files are looked for, nearest first (`ansible_search_path`). The last is the playbook's folder. */
   readonly searchPath: readonly string[];
+  /** Stands for one task on one host. What a Python plugin keeps in its module lasts that long. */
+  readonly task?: object | undefined;
   /** Milliseconds since 1970. A replayed task gets the same readings. */
   now(): number;
   /** Unpredictable, and the same in a replayed task. */

@@ -12,6 +12,7 @@ export class LazyDict extends Map<Value, Value> {
   /** Every key in order, once they have been listed. The inherited map holds the values read so far. */
   private listed: Set<Value> | undefined;
   private removed: Set<Value> | undefined;
+  isChanged = false;
 
   constructor(private readonly source: DictSource) {
     super();
@@ -43,11 +44,13 @@ export class LazyDict extends Map<Value, Value> {
   }
 
   override set(key: Value, value: Value): this {
+    this.isChanged = true;
     this.allKeys.add(key);
     return super.set(key, value);
   }
 
   override delete(key: Value): boolean {
+    this.isChanged = true;
     this.removed ??= new Set();
     this.removed.add(key);
     super.delete(key);

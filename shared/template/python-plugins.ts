@@ -1,17 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Vault } from '../formats/vault.ts';
 import type { Answerer } from '../python/api.ts';
+import { exchangeAnswers } from '../python/exchange.ts';
 import type { PythonHost } from '../python/host.ts';
 import { lacksPython } from '../python/runtime.ts';
 import type { Sidecar } from '../python/sidecar.ts';
+import { cached } from '../utilities/cache.ts';
+import { Semaphore } from '../utilities/concurrency.ts';
 import { describeError } from '../utilities/diagnostic.ts';
 import { pythonPluginsIn, withSubfolders } from '../utilities/files.ts';
-import { Suspension, settle } from '../utilities/suspend.ts';
-import type { Dict } from '../values/value.ts';
+import { Suspension } from '../utilities/suspend.ts';
+import type { Value } from '../values/value.ts';
 import type { ExternalPlugin, PluginKind, TemplateEnvironment } from './api.ts';
 import { filters } from './filters/index.ts';
 import { lookups } from './lookups/index.ts';
 import { templatingProgram } from './python/source.ts';
+import { handedOverLookups } from './runtime/written-variables.ts';
 import { tests } from './tests/index.ts';
 import { TemplateError } from './undefined.ts';
 
@@ -26,15 +31,11 @@ export function mayDefine(kind: PluginKind, name: string, file: string): boolean
   );
 }
 
-/** A variable is given in a list, which is empty if there is no such variable. */
-const answerFrom =
-  (variables: () => Dict): Answerer =>
-  (question, [name = null]) =>
-    settle(() => {
-      if (question === 'names') return [...variables().keys()];
-      const value = variables().get(name);
-      return value === undefined ? [] : [value];
-    });
+/** While a call waits for an answer, later ones run on top of it in Python's stack, which has room for only a few. */
+const mostCallsAtOnce = 4;
+
+/** What `find` in drover_templating.py tells of a plugin. */
+type Traits = [acceptsUndefined: boolean, readsContext: boolean];
 
 class PythonPlugins {
   private readonly found = { filter: new Map(), test: new Map(), lookup: new Map() } satisfies Record<
@@ -44,7 +45,14 @@ class PythonPlugins {
   private readonly files = new Map<PluginKind, string[]>();
   private folderCount = 0;
 
-  constructor(private readonly sidecar: Sidecar) {}
+  private readonly turns = new Semaphore(mostCallsAtOnce);
+  private readonly taskNumbers = new WeakMap<object, bigint>();
+  private taskCount = 0n;
+
+  constructor(
+    private readonly sidecar: Sidecar,
+    private readonly vault: Pick<Vault, 'decrypt'>,
+  ) {}
 
   find(kind: PluginKind, name: string): ExternalPlugin | undefined {
     if (this.folderCount !== this.sidecar.options.folders.length) this.rescan();
@@ -83,27 +91,47 @@ class PythonPlugins {
     if (!python) {
       return seemsDefined || name.includes('.') ? `it ${lacksPython()}` : undefined;
     }
-    const load = async (): Promise<PythonHost | undefined> => {
+    const load = async (): Promise<Loaded | undefined> => {
       const host = this.sidecar.shared(python);
-      return (await host.call(templatingProgram, 'find', [kind, name, files, isBuiltin])) ? host : undefined;
+      const project = { folders: this.sidecar.options.folders, lookups: handedOverLookups };
+      const traits = await host.call(templatingProgram, 'find', [kind, name, files, isBuiltin, project], () => null);
+      return traits ? { host, traits: traits as Traits } : undefined;
     };
-    const finding = load().then((host) => host && this.caller(kind, name, host, load), describeError);
+    const finding = load().then((loaded) => loaded && this.pluginOf(kind, name, loaded, load), describeError);
     return new Suspension(finding.then((settled) => this.found[kind].set(name, settled)));
   }
 
   /** A plugin that ends Python fails its own task only: the next call starts another. */
-  private caller(
+  private pluginOf(
     kind: PluginKind,
     name: string,
-    first: PythonHost,
-    load: () => Promise<PythonHost | undefined>,
+    first: Loaded,
+    load: () => Promise<Loaded | undefined>,
   ): ExternalPlugin {
-    let host = first;
-    return async (args, keywords, variables) => {
-      if (!host.isRunning) host = (await load()) ?? host;
-      return host.call(templatingProgram, 'call', [kind, name, args, keywords], answerFrom(variables));
+    let { host } = first;
+    const [acceptsUndefined, readsContext] = first.traits;
+    const call: ExternalPlugin['call'] = async (args, keywords, assigned, { environment, answers }) => {
+      if (!host.isRunning) host = (await load())?.host ?? host;
+      const { searchPath, warn } = environment;
+      const task = cached(this.taskNumbers, environment.task ?? environment, () => this.taskCount++);
+      const all: Record<string, (...args: Value[]) => Value | Promise<Value>> = {
+        ...exchangeAnswers(this.vault, warn),
+        ...answers,
+      };
+      const answer: Answerer = (question, given) => all[question]?.(...given) ?? null;
+      return host.call(templatingProgram, 'call', [kind, name, args, keywords, { assigned, searchPath, task }], answer);
+    };
+    return {
+      acceptsUndefined,
+      readsContext,
+      call: (...given) => (given[3].isNested ? call(...given) : this.turns.run(() => call(...given))),
     };
   }
+}
+
+interface Loaded {
+  readonly host: PythonHost;
+  readonly traits: Traits;
 }
 
 /** The plugin, the search that is under way, or why it cannot be used. */
@@ -111,7 +139,10 @@ type Finding = ExternalPlugin | Suspension | string | undefined;
 type Findings = Map<string, Finding>;
 
 /** Finds the user's own filters, tests and lookups and those of installed collections. Python starts on first need. */
-export function createPythonPlugins(sidecar: Sidecar): Pick<TemplateEnvironment, 'findPlugin'> {
-  const plugins = new PythonPlugins(sidecar);
+export function createPythonPlugins(
+  sidecar: Sidecar,
+  vault: Pick<Vault, 'decrypt'>,
+): Pick<TemplateEnvironment, 'findPlugin'> {
+  const plugins = new PythonPlugins(sidecar, vault);
   return { findPlugin: (kind, name) => plugins.find(kind, name) };
 }

@@ -16,6 +16,8 @@ export abstract class PyObject {
   toRepr?(): string;
   toBoolean?(): boolean;
   toItems?(): Value[];
+  /** What the `int` and `float` filters convert in its place. */
+  readonly asNumber?: Value;
   equals?(other: Value): boolean;
   /** Negative, zero or positive; undefined if the two have no order. */
   compare?(other: Value): number | undefined;

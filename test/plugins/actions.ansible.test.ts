@@ -83,6 +83,23 @@ return dict(msg='seen ' + repr(seen), _ansible_verbose_always=True)`;
   assert.match(runs[2].stdout, /cannot use the variable manager's _fact_cache/);
 });
 
+test('a plugin reads the command line, chooses handlers and a Python, and calls synchronize', async () => {
+  const steers = `from ansible import context
+task = self._task.copy()
+task.args = dict(src='library/', dest=task_vars['playbook_dir'] + '/copied')
+self._shared_loader_obj.action_loader.get('ansible.posix.synchronize', task=task, connection=self._connection,
+    play_context=self._play_context, loader=self._loader, templar=self._templar, shared_loader_obj=None).run(task_vars=task_vars)
+python = self._execute_module('which_python', {}, task_vars=dict(task_vars, ansible_python_interpreter='/no/python'))
+seen = [context.CLIARGS['subset'], context.CLIARGS['args'][0], python['failed'], self._connection.has_option('nope')]
+return dict(changed=True, msg='seen %s' % seen, _ansible_verbose_always=True, _ansible_notify=['Chosen'])`;
+  const made = projectWith({ steers }, []);
+  made.write('library/which_python.py', '#!/usr/bin/python\n# WANT_JSON\nprint("{}")\n');
+  made.write('play.yml', '- {hosts: all, gather_facts: false, tasks: [steers: ], handlers: [{name: Chosen, debug: }]}');
+  const { stdout } = await made.drover([...made.args, '-l', 'one']);
+  assert.match(stdout, /seen \['one', '[^']*play.yml', True, False\].*HANDLER \[Chosen\]/s);
+  assert.equal(made.read('copied/which_python.py'), made.read('library/which_python.py'));
+});
+
 test('a plugin that hangs, exits or breaks fails its own task, and no_log hides what one says', async () => {
   const made = projectWith(
     {

@@ -20,6 +20,8 @@ export interface Effects extends Pick<TaskOutcome, 'verbose' | 'inventoryChanges
   readonly isSecret?: boolean | undefined;
   /** The result may hold templates, which are evaluated when they are read, and shown as written. */
   readonly holdsMarks?: boolean | undefined;
+  /** The handlers to notify of a change. An action plugin may choose others than its task names. */
+  readonly notify?: readonly string[] | undefined;
   readonly inclusion?: Omit<Inclusion, 'label'> | undefined;
 }
 
@@ -32,7 +34,6 @@ export interface Ending extends Effects {
   readonly delegate?: string | undefined;
   /** The delegate, under `delegate_facts`. */
   readonly factsHost?: string | undefined;
-  readonly notify?: readonly string[] | undefined;
   readonly label?: Value | undefined;
   readonly isUnloadable?: boolean | undefined;
 }
@@ -92,7 +93,7 @@ export class TaskContext implements Caller {
     this.hidden = mayBeHidden(project, this.task);
     this.surroundings = taskSurroundings(run.surroundings, () => this.hidden, record);
     this.point = standpointOf(this.site);
-    this.templar = templarAt(this.point, this.surroundings);
+    this.templar = templarAt(this.point, this.surroundings, run);
   }
 
   evaluate<T>(scope: Scope, work: (evaluation: Evaluation) => T): Promise<T> {

@@ -35,7 +35,7 @@ export function moduleContext(
   scope: Scope,
   { handling: { noLog }, checkMode, diffMode, timeout, asyncSeconds, keepsInvocation: isAsked }: Prepared,
   destination: Destination,
-  choices?: ContextChoices,
+  choices?: ContextChoices & { readonly logins?: Logins | undefined },
 ): ModuleContext {
   const { project, task } = context;
   async function runModule(name: string, args: Dict, own: ModuleContext): Promise<Dict> {
@@ -46,7 +46,10 @@ export function moduleContext(
     const defaults = standsIn
       ? await context.evaluate(scope, (evaluation) => defaultArguments(project, task, name, evaluation))
       : [];
-    return found.module.run(new Map([...defaults, ...args]), own);
+    return found.module.run(
+      new Map([...defaults, ...args]),
+      choices?.logins ? { ...own, logins: choices.logins } : own,
+    );
   }
   const keepsInvocation = isAsked || (task.loop !== undefined && task.written.has('register'));
   const manner = { noLog, checkMode, diffMode, timeout, asyncSeconds, keepsInvocation, runModule };
@@ -86,16 +89,15 @@ export function pollIfAsked(
   return awaitJob(result, prepared, moduleContext(context, scope, polling, destination, choices));
 }
 
-async function runOnTarget(
+export function loginsOf(
   context: TaskContext,
   scope: LayeredScope,
   prepared: Prepared,
   work: ModuleWork,
+  destination: Destination,
   warn: Warn,
-) {
-  const destination = await findDestination(context, scope, prepared, work);
-  const own = moduleContext(context, scope, prepared, destination, { warn });
-  const logins: Logins = {
+): Logins {
+  return {
     delegate: prepared.handling.delegate,
     inUse: destination.options,
     async ownConnection() {
@@ -110,6 +112,18 @@ async function runOnTarget(
       return moduleContext(context, scope, prepared, { ...destination, options }, { warn }).target;
     },
   };
+}
+
+async function runOnTarget(
+  context: TaskContext,
+  scope: LayeredScope,
+  prepared: Prepared,
+  work: ModuleWork,
+  warn: Warn,
+) {
+  const destination = await findDestination(context, scope, prepared, work);
+  const own = moduleContext(context, scope, prepared, destination, { warn });
+  const logins = loginsOf(context, scope, prepared, work, destination, warn);
   const result = await work.module.module.run(prepared.args, { ...own, logins });
   return pollIfAsked(context, scope, prepared, destination, result, { warn });
 }

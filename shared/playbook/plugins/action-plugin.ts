@@ -1,7 +1,8 @@
 import type { Deed } from '../../engine/api.ts';
+import { connectionFallbacks } from '../../engine/host-variables.ts';
 import type { LayeredScope } from '../../engine/layers.ts';
 import { isSet } from '../../engine/result.ts';
-import { textOf } from '../../engine/written.ts';
+import { listOf, textOf } from '../../engine/written.ts';
 import type { Inventory } from '../../inventory/api.ts';
 import type { ActionPlugin } from '../../modules/api.ts';
 import type { Answerer } from '../../python/api.ts';
@@ -9,8 +10,11 @@ import { exchangeAnswers } from '../../python/exchange.ts';
 import type { PythonHost } from '../../python/host.ts';
 import { InterpreterPool } from '../../python/pool.ts';
 import { lacksPython } from '../../python/runtime.ts';
+import type { Scope } from '../../template/api.ts';
+import { handedOverLookups, WrittenVariables } from '../../template/runtime/written-variables.ts';
 import { OutcomeUnknownError, TimeoutError, UnreachableError } from '../../transport/api.ts';
 import { outcomeUnknown } from '../../transport/journal/transcript.ts';
+import { decodeText } from '../../utilities/bytes.ts';
 import { cached } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { bounded } from '../../utilities/waiting.ts';
@@ -25,7 +29,6 @@ import { describeTask } from './describe-task.ts';
 import { HostCalls } from './host-calls.ts';
 import { dictOf, effectsOf, resultIn } from './result.ts';
 import { actionProgram } from './source.ts';
-import { handedOverLookups, PluginVariables } from './variables.ts';
 
 type Answers = Record<string, (...args: Value[]) => Value | Promise<Value>>;
 
@@ -75,21 +78,33 @@ function outlineOf(inventory: Inventory): Dict {
   return toDict({ hosts: new Map(hosts), groups: described });
 }
 
-function answersFor(context: TaskContext, variables: PluginVariables, calls: HostCalls, deed: Deed): Answers {
+function variablesOf(context: TaskContext, scope: Scope, machine: Scope): WrittenVariables {
+  const { project } = context;
+  return new WrittenVariables({
+    scope,
+    machine,
+    unlisted: [...connectionFallbacks.keys()],
+    findPlugin: project.findPlugin,
+    decrypt: (envelope, at) => decodeText(project.vault.decrypt(envelope, at)),
+    isAuthored(text) {
+      const { untagged, unsafe } = project.writtenTexts();
+      return untagged.has(text) && !unsafe.has(text);
+    },
+    compute: (inner, work) => context.evaluate(inner, work),
+  });
+}
+
+function answersFor(context: TaskContext, variables: WrittenVariables, calls: HostCalls, deed: Deed): Answers {
   const { project, surroundings, task, run } = context;
   const { extraVars, limit = null } = project.options;
   return {
     ...exchangeAnswers(project.vault, surroundings.warn),
     folders: () => [...project.sidecar.options.folders],
     effect: () => deed.begin().then(() => null),
-    variables: (owner, name) => variables.read(owner, name),
+    ...variables.answers(),
     extraVars: () => variables.marked(extraVars),
     play: () => variables.marked(writtenPlay(task.lineage.play)),
     inventory: () => [outlineOf(run.view.inventory), limit, run.view.batch],
-    hosts: () => variables.hosts(),
-    hasHost: (name) => variables.hasHost(name),
-    hasLookup: (name, short) => variables.hasLookup(textOf(name), textOf(short)),
-    lookup: (name, terms, options) => variables.lookup(name, terms, options),
     module: (name, args, how) => reaching(calls.module(textOf(name), dictOf(args), dictOf(how))),
     command: (line, stdin, how) => reaching(calls.command(textOf(line), stdin, dictOf(how))),
     put: (source, path, mode) => reaching(calls.put(source, textOf(path), Number(mode))),
@@ -142,7 +157,7 @@ export async function runActionPlugin(
   const deed = surroundings.deed();
   if (deed.wasBegun) throw outcomeUnknown('its action plugin had acted on the controller, so it cannot be resumed');
   const destination = await findDestination(context, scope, prepared, work);
-  const variables = new PluginVariables(context, scope, destination.scope);
+  const variables = variablesOf(context, scope, destination.scope);
   const given = {
     ...plugin,
     ...(await describeTask(context, prepared, destination, (value) => variables.marked(value))),
@@ -150,12 +165,13 @@ export async function runActionPlugin(
     seed: surroundings.randomBytes(32),
   };
   const reply: Dict = await cached(pools, project, () => poolOf(project, plugin)).run((host) => {
-    const answers = answersFor(context, variables, new HostCalls(context, scope, prepared, destination), deed);
+    const answers = answersFor(context, variables, new HostCalls(context, scope, prepared, work, destination), deed);
     return converse(host, given, answers, prepared.timeout, surroundings.signal);
   });
   const result = resultIn(reply);
   const isSecret = isSet(reply, 'noLog') || isSet(result, '_ansible_no_log');
   context.hidden ||= isSecret;
   const final = await pollIfAsked(context, scope, prepared, destination, result);
-  return effectsOf({ context, scope, prepared, args: prepared.args }, final, isSecret);
+  const effects = await effectsOf({ context, scope, prepared, args: prepared.args }, final, isSecret);
+  return { ...effects, notify: listOf(reply.get('notify')).map(textOf) };
 }

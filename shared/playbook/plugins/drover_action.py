@@ -3,9 +3,10 @@ import copy, functools, os, random, sys, tempfile
 from drover_ansible import ansible_loader, plugin_loaders
 from drover_exchange import MARKS_TRUST, add_folders, as_literal, ask, for_ansible, for_drover, new_loader, serving
 from drover_connection import Connection, call_module
-from drover_effects import Pristine, leaving_no_trace, watching
+from drover_effects import leaving_no_trace, watching
 from drover_host import Template
 from drover_play import TaskBlock, TaskVariableManager
+from drover_pristine import Pristine
 from drover_variables import hand_over_lookups, task_variables
 from ansible import constants, errors
 from ansible.playbook.play_context import PlayContext
@@ -17,7 +18,8 @@ from ansible.utils.display import Display
 
 # Drover's modules of these names do the controller's half too, in fewer round trips and with no Python on the host.
 NATIVE_ACTIONS = 'assemble async_status command copy fetch package reboot script service shell unarchive uri wait_for_connection'
-NATIVE_FILES = {os.path.join(os.path.dirname(builtin_actions.__file__), name + '.py'): name for name in NATIVE_ACTIONS.split()}
+NATIVE_FILES = {os.path.join(os.path.dirname(builtin_actions.__file__), name + '.py'): 'ansible.builtin.' + name for name in NATIVE_ACTIONS.split()}
+SYNCHRONIZE = '/ansible_collections/ansible/posix/plugins/action/synchronize.py'
 known_folders = []
 
 
@@ -37,10 +39,11 @@ def use_native_actions():
 
     def get(*arguments, **options):
         action = find(*arguments, **options)
-        name = None if isinstance(action, type) else NATIVE_FILES.get(getattr(action, '_original_path', None))
+        file = '' if isinstance(action, type) else getattr(action, '_original_path', '')
+        name = 'ansible.posix.synchronize' if file.endswith(SYNCHRONIZE) else NATIVE_FILES.get(file)
         if name:
             task = lambda: action._task
-            action.run = lambda tmp=None, task_vars=None: call_module(action, 'ansible.builtin.' + name, task().args, task().async_val)
+            action.run = lambda tmp=None, task_vars=None: call_module(action, name, task().args, task().async_val)
         return action
 
     loader.get = get
@@ -97,7 +100,8 @@ def build(given):
         become = plugin_for('become', 'su' if context.become_method == 'su' else 'sudo', {})
         become._options.update(become_user=context.become_user, become_pass=context.become_pass)
         connection.set_become_plugin(assign(become, dict(name=context.become_method)))
-    variables = task_variables(given['host'], task.delegate_to, loader)
+    variables = task_variables(dict(inventory_hostname=for_ansible(given['host'])), task.delegate_to, loader)
+    connection.loader, connection.variables = loader, variables['ansible_delegated_vars'][task.delegate_to] if task.delegate_to else variables
     task._variable_manager = TaskVariableManager(loader, given['host'], variables)
     task._parent = TaskBlock(role, task._variable_manager)
     parts = dict(task=task, connection=connection, play_context=context, loader=loader, templar=Templar(loader, variables=variables))
@@ -149,8 +153,10 @@ def run(request, given):
             result = result_of(error)
         finally:
             parts['loader'].cleanup_all_tmp_files()
+        chosen = result.pop('_ansible_notify', None)
+        notify = [str(name) for name in parts['task'].notify or chosen or []]
         result = (for_drover if MARKS_TRUST else as_literal)(result)
-        return dict(result=result, noLog=bool(parts['task'].no_log), warnings=call.warnings, deprecations=call.deprecations)
+        return dict(result=result, notify=notify, noLog=bool(parts['task'].no_log), warnings=call.warnings, deprecations=call.deprecations)
 
 
 def warm_up(request, settings, first):

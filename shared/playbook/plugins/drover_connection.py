@@ -1,5 +1,6 @@
 # All by which Ansible's ActionBase reaches a host, answered by Drover.
 import os, random, shlex, tempfile
+from drover_ansible import ansible_loader
 from drover_effects import Watch
 from drover_exchange import as_literal, ask, for_ansible
 from ansible import constants
@@ -8,6 +9,7 @@ from ansible.module_utils.common.text.converters import to_bytes, to_text
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import ConnectionBase
+from ansible.template import Templar
 
 LARGEST_HELD_FILE = 8 * 2 ** 20
 REAL = {name: getattr(ActionBase, name) for name in ('_fixup_perms2', '_remove_tmp_path', '_low_level_execute_command')}
@@ -37,10 +39,22 @@ class Connection(ConnectionBase):
         self.postponed, self.held = {}, {}
 
     def get_option(self, option, hostvars=None):
-        return self._options[option]
+        if option in self._options:
+            return self._options[option]
+        # The others, such as `ssh_common_args`, are for a plugin that starts ssh itself.
+        ansible_loader('connection').get(self.transport, class_only=True)
+        definition = constants.config.get_configuration_definitions('connection', self.transport)[option]
+        templar = Templar(self.loader, variables=self.variables)
+        names = [entry['name'] for entry in definition.get('vars', ()) if entry['name'] in self.variables]
+        given = {name: templar.template(self.variables[name]) for name in names}
+        return constants.config.get_config_value(option, plugin_type='connection', plugin_name=self.transport, variables=given)
 
     def has_option(self, option):
-        return option in self._options
+        try:
+            self.get_option(option)
+        except KeyError:
+            return False
+        return True
 
     def set_option(self, option, value):
         if self._options.get(option) != value:
@@ -104,7 +118,7 @@ def account_of(action):
     return str(action.get_become_option('become_user') or 'root') if action._connection.become else None
 
 
-def call_module(action, name, arguments, is_async=False, shows_diff=True):
+def call_module(action, name, arguments, is_async=False, shows_diff=True, python=None):
     task, environment = action._task, {}
     arguments = {key: value for key, value in as_literal(arguments).items() if not str(key).startswith('_ansible_')}
     if is_ours(action):
@@ -113,6 +127,7 @@ def call_module(action, name, arguments, is_async=False, shows_diff=True):
         action._compute_environment_string(environment)
     manner = dict(
         account=account_of(action),
+        python=python,
         isLocal=not is_ours(action),
         environment={str(key): str(value) for key, value in environment.items()},
         checkMode=bool(task.check_mode),
@@ -149,6 +164,15 @@ def move_into_place(action, arguments):
     return result if result.get('failed') else dict(result, src=source)
 
 
+def chosen_python(action, variables):
+    """The interpreter that a plugin has put among the variables in place of the host's."""
+    name, own = 'ansible_python_interpreter', getattr(action._connection, 'variables', None)
+    chosen = dict.get(variables, name) if isinstance(variables, dict) and not action._task.delegate_to else None
+    if chosen is None or (own is not None and own.source.has(name) and own.source.values[name] is chosen):
+        return None
+    return str(action._templar.template(chosen))
+
+
 def execute_module(self, module_name=None, module_args=None, tmp=None, task_vars=None, persist_files=False,
                    delete_remote_tmp=None, wrap_async=False, ignore_unknown_opts=False):
     name = str(module_name or self._task.action)
@@ -164,7 +188,7 @@ def execute_module(self, module_name=None, module_args=None, tmp=None, task_vars
             return move_into_place(self, arguments)
         arguments.pop('_original_basename', None)
         arguments['remote_src'] = True
-    result = call_module(self, name, arguments, wrap_async)
+    result = call_module(self, name, arguments, wrap_async, python=chosen_python(self, task_vars))
     if wrap_async:
         self._connection._shell.tmpdir = None
     return result

@@ -1,5 +1,5 @@
 # Notices when a plugin acts on the controller, and gives each task the fresh process that Ansible would.
-import contextlib, copy, os, sys
+import contextlib, os, sys
 
 WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 OUTSIDE = frozenset('os.exec os.fork os.posix_spawn os.system subprocess.Popen socket.connect socket.sendto'.split())
@@ -66,37 +66,6 @@ def watching(announce, scratch):
         yield
     finally:
         Watch.current = None
-
-
-def copy_of(value):
-    try:
-        return copy.deepcopy(value) if type(value) in (dict, list, set) else value
-    except Exception:
-        return value
-
-
-class Pristine:
-    """A plugin's module and classes as they were when it had been imported."""
-
-    def __init__(self, module):
-        classes = [each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__]
-        self.owners = [(owner, {name: (value, copy_of(value)) for name, value in self.own(owner)}) for owner in [module, *classes]]
-
-    @staticmethod
-    def own(owner):
-        return [(name, value) for name, value in vars(owner).items() if not name.startswith('__')]
-
-    def restore(self):
-        for owner, saved in self.owners:
-            for name, _ in self.own(owner):
-                if name not in saved:
-                    delattr(owner, name)
-            for name, (value, content) in saved.items():
-                if content is not value and content != value:
-                    value.clear()
-                    (value.extend if isinstance(value, list) else value.update)(copy_of(content))
-                if vars(owner).get(name, saved) is not value:
-                    setattr(owner, name, value)
 
 
 @contextlib.contextmanager

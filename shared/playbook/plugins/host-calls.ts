@@ -10,15 +10,21 @@ import type { ModuleContext } from '../../modules/api.ts';
 import { hasTerminal, onTerminal } from '../../modules/commands/raw.ts';
 import { download } from '../../modules/files/fetch.ts';
 import { readContent } from '../../modules/files/support/content.ts';
+import type { Scope } from '../../template/api.ts';
 import type { TargetOptions } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { DroverError, describeError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
-import type { Prepared } from '../actions/action.ts';
+import type { ModuleWork, Prepared } from '../actions/action.ts';
 import type { TaskContext } from '../execute/context.ts';
-import { moduleContext, withWarnings } from '../execute/module-call.ts';
+import { loginsOf, moduleContext, withWarnings } from '../execute/module-call.ts';
 
 // Answers the questions of drover_connection.py. Every change goes through the journal, as a module's does.
+
+const withInterpreter = (scope: Scope, python: Value): Scope => ({
+  get: (name) => (name === 'ansible_python_interpreter' ? python : scope.get(name)),
+  names: () => scope.names(),
+});
 
 export class HostCalls {
   /** When the task's `timeout` ends. */
@@ -28,6 +34,7 @@ export class HostCalls {
     private readonly context: TaskContext,
     private readonly scope: LayeredScope,
     private readonly prepared: Prepared,
+    private readonly work: ModuleWork,
     private readonly destination: Destination,
   ) {
     this.deadline = Date.now() + prepared.timeout * 1000;
@@ -39,6 +46,7 @@ export class HostCalls {
     manner: Partial<Prepared> = {},
     access: Partial<TargetOptions> = {},
     warn?: ModuleContext['warn'],
+    python: Value = null,
   ): ModuleContext {
     const { prepared, destination } = this;
     const { become: given } = destination.options;
@@ -47,7 +55,13 @@ export class HostCalls {
     const timeout = prepared.timeout && Math.max(0.001, (this.deadline - Date.now()) / 1000);
     // As in Ansible, it is for the plugin to keep its own commands harmless in check mode.
     const settled = { ...prepared, checkMode: false, asyncSeconds: 0, timeout, ...manner };
-    return moduleContext(this.context, this.scope, settled, { ...destination, options }, { warn });
+    const scope = python === null ? destination.scope : withInterpreter(destination.scope, python);
+    const isOnSameHost = options.connection === destination.options.connection;
+    const logins =
+      warn && isOnSameHost
+        ? loginsOf(this.context, this.scope, settled, this.work, { scope, options }, warn)
+        : undefined;
+    return moduleContext(this.context, this.scope, settled, { scope, options }, { warn, logins });
   }
 
   async module(name: string, args: Dict, how: Dict): Promise<Dict> {
@@ -69,7 +83,7 @@ export class HostCalls {
       connection: how.get('isLocal') ? { ...connection, kind: 'local' as const } : connection,
     };
     const run = (warn: ModuleContext['warn']) =>
-      this.reach(how.get('account'), manner, access, warn).runModule(name, args);
+      this.reach(how.get('account'), manner, access, warn, how.get('python')).runModule(name, args);
     return withLines(await withWarnings(this.context, run));
   }
 

@@ -1,6 +1,7 @@
 import { inventoryProgram } from '../../inventory/plugins/source.ts';
 import type { PythonProgram } from '../../python/api.ts';
-import { exchangeProgram } from '../../python/host-source.ts';
+import { exchangeProgram, pristineProgram } from '../../python/host-source.ts';
+import { variablesProgram } from '../../template/python/source.ts';
 import { embed } from '../../utilities/embed.ts';
 
 export const actionProgram: PythonProgram = {
@@ -11,7 +12,8 @@ export const actionProgram: PythonProgram = {
     inventoryProgram,
     { name: 'drover_play', source: embed(new URL('./drover_play.py', import.meta.url)) },
     { name: 'drover_effects', source: embed(new URL('./drover_effects.py', import.meta.url)) },
-    { name: 'drover_variables', source: embed(new URL('./drover_variables.py', import.meta.url)) },
+    variablesProgram,
+    pristineProgram,
     { name: 'drover_connection', source: embed(new URL('./drover_connection.py', import.meta.url)) },
   ],
 };

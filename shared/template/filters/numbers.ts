@@ -1,6 +1,6 @@
 import { isNumeric } from '../../values/compare.ts';
 import { fixedNotation } from '../../values/decimal.ts';
-import { isList, typeName, type Value } from '../../values/value.ts';
+import { isList, PyObject, typeName, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugin.ts';
 import { attributeGetter } from './collections/attribute.ts';
 import {
@@ -68,6 +68,8 @@ export const wholeNumber: Reader<bigint> = (value, what) =>
 
 export const wholeCount: Reader<number> = (value, what) => size(wholeNumber(value, what), what);
 
+const numberFor = (input: Value): Value => (input instanceof PyObject ? (input.asNumber ?? input) : input);
+
 function integerOf(value: Value, base: number): bigint | undefined {
   if (typeof value === 'bigint') return value;
   if (value === Infinity || value === -Infinity) refuse('infinity is not an integer');
@@ -131,9 +133,13 @@ export const numberFilters: Record<string, Filter> = {
   int: define(
     anything,
     { default: optional(anything, 0n), base: optional(integer, 10) },
-    (input, args) => integerOf(input, args.base) ?? args.default,
+    (input, args) => integerOf(numberFor(input), args.base) ?? args.default,
   ),
-  float: define(anything, { default: optional(anything, 0) }, (input, args) => floatOf(input) ?? args.default),
+  float: define(
+    anything,
+    { default: optional(anything, 0) },
+    (input, args) => floatOf(numberFor(input)) ?? args.default,
+  ),
   abs: define(numeric, {}, (input) => (typeof input === 'number' ? Math.abs(input) : input < 0n ? -input : input)),
   round: define(
     numeric,

@@ -1,4 +1,4 @@
-import type { Dict, Value } from '../../values/value.ts';
+import type { Value } from '../../values/value.ts';
 import type { Evaluation, Scope } from '../api.ts';
 import type { CallContext } from '../plugin.ts';
 import type { ParsedSource } from '../syntax/parse.ts';
@@ -21,6 +21,6 @@ export interface Evaluator extends Evaluation, CallContext {
   wait<T>(work: () => Promise<T>): T;
   evaluate(expression: Expression): Value;
   render(template: LoadedTemplate): Value;
-  /** For Python lookups, which read variables while this evaluation waits. So each has an evaluation of its own. */
-  variablesForPlugin(): Dict;
+  /** Evaluates apart from this evaluation, for a Python plugin that it is waiting for. */
+  aside<T>(scope: Scope, work: (evaluator: Evaluator) => T): Promise<T>;
 }

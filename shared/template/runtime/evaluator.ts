@@ -1,8 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { settle } from '../../utilities/suspend.ts';
 import { type Dict, isDict, isList, Template, type Value, Vaulted } from '../../values/value.ts';
 import type { RenderOptions, Scope, TemplateEnvironment } from '../api.ts';
-import { LazyDict, lazyDict, ScopeDict } from '../lazy-dict.ts';
+import { LazyDict, ScopeDict } from '../lazy-dict.ts';
 import type { Keywords } from '../plugin.ts';
 import { parseExpression, parseInline } from '../syntax/parse.ts';
 import type { Expression } from '../syntax/tree.ts';
@@ -14,7 +16,7 @@ import { checkCondition } from './conditions.ts';
 import { evaluate } from './expressions.ts';
 import { renderFile } from './files.ts';
 import { Frame, type Source } from './frame.ts';
-import { openDict, openList } from './lazy-values.ts';
+import { OpenedDict, openList } from './lazy-values.ts';
 import { callLookup } from './lookup-call.ts';
 import { orUndefined } from './objects.ts';
 import { finalize, joinOutput, printed } from './output.ts';
@@ -71,7 +73,7 @@ export class ScopeEvaluator implements Evaluator {
 
   open(stored: Value): Value {
     if (typeof stored !== 'object' || stored === null) return stored;
-    if (isDict(stored)) return openDict(stored, stored instanceof ScopeDict ? this.inScope(stored.scope) : this);
+    if (isDict(stored)) return new OpenedDict(stored, stored instanceof ScopeDict ? this.inScope(stored.scope) : this);
     if (isList(stored)) return openList(stored, this);
     if (stored instanceof Template) return orUndefined(() => this.renderInline(stored));
     if (!(stored instanceof Vaulted)) return stored;
@@ -115,16 +117,12 @@ export class ScopeEvaluator implements Evaluator {
     }
   }
 
-  variablesForPlugin(): Dict {
+  aside<T>(scope: Scope, work: (evaluator: Evaluator) => T): Promise<T> {
     const { outside } = this.session;
-    const sessions = new Map<string, Session>();
-    const read = (name: string): Value | undefined => {
-      if (name === 'ansible_search_path') return [...outside.searchPath];
-      const session = sessions.get(name) ?? new Session(outside);
-      sessions.set(name, session);
-      return session.attempt(() => new ScopeEvaluator(session, this.scope).variable(name));
-    };
-    return lazyDict(() => this.scope.names(), read);
+    // A replay has the plugin's answer and never comes here, so nothing here may take a place among the recorded answers.
+    const unrecorded: Partial<TemplateEnvironment> = { record: (ask) => ask(), now: Date.now, randomBytes };
+    const session = new Session({ ...outside, ...unrecorded }, true);
+    return settle(() => session.attempt(() => work(new ScopeEvaluator(session, scope))));
   }
 
   resolve(value: Value): Value | undefined {

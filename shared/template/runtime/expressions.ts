@@ -44,6 +44,7 @@ export function applyPlugin(
   const { name, args } = call;
   const positional = positionalOf(args, frame);
   const keywords = keywordsOf(args, frame);
+  frame.evaluator.session.frame = frame;
   const result = callPlugin(frame.evaluator, kind, name, input, positional, keywords);
   // A literal has no mark, whatever it equals.
   const marks = call.input?.kind === 'constant' ? undefined : frame.evaluator.session.strayMarks;

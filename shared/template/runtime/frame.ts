@@ -1,5 +1,5 @@
 import type { Position } from '../../utilities/diagnostic.ts';
-import type { Template, Value } from '../../values/value.ts';
+import type { Dict, Template, Value } from '../../values/value.ts';
 import type { TemplateOptions } from '../syntax/parse.ts';
 import type { Block, Body } from '../syntax/tree.ts';
 import { Undefined } from '../undefined.ts';
@@ -55,6 +55,11 @@ export class Frame {
   /** The names set at this level. */
   own(name: string): Value | undefined {
     return this.held?.get(name);
+  }
+
+  /** What the template has set at its top level, which Jinja keeps in its context. */
+  assigned(): Dict {
+    return new Map(this.inheritance?.top.held);
   }
 
   set(name: string, value: Value): this {

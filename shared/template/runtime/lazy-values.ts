@@ -1,9 +1,11 @@
 import { type Dict, sourceText, Template, Tuple, tuple, type Value, Vaulted } from '../../values/value.ts';
+import type { Scope } from '../api.ts';
 import { type DictSource, LazyDict } from '../lazy-dict.ts';
 
 // Copies of stored containers whose entries are evaluated when read, so that one broken entry spoils no other.
 
 interface Opener {
+  readonly scope: Scope;
   open(stored: Value): Value;
 }
 
@@ -36,7 +38,14 @@ class OpenedEntries implements DictSource {
   }
 }
 
-export const openDict = (stored: Dict, opener: Opener): Dict => new LazyDict(new OpenedEntries(stored, opener));
+export class OpenedDict extends LazyDict {
+  constructor(
+    readonly stored: Dict,
+    readonly opener: Opener,
+  ) {
+    super(new OpenedEntries(stored, opener));
+  }
+}
 
 export function openList(stored: Value[], opener: Opener): Value[] {
   const opened = stored.map((item) => (isDeferred(item) ? item : opener.open(item)));

@@ -1,7 +1,7 @@
 import { shortPluginName } from '../../config/option.ts';
 import { LeftOutError } from '../../utilities/left-out.ts';
 import { isTruthy } from '../../values/compare.ts';
-import { type Dict, isList, type Value } from '../../values/value.ts';
+import { type Dict, isList, typeName, type Value } from '../../values/value.ts';
 import { oneOf } from '../filters/signature.ts';
 import { lookups } from '../lookups/index.ts';
 import { secretsAmong } from '../lookups/secrecy.ts';
@@ -26,7 +26,9 @@ function lookupContext(evaluator: Evaluator, loopAction: string | undefined): Lo
 function findLookup(evaluator: Evaluator, name: string): Lookup {
   const lookup = findPlugin<Lookup>(evaluator, 'lookup', name, lookups, (external) => (terms, options) => {
     const [found = null] = callExternal(evaluator, external, [terms], options);
-    return isList(found) ? found : [found];
+    if (found instanceof Undefined) found.fail();
+    if (!isList(found)) throw new TemplateError(`returned a ${typeName(found)} instead of a list`);
+    return [...found];
   });
   if (lookup) return lookup;
   throw new TemplateError(`The lookup plugin '${name}' was not found.`, {

@@ -9,6 +9,7 @@ import type { Keywords, Plugin } from '../plugin.ts';
 import { tests } from '../tests/index.ts';
 import { TemplateError, Undefined, UndefinedError, undefinedFor } from '../undefined.ts';
 import type { Evaluator } from './api.ts';
+import { Handover } from './handover.ts';
 import { blank, firstUndefined, orUndefined } from './objects.ts';
 
 const builtinPrefix = 'ansible.builtin.';
@@ -34,38 +35,49 @@ export function pluginFailure(kind: PluginKind, name: string, thrown: unknown): 
   if (thrown instanceof RangeError || thrown instanceof Overrun || thrown.message.startsWith('Recursive loop'))
     return thrown;
   const { at, remedy } = thrown instanceof DroverError ? thrown : { at: undefined, remedy: undefined };
-  const shown = kind === 'lookup' || name.includes('.') ? name : builtinPrefix + name;
+  const isBuiltin = kind !== 'lookup' && !name.includes('.') && (kind === 'filter' ? filters : tests).has(name);
+  const shown = isBuiltin ? builtinPrefix + name : name;
   return new TemplateError(`The ${kind} plugin '${shown}' failed: ${thrown.message}`, { at, remedy });
 }
 
-/** Calls a Python plugin once for each list of arguments, in order. */
+/** Calls a Python plugin once for each list of arguments, in order. A call that needs an undefined value gives that. */
 export function callExternal(
   evaluator: Evaluator,
   plugin: ExternalPlugin,
   calls: readonly Value[][],
   keywords: ReadonlyMap<Value, Value>,
 ): Value[] {
-  const finalCalls = calls.map((args) => args.map((argument) => evaluator.finalize(argument)));
-  const finalKeywords: Dict = new Map();
-  for (const [name, value] of keywords) finalKeywords.set(name, evaluator.finalize(value));
-  async function callAll(): Promise<Value[]> {
-    const variables = evaluator.variablesForPlugin();
+  const { session } = evaluator;
+  const handover = new Handover(evaluator);
+  const assigned = handover.pack((plugin.readsContext && session.frame?.assigned()) || new Map());
+  const pack = (value: Value) => handover.packArgument(value, plugin.acceptsUndefined);
+  const packedKeywords: Dict = new Map(Array.from(keywords, ([name, value]) => [name, pack(value)]));
+  const packedCalls = calls.map((args) => orUndefined(() => args.map(pack)));
+  async function callAll(): Promise<{ replies: Value[] } | Value[]> {
+    const caller = handover.caller();
     const results: Value[] = [];
-    for (const args of finalCalls) results.push(await plugin(args, finalKeywords, () => variables));
-    return results;
+    for (const args of packedCalls)
+      results.push(args instanceof Undefined ? null : await plugin.call(args, packedKeywords, assigned, caller));
+    return { replies: results };
   }
-  return evaluator.wait(() => evaluator.session.outside.record(callAll)).map((result) => evaluator.open(result));
+  const recorded = evaluator.wait(() => session.outside.record(callAll));
+  // Release 0.1.0 recorded bare results.
+  if (Array.isArray(recorded)) return recorded.map((result) => evaluator.open(result));
+  return packedCalls.map((args, index) =>
+    args instanceof Undefined ? args : handover.accept(recorded.replies[index] ?? null, calls[index] ?? []),
+  );
 }
 
 function adaptExternal(evaluator: Evaluator, kind: 'filter' | 'test', external: ExternalPlugin): Plugin<Value> {
   function callEach(inputs: Value[], args: Value[], keywords: Keywords): Value[] {
-    const finalInputs = inputs.map((input) => orUndefined(() => evaluator.finalize(input)));
-    const calls = finalInputs.filter((input) => !(input instanceof Undefined)).map((input) => [input, ...args]);
+    const calls = inputs.map((input) => [input, ...args]);
     const results = callExternal(evaluator, external, calls, keywords);
-    const answers = (kind === 'test' ? results.map(isTruthy) : results).values();
-    return finalInputs.map((input) => (input instanceof Undefined ? input : (answers.next().value ?? null)));
+    return kind === 'test'
+      ? results.map((result) => (result instanceof Undefined ? result : isTruthy(result)))
+      : results;
   }
-  return { callEach, call: (input, args, keywords) => callEach([input], args, keywords)[0] ?? null };
+  const { acceptsUndefined } = external;
+  return { acceptsUndefined, callEach, call: (input, args, keywords) => callEach([input], args, keywords)[0] ?? null };
 }
 
 export const findFilterOrTest = (

@@ -1,5 +1,5 @@
 import { Suspension } from '../../utilities/suspend.ts';
-import type { Template } from '../../values/value.ts';
+import type { Dict, Template } from '../../values/value.ts';
 import type { TemplateEnvironment } from '../api.ts';
 import { limits } from '../limits.ts';
 import { TemplateError } from '../undefined.ts';
@@ -22,6 +22,8 @@ export class Session {
   strayMarks: StrayMarks | undefined;
   /** The innermost value whose template is being evaluated. */
   inline: Template | undefined;
+  /** Where the latest filter or test stands. */
+  frame: { assigned(): Dict } | undefined;
   /** What the files showed after each number of waits. */
   private readonly observations: Map<string, unknown>[] = [];
   private asked = 0;
@@ -32,7 +34,11 @@ export class Session {
   private isEvaluating = false;
   private repeatable: TemplateEnvironment | undefined;
 
-  constructor(readonly outside: TemplateEnvironment) {}
+  /** `isAside` if a Python plugin waits for it. */
+  constructor(
+    readonly outside: TemplateEnvironment,
+    readonly isAside = false,
+  ) {}
 
   /** The environment as plugins see it: clock readings, random draws and warnings are not repeated. */
   get environment(): TemplateEnvironment {

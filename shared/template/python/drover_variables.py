@@ -1,7 +1,8 @@
-# A task's variables for an action plugin: as written, like Ansible's, but fetched from Drover only when they are read.
+# A task's variables for an action or lookup plugin: as written, like Ansible's, but fetched from Drover only when they are read.
 from collections.abc import Mapping
 from drover_ansible import ansible_loader
 from drover_exchange import MARKS_TRUST, as_literal, ask, for_ansible
+from drover_values import View
 from ansible.plugins.lookup import LookupBase
 from ansible.vars.hostvars import HostVars
 
@@ -113,9 +114,9 @@ class Hosts:
         return Variables(self.sources[host])
 
 
-def task_variables(host, delegate, loader):
+def task_variables(known, delegate, loader):
     hosts = Hosts()
-    given = dict(inventory_hostname=for_ansible(host), hostvars=HostVars(hosts, hosts, loader))
+    given = dict(known, hostvars=HostVars(hosts, hosts, loader))
     if delegate is not None:
         given['ansible_delegated_vars'] = {delegate: Variables(Source(['delegate'], given))}
     return Variables(Source([], given))
@@ -151,9 +152,9 @@ def teach_templar():
             return self
 
     def layers_of(mapping):
-        if isinstance(mapping, (Variables, Evaluated)):
-            return [mapping if isinstance(mapping, Evaluated) else Evaluated(mapping)]
-        return flatten(mapping)
+        if isinstance(mapping, Variables):
+            return [Evaluated(mapping)]
+        return [mapping] if isinstance(mapping, (Evaluated, View)) else flatten(mapping)
 
     _jinja_bits._flatten_and_lazify_vars = layers_of
     lazy._dispatch_types[Variables] = lazy._dispatch_types[dict]
