@@ -67,11 +67,11 @@ export class Project extends Controller {
   }
 
   /** As it is now: an entry of `vars_files` is read for each task. A vaulted one stays as a play first found it. */
-  loadVarsFile(path: string): Dict {
+  loadVarsFile(path: string, isPlaying: boolean): Dict {
     const isKept = this.loader.hasRead(path);
     if (isKept && isVaulted(this.loader.bytesOf(path))) return this.loadVariables(path);
     const current = this.remember(path, this.varsFilesLoader, this.varsFilesLoader.loadVariables(path));
-    if (!this.sealed || isKept || !this.isVaultedFile(path)) return current;
+    if (!isPlaying || isKept || !this.isVaultedFile(path)) return current;
     this.newlyKeptFiles.push(path);
     return this.loadVariables(path);
   }

@@ -80,7 +80,8 @@ export async function scopeInRun(site: Site, templar: Templar): Promise<LayeredS
       const names = isLiteral(entry)
         ? entry
         : await templar.compute(scopeWith(site, files), (evaluation) => evaluation.resolve(entry) ?? null);
-      const variables = names === entry ? literalVarsFile(site, entry) : loadFirstFound(project, play, entry, names);
+      const variables =
+        names === entry ? literalVarsFile(site, entry, true) : loadFirstFound(project, play, entry, names, true);
       if (!variables && host !== undefined) reportMissing(project, play, names);
       files.push(variables ?? emptyDict);
     } catch (error) {

@@ -12,7 +12,13 @@ import type { PlayHeader } from '../model.ts';
 import type { Project } from '../project.ts';
 
 /** `names` is the entry with its templates resolved. */
-export function loadFirstFound(project: Project, play: PlayHeader, entry: Value, names = entry): Dict | undefined {
+export function loadFirstFound(
+  project: Project,
+  play: PlayHeader,
+  entry: Value,
+  names = entry,
+  isPlaying = false,
+): Dict | undefined {
   for (const name of listOf(names)) {
     if (typeof name !== 'string') {
       throw new ParseError('An entry of vars_files must be a file name or a list of them.', {
@@ -20,7 +26,7 @@ export function loadFirstFound(project: Project, play: PlayHeader, entry: Value,
       });
     }
     const path = findInSearchPath([play.folder], 'vars', name);
-    if (path && isFile(path)) return project.loadVarsFile(path);
+    if (path && isFile(path)) return project.loadVarsFile(path, isPlaying);
     // What is written out was looked for when the project was packed.
     if (!isLiteral(entry)) refuseUnknown(expandHome(name));
   }
@@ -35,8 +41,12 @@ export function checkLiteralVarsFiles(project: Project, play: PlayHeader): void 
 const readInStep = memoized((_view: RunView) => memoized((_play: PlayHeader) => new Map<Value, Dict | undefined>()));
 
 /** An entry without templates. Each step reads it again, once for all its hosts. */
-export function literalVarsFile({ project, lineage: { play }, view }: Site, entry: Value): Dict | undefined {
-  const read = () => loadFirstFound(project, play, entry);
+export function literalVarsFile(
+  { project, lineage: { play }, view }: Site,
+  entry: Value,
+  isPlaying = false,
+): Dict | undefined {
+  const read = () => loadFirstFound(project, play, entry, entry, isPlaying);
   return view ? cached(readInStep(view)(play), entry, read) : read();
 }
 
