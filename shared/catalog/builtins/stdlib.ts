@@ -35,12 +35,13 @@ function ensureResource(type: string, titles: Value, parameters: Dict, call: Cal
   return null;
 }
 
-/** As in stdlib 9. It serves only where the module is absent, since the versions differ. */
+/** It serves only where the module is absent, since the versions differ. */
 const ensurePackages = define(['Any', 'Hash?'], ([packages, defaults], call) => {
   for (const [name, own] of isDict(packages) ? packages : flatten([packages]).map((title) => [title, null] as const)) {
     const parameters = withDefaults(own, new Map([['ensure', 'installed'], ...(defaults ?? [])]), call);
     const [earlier] = resourcesNamed(new Reference('Package', toText(name)), call);
-    if (['present', 'installed'].includes(toText(parameters.get('ensure') ?? null)))
+    const keepsOwn = !earlier && isDict(own) && own.has('ensure');
+    if (!keepsOwn && ['present', 'installed'].includes(toText(parameters.get('ensure') ?? null)))
       parameters.set('ensure', earlier?.get('ensure') === 'present' ? 'present' : 'installed');
     ensureResource('package', name, parameters, call);
   }

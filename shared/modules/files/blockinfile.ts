@@ -77,6 +77,7 @@ export const blockinfile = defineModule({
       args,
       {
         link: 'permissions stay on the link',
+        alwaysMakesFolders: args.create,
         edit: (text) => edit(args, text),
         report(outcome) {
           const result = { msg: outcome.msg };

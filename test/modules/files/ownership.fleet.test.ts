@@ -114,3 +114,9 @@ test('a dangling link cannot be touched', async () => {
     assert.match(msg, /^Error while updating modification or access time/);
   }
 });
+
+test('blockinfile makes the folder of a file in which it has nothing to remove', async () => {
+  const args = { path: '/home/ops/block/a', create: true, state: 'absent' };
+  assert.equal((await runModule('blockinfile', args, { target })).changed, false);
+  assert.equal(await fleet.shell('h1', 'find /home/ops/block'), '/home/ops/block\n');
+});
