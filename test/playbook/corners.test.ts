@@ -340,7 +340,7 @@ test('text from an inventory script is never evaluated', async () => {
 
 test('a task that fails without a word has a message for its rescue', async () => {
   const rescued =
-    '{block: [{set_fact: {a: 1}, failed_when: true}], rescue: [debug: {msg: "{{ ansible_failed_result.msg }}"}]}';
+    'block: [{set_fact: {a: 1}, failed_when: true}], rescue: [debug: {msg: "{{ ansible_failed_result.msg }}"}]';
   const { printed } = await runProject(project({ 'play.yml': play([rescued]) }));
   assert.match(JSON.stringify(printed), /Task failed: Action failed: Unknown error\./);
 });

@@ -80,7 +80,7 @@ test('what takes no lock goes ahead, the rest fails in time, and unlock frees th
     hurried('quick.yml', '--no-lock'),
     hurried('quick.yml', '--check'),
     hurried('delegated.yml'),
-    drover(['run', 'h1', '-i', fleet.inventory, '-a', 'true', '--lock-timeout=0']),
+    drover(['run', 'h1', '-i', fleet.inventory, '-a', 'true']),
   ]);
   assert.deepEqual(
     [refused, upload, ...others].map(({ status }) => status),

@@ -131,7 +131,8 @@ export function instanceServices(fleet: string, server: Server, seed?: string) {
     async (request) => {
       const operation = operations[targetOf(request)];
       if (!operation) return others?.(request) ?? jsonError('UnknownOperationException', targetOf(request));
-      if (chance() >= 0.3) return operation(inputOf(request));
+      const isFirst = seed !== undefined && faults.throttled === 0;
+      if (!isFirst && chance() >= 0.3) return operation(inputOf(request));
       faults.throttled++;
       return jsonError('ThrottlingException', 'Rate exceeded');
     };

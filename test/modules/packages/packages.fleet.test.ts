@@ -138,7 +138,8 @@ test('a dnf loop installs one item after the other', async () => {
   const results = await loop('dnf', ['rare', 'app', 'base', 'unknown', 'alpha']);
   assert.deepEqual(endings(results), ['ok', 'changed', 'ok', 'failed', 'changed']);
   assert.deepEqual(results[1].results, ['Installed: app-1.0-1.noarch', 'Installed: base-1.0-1.noarch']);
-  assert.equal(transactions(), 2);
+  // The two that change something, and the one that dnf refuses.
+  assert.equal(transactions(), 3);
 });
 
 test('dnf needs no transaction for capabilities and paths that the host has', async () => {
