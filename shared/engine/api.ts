@@ -78,6 +78,8 @@ export interface HostChange {
 
 /** The run as of the last barrier. A new object for each step. */
 export interface RunView {
+  /** No host's variables change while it is in use, so what one host has read of them holds for the others. */
+  readonly isFixed?: boolean | undefined;
   readonly inventory: Inventory;
   /** May throw a `Suspension`. */
   hostState(host: string): HostState;
@@ -215,6 +217,22 @@ export interface TaskRun extends TaskPlace {
   progress(progress: Progress): void;
 }
 
+/** What is known of a task without evaluating anything. */
+export interface TaskOutline {
+  /**
+   * What it does, unless it is skipped. A task that reads may go on to change what it finds. One that steers, such as
+   * an include, bears on which tasks follow or on their variables. One that acts may do anything.
+   */
+  readonly kind: 'computes' | 'reads' | 'reads ahead' | 'steers' | 'acts';
+  /** The variables that it names in order to set them. */
+  readonly sets: readonly string[];
+}
+
+export interface Rehearsal extends Pick<TaskOutline, 'kind'> {
+  /** Told of each variable that the task looks up. */
+  onVariable(name: string): void;
+}
+
 /**
  * The files and role folders that dynamic includes have read, and vaulted `vars_files`. A task may rewrite a file, but
  * all executors must stay with its first reading, and know the modules and plugins that the roles brought.
@@ -238,6 +256,9 @@ export interface Program {
   connectionOf(host: string, view: RunView, play?: PlayNode): ConnectionSettings | undefined;
   /** Every failure of the task is an outcome. Only an `Interruption` is thrown. */
   execute(run: TaskRun): Promise<TaskOutcome>;
+  outline?(task: TaskNode): Promise<TaskOutline>;
+  /** Runs a task that `reads ahead`, and keeps nothing of it. Of any other, tells whether its condition holds. */
+  rehearse?(run: TaskRun, rehearsal: Rehearsal): Promise<boolean>;
   /** Loads what `execute` chose. It was loadable then, so this throws only if files have changed since. */
   expand(task: TaskNode, inclusion: Inclusion): Expansion;
   readonly includedFiles?: IncludedFiles | undefined;

@@ -1,9 +1,10 @@
 import { referenceVersion } from '../config/reference.ts';
 import { playbookPython } from '../python/interpreter.ts';
 import { lazyDict, scopeDict } from '../template/lazy-dict.ts';
-import { once } from '../utilities/cache.ts';
+import { cached, memoized, once } from '../utilities/cache.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict, Value } from '../values/value.ts';
+import type { RunView } from './api.ts';
 import { factsLayer } from './facts-layer.ts';
 import { type Computations, computedLayer, deferredLayer, type Layer, LayeredScope } from './layers.ts';
 import type { Standpoint } from './standpoint.ts';
@@ -87,9 +88,16 @@ export function hostScope(point: Standpoint): LayeredScope {
   return new LayeredScope([...low, ...high, extraVars, ...magic], settings.hashBehaviour);
 }
 
+const hostvarsOf = memoized((_view: RunView) => new Map<string, Dict>());
+
+/** One for all hosts of a step, by which their templates can tell that they see the same. */
 function hostvars(point: Standpoint): Dict | undefined {
-  const { view } = point;
+  const { view, folder } = point;
   if (!view) return undefined;
+  return view.isFixed ? cached(hostvarsOf(view), folder, () => newHostvars(point, view)) : newHostvars(point, view);
+}
+
+function newHostvars(point: Standpoint, view: RunView): Dict {
   return lazyDict(
     () => listOf(view.inventory.groups().get('all')).map(textOf),
     (host) => (view.inventory.has(host) ? scopeDict(hostScope({ ...point, host })) : undefined),

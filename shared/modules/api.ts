@@ -63,6 +63,8 @@ export interface Traits {
    * nothing on the controller. State modules have this unless they say otherwise.
    */
   readonly readsAhead?: boolean | undefined;
+  /** It does not read ahead, but does no more than read what the host has, so other tasks' answers outlast it. */
+  readonly onlyLooks?: boolean | undefined;
   /** It changes the file that its `dest` or `path` names. On a stack's controller only some places last. */
   readonly writesFile?: boolean | undefined;
   /** Ansible does part of such a task on the controller, so the bridge, which runs only the host's half, cannot. */

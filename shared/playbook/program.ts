@@ -5,6 +5,7 @@ import type {
   Program,
   ProgramOptions,
   ProgramServices,
+  Rehearsal,
   RunView,
   Surroundings,
   TaskNode,
@@ -14,6 +15,7 @@ import type {
 import { isFile, isFolder } from '../utilities/files.ts';
 import { connectionOf } from './connection.ts';
 import { execute } from './execute/execute.ts';
+import { outline, rehearse } from './execute/rehearse.ts';
 import { expandInclusion } from './load/expand.ts';
 import { loadAdHoc, loadPlaybooks } from './load/playbook.ts';
 import { asPlay, asTask, type Play } from './model.ts';
@@ -57,6 +59,14 @@ export class LoadedProgram implements Program {
 
   execute(run: TaskRun) {
     return execute(this.project, run);
+  }
+
+  outline(task: TaskNode) {
+    return outline(this.project, asTask(task));
+  }
+
+  rehearse(run: TaskRun, rehearsal: Rehearsal) {
+    return rehearse(this.project, run, rehearsal);
   }
 
   expand(task: TaskNode, inclusion: Inclusion) {

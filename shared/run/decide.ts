@@ -23,9 +23,10 @@ import { hostsDone, hostsOfLaterPlays, unfinishedHosts } from './not-reached.ts'
 import { includedEvents, planPlay, planTask, playTreeOf, selectHosts } from './planning.ts';
 import { endingSignalled } from './signals.ts';
 import type { World } from './state/world.ts';
+import { agreedStretch, nextReach, shortestStretch } from './stretch.ts';
 import { withUserPaths } from './user-paths.ts';
 
-type Step = Pick<Decision, 'work' | 'hosts' | 'slices'>;
+type Step = Pick<Decision, 'work' | 'hosts' | 'slices' | 'isStretch'>;
 
 const verdicts = new Map<number, Verdict>([
   [ExitCode.ok, 'ok'],
@@ -44,6 +45,7 @@ class Deliberation {
   readonly effects: Effect[] = [];
   course: Course;
   turn: number;
+  reach: number | undefined;
   /** How many of the events have been shown ahead of the decision, for callback plugins to act on. */
   shownEarly = 0;
   private isStopping = false;
@@ -56,6 +58,7 @@ class Deliberation {
   ) {
     this.course = previous?.course ?? startCourse;
     this.turn = previous?.turn ?? 0;
+    this.reach = previous?.reach;
   }
 
   async nextStep(arrived: readonly Summary[]): Promise<Step> {
@@ -63,7 +66,7 @@ class Deliberation {
     if (platform.callbacks) await platform.callbacks.idle();
     const work = this.previous?.work;
     // The hosts of a free step may have only just signalled the end of the play.
-    const signals = await (work?.kind === 'task' ? run.recentSignals() : run.signals());
+    const signals = await (work && work.kind !== 'free' ? run.recentSignals() : run.signals());
     const summaries = work?.kind === 'task' ? [...work.earlierWaves, ...arrived] : arrived;
     const abort = summaries.find((summary) => summary.abort)?.abort;
     const stop = abort
@@ -82,7 +85,7 @@ class Deliberation {
       if (stop && (abort || work?.kind === 'free')) return this.close(stop);
       this.isStopping = stop !== undefined;
       if (platform.callbacks) await this.waitForCallbacks();
-      const step = await this.findWork();
+      const step = (stop ? undefined : this.stretchStep(arrived)) ?? (await this.findWork());
       if (platform.callbacks && step.work.kind !== 'close') await this.waitForCallbacks();
       if (!stop || step.work.kind === 'close') return step;
       // The banner of the task that will not run goes too.
@@ -116,7 +119,7 @@ class Deliberation {
     const { world, previous } = this;
     this.turn += 1;
     world.beginTurn(this.turn);
-    if (!previous) return;
+    if (!previous || previous.work.kind === 'stretch') return;
     const { play } = playTreeOf(world, this.course);
     // The order of the hosts, not of the slices or their arrivals, settles every conflict.
     const rank = new Map(fromRanges(play.batch).map((host, index) => [host, index]));
@@ -175,6 +178,19 @@ class Deliberation {
     const paths = program.includedFiles?.list().filter((path) => !world.includedFiles.has(path)) ?? [];
     if (paths.length > 0) this.effects.push({ kind: 'included', paths });
     world.keepIncluded(paths);
+  }
+
+  private stretchStep(summaries: readonly Summary[]): Step | undefined {
+    const { world, previous, course } = this;
+    if (!previous || !course.play || !summaries.some(({ scouted }) => scouted?.length)) return undefined;
+    const { flow, banners } = agreedStretch(world, course, previous.hosts, summaries);
+    this.reach = nextReach(previous.reach, banners.length, summaries);
+    if (banners.length < shortestStretch) return undefined;
+    this.course = { ...course, play: { ...course.play, flow } };
+    this.turn += banners.length - 1;
+    for (const banner of banners) this.events.push(banner);
+    const { hosts, slices } = previous;
+    return { work: { kind: 'stretch', turns: banners.length }, hosts, slices, isStretch: true };
   }
 
   private async findWork(): Promise<Step> {
@@ -302,7 +318,7 @@ export async function decide(
   for (const { secrets = [] } of summaries) keeper.secrets.add(secrets);
   const deliberation = new Deliberation(world, previous, events);
   const step = await deliberation.nextStep(summaries);
-  const { turn, course, effects } = deliberation;
+  const { turn, course, effects, reach } = deliberation;
   const secrets = keeper.unannounced;
   if (secrets.length > 0) effects.push({ kind: 'secrets', secrets });
   const previousEffects = previous?.effects.length ? previous.step : (previous?.previousEffects ?? -1);
@@ -321,6 +337,8 @@ export async function decide(
     events: shown,
     keptEvents: kept.some((event, index) => event !== shown[index]) ? kept : undefined,
     previousEffects,
+    reach,
+    disturbedStep: summaries.every(({ isCalm }) => isCalm) ? (previous?.disturbedStep ?? -1) : previous?.step,
   };
 }
 

@@ -36,12 +36,24 @@ export type Effect =
 
 export type Abort = NonNullable<TaskOutcome['abort']>;
 
+/** A coming task that a slice has run on its hosts without leave, and in which they have only read and computed. */
+export interface ScoutedTurn {
+  /** Of the task in the play. */
+  readonly path: string;
+  readonly reports: Summary['reports'];
+  /** From the slice of the task's first host, which names it. */
+  readonly banner?: RunEvent | undefined;
+}
+
 /** What a slice tells the next decision. */
 export interface Summary {
   readonly reports: readonly (readonly [hosts: Ranges, report: Report])[];
   readonly effects: readonly (readonly [host: number, effect: Effect])[];
   readonly writes: readonly FileWrite[];
   readonly abort?: Abort | undefined;
+  /** Its tasks have only read and computed. */
+  readonly isCalm?: boolean | undefined;
+  readonly scouted?: readonly ScoutedTurn[] | undefined;
   /** Those that only this slice may know of, though its hosts' variables can take them to any other. */
   readonly secrets?: string[] | undefined;
 }
@@ -67,7 +79,13 @@ export interface CloseWork {
   };
 }
 
-export type Work = TaskWork | { readonly kind: 'free' } | CloseWork;
+/** The first so many turns that the slices scouted in the step before count, and their results are to be entered. */
+export interface StretchWork {
+  readonly kind: 'stretch';
+  readonly turns: number;
+}
+
+export type Work = TaskWork | StretchWork | { readonly kind: 'free' } | CloseWork;
 
 /** The part of a decision that holds no secret and outlives the run's key. */
 export interface DecisionHead {
@@ -76,6 +94,8 @@ export interface DecisionHead {
   readonly slices: Ranges;
   readonly sliceCount: number;
   readonly events: readonly RunEvent[];
+  /** The events announce several tasks, and each one's results belong before the next. */
+  readonly isStretch?: true | undefined;
 }
 
 export interface Decision extends DecisionHead {
@@ -89,6 +109,10 @@ export interface Decision extends DecisionHead {
   readonly effects: readonly Effect[];
   /** The last earlier step whose decision has effects, or -1. A slice that slept reads only those. */
   readonly previousEffects: number;
+  /** The last earlier step in which a slice was not calm. What was read ahead until then no longer counts. */
+  readonly disturbedStep?: number | undefined;
+  /** How many turns a slice may scout after this step's. */
+  readonly reach?: number | undefined;
 }
 
 /** What the orchestrator settles once for all executors. */

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { isPlainMode } from '../transport/plain-mode.ts';
 import { Denied, DroverError, describeError } from '../utilities/diagnostic.ts';
 import { clearHosts } from './abort.ts';
 import type { Platform } from './api.ts';
@@ -18,6 +19,7 @@ import { withUserPaths } from './user-paths.ts';
 import { enqueue } from './wake.ts';
 import { earlyWriteSharer } from './work/early-writes.ts';
 import { LiveOutput } from './work/live.ts';
+import { Lookahead } from './work/lookahead.ts';
 import type { Shift } from './work/shift.ts';
 import { takeSteps, wakeIfDue } from './work/steps.ts';
 
@@ -82,7 +84,9 @@ function beginShift(open: OpenRun, slice: number, lease: Lease, stop: AbortContr
   const began = platform.clock.now();
   const restAt = began + (deadline - began) * shareOfTimeForNewTasks;
   const parts = { world, slice, ledger, lease, transport, live, restAt, busyLocally: new Set<number>() };
-  return { ...parts, isMidStep: lease.recovering, signal: stop.signal, handOver: () => handOver(stop) };
+  // A callback plugin may do anything between two tasks.
+  const lookahead = isPlainMode() || platform.callbacks ? undefined : new Lookahead(open);
+  return { ...parts, lookahead, isMidStep: lease.recovering, signal: stop.signal, handOver: () => handOver(stop) };
 }
 
 async function work(shift: Shift): Promise<void> {

@@ -7,9 +7,12 @@ import { type LogEntry, readLog } from './storage/log.ts';
 import { RunStore, type StoragePorts } from './storage/run-store.ts';
 import type { RunKey } from './storage/seal.ts';
 import { readKey } from './storage/submission.ts';
+import { interleave } from './stretch.ts';
 
 // Each look costs a read or two, and no reader notices a shorter delay.
 const [shortestPause, longestPause, longestLivePause] = [20, 500, 200];
+/** A run ends in mid-step only if it is aborted. */
+const looksForEndInStep = 8;
 
 /** Reads a run's events in order: each decision's, then those of the slices that carried it out. */
 class EventReader {
@@ -18,6 +21,8 @@ class EventReader {
   private coming: StoredDecision | undefined;
   /** The slices whose arrival is still to come; undefined until the step's decision is read. */
   private awaited: Set<number> | undefined;
+  /** Of a stretch, whose events are held back until all are there. */
+  private held: { banners: readonly RunEvent[]; bySlice: RunEvent[][] } | undefined;
   private readonly logs = new Map<number, { next: number; unread: LogEntry[] }>();
   /** The slices whose log the current call has read. */
   private readonly looked = new Set<number>();
@@ -41,13 +46,24 @@ class EventReader {
         if (!head) return;
         this.coming = undefined;
         this.awaited = new Set(fromRanges(head.slices));
-        yield head.events;
+        this.held = head.isStretch && { banners: head.events, bySlice: [] };
+        if (!this.held) yield head.events;
       }
-      yield* (await Promise.all([...this.awaited].map((slice) => this.readSlice(slice)))).flat();
+      const news = await Promise.all([...this.awaited].map((slice) => this.readSlice(slice)));
+      if (this.held) this.held.bySlice.push(...news.map((entries) => entries.flat()));
+      else yield* news.flat();
       if (this.awaited.size > 0) return;
+      yield* this.release();
       this.awaited = undefined;
       this.step += 1;
     }
+  }
+
+  /** What is held back. Call it at the run's end too, as an aborted run leaves its last step open. */
+  *release(): Iterable<readonly RunEvent[]> {
+    const { held } = this;
+    this.held = undefined;
+    if (held) yield interleave(held.banners, held.bySlice);
   }
 
   private async readSlice(slice: number): Promise<RunEvent[][]> {
@@ -97,6 +113,7 @@ export async function* followRunInGroups(
 ): AsyncIterable<readonly RunEvent[]> {
   const run = new RunStore(ports, id);
   const reader = new EventReader(run, key);
+  let looks = 0;
   for (let pause = shortestPause; ; pause = Math.min(pause * 1.1, isLive ? longestLivePause : longestPause)) {
     let hasNews = false;
     for await (const events of reader.read()) {
@@ -105,10 +122,12 @@ export async function* followRunInGroups(
       if (events.length === 0 || events.some(({ kind }) => kind !== 'output')) pause = shortestPause;
       yield events;
     }
-    const end = wait && hasNews && reader.isInStep ? undefined : await run.get(run.key('end'));
+    looks = hasNews ? 1 : looks + 1;
+    const end = wait && reader.isInStep && looks % looksForEndInStep !== 0 ? undefined : await run.get(run.key('end'));
     if (end) {
       // Whatever came before the end is now sure to be found.
       yield* reader.read();
+      yield* reader.release();
       yield [await readEnd(end, key)];
     }
     if (end || !wait) return;

@@ -39,12 +39,14 @@ interface Place {
   readonly frames: readonly Frame[];
   readonly host: number;
   readonly id: string;
+  /** Called before planning asks the outside world. */
+  readonly reachOut?: () => void;
 }
 
 export async function planTask(world: World, place: Place, warn: Warn): Promise<{ plan: TaskPlan; info: TaskInfo }> {
-  const { tree, view, frames, host, id } = place;
+  const { tree, view, frames, host, id, reachOut } = place;
   const task = tree.taskAt(frames);
-  const surroundings = planningSurroundings(world.open, `plan-${id}`, warn);
+  const surroundings = planningSurroundings(world.open, `plan-${id}`, warn, reachOut);
   const plan = await world.open.program.planTask({
     play: tree.play,
     task,

@@ -105,6 +105,8 @@ export interface RequestOptions {
    * find the task's own in `$drover_users_path`, if it has one.
    */
   readonly hasUsersPath?: boolean | undefined;
+  /** The script is long, but most of its lines come again and again. */
+  readonly isRepetitive?: boolean | undefined;
 }
 
 export interface Reply {
@@ -112,6 +114,9 @@ export interface Reply {
   readonly stdout: Buffer;
   readonly stderr: Buffer;
 }
+
+/** Sends a read that a replay knows nothing of. */
+export type SendRead = (script: Script, options?: RequestOptions) => Promise<Reply>;
 
 /**
  * One account on one host, as a module sees it. Each call is one round trip and runs in a subshell of a POSIX `sh`,
@@ -124,8 +129,11 @@ export interface Reply {
  */
 export interface Target {
   readonly isLocal: boolean;
-  /** Runs a script that changes nothing outside `$DROVER_TMP`. It may run more than once. */
-  read(script: Script, options?: RequestOptions): Promise<Reply>;
+  /**
+   * Runs a script that changes nothing outside `$DROVER_TMP`. It may run more than once.
+   * `obtain` gets its reply in another way, with or without asking the host. A replay cannot tell the difference.
+   */
+  read(script: Script, options?: RequestOptions, obtain?: (send: SendRead) => Promise<Reply>): Promise<Reply>;
   /** Runs a script at most once, whatever crashes. */
   change(script: Script, options?: RequestOptions): Promise<Reply>;
   /**

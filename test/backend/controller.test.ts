@@ -44,12 +44,24 @@ test('watch brings home what a run wrote after its starter left', async () => {
   const script = `
     "$0" "$1" playbook play.yml >../log 2>&1 & starter=$!
     until grep -q PLAY ../log; do kill -0 $starter || exit; sleep 0.1; done
-    id=$("$0" "$1" runs | tail -n 1 | cut -d ' ' -f 1)
-    kill $starter; (cd / && "$0" "$1" watch $id); test ! -e written && "$0" "$1" watch`;
+    kill $starter; id=$("$0" "$1" runs | tail -n 1 | cut -d ' ' -f 1)
+    (cd / && "$0" "$1" watch $id); test ! -e written && "$0" "$1" watch`;
   const { status, stderr } = await run(['sh', '-c', script, process.execPath, droverBin], { stack: [] }).ended;
   assert.equal(status, 0, stderr);
   assert.equal(stderr.match(/waiting on the stack.* --stack Local"/g)?.length, 1, stderr);
   assert.ok(existsSync(join(cwd, 'written')));
+});
+
+test('executors go through tasks that only compute without a write for each, and the output keeps its order', async () => {
+  const tasks = Array.from({ length: 60 }, (_, index) => ({ name: `n${index}`, debug: { msg: `m${index}` } }));
+  const { root, drover } = project({ 'play.yml': JSON.stringify([{ hosts: 'all', gather_facts: false, tasks }]) });
+  const stack = ['--hosts-per-executor', '1', '--call-log', join(root, 'calls')];
+  const { stdout } = await drover(['playbook', '-i', 'a,b', 'play.yml'], { stack });
+  assert.deepEqual(
+    stdout.match(/\b[nm]\d+\b/g),
+    tasks.flatMap(({ name, debug: { msg } }) => [name, msg, msg]),
+  );
+  assert.ok(readFileSync(join(root, 'calls'), 'utf8').match(/PutItem|UpdateItem/g).length < 120);
 });
 
 test('files come home once, and never over a later edit', async (t) => {

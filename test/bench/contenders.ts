@@ -76,6 +76,7 @@ export const contenders = {
   drover: (track) => ({ timed: drover(track) }),
   sessions: throughSessions,
   stack: (track) => onStack(track),
+  singles: (track) => onStack(track, '--hosts-per-executor', '1'),
   slices: (track) => onStack(track, '--hosts-per-executor', String(track.hosts / 2)),
 } satisfies Record<string, (track: Track) => Command>;
 

@@ -19,15 +19,19 @@ import { Fleet } from '../simulation/hosts.ts';
 import { pollQueue } from '../stack/queues.ts';
 import { startLocalStack } from '../stack/stack.ts';
 
-const tasks = 20;
 const hostsPerExecutor = 50;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
-const play = `- hosts: all
+const command = (step) => `append: {line: "step ${step}"}`;
+/** As in test/workloads/baseline: most tasks are skipped, and the others only read. */
+const audit = (step) => (step % 80 === 40 ? command(step) : `count: {line: "step ${step}"}, when: ${step % 8 < 3}`);
+const shapes = { short: { tasks: 20, taskAt: command }, long: { tasks: 400, taskAt: audit } };
+
+const playOf = ({ tasks, taskAt }) => `- hosts: all
   gather_facts: false
   tasks:
     - setup:
-${Array.from({ length: tasks - 2 }, (_, step) => `    - append: {line: "step ${step}"}\n      register: last`).join('\n')}
+${Array.from({ length: tasks - 2 }, (_, step) => `    - {${taskAt(step)}, register: last}`).join('\n')}
     - debug: {msg: "{{ groups.all | map('extract', hostvars, ['ansible_facts', 'memtotal_mb']) | sum }}"}
       run_once: true
 `;
@@ -44,7 +48,7 @@ function factsOf(host) {
   return toDict({ changed: false, ansible_facts: { ...facts, ansible_memtotal_mb: 2 } });
 }
 
-function summarize(calls, hosts, seconds) {
+function summarize(calls, hosts, tasks, seconds) {
   const writes = calls.flatMap(({ time, writeUnits = {} }) =>
     Object.entries(writeUnits).map(([key, units]) => ({ time, key, units })),
   );
@@ -74,7 +78,8 @@ function summarize(calls, hosts, seconds) {
 }
 
 /** All executors share this process, so its times say little. Its counts are those of a real run. */
-export async function measureScale(hosts) {
+export async function measureScale(hosts, shape = 'short') {
+  const play = playOf(shapes[shape]);
   nativeModules.set('ansible.builtin.setup', async () => ({ run: async (_, { host }) => factsOf(host) }));
   const cwd = mkdtempSync(join(tmpdir(), 'drover-scale-'));
   writeFileSync(join(cwd, 'hosts'), `h[1:${hosts}]\n`);
@@ -138,8 +143,8 @@ export async function measureScale(hosts) {
         assert.deepEqual(event.end.hosts, { total: hosts, changed: hosts, failed: 0, unreachable: 0 });
     }
     assert.equal(total, BigInt(2 * hosts));
-    assert.equal(fleet.changes.length, hosts * (tasks - 2));
-    return summarize(calls, hosts, Math.round((Date.now() - began) / 1000));
+    assert.equal(fleet.changes.length, hosts * (play.split('append:').length - 1));
+    return summarize(calls, hosts, shapes[shape].tasks, Math.round((Date.now() - began) / 1000));
   } finally {
     // The executor that ended the run is still putting things away.
     await sleep(500);

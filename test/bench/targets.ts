@@ -64,6 +64,19 @@ export const rows: Readonly<Record<string, Row>> = {
     contenders: ['ansible', 'mitogen', 'drover', 'stack'],
     judge: (results) => [...againstPeers(results, 10, 8), onStack(results)],
   },
+  baseline: {
+    workload: 'baseline',
+    hosts: 4,
+    contenders: ['drover', 'stack', 'singles'],
+    judge: (results) => [ratio(results, 'stack', 'drover'), { ...ratio(results, 'singles', 'stack'), most: 2 }],
+  },
+  'baseline-distant': {
+    workload: 'baseline',
+    hosts: 4,
+    rtt: 30,
+    contenders: ['mitogen', 'drover'],
+    judge: (results) => againstPeers(results, 25, 10),
+  },
   tree: {
     workload: 'tree',
     hosts: 10,

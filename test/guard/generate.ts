@@ -32,6 +32,9 @@ export function generatePlay(seed) {
   const change = () =>
     taskOf(dice, dice.pick((dice.chance(0.8) ? main : other).moves), identity(), dice.pick([1, 2, 3, 4, 5]));
   const tasks = [...(dice.chance(0.6) ? [look()] : []), ...Array.from({ length: dice.between(2, 3) }, change), look()];
+  // A row of tasks that only read starts reading ahead. The play's own follow, of which most are converged by now.
+  const stat = () => taskOf(dice, themes.runs.looks[0], usual, 1);
+  if (dice.chance(0.3)) tasks.push(stat(), stat(), stat(), stat(), ...tasks.slice(1), stat());
   return {
     hosts: `seed${seed}`,
     gather_facts: false,

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { dividerOf } from '../../shared/host/frames.ts';
 import { nativeModules } from '../../shared/modules/native.ts';
 import { hostsOver } from '../../shared/transport/journal/hosts.ts';
 import { ConnectionLost } from '../../shared/transport/journal/link.ts';
@@ -7,13 +8,14 @@ import { toDict } from '../../shared/values/plain.ts';
 import { MemoryHost, replyOf } from '../support/memory-host.ts';
 import { runEdit } from './edits.ts';
 
-// A simulated host is a list of lines. Its "shell" understands JSON: append a line after some time, or count a line.
+// A simulated host is a list of lines. Its "shell" understands JSON: append a line, which may take time, or count a line.
 
 const scriptOf = (fields) => Script.verbatim(JSON.stringify(fields));
 
 async function append(args, { target }) {
   const [line, seconds, gauge] = [args.get('line'), Number(args.get('seconds') ?? 0), args.get('gauge')];
-  const { stdout } = await target.change(scriptOf({ line, seconds, gauge }));
+  const after = args.has('after') ? Number(args.get('after')) : undefined;
+  const { stdout } = await target.change(scriptOf({ line, seconds, gauge, after }));
   return toDict({ changed: true, stdout: stdout.toString() });
 }
 
@@ -43,7 +45,24 @@ async function stamp(args, { target }) {
 }
 
 for (const [name, run] of Object.entries({ append, count, ensure, tick, stamp }))
-  nativeModules.set(`ansible.builtin.${name}`, async () => ({ run }));
+  nativeModules.set(`ansible.builtin.${name}`, async () => ({
+    run,
+    traits: { readsAhead: [count, ensure].includes(run) },
+  }));
+
+/** Follows the lines that `framed` puts around several reads. */
+function runFramed(script, read) {
+  const marks = [''];
+  let printed = '';
+  for (const line of script.split('\n')) {
+    if (line.startsWith('_mark=')) marks[0] = line.slice('_mark='.length);
+    else if (line === '{ (:') marks.unshift(marks[0]);
+    else if (line === ')') marks.shift();
+    else if (line.endsWith('ended')) printed += `${dividerOf(marks[0])}  0`;
+    else if (line.startsWith('{"')) printed += read(JSON.parse(line));
+  }
+  return replyOf(printed);
+}
 
 /** Calls go through the process, and so meet its delays and faults. */
 const networkOf =
@@ -66,6 +85,7 @@ export class Fleet {
   readonly changes = [];
   /** The most commands of each gauge that ever ran at once. */
   readonly peaks = new Map();
+  reads = 0;
   private readonly gauges = new Map();
 
   constructor(private readonly scheduler) {}
@@ -88,19 +108,20 @@ export class Fleet {
       (script, claim) => {
         const edited = runEdit(script, lines, this.scheduler);
         if (edited) return edited;
-        const command = JSON.parse(script);
-        if (claim) return this.runCommand(lines, claim.occurrence, command);
-        return replyOf(String(lines.filter((line) => line === command.line).length));
+        if (claim) return this.runCommand(lines, claim.occurrence, JSON.parse(script));
+        this.reads += 1;
+        return runFramed(script, (read) => lines.filter((line) => line === read.line).length);
       },
       () => this.scheduler.now,
     );
     return Object.assign(host, { lines });
   }
 
-  private runCommand(lines, occurrence, { line, seconds, gauge, token }) {
+  private runCommand(lines, occurrence, { line, seconds, gauge, token, after }) {
     const { scheduler, gauges, peaks } = this;
     const change = { turn: Number.parseInt(occurrence, 10), start: scheduler.now, end: scheduler.now };
-    lines.push(line);
+    if (after) scheduler.after(after * 1000, () => lines.push(line));
+    else lines.push(line);
     this.changes.push(change);
     gauges.set(gauge, (gauges.get(gauge) ?? 0) + 1);
     peaks.set(gauge, Math.max(peaks.get(gauge) ?? 0, gauges.get(gauge)));

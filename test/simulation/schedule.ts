@@ -12,11 +12,13 @@ import { localWorkspace } from '../../shared/run/workspace.ts';
 import { toDict } from '../../shared/values/plain.ts';
 import { Cloud, portsThrough } from './cloud.ts';
 import { Fleet } from './hosts.ts';
+import { writePlay } from './plays.ts';
 import { Process, Scheduler } from './scheduler.ts';
 
 const usualRunId = 'simulated';
 const longestRun = 6 * 3_600_000;
-const weights = { lockstep: 5, free: 3, inventory: 3, replay: 3, ahead: 3, forks: 2, long: 1, bases: 1 };
+const weights = { lockstep: 5, free: 3, inventory: 3, replay: 3, ahead: 3, forks: 2, long: 1, bases: 1, generated: 6 };
+const generatedPlays = 500;
 const playbooks = Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name));
 const faultKinds = ['killBefore', 'killAfter', 'freeze', 'throttle', 'loseResponse'];
 const calm = { hostsPerExecutor: 4, concurrency: 8, timeout: 900_000, hasSweeper: true };
@@ -40,8 +42,9 @@ function faultsFor(scheduler, setup) {
 function setupFor(scheduler, playbook) {
   const isCalm = scheduler.chance(0.25);
   const kinds = scheduler.chance(0.5) ? faultKinds : [scheduler.pick(faultKinds)];
+  const chosen = playbook ?? scheduler.pick(playbooks);
   return {
-    playbook: playbook ?? scheduler.pick(playbooks),
+    playbook: chosen === 'generated' ? writePlay(scheduler.between(1, generatedPlays)) : chosen,
     hostsPerExecutor: scheduler.pick([1, 2, 3, 4]),
     sharesWrites: scheduler.chance(0.3),
     isFollowed: scheduler.chance(0.15),
@@ -130,7 +133,8 @@ export class Simulator {
     await submitRun(ports, runId, request, 1, key);
     cloud.deliver({ kind: 'start', run: runId }, setup.startsAt);
     if (scheduler.chance(faults.duplicates)) cloud.deliver({ kind: 'start', run: runId }, scheduler.between(0, 200));
-    if (setup.rebootAt !== undefined) scheduler.after(setup.rebootAt, () => fleet.host('h2').reboot());
+    if (setup.rebootAt !== undefined)
+      scheduler.after(setup.rebootAt, () => (fleet.hosts.get('m0') ?? fleet.hosts.get('h2'))?.reboot());
     if (setup.cancelAt !== undefined) scheduler.after(setup.cancelAt, () => cancelRun(ports, runId, 1));
     const followed = setup.isFollowed && followLive(scheduler, cloud.storage, setup.slowness, runId, key);
     return async () => {
@@ -170,12 +174,22 @@ export class Simulator {
     return this.play(new Scheduler(0), { ...calm, ...setup }, noFaults, sabotage);
   }
 
+  /** Nothing is read ahead, and each task is a step. */
+  async playPlainly(setup) {
+    process.env.DROVER_PLAIN_MODE = '1';
+    try {
+      return await this.playCalmly(setup);
+    } finally {
+      delete process.env.DROVER_PLAIN_MODE;
+    }
+  }
+
   /** Throws if the schedule of this seed breaks a promise. Gives a trace that is the same for the same seed. */
   async check(seed, onlyPlaybook) {
     const scheduler = new Scheduler(seed);
     const setup = setupFor(scheduler, onlyPlaybook);
     const { playbook } = setup;
-    if (!this.references.has(playbook)) this.references.set(playbook, await this.playCalmly({ playbook }));
+    if (!this.references.has(playbook)) this.references.set(playbook, await this.playPlainly({ playbook }));
     const outcome = await this.play(scheduler, setup, faultsFor(scheduler, setup));
     try {
       checkPromises(outcome, this.references.get(playbook), setup);
@@ -197,6 +211,12 @@ function resultsByHost(events) {
   return results;
 }
 
+/** Each task's name, and then to which task the results after it belong. */
+const bannersOf = (events) =>
+  events.some(({ free }) => free)
+    ? []
+    : events.flatMap(({ kind, task }) => (kind === 'task' ? `${task.id} ${task.name}` : kind === 'result' ? task : []));
+
 const linesByHost = ({ hosts }) => Object.fromEntries([...hosts].map(([name, { lines }]) => [name, lines]));
 
 function checkPromises({ fleet, cloud, events, followed, record }, reference, setup) {
@@ -214,9 +234,9 @@ function checkPromises({ fleet, cloud, events, followed, record }, reference, se
     assert.deepEqual([...new Set(lines)], lines, `no task runs twice on ${name}`);
   }
   if (setup.rebootAt !== undefined) {
-    const lost = events.filter(
-      ({ kind, status, result }) => kind === 'result' && status === 'failed' && !/as requested/.test(result.get('msg')),
-    );
+    const failuresIn = (all) => all.filter(({ kind, status }) => kind === 'result' && status === 'failed');
+    const intended = new Set(failuresIn(reference.events).map(({ result }) => result.get('msg')));
+    const lost = failuresIn(events).filter(({ result }) => !intended.has(result.get('msg')));
     for (const { result } of lost) assert.match(encode(result), /outcome unknown|has no attribute|is undefined/i);
     if (lost.length > 0) return;
   }
@@ -235,6 +255,7 @@ function checkPromises({ fleet, cloud, events, followed, record }, reference, se
   }
   assert.deepEqual(linesByHost(fleet), linesByHost(reference.fleet));
   assert.deepEqual(resultsByHost(events), resultsByHost(reference.events));
+  assert.deepEqual(bannersOf(events), bannersOf(reference.events));
   assert.deepEqual(events.at(-1).stats, reference.events.at(-1).stats);
   assert.deepEqual(events.at(-1).customStats, reference.events.at(-1).customStats);
   assert.equal(record.end.exitCode, reference.record.end.exitCode);

@@ -66,6 +66,8 @@ function explaining(program: Program, copy: WorkingCopy): Program {
     planTask: (place) => program.planTask(place),
     connectionOf: (...args) => program.connectionOf(...args),
     expand: (...args) => program.expand(...args),
+    outline: program.outline?.bind(program),
+    rehearse: program.rehearse?.bind(program),
     execute: async (run) => explainOutcome(await program.execute(run), copy),
   };
 }

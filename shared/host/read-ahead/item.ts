@@ -39,7 +39,7 @@ export interface Director {
 }
 
 /** Users' own commands come with pipes, and items would share the names of scratch files. */
-const canBeShared = (script: Script, options: ReadOptions | undefined) =>
+export const canBeShared = (script: Script, options: ReadOptions | undefined) =>
   !options?.ownPipes && !options?.stdin && !options?.timeoutSeconds && !script.text.includes('DROVER_TMP');
 
 /** One item as a coroutine. Only one moves at a time, so a replayed task makes the same requests. */

@@ -214,5 +214,6 @@ export const findModule = defineModule({
   name: 'find',
   options,
   readsAhead: false,
+  onlyLooks: true,
   plan: async (args, context) => ({ result: await find(args, context) }),
 });

@@ -17,6 +17,7 @@ export const slurp = defineModule({
   options: { src: { type: 'path', required: true, aliases: ['path'] } },
   // Files of any size would travel, and be held, together.
   readsAhead: false,
+  onlyLooks: true,
   async plan({ src }, { target }) {
     const { rc, stdout, stderr } = await target.read(sh`${plainEnvironment}; cat ${operand(src)}`);
     if (rc === 0) return { result: { content: stdout.toString('base64'), source: src, encoding: 'base64' } };

@@ -45,6 +45,7 @@ export const packageFacts = defineModule({
     strategy: { choices: ['first', 'all'], default: 'first' },
   },
   readsAhead: false,
+  onlyLooks: true,
   async plan({ manager, strategy }, { target }) {
     const named = manager.map((name) => aliases[name.toLowerCase()] ?? name.toLowerCase());
     const managers = new Set(named.flatMap((name) => (name === 'auto' ? ['apt', 'rpm'] : name)));

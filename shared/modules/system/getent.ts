@@ -32,6 +32,7 @@ export const getent = defineModule({
   name: 'getent',
   options: { database: { required: true }, key: {}, service: {}, split: {}, fail_key: { type: 'bool', default: true } },
   readsAhead: false,
+  onlyLooks: true,
   async plan({ database, key, service, split: separator, fail_key }, { target }) {
     if (separator === '') throw new ModuleFailure('Invalid split value. The value must be a non-empty string');
     const { program, entries } = await ask(target, {

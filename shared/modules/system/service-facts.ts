@@ -41,6 +41,7 @@ export const serviceFacts = defineModule({
   name: 'service_facts',
   options: {},
   readsAhead: false,
+  onlyLooks: true,
   async plan(_, { target }) {
     const isPlain = sh`${runsSystemd} && ! ${has('chkconfig')} && ! ${has('initctl')} && ! ${has('rc-status')}`;
     const list = (verb: string) => sh`${isPlain} && systemctl ${verb} --no-pager --type service --all --plain`;

@@ -24,6 +24,10 @@ class Layer {
     else this.merged = undefined;
   }
 
+  copy(): Layer {
+    return Object.assign(new Layer(this.merges), { changes: [...this.changes], merged: this.merged });
+  }
+
   get wasCleared(): boolean {
     return this.changes.some(({ values }) => values === null);
   }
@@ -65,6 +69,15 @@ export class HostStates {
 
   /** `merges`: `hash_behaviour = merge`. */
   constructor(private readonly merges: boolean) {}
+
+  /** One that can go ahead, and be thrown away. */
+  copy(): HostStates {
+    const copy = new HostStates(this.merges);
+    for (const [host, { facts, includedVars, variables }] of this.layers)
+      copy.layers.set(host, { facts: facts.copy(), includedVars: includedVars.copy(), variables: variables.copy() });
+    for (const [host, state] of this.states) copy.states.set(host, state);
+    return Object.assign(copy, { hidden: [...this.hidden], horizon: this.horizon });
+  }
 
   add(change: StateChange): void {
     if (change.stamp >= this.horizon) {

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import type { HostState, PlayNode, RunView } from '../../engine/api.ts';
 import type { Inventory, InventoryChange } from '../../inventory/api.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
+import { isPlainMode } from '../../transport/plain-mode.ts';
 import { once } from '../../utilities/cache.ts';
 import { undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { Suspension } from '../../utilities/suspend.ts';
@@ -25,6 +26,12 @@ import { Roster } from './roster.ts';
 const fetchedSingly = 2;
 /** Under a free strategy there is no barrier to read other slices at. */
 const freeSnapshotMilliseconds = 500;
+
+/** A slice that is ahead of the run has states of its own, and cannot know those of other slices. */
+export interface Scouting {
+  readonly states: HostStates;
+  halt(): never;
+}
 
 /** What one process knows of a run. Other slices' hosts are fetched only when a template reads them. */
 export class World {
@@ -146,7 +153,7 @@ export class World {
     this.longLoops.set(loop.name, loop);
   }
 
-  view(play?: PlayCourse, tree?: PlayTree): RunView {
+  view(play?: PlayCourse, tree?: PlayTree, scouting?: Scouting): RunView {
     const isFree = play !== undefined && play.plan.strategy !== 'linear';
     const names = (hosts: () => Ranges): (() => string[]) => once(() => (play ? this.roster.names(hosts()) : []));
     const removed = once(() => (play ? removedHosts(play) : ''));
@@ -155,11 +162,16 @@ export class World {
     const batch = names(() => without(play?.batch ?? '', removed()));
     const inPlay = once(() => this.setOf(play?.hosts ?? ''));
     const view: RunView = {
+      // Cached facts depend on the connection, which is worked out without them.
+      isFixed: play !== undefined && !isFree && !this.facts.isCaching && !isPlainMode(),
       inventory: this.inventory,
       hostState: (host) => {
         const number = this.roster.numberOf(host);
-        if (number !== undefined) this.requireSlice(this.sliceOf(number), isFree);
-        const state = this.states.get(host);
+        if (number !== undefined && this.sliceOf(number) !== this.ownSlice) {
+          scouting?.halt();
+          this.requireSlice(this.sliceOf(number), isFree);
+        }
+        const state = (scouting?.states ?? this.states).get(host);
         if (!this.facts.isCaching) return state;
         return this.withCache(state, host, view, number !== undefined && inPlay().has(number) ? tree?.play : undefined);
       },
@@ -207,7 +219,6 @@ export class World {
   }
 
   private requireSlice(slice: number, isFree: boolean): void {
-    if (slice === this.ownSlice) return;
     if (isFree) this.expireSnapshot();
     const { fetches } = this;
     if (!fetches.has(slice)) {

@@ -24,8 +24,8 @@ export class StoredDecision {
 }
 
 export function decisionParts(decision: Decision, key: RunKey): Buffer[] {
-  const { step, slices, sliceCount, events, keptEvents, ...secret } = decision;
-  const head = packPart({ step, slices, sliceCount, events: keptEvents ?? events });
+  const { step, slices, sliceCount, isStretch, events, keptEvents, ...secret } = decision;
+  const head = packPart({ step, slices, sliceCount, isStretch, events: keptEvents ?? events });
   return [head, packPart(keptEvents ? { ...secret, events } : secret, key)];
 }
 

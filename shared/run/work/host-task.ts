@@ -13,8 +13,9 @@ import { interruptOnFailure } from '../interruptions.ts';
 import { isLost } from '../shown/fields.ts';
 import type { HostProgress } from '../state/checkpoint.ts';
 import { identityOf } from './locks.ts';
+import type { TaskWatch } from './lookahead.ts';
 import type { Occurrence } from './occurrence.ts';
-import type { Shift } from './shift.ts';
+import type { TaskShift } from './shift.ts';
 import { storeFacts } from './store-facts.ts';
 import { createSurroundings, type Notebook } from './surroundings.ts';
 
@@ -35,7 +36,7 @@ export const failedOutcome = (msg: string): TaskOutcome => ({
 });
 
 function openSession(
-  shift: Shift,
+  shift: TaskShift,
   occurrence: Occurrence,
   host: number,
   notebook: Notebook,
@@ -94,10 +95,11 @@ function openSession(
 }
 
 async function execute(
-  shift: Shift,
+  shift: TaskShift,
   occurrence: Occurrence,
   host: number,
   touchFiles: () => void,
+  watch: TaskWatch | undefined,
   connections: ConnectionSettings[],
   sessions: OwnedSession[],
 ): Promise<TaskOutcome> {
@@ -116,6 +118,7 @@ async function execute(
     },
     warn: (message) => ledger.emit({ kind: 'warning', message }),
     touchFiles,
+    noteWait: watch?.disturb,
   };
   // A replay goes through the loop's items again; those already stored are not shown twice.
   const alreadyShown = (ledger.notes.get(label) as number | undefined) ?? 0;
@@ -129,7 +132,7 @@ async function execute(
       view,
       plan,
       surroundings: createSurroundings(world.open, label, notebook, signal),
-      session,
+      session: watch ? { target: (options) => watch.target(session.target(options), options) } : session,
       progress(progress) {
         shown += 1;
         if (shown <= alreadyShown || signal.aborted) return;
@@ -205,7 +208,7 @@ function stateChanges(occurrence: Occurrence, host: string, outcome: TaskOutcome
 }
 
 async function otherEffects(
-  shift: Shift,
+  shift: TaskShift,
   occurrence: Occurrence,
   host: string,
   outcome: TaskOutcome,
@@ -230,7 +233,7 @@ async function otherEffects(
 
 /** Runs a task on one host, or takes `given` as its outcome. Nothing is kept until `commit`. */
 export async function runHostTask(
-  shift: Shift,
+  shift: TaskShift,
   occurrence: Occurrence,
   host: number,
   given?: TaskOutcome,
@@ -241,18 +244,22 @@ export async function runHostTask(
   const startedAt = clock.now();
   const sessions: OwnedSession[] = [];
   let filesTouched = false;
+  const watch = occurrence.watch?.(host);
   const touchFiles = (): void => {
     filesTouched = true;
+    watch?.disturb();
   };
   signal.throwIfAborted();
   const connections: ConnectionSettings[] = [];
-  const outcome = given ?? (await execute(shift, occurrence, host, touchFiles, connections, sessions));
+  const outcome = given ?? (await execute(shift, occurrence, host, touchFiles, watch, connections, sessions));
+  watch?.end(outcome.status);
   // What a task says after it was interrupted is not its result.
   signal.throwIfAborted();
   const events = resultEvents(occurrence, name, outcome, [startedAt, clock.now()]);
   const changes = stateChanges(occurrence, name, outcome);
   const isOwn = ({ hosts }: StateChange): boolean => hosts.length === 1 && hosts[0] === name;
   const shared = changes.filter((change) => !isOwn(change)).map((change): Effect => ({ kind: 'state', change }));
+  if (changes.some(({ layer }) => layer === 'facts')) watch?.disturb();
   await storeFacts(shift, { occurrence, host, outcome, changes, connections });
   return {
     report: reportOf(outcome),

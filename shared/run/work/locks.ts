@@ -69,7 +69,7 @@ export class SliceLocks {
       slice,
       lastsSeconds,
       waitSeconds: request.program.lockTimeoutSeconds ?? usualWaitSeconds,
-      isInStep: () => this.decision.work.kind === 'task',
+      isInStep: () => ['task', 'stretch'].includes(this.decision.work.kind),
       isInPlay: (name) => this.isInPlay(name),
       waitBegan: ({ occurrence, inventoryHost }) => {
         const note = `${occurrence}/${inventoryHost}/locked`;

@@ -4,6 +4,7 @@ import type { World } from '../state/world.ts';
 import type { Lease } from '../storage/lease.ts';
 import type { LiveOutput } from './live.ts';
 import type { SliceLocks } from './locks.ts';
+import type { Lookahead } from './lookahead.ts';
 
 /** One executor's hold on one slice, from taking the lease to giving it up. */
 export interface Shift {
@@ -23,5 +24,12 @@ export interface Shift {
   isMidStep: boolean;
   /** Undefined in a run that takes none. */
   locks?: SliceLocks | undefined;
+  /** Undefined in the plain mode. */
+  readonly lookahead: Lookahead | undefined;
   handOver(): void;
+}
+
+/** What one task on one host needs of a shift. */
+export interface TaskShift extends Omit<Shift, 'ledger'> {
+  readonly ledger: Pick<Ledger, 'notes' | 'note' | 'journals' | 'rememberJournal' | 'emit' | 'finishTask' | 'flush'>;
 }

@@ -11,6 +11,7 @@ import { wake } from '../wake.ts';
 import { runFreely } from './free.ts';
 import { identityOf, SliceLocks } from './locks.ts';
 import { runInLockstep } from './lockstep.ts';
+import { enterStretch, scout } from './scout.ts';
 import type { Shift } from './shift.ts';
 import { awaitDecision, takeTurns } from './waiting.ts';
 
@@ -20,21 +21,25 @@ const saveEveryMilliseconds = 1000;
 const takesPart = ({ slice }: Shift, { slices }: Pick<Decision, 'slices'>): boolean =>
   fromRanges(slices).includes(slice);
 
-async function doWork(shift: Shift, decision: Decision, recovering: boolean): Promise<void> {
+async function doWork(shift: Shift, decision: Decision, recovering: boolean): Promise<Summary['scouted']> {
   const { world, ledger, slice, transport } = shift;
   const { work } = decision;
   if (work.kind === 'close') {
     const journals = [...ledger.journals];
     await Promise.all([ledger.flush(), shift.locks?.stop()]);
-    return forEachLimited(journals, journals.length, ([, records]) =>
+    await forEachLimited(journals, journals.length, ([, records]) =>
       transport.removeJournals([...records.values()], identityOf(world.open.record)),
     );
+    return;
   }
+  if (work.kind === 'stretch') return;
   const hosts = fromRanges(decision.hosts).filter((host) => world.sliceOf(host) === slice);
   if (world.facts.isCaching) await world.facts.load(hosts.map((host) => world.roster.name(host)));
-  return work.kind === 'task'
-    ? runInLockstep(shift, decision, work, hosts, recovering)
-    : runFreely(shift, decision, hosts, recovering);
+  if (work.kind === 'free') return void (await runFreely(shift, decision, hosts, recovering));
+  await runInLockstep(shift, decision, work, hosts, recovering);
+  // Embedded, a step has no barrier and no write of its own to save.
+  if (!Number.isFinite(world.open.preparation.hostsPerSlice)) return;
+  return scout(shift, decision, work, hosts);
 }
 
 async function performStep(shift: Shift, decision: Decision, recovering: boolean): Promise<Summary> {
@@ -46,16 +51,19 @@ async function performStep(shift: Shift, decision: Decision, recovering: boolean
       await ledger.flush();
     }
   };
+  if (decision.work.kind === 'stretch') enterStretch(ledger, decision.step, decision.work);
   ledger.begin(decision.step);
+  shift.lookahead?.begin(decision, recovering);
   shift.isMidStep = true;
+  let scouted: Summary['scouted'];
   try {
     const sharesTime = decision.work.kind === 'free' && decision.slices !== String(shift.slice);
     const chores = [saveNowAndThen(), ...(sharesTime ? [takeTurns(shift, decision, over.signal)] : [])];
-    await bounded(Promise.race([doWork(shift, decision, recovering), ...chores]), { signal });
+    scouted = await bounded(Promise.race([doWork(shift, decision, recovering), ...chores]), { signal });
   } finally {
     over.abort(null);
   }
-  return ledger.summarize();
+  return Object.assign(await ledger.summarize(), { isCalm: shift.lookahead?.isCalm, scouted });
 }
 
 /** What every slice of the step reported. Undefined if one has gone on already, so that the decision exists. */

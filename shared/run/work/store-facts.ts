@@ -6,7 +6,7 @@ import { interruptOnFailure } from '../interruptions.ts';
 import { secretsInEnvironment } from '../shown/mask.ts';
 import { addressOf, type FactUpdate } from '../state/fact-cache.ts';
 import type { Occurrence } from './occurrence.ts';
-import type { Shift } from './shift.ts';
+import type { TaskShift } from './shift.ts';
 
 /** One task on one host, with the connections that it used. */
 interface Finding {
@@ -18,7 +18,7 @@ interface Finding {
 }
 
 /** The connection by which the task learnt a host's facts. With none, as for `set_fact`, they are of the host's own machine. */
-async function sourceOf({ world }: Shift, { occurrence, connections }: Finding, host: string) {
+async function sourceOf({ world }: TaskShift, { occurrence, connections }: Finding, host: string) {
   const used = new Map(connections.map((connection) => [addressOf(connection), connection]));
   if (used.size === 1) return connections[0];
   const { view, tree } = occurrence;
@@ -28,7 +28,7 @@ async function sourceOf({ world }: Shift, { occurrence, connections }: Finding, 
 }
 
 /** Records the facts that a task gave or cleared, and caches them if the user asked for that. */
-export async function storeFacts(shift: Shift, finding: Finding): Promise<void> {
+export async function storeFacts(shift: TaskShift, finding: Finding): Promise<void> {
   const { world, ledger } = shift;
   for (const { hosts, layer, values: facts } of finding.changes) {
     if (layer !== 'facts') continue;

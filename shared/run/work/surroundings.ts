@@ -16,6 +16,8 @@ export interface Notebook {
   warn(message: string): void;
   /** The task may have written to the project's folder. */
   touchFiles(): void;
+  /** The task lets time pass on purpose. */
+  readonly noteWait?: (() => void) | undefined;
 }
 
 /** A crash may restart a shorter sleep. */
@@ -70,6 +72,7 @@ export function createSurroundings(
     },
     randomBytes: (length) => key.derive(nextName('random'), length),
     async sleep(seconds) {
+      notebook.noteWait?.();
       const until = now() + seconds * 1000;
       if (seconds >= durableSleepSeconds) await notebook.flush();
       await platform.clock.sleep(Math.max(0, until - platform.clock.now()), signal);
@@ -93,5 +96,10 @@ export function createSurroundings(
 }
 
 /** For planning, which changes nothing and whose outcome is stored. */
-export const planningSurroundings = (open: OpenRun, label: string, warn: Notebook['warn']): Surroundings =>
-  createSurroundings(open, label, { read: () => undefined, write() {}, async flush() {}, touchFiles() {}, warn });
+export const planningSurroundings = (
+  open: OpenRun,
+  label: string,
+  warn: Notebook['warn'],
+  touchFiles = () => {},
+): Surroundings =>
+  createSurroundings(open, label, { read: () => undefined, write() {}, async flush() {}, touchFiles, warn });

@@ -21,6 +21,7 @@ import { callLookup } from './lookup-call.ts';
 import { orUndefined } from './objects.ts';
 import { finalize, joinOutput, printed } from './output.ts';
 import { callPluginForEach, findFilterOrTest } from './plugin-call.ts';
+import { renderOrRepeat } from './repeats.ts';
 import { recursionError, Session } from './session.ts';
 import { execute } from './statements.ts';
 
@@ -79,6 +80,7 @@ export class ScopeEvaluator implements Evaluator {
     if (!(stored instanceof Vaulted)) return stored;
     const text = this.session.outside.decrypt(stored.envelope, stored.at);
     this.session.decrypted.add(text);
+    this.session.traces++;
     return text;
   }
 
@@ -100,6 +102,13 @@ export class ScopeEvaluator implements Evaluator {
   }
 
   render(template: LoadedTemplate): Value {
+    if (!template.namesHostvars) return this.run(template);
+    return renderOrRepeat(this, template, (scope) =>
+      new ScopeEvaluator(this.session, scope, this.templateFolders).run(template),
+    );
+  }
+
+  private run(template: LoadedTemplate): Value {
     const output: Value[] = [];
     this.session.nested(() => runTemplate(template, new Frame(this, template), output, execute));
     const result = joinOutput(output, this.session);

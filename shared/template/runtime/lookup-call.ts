@@ -56,6 +56,7 @@ export function callLookup(
   options: Dict,
   loopAction?: string,
 ): Value {
+  evaluator.session.traces++;
   const lookup = findLookup(evaluator, name);
   const wantsList = isTruthy(takeOption(options, 'wantlist', false));
   const errors = oneOf('strict', 'warn', 'ignore')(takeOption(options, 'errors', 'strict'), '"errors"');

@@ -24,6 +24,8 @@ export class Session {
   inline: Template | undefined;
   /** Where the latest filter or test stands. */
   frame: { assigned(): Dict } | undefined;
+  /** Counts what an evaluation does besides reading variables. */
+  traces = 0;
   /** What the files showed after each number of waits. */
   private readonly observations: Map<string, unknown>[] = [];
   private asked = 0;
@@ -76,6 +78,7 @@ export class Session {
   }
 
   wait<T>(work: () => Promise<T>): T {
+    this.traces++;
     this.waits++;
     const place = this.asked++;
     const answer = this.answers[place];
@@ -93,6 +96,7 @@ export class Session {
 
   /** A command that was waited for may have changed a file, and that must not change what came before the wait. */
   observe<T>(question: string, look: () => T): T {
+    this.traces++;
     const seen = this.observations[this.waits] ?? new Map<string, unknown>();
     this.observations[this.waits] = seen;
     if (!seen.has(question)) {
@@ -121,6 +125,7 @@ export class Session {
   }
 
   private once<T>(ask: () => T): T {
+    this.traces++;
     if (!this.isEvaluating) return ask();
     let answer = this.answers[this.asked];
     if (!answer) {

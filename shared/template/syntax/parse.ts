@@ -50,6 +50,7 @@ export interface ParsedSource extends ParsedTemplate {
   /** With those of the header: included templates are read with them too. */
   readonly options: TemplateOptions;
   readonly headerLines: number;
+  readonly namesHostvars: boolean;
 }
 
 function parseSource(source: string, given: TemplateOptions): ParsedSource {
@@ -68,7 +69,8 @@ function parseSource(source: string, given: TemplateOptions): ParsedSource {
   const parser = new TemplateParser(dropsNewline ? text.slice(0, -1) : text, options);
   const body = parser.parseBody();
   const finalNewlines = countFinalNewlines(written);
-  return { body, blocks: parser.blocks, finalNewlines, newline, options, headerLines: headerEnd > 0 ? 1 : 0 };
+  const [headerLines, namesHostvars] = [headerEnd > 0 ? 1 : 0, text.includes('hostvars')];
+  return { body, blocks: parser.blocks, finalNewlines, newline, options, headerLines, namesHostvars };
 }
 
 const inlineTemplates = new BoundedCache<ParsedSource>(20_000);

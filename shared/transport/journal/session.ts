@@ -198,7 +198,10 @@ export function createSession(
 
     return {
       isLocal: connection.kind === 'local',
-      read: (script, more) => inTurn((journal, route) => journal.read(route, request(script, more))),
+      read: (script, more, obtain) =>
+        inTurn((journal, route) =>
+          journal.read(route, request(script, more), obtain && ((send) => obtain((...sent) => send(request(...sent))))),
+        ),
       change: (script, more) => inTurn((journal, route) => change(journal, route, request(script, more))),
       download: (script, openSink) =>
         inTurn(async (journal, route) => {

@@ -75,10 +75,14 @@ export class TaskJournal {
     }
   }
 
-  read(route: Route, request: Request): Promise<Reply> {
-    return this.exchange('read', route, request, () =>
-      this.inJournal(route, (journal) => this.retrying(() => route.link.read(journal, request, route.call))),
-    );
+  read(
+    route: Route,
+    request: Request,
+    obtain?: (send: (request: Request) => Promise<Reply>) => Promise<Reply>,
+  ): Promise<Reply> {
+    const send = (sent: Request) =>
+      this.inJournal(route, (journal) => this.retrying(() => route.link.read(journal, sent, route.call)));
+    return this.exchange('read', route, request, () => (obtain ? obtain(send) : send(request)));
   }
 
   change(route: Route, request: Request): Promise<Reply> {

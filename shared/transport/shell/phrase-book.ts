@@ -21,8 +21,8 @@ export class PhraseBook {
   }
 
   /** One shell word for a script. Each line is a phrase, and so is each stretch of lines that have all come before. */
-  script(text: string): string {
-    if (text.length > longestScript || !text.includes('\n')) return lineWord(text);
+  script(text: string, isRepetitive = false): string {
+    if ((text.length > longestScript && !isRepetitive) || !text.includes('\n')) return lineWord(text);
     const isKnown = (line: string) => this.names.has(line) || this.shortLines.has(line);
     const stretches = groupRuns(text.match(/[^\n]*\n|[^\n]+/g) ?? [], (line) => (isKnown(line) ? 'known' : 'new'));
     const words = stretches.map((lines) => {

@@ -90,7 +90,7 @@ function bounds({ signal }: Call, end: number): Bounds {
 /** Sets the request's options, enters the journal, takes in the input, starts the timer and gives `verb` the script. */
 function scriptRequest(entry: string, verb: string, request: Request, end: number, phrases: PhraseBook): ShellRequest {
   const { stdin, script, tellsSignals, ignoresAccounts, isSecret, hostLog } = request;
-  const word = phrases.script(script);
+  const word = phrases.script(script, request.isRepetitive);
   const inline = stdin instanceof Uint8Array && stdin.length <= largestInlineInput;
   const input = stdin?.length && !inline ? stdin : undefined;
   const needs: Library[] = verb === '_d_read' ? [] : ['capture'];

@@ -1,0 +1,47 @@
+// What can be told of a task before its turn, so that its reads may go with an earlier task's.
+import type { Rehearsal, TaskOutline, TaskRun } from '../../engine/api.ts';
+import { textOf } from '../../engine/written.ts';
+import { undefinedOnFault } from '../../utilities/diagnostic.ts';
+import { isLanguageAction } from '../load/action-names.ts';
+import { builtinName, type Task } from '../model.ts';
+import { isReplaced } from '../plugins/declared.ts';
+import type { Project } from '../project.ts';
+import { scopeInRun } from '../variables/scope.ts';
+import { runOnce } from './attempts.ts';
+import { firstFalse } from './conditions.ts';
+import { TaskContext } from './context.ts';
+import { runLoop } from './loop.ts';
+
+const computingActions = ['set_fact', 'debug', 'assert'];
+
+async function kindOf(project: Project, task: Task): Promise<TaskOutline['kind']> {
+  if (isLanguageAction(task.action)) {
+    if (isReplaced(project, task, task.action)) return 'acts';
+    return computingActions.includes(builtinName(task.action)) ? 'computes' : 'steers';
+  }
+  const found = undefinedOnFault(() => project.findModule(task.action, task.search));
+  const { readsAhead, onlyLooks } = found?.how === 'native' ? await found.traits() : {};
+  // Such a task may not run on this host at all.
+  const isElsewhere = ['run_once', 'delegate_to'].some(
+    (name) => task.lineage.keywords.has(name) || task.written.has(name),
+  );
+  if (readsAhead && !isElsewhere) return 'reads ahead';
+  return readsAhead || onlyLooks ? 'reads' : 'acts';
+}
+
+export async function outline(project: Project, task: Task): Promise<TaskOutline> {
+  const facts = builtinName(task.action) === 'set_fact' ? [...task.args.keys()] : [];
+  const register = task.written.get('register') ?? [];
+  return { kind: await kindOf(project, task), sets: [...facts, register].flat().map(textOf) };
+}
+
+export async function rehearse(project: Project, run: TaskRun, { kind, onVariable }: Rehearsal): Promise<boolean> {
+  const context = new TaskContext(project, run);
+  const { task } = context;
+  const watcher = { get: (name: string) => void onVariable(name), keys: () => [] };
+  const scope = (await scopeInRun(context.site, context.templar)).with(watcher);
+  if (kind !== 'reads ahead')
+    return !(await context.evaluate(scope, (evaluation) => firstFalse(evaluation, task.lineage.when)));
+  await (task.loop ? runLoop(context, scope) : runOnce(context, scope));
+  return false;
+}

@@ -1,0 +1,111 @@
+import type { RunView, Surroundings, TaskNode, TaskOutline, TaskPlan } from '../../engine/api.ts';
+import { Item } from '../../host/read-ahead/item.ts';
+import type { Reply, RequestOptions, Target, TargetOptions } from '../../transport/api.ts';
+import type { Script } from '../../transport/script.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
+import type { PlayTree } from '../flow/play-tree.ts';
+import type { OpenRun } from '../state/open-run.ts';
+
+/** A read, and who asks it. */
+export interface Read {
+  readonly login: string;
+  readonly script: Script;
+  readonly options: RequestOptions | undefined;
+}
+
+/** Equal for targets that would give one script the same answer. Undefined if their reads must come in their turn. */
+export function loginOf({
+  connection,
+  become,
+  environment,
+  deadline,
+  isDelegated,
+  isSecret,
+}: TargetOptions): string | undefined {
+  const isApart = connection.kind === 'local' || connection.leavesAfterTask || isDelegated || deadline !== undefined;
+  // With a PATH, the start of a request depends on its options.
+  return isApart || environment.has('PATH')
+    ? undefined
+    : JSON.stringify([connection, become, isSecret, [...environment]]);
+}
+
+export interface Stage {
+  readonly open: OpenRun;
+  readonly tree: PlayTree;
+  readonly view: RunView;
+  readonly host: string;
+}
+
+const plan: TaskPlan = { name: '', runOnce: false, firstHostOnly: false, anyErrorsFatal: false, throttle: 0 };
+const director = { joint: undefined, outdate() {} };
+const nowhere = {} as Target;
+
+function refuse(): never {
+  throw new DroverError('This has to wait for its turn.');
+}
+
+/**
+ * A coming task as an item whose turn never comes: it goes as far as its next read, and leaves no trace.
+ * It only tells what to ask the host, so a wrong guess costs no more than a needless read.
+ */
+export class TaskRehearsal {
+  /** The earlier task that sets a variable which this one has read. Until that has run, the rehearsal tells nothing. */
+  awaits: TaskNode | undefined;
+  private readonly item = new Item<boolean>(director);
+  private login: string | undefined;
+
+  /** `setters` are the tasks that will set variables before this one. */
+  async start(stage: Stage, task: TaskNode, { kind }: TaskOutline, setters: ReadonlyMap<string, TaskNode>) {
+    const { open, tree, view, host } = stage;
+    const { item } = this;
+    const wait = () => item.wait().then(refuse);
+    const surroundings: Surroundings = {
+      now: () => open.platform.clock.now(),
+      randomBytes: (length) => Buffer.alloc(length),
+      sleep: wait,
+      record: wait,
+      createOnce: wait,
+      prompt: wait,
+      deed: refuse,
+      forWriting: refuse,
+      warn() {},
+    };
+    const target = (options: TargetOptions): Target => {
+      this.login = loginOf(options);
+      const { sharing, describe, announce, ...own } = item.share(nowhere);
+      return own;
+    };
+    const onVariable = (name: string): void => {
+      this.awaits ??= setters.get(name);
+    };
+    const run = { play: tree.play, task, host, view, plan, surroundings, session: { target }, progress() {} };
+    await item.start(async () => (await open.program.rehearse?.(run, { kind, onVariable })) ?? true);
+  }
+
+  /** For a task that does not read ahead: whether its condition is sure not to hold. */
+  get isSkipped(): boolean {
+    const { pause } = this.item;
+    return pause?.kind === 'ended' && pause.ending.status === 'fulfilled' && !pause.ending.value;
+  }
+
+  get hasUsedAnswers(): boolean {
+    return this.item.answered.length > 0;
+  }
+
+  /** Lets it go on while there are answers. Gives what it then wants to read, or whether it would act. */
+  async goOn(answerTo: (read: Read) => Reply | undefined): Promise<Read | boolean> {
+    for (;;) {
+      const { item, login, awaits } = this;
+      const { pause } = item;
+      if (awaits || pause?.kind === 'ended') {
+        return !awaits && pause?.kind === 'ended' && pause.ending.status === 'fulfilled' && pause.ending.value;
+      }
+      if (pause?.kind !== 'question' || item.wantsHost) return true;
+      if (login === undefined || !('script' in pause.question)) return false;
+      const read = { login, script: pause.question.script, options: pause.question.options };
+      const answer = answerTo(read);
+      if (!answer) return read;
+      await item.answer(Promise.resolve(answer));
+    }
+  }
+}
