@@ -17,6 +17,8 @@ export interface Entry {
 }
 
 export interface Listing {
+  /** Of the folder itself, if it could be entered. */
+  readonly own?: FileStatus | undefined;
   /** Each folder comes before what it holds. */
   readonly entries: Entry[];
   /** What the host said about the parts that could not be read. */
@@ -45,7 +47,11 @@ function parseListing(folder: string, { stdout, stderr }: Outcome): Listing | un
     return status ? [{ name, path: joinPath(folder, name), status }] : [];
   });
   if (wasEntered && own?.name !== '') return undefined;
-  return { entries, complaints: stderr.split('\n').filter((line) => line !== '' && !vanished.test(line)) };
+  return {
+    own: own?.status,
+    entries,
+    complaints: stderr.split('\n').filter((line) => line !== '' && !vanished.test(line)),
+  };
 }
 
 /** Lists what is under each folder, in one round trip. Links below the top are not followed. */
@@ -57,7 +63,10 @@ export async function listFolders(target: Reader, folders: readonly string[], de
     [standInFunction, sh`stand_in 'find or stat' ${walkInPython} ${depth ?? -1}`],
   ] as const;
   for (const [prelude, list] of listers) {
-    const scripts = folders.map((folder) => isolated(sh`cd -P ${operand(folder)} && printf + && ${list}`));
+    // With an empty name, `cd` would succeed and stay where it is.
+    const scripts = folders.map((folder) =>
+      isolated(sh`cd -P ${operand(folder) || '/dev/null'} && printf + && ${list}`),
+    );
     const [, ...outcomes] = await askEach(target, [prelude, ...scripts]);
     const listings = outcomes.flatMap((outcome, index) => parseListing(folders[index] ?? '', outcome) ?? []);
     if (listings.length === folders.length) return listings;

@@ -3,7 +3,7 @@ import type { Codec } from '../../formats/encodings.ts';
 import type { Reader } from '../../host/api.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { inspect } from '../../host/files/inspect.ts';
-import { type Entry, listFolders } from '../../host/files/listing.ts';
+import { type Entry, type Listing, listFolder, listFolders } from '../../host/files/listing.ts';
 import { baseName, folderOf } from '../../host/files/names.ts';
 import { identityOf } from '../../host/files/status.ts';
 import { sh } from '../../transport/script.ts';
@@ -52,6 +52,10 @@ interface Survey {
   readonly skipped: Map<string, string>;
 }
 
+/** Ansible counts the entries one level below the limit as examined. */
+const levelsFrom = (args: Arguments, depth: number) =>
+  args.recurse ? (args.depth ? args.depth - depth + 2 : undefined) : 1;
+
 /** Reads a tree from the top down. `above` holds the folders on the way here, which a link must not lead back to. */
 async function survey(
   args: Arguments,
@@ -60,10 +64,9 @@ async function survey(
   depth: number,
   above: readonly string[],
   into: Survey,
+  listing?: Listing,
 ) {
-  // Ansible counts the entries one level below the limit as examined.
-  const levels = args.recurse ? (args.depth ? args.depth - depth + 2 : undefined) : 1;
-  const [{ entries = [], complaints = [] } = {}] = await listFolders(target, [root], levels);
+  const { entries, complaints } = listing ?? (await listFolder(target, root, levelsFrom(args, depth)));
   const links = args.follow && args.recurse ? entries.filter(({ status }) => status.kind === 'link') : [];
   const reached = links.length > 0 ? await inspect(target, { paths: links.map(({ path }) => ({ path })) }) : undefined;
   const folderAt = ({ path, status }: Entry) =>
@@ -158,9 +161,11 @@ async function find(args: Arguments, { target }: PlanContext): Promise<PlainObje
   const passes = entryTest(args);
   if (limit <= 0) throw new ModuleFailure(`limit cannot be ${limit} (use None for unlimited)`);
   const clock = { path: '/', probes: { now: sh`date +%s.%N` } };
-  const roots = await inspect(target, { paths: [...paths.map((path) => ({ path })), ...(args.age ? [clock] : [])] });
-  const now = Number.parseFloat(roots.at('/').probes.now ?? '0');
+  const now = args.age ? Number.parseFloat((await inspect(target, { paths: [clock] })).at('/').probes.now ?? '') : 0;
   if (Number.isNaN(now)) throw new ModuleFailure('The host\'s date does not tell the time, which "age" needs.');
+  const listings = await listFolders(target, paths, levelsFrom(args, 1));
+  const unentered = paths.filter((_, index) => !listings[index]?.own).map((path) => ({ path }));
+  const others = unentered.length > 0 ? await inspect(target, { paths: unentered }) : undefined;
 
   const skipped = new Map<string, string>();
   const warnings: string[] = [];
@@ -170,14 +175,14 @@ async function find(args: Arguments, { target }: PlanContext): Promise<PlainObje
   };
   let matches: Entry[] = [];
   let examined = 0;
-  for (const path of paths) {
-    const folder = roots.at(path).target;
+  for (const [index, path] of paths.entries()) {
+    const folder = listings[index]?.own ?? others?.at(path).target;
     if (folder?.kind !== 'directory') {
       skip(path, `'${path}' is not a directory`);
       continue;
     }
     const visits: Visit[] = [];
-    await survey(args, target, path, 1, [identityOf(folder)], { visits, skipped });
+    await survey(args, target, path, 1, [identityOf(folder)], { visits, skipped }, listings[index]);
     const candidates = visits
       .filter(({ depth }) => !args.depth || depth <= args.depth)
       .flatMap(({ entries }) => entries.filter(({ name, status }) => passes(baseName(name), status, now)));

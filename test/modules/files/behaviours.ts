@@ -362,6 +362,8 @@ export function testFileModules(sandbox) {
       const { files } = await run('find', { paths: '$D', ...args });
       assert.deepEqual(files.map(({ path }) => path.slice(folder.length + 1)).sort(), names, JSON.stringify(args));
     }
+    const odd = await run('find', { paths: ['', '$D/a.log', '$D/none', '$D/d/e'] });
+    assert.deepEqual([odd.matched, Object.keys(odd.skipped_paths).length], [1, 3]);
   });
 
   test('unarchive unpacks a tarball once, and repairs it', async () => {
