@@ -362,7 +362,7 @@ export function testFileModules(sandbox) {
       const { files } = await run('find', { paths: '$D', ...args });
       assert.deepEqual(files.map(({ path }) => path.slice(folder.length + 1)).sort(), names, JSON.stringify(args));
     }
-    const odd = await run('find', { paths: ['', '$D/a.log', '$D/none', '$D/d/e'] });
+    const odd = await run('find', { paths: ['', ...['a.log', 'none', 'd/e'].map((name) => join(folder, name))] });
     assert.deepEqual([odd.matched, Object.keys(odd.skipped_paths).length], [1, 3]);
   });
 

@@ -25,7 +25,7 @@ test('a tool for which nothing can stand in is named, and nothing is changed', a
   ]) {
     const { failed, msg } = await run(name, args);
     assert.ok(failed, name);
-    assert.match(msg, /^The host's stat is missing or of another kind/);
+    assert.match(msg, /^The host's (find or )?stat is missing or of another kind/);
   }
   assert.equal(state(), before);
 });
