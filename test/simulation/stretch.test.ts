@@ -52,7 +52,7 @@ test('no host reads the clock for a task before another has for an earlier one',
 const only = (host) => `inventory_hostname == '${host}'`;
 const count = { set_fact: { sum: '{{ sum + 1 }}' } };
 const tell = (msg) => ({ debug: { msg } });
-const beforeAndAfter = (task, after) => [...looks(2), task, after, after, after];
+const beforeAndAfter = (task, after) => [...looks(4), task, after, after, after];
 const toH2 = { set_fact: { sum: 5 }, delegate_to: 'h2', delegate_facts: true, when: only('h1') };
 const change = beforeAndAfter({ ensure: { line: 'new' }, when: only('h1') }, look('new'));
 

@@ -20,7 +20,7 @@ const longestUseMilliseconds = 5000;
 const longestReadingSeconds = 5;
 const mostTasks = 400;
 /** Changes tend to come together, and reading past one is wasted. So the reach follows the tasks that have only read. */
-const streaks = { first: 4, least: 3, most: 32, readsForEach: 4 };
+const streaks = { least: 3, most: 32, readsForEach: 4 };
 
 const keyOf = ({ login, script, options }: Read): string => `${options?.ignoresAccounts} ${login} ${script.text}`;
 
@@ -55,7 +55,7 @@ const whileScouting =
 class HostLookahead {
   /** Those by which the host has answered. */
   readonly logins = new Set<string>();
-  streak = streaks.first;
+  streak = 0;
   private answers = new Map<string, { readonly reply: Reply; isUsed: boolean }>();
   private expiresAt = Infinity;
   private rehearsals = new Map<TaskNode, TaskRehearsal>();
