@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings.ts';
 import type { Scope } from '../template/api.ts';
-import { scopeDict } from '../template/lazy-dict.ts';
+import { AllVariables } from '../template/lazy-dict.ts';
 import { mergeDicts } from '../values/merge.ts';
 import { isDict, type Value } from '../values/value.ts';
 
@@ -41,7 +41,7 @@ export class LayeredScope implements Scope {
   }
 
   get(name: string): Value | undefined {
-    if (name === 'vars') return scopeDict(this);
+    if (name === 'vars') return new AllVariables(this);
     const value = this.getDefined(name);
     return value === undefined ? this.fallbacks?.get(name) : value;
   }

@@ -73,7 +73,7 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
     new DataLoader(vault, { warn, onLoad, duplicateDictKey: settings.duplicateDictKey });
   const frontEnd = frontEndOf(options, catalogs);
   const folder = frontEnd.baseFolder;
-  const varsPlugins = new VarsPlugins({ settings, env, vault }, noteSecret);
+  const varsPlugins = new VarsPlugins({ settings, env, vault, limit: options.limit }, noteSecret);
   varsPlugins.addFolder(folder);
   const inventoryServices = {
     varsPlugins,
@@ -112,6 +112,7 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
         ec2,
         varsPlugins,
         pluginFolders: [folder],
+        limit: options.limit,
         isRefresh,
       });
     },

@@ -103,3 +103,6 @@ export class ScopeDict extends LazyDict {
 }
 
 export const scopeDict = (scope: Scope): Dict => new ScopeDict(scope);
+
+/** `vars`. Unlike a host's entry in `hostvars`, it is a real dict to Python plugins. */
+export class AllVariables extends ScopeDict {}

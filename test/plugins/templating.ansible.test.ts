@@ -33,6 +33,7 @@ class FilterModule:
             otherwise=accept_args_markers(lambda value, other: other if isinstance(value, Undefined) else value),
             with_port=lambda hosts, port: [hosts[name] for name in hosts if hosts[name].get('port') == port],
             ports=lambda variables: {name: value for name, value in variables.items() if name == 'port'},
+            is_dict=lambda value: isinstance(value, dict),
             warns=lambda text: Display().warning(text))
 `;
 
@@ -55,6 +56,7 @@ const expressions = [
   'nope | otherwise(3)',
   "hostvars | with_port(22) | map(attribute='inventory_hostname') | list",
   'hostvars.a | ports',
+  '[vars | is_dict, hostvars.a | is_dict, omit | is_dict]',
   "lookup('own', 'vaulted', 'secret.yml')",
   "query('own', 'names', 'with_')",
   "lookup('own', 'rendered', 'with_extra')",

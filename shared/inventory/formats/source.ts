@@ -42,6 +42,8 @@ export interface InventoryRequest {
   readonly ec2?: Ec2Service | undefined;
   /** Playbook folders, which may hold `inventory_plugins`. */
   readonly pluginFolders?: readonly string[] | undefined;
+  /** The run's `--limit`, which a plugin may read. */
+  readonly limit?: string | undefined;
   /** For `constructed` with `use_vars_plugins`. */
   readonly varsPlugins?: VarsPlugins | undefined;
   /** Under `meta: refresh_inventory`, plugins pass over their caches. */

@@ -13,6 +13,7 @@ import { inventoryProgram } from './source.ts';
 export interface PluginPlace {
   readonly settings: Settings;
   readonly env: Environment;
+  readonly limit?: string | undefined;
   readonly vault: Pick<Vault, 'decrypt'>;
   /** Those of playbooks and roles, which may hold `vars_plugins` and `inventory_plugins`. */
   readonly folders: readonly string[];

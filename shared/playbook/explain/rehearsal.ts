@@ -6,7 +6,7 @@ import { surroundingsBeforeRun } from '../../engine/standpoint.ts';
 import { emptyDict, listOf, textOf } from '../../engine/written.ts';
 import type { LiveInventory } from '../../inventory/inventory.ts';
 import type { Evaluation, Scope } from '../../template/api.ts';
-import { scopeDict } from '../../template/lazy-dict.ts';
+import { AllVariables } from '../../template/lazy-dict.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { noteMerge } from '../../values/merge-trace.ts';
@@ -158,7 +158,7 @@ export class Rehearsal {
     const watched: Scope = {
       get: (name) => {
         this.noteRead(this.host, name);
-        return name === 'vars' ? scopeDict(watched) : scope.get(name);
+        return name === 'vars' ? new AllVariables(watched) : scope.get(name);
       },
       names: () => scope.names(),
     };

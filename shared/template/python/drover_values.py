@@ -123,6 +123,80 @@ class View(Mapping):
     __copy__ = __deepcopy__ = copy
 
 
+class Variables(dict):
+    """Plugins check for a real dict. This one fills itself from its source just before each use."""
+
+    def __init__(self, source):
+        self.source, self.settled = source, set()
+        # Code in C takes a dict without entries to be empty, and does not ask it.
+        self.need('inventory_hostname')
+
+    def need(self, name):
+        if name not in self.settled:
+            if self.source.has(name):
+                dict.__setitem__(self, name, self.source.values[name])
+            self.settled.add(name)
+
+    def need_all(self):
+        for name in self.source.fetch_all():
+            self.need(name)
+
+    def __setitem__(self, name, value):
+        self.settled.add(name)
+        dict.__setitem__(self, name, value)
+
+    def update(self, *others, **named):
+        for name, value in dict(*others, **named).items():
+            self[name] = value
+
+    def __ior__(self, other):
+        self.update(other)
+        return self
+
+    def copy(self):
+        copied = Variables(self.source)
+        dict.clear(copied)
+        dict.update(copied, dict.items(self))
+        copied.settled = set(self.settled)
+        return copied
+
+    __copy__ = copy
+
+    def __bool__(self):
+        return True
+
+    def __reduce_ex__(self, protocol):
+        return dict, (dict(self),)
+
+
+def fill_before(methods, fill):
+    def filling(method):
+        def call(self, *arguments):
+            fill(self, *arguments)
+            return method(self, *arguments)
+        return call
+
+    for name in methods.split():
+        setattr(Variables, name, filling(getattr(dict, name)))
+
+
+fill_before('__getitem__ __contains__ __delitem__ get pop setdefault', lambda self, name, *_: self.need(name))
+fill_before(
+    '__iter__ __reversed__ __len__ __eq__ __ne__ __repr__ __or__ __ror__ keys values items popitem clear',
+    lambda self, *_: self.need_all(),
+)
+
+
+class ViewSource:
+    """Fills a `Variables` from a view."""
+
+    def __init__(self, view):
+        self.values, self.has = view, view.__contains__
+
+    def fetch_all(self):
+        return self.values
+
+
 def described(value, depth=2):
     """An object, such as an address or a path, as far as a template can use it without calling it."""
     if isinstance(value, PLAIN):
@@ -157,6 +231,11 @@ class Exchange:
             return tuple(self.received(first))
         if kind == 'view':
             return View(self, [first, *keys])
+        if kind == 'vars':
+            return Variables(ViewSource(View(self, [first, *keys])))
+        if kind == 'omit':
+            from ansible._internal._templating._utils import Omit
+            return Omit
         if kind == 'failed':
             self.failures.add(first)
         return undefined_maker()(hint=first)
@@ -171,6 +250,8 @@ class Exchange:
             if hasattr(type(value), '_marker_captured_exception'):
                 raise value._as_exception().__cause__ or value._as_exception()
             return self.undefined(value._undefined_message)
+        if type(value).__name__ == '_OmitType':
+            return 'omit', None
         if isinstance(value, View) and value._exchange is self and not value._given:
             return ('view', *value._address)
         if isinstance(value, Mapping):

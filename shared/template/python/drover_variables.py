@@ -2,7 +2,7 @@
 from collections.abc import Mapping
 from drover_ansible import ansible_loader
 from drover_exchange import MARKS_TRUST, as_literal, ask, for_ansible
-from drover_values import View
+from drover_values import Variables, View
 from ansible.plugins.lookup import LookupBase
 from ansible.vars.hostvars import HostVars
 
@@ -28,70 +28,6 @@ class Source:
                 self.values['vars'] = dict(self.values)
             self.is_whole = True
         return self.values
-
-
-class Variables(dict):
-    """Plugins check for a real dict. This one fills itself just before each use."""
-
-    def __init__(self, source):
-        self.source, self.settled = source, set()
-        # Code in C takes a dict without entries to be empty, and does not ask it.
-        self.need('inventory_hostname')
-
-    def need(self, name):
-        if name not in self.settled:
-            if self.source.has(name):
-                dict.__setitem__(self, name, self.source.values[name])
-            self.settled.add(name)
-
-    def need_all(self):
-        for name in self.source.fetch_all():
-            self.need(name)
-
-    def __setitem__(self, name, value):
-        self.settled.add(name)
-        dict.__setitem__(self, name, value)
-
-    def update(self, *others, **named):
-        for name, value in dict(*others, **named).items():
-            self[name] = value
-
-    def __ior__(self, other):
-        self.update(other)
-        return self
-
-    def copy(self):
-        copied = Variables(self.source)
-        dict.clear(copied)
-        dict.update(copied, dict.items(self))
-        copied.settled = set(self.settled)
-        return copied
-
-    __copy__ = copy
-
-    def __bool__(self):
-        return True
-
-    def __reduce_ex__(self, protocol):
-        return dict, (dict(self),)
-
-
-def fill_before(methods, fill):
-    def filling(method):
-        def call(self, *arguments):
-            fill(self, *arguments)
-            return method(self, *arguments)
-        return call
-
-    for name in methods.split():
-        setattr(Variables, name, filling(getattr(dict, name)))
-
-
-fill_before('__getitem__ __contains__ __delitem__ get pop setdefault', lambda self, name, *_: self.need(name))
-fill_before(
-    '__iter__ __reversed__ __len__ __eq__ __ne__ __repr__ __or__ __ror__ keys values items popitem clear',
-    lambda self, *_: self.need_all(),
-)
 
 
 class Hosts:

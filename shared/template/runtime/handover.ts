@@ -2,7 +2,7 @@ import { formatPosition } from '../../utilities/diagnostic.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, Template, Tuple, tuple, type Value } from '../../values/value.ts';
 import type { PluginCaller } from '../api.ts';
-import { LazyDict, scopeDict } from '../lazy-dict.ts';
+import { AllVariables, LazyDict, scopeDict } from '../lazy-dict.ts';
 import { omit, TemplateError, Undefined, UndefinedError } from '../undefined.ts';
 import { getItem } from './access.ts';
 import type { Evaluator } from './api.ts';
@@ -12,9 +12,9 @@ import { WrittenVariables } from './written-variables.ts';
 
 // The values that go to a Python filter, test or lookup and come back; drover_values.py is the other end.
 // A tuple stands for what plain data cannot hold, so no text from a host can pose as one of these:
-//   ('tuple', ITEMS)
+//   ('tuple', ITEMS), ('omit', None)
 //   ('undefined', REASON), ('failed', REASON)   a value that fails only the plugin that uses it
-//   ('view', ROOT, KEY...)                      `hostvars`, a host's variables or `vars`, read entry by entry
+//   ('view', ROOT, KEY...), ('vars', ...)       `hostvars` or a host's variables, and `vars`, read entry by entry
 //   ('object', TYPE, STR, REPR, TRUTH, ATTRIBUTES, NUMBER)   any other object that a plugin gives
 
 /** Evaluating all of it would be slow, and would run every lookup that any variable has. */
@@ -77,7 +77,12 @@ export class Handover {
   /** `address` leads from a root to the value, if it was read from a view. */
   pack(value: Value, evaluator = this.evaluator, address?: readonly Value[]): Value {
     if (typeof value !== 'object' || value === null) return value;
-    if (isView(value)) return tuple(['view', ...(address ?? [BigInt(this.roots.push(value) - 1)])]);
+    if (value === omit) return tuple(['omit', null]);
+    if (isView(value))
+      return tuple([
+        value.stored instanceof AllVariables ? 'vars' : 'view',
+        ...(address ?? [BigInt(this.roots.push(value) - 1)]),
+      ]);
     const inner = (entry: Value, key: Value) => this.pack(entry, evaluator, address && [...address, key]);
     evaluator.session.step();
     if (isList(value)) {
@@ -120,6 +125,7 @@ export class Handover {
     const [kind, first = null, ...keys] = value;
     if (kind === 'view') return follow(this.rootOf(first), keys);
     if (kind === 'tuple') return tuple((first as Value[]).map((item) => this.unpack(item)));
+    if (kind === 'omit') return omit;
     if (kind === 'failed') throw new TemplateError(pyStr(first));
     if (kind !== 'object') return new Undefined(pyStr(first));
     const [text, repr, truth, attributes, number] = keys as [string, string, boolean, Dict, Value];
@@ -152,8 +158,7 @@ export class Handover {
     const entry = (address: Value, key: Value) =>
       this.read(address, (view, reader) => {
         if (!view.has(key)) return [];
-        const packed = tolerating(() => this.pack(view.get(key) ?? null, reader, [...(address as Value[]), key]));
-        return packed === omit ? [] : [packed];
+        return [tolerating(() => this.pack(view.get(key) ?? null, reader, [...(address as Value[]), key]))];
       });
     const answers = {
       ...written.answers(),
