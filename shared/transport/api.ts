@@ -147,6 +147,8 @@ export interface Target {
   describe?(activity: () => string): void;
   /** Has the description logged with the task's next change, for work that another target does on this one's behalf. */
   announce?(): void;
+  /** Shows what a job prints into two files, as that of a `live` change. Call what it gives when the job has ended. */
+  follow?(stdout: string, stderr: string): (reply: Reply | undefined) => Promise<void>;
   /** Logs in, becomes the account and hears from its shell. It writes nothing on the host. */
   ping(): Promise<void>;
   /**

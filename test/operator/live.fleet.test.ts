@@ -39,6 +39,18 @@ describe('live output', { concurrency: 4 }, () => {
     assert.doesNotMatch((await shell('drover watch --live --json; drover show --json')).stdout, /oops|"output"/);
   });
 
+  test('of an async command comes between its polls, and of no other job', async () => {
+    const job = 'async: 60\n  poll: 1';
+    const tasks = `- shell: echo FAKE-hidden; sleep 0.8\n  no_log: true\n  ${job}
+- wait_for: {timeout: 1}\n  ${job}
+- shell: echo first; echo oops >&2; ${until('/tmp/polled')}; echo last\n  become: true\n  ${job}`;
+    const { output, ended } = project({ 'play.yml': play(tasks) }, { fleet }).launch([...onFleet, '--live']);
+    await eventually(() => linesOf(output.stdout).includes('oops'));
+    await fleet.shell('h1', 'touch /tmp/polled');
+    const { status, stdout } = await ended;
+    assert.deepEqual([status, linesOf(stdout)], [0, ['first', 'oops', 'last']]);
+  });
+
   test('of a package manager and of a manifest shows nothing but their own lines', async () => {
     const manifest = `package { 'slow': ensure => installed }
 exec { 'said': command => '/bin/echo said; /bin/sleep 1', environment => 'TOKEN=FAKE-c' }

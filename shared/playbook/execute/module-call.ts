@@ -1,10 +1,11 @@
 import type { LayeredScope } from '../../engine/layers.ts';
 import { type ContextChoices, createModuleContext, type Destination, loginTo } from '../../engine/module-context.ts';
 import { isSet } from '../../engine/result.ts';
-import { listOf } from '../../engine/written.ts';
+import { listOf, textOf } from '../../engine/written.ts';
 import type { ModuleContext, ModuleSearch } from '../../modules/api.ts';
 import type { Logins } from '../../modules/logins.ts';
 import type { Scope } from '../../template/api.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
@@ -15,6 +16,8 @@ import type { TaskContext } from './context.ts';
 import { machineScope } from './delegation.ts';
 
 type Warn = ModuleContext['warn'];
+
+const commandName = /(^|\.)(command|shell)$/;
 
 export async function findDestination(
   context: TaskContext,
@@ -75,6 +78,23 @@ async function awaitJob(started: Dict, prepared: Prepared, context: ModuleContex
   }
 }
 
+/** A bridged module's job prints its result, which is not for people. */
+async function followJob(started: Dict, prepared: Prepared, context: ModuleContext): Promise<Dict> {
+  const { work } = prepared;
+  const isCommand = work.kind === 'module' && work.module.how === 'native' && commandName.test(work.module.name);
+  const file = started.get('results_file');
+  const ended = isCommand && typeof file === 'string' && context.target.follow?.(`${file}.out`, `${file}.err`);
+  if (!ended) return awaitJob(started, prepared, context);
+  let status: Dict | undefined;
+  try {
+    status = await awaitJob(started, prepared, context);
+    return status;
+  } finally {
+    const printed = (stream: string) => encodeText(textOf(status?.get(stream) ?? ''));
+    await ended(status && { rc: 0, stdout: printed('stdout'), stderr: printed('stderr') });
+  }
+}
+
 /** What the task's job comes to, if `result` started one that the task waits for. */
 export function pollIfAsked(
   context: TaskContext,
@@ -86,7 +106,7 @@ export function pollIfAsked(
 ): Dict | Promise<Dict> {
   if (prepared.asyncSeconds <= 0 || prepared.pollSeconds <= 0) return result;
   const polling = { ...prepared, asyncSeconds: 0, timeout: 0 };
-  return awaitJob(result, prepared, moduleContext(context, scope, polling, destination, choices));
+  return followJob(result, prepared, moduleContext(context, scope, polling, destination, choices));
 }
 
 export function loginsOf(

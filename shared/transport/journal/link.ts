@@ -85,6 +85,8 @@ export interface Peek {
   /** Of each stream. Where there is more, the last bytes are given, or with `isInOrder` the next. */
   readonly most: number;
   readonly isInOrder?: boolean;
+  /** A job's files of output and of errors, which are read in place of the claim's. */
+  readonly files?: readonly [string, string] | undefined;
 }
 
 /**

@@ -164,6 +164,21 @@ export function createSession(
       });
     }
 
+    function follow(...files: [string, string]) {
+      const record = access.journals.find(journalId(connection, become?.user));
+      if (isSecret || connection.leavesAfterTask || !record) return async () => {};
+      const { occurrence, epoch, signal } = access;
+      const running = new Running(`${connection.host}/${files[0]}`, {}, async (peek) => {
+        const call = { epoch, signal, isErrand: true, deadline: clock.now() + peekMilliseconds };
+        return linkTo(connection, become).peek?.(record, { occurrence, index: 0 }, { ...peek, files }, call);
+      });
+      const ended = access.watch?.(running);
+      return async (reply: Reply | undefined) => {
+        ended?.(reply);
+        if (become && become.user !== 'root') await running.looking;
+      };
+    }
+
     async function change(journal: TaskJournal, route: Route, changing: Request): Promise<Reply> {
       outputs?.forget(journal.record?.folder ?? '');
       locked?.noteChange();
@@ -223,6 +238,7 @@ export function createSession(
         activity ??= given;
       },
       announce,
+      follow,
       ping: () => inTurn((journal, route) => journal.ping(route)),
       async reconnect(how) {
         if (how?.removesJournals) await discardJournals(connection, become?.user);

@@ -235,9 +235,12 @@ export class ShellLink implements HostLink {
     return reply.status === 'absent' || reply.status === 'abandoned' ? reply.status : toReply(reply);
   }
 
-  async peek(journal: JournalPlace, claim: Claim, { seen, most, isInOrder }: Peek, call: Call) {
+  async peek(journal: JournalPlace, claim: Claim, { seen, most, isInOrder, files }: Peek, call: Call) {
     if (!this.login.openPool) return undefined;
-    const source = `${enter(journal, call)}_d_peek ${entryName(claim)} ${seen.join(' ')} ${most} ${isInOrder ? '-' : ''}`;
+    const look = files
+      ? `_d_peek_files ${files.map(lineWord).join(' ')} ${seen.join(' ')} ${most}`
+      : `_d_peek ${entryName(claim)} ${seen.join(' ')} ${most} ${isInOrder ? '-' : ''}`;
+    const source = `${enter(journal, call)}${look}`;
     const reply = await this.ask(source, ['peek'], call);
     if (reply.status === 'absent') return undefined;
     const { stdout, stderr } = toReply(reply);

@@ -21,3 +21,14 @@ _d_peek() {
   _d_excerpt "$_d_j/$5.err" $7 ${13} $2 $3 $4
   _d_end 'done 0'
 }
+# The same of a job. Arguments: the files of its output and of its errors, bytes seen of each, most bytes.
+_d_peek_files() {
+  _d_l=$({ wc -c <"$1" && wc -c <"$2"; } 2>/dev/null) || { _d_end absent; return; }
+  # shellcheck disable=SC2086 # Two numbers.
+  set -- "$@" $_d_l
+  _d_begin
+  _d_excerpt "$1" 0 $6 $3 $5 ''
+  _d_end stderr
+  _d_excerpt "$2" 0 $7 $4 $5 ''
+  _d_end 'done 0'
+}
