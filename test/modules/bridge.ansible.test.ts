@@ -189,7 +189,11 @@ test('a copy of the needed sources stands in for the installation', async () => 
   for (const [path, file] of await bridgeSources(uses, { settings: defaultSettings, env: process.env, cwd: folder })) {
     cpSync(file, join(copy, path));
   }
-  const resolver = createModuleResolver({ settings: defaultSettings, env: { [sourcesVariable]: copy }, cwd: scratch });
+  // A collection's roles and metadata travel in their own place, without its modules.
+  const meta = 'ansible_collections/acme/tools/meta';
+  cpSync(join(copy, meta), join(scratch, 'own', meta), { recursive: true });
+  const settings = { ...defaultSettings, collectionsPath: [join(scratch, 'own')] };
+  const resolver = createModuleResolver({ settings, env: { [sourcesVariable]: copy }, cwd: scratch });
   const context = moduleContext({ target: local.target, variables });
   const results = [];
   for (const name of names) {

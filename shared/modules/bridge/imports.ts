@@ -87,7 +87,8 @@ export class PythonTree {
     const { sources } = this;
     const home = sources.collectionFolder(collection);
     const isCore = collection === 'ansible.builtin';
-    const own = home ? [join(home, isCore ? '' : 'plugins', 'module_utils')] : [];
+    const parents = isCore && home ? [home] : sources.pluginFolders(collection);
+    const own = parents.map((folder) => join(folder, 'module_utils'));
     const file = readUnder(isCore ? [...sources.userUtilityFolders(), ...own] : own, name);
     this.collections.add(collection);
     // Most names that are no file are functions, which no routing table lists.

@@ -109,14 +109,23 @@ export class Sources {
       .find(isFolder);
   }
 
+  /** On a stack, a collection's roles and metadata lie in its own place, and the modules that are used in the copy. */
+  pluginFolders(collection: string): string[] {
+    const { copy } = this.cache;
+    const home = this.collectionFolder(collection);
+    if (home === undefined) return [];
+    const copied = copy === undefined ? [] : [join(copy, 'ansible_collections', ...collection.split('.'))];
+    return [...new Set([home, ...copied])].map((folder) => join(folder, 'plugins'));
+  }
+
   /** `name` may hold dots, for subfolders. */
   collectionPlugin(collection: string, kind: 'modules' | 'action', name: string): string | undefined {
-    const folder = this.collectionFolder(collection);
-    if (folder === undefined) return undefined;
     const subfolders = name.split('.');
     const last = subfolders.pop() ?? '';
-    const plugins = collection === 'ansible.builtin' && kind === 'modules' ? folder : join(folder, 'plugins');
-    return this.cache.moduleIn(join(plugins, kind, ...subfolders), last);
+    const core = collection === 'ansible.builtin' && kind === 'modules' && this.collectionFolder(collection);
+    return (core ? [core] : this.pluginFolders(collection))
+      .map((plugins) => this.cache.moduleIn(join(plugins, kind, ...subfolders), last))
+      .find((file) => file !== undefined);
   }
 
   routing(collection: string): RoutingTable {
