@@ -1,5 +1,5 @@
 // What a function finds on its PATH. Lambda's Node image is the minimal container of Amazon Linux 2023, which has no
-// Python, rsync, ssh, git, tar, gzip, find, xargs, cmp, ps or sudo.
+// Python, rsync, ssh, git, tar, gzip, find, cmp, ps or sudo.
 import { copyFileSync, existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
@@ -18,6 +18,8 @@ const programs = Object.values({
   'gnupg2-minimal': 'gpg',
   grep: 'grep egrep fgrep',
   sed: 'sed',
+  // Lambda lacks it, and Drover never calls it. Checks that look around inside a function do.
+  findutils: 'xargs',
 }).flatMap((names) => names.split(/\s+/));
 
 const systemFolder = '/usr/bin';

@@ -56,5 +56,16 @@ export function folderWork(paths: readonly string[], wanted: Permissions, snapsh
   return { commands: makingCommands(folders), effect: { kind: 'make', folders } };
 }
 
+/** As if each were adjusted before the next is made. That shows where a mode keeps a group from being handed down. */
+export function stepwiseFolderWork(paths: readonly string[], wanted: Permissions, snapshot: Snapshot): Work {
+  const [first = '/', ...rest] = paths;
+  const made = newFolder(first, snapshot);
+  const outer = fullAdjustment(first, made, wanted, snapshot);
+  if (rest.length === 0 || !(made.mode & ~(outer.mode ?? made.mode) & setgid))
+    return folderWork(paths, wanted, snapshot);
+  const inner = rest.map((path) => fullAdjustment(path, { ...made, mode: made.mode & ~setgid }, wanted, snapshot));
+  return { commands: [...makingCommands([outer]), ...makingCommands(inner)] };
+}
+
 export const folderCommands = (paths: readonly string[], wanted: Permissions, snapshot: Snapshot): readonly Command[] =>
   folderWork(paths, wanted, snapshot).commands;

@@ -4,7 +4,7 @@ import type { Command } from '../plan.ts';
 import type { Installation } from './effects.ts';
 import { newFile } from './folders.ts';
 import { setuid } from './mode.ts';
-import { inBatches, operand } from './names.ts';
+import { folderOf, inBatches, operand } from './names.ts';
 import type { Snapshot } from './path-state.ts';
 import { type Current, fullAdjustment } from './permissions.ts';
 import type { Stage } from './staging.ts';
@@ -101,11 +101,12 @@ export function narrowingCommands(file: Installation, { spell }: Stage, snapshot
       ? chmod(inGroup)
       : sh`if ${isKept}; then ${chmod(inGroup)}; else ${chmod(outOfGroup)}; fi`;
   };
-  const model = file.replaces ? operand(path) : spell(path);
+  // The empty file in a link's place would have got the group of a set-group-id folder.
+  const model = operand(file.replaces ? path : `${folderOf(path)}/.`);
+  const isOwn = file.replaces ? sh`[ -O ${model} ]` : sh`true`;
+  const hasOwnGroup = file.replaces ? sh`[ -G ${model} ]` : sh`[ ! -g ${model} ]`;
   const isMember = sh`ls -dn ${model} | { read -r x x x gid x; case " $(id -G) " in *" $gid "*) ;; *) false;; esac; }`;
-  const keepsOwners = snapshot.isRoot
-    ? sh`[ -z "\${refused-}" ]`
-    : sh`[ -O ${model} ] && { [ -G ${model} ] || ${isMember}; }`;
+  const keepsOwners = snapshot.isRoot ? sh`[ -z "\${refused-}" ]` : sh`${isOwn} && { ${hasOwnGroup} || ${isMember}; }`;
   const usual = sh`${keepsOwners} || ${fallBack(unowned)}`;
   const isLent = temporary?.lentMode !== undefined && !snapshot.isRoot;
   return [{ script: isLent ? sh`if ${has('setfacl')}; then ${fallBack(lent)}; else ${usual}; fi` : usual }];

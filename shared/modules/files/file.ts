@@ -1,6 +1,6 @@
 import { ModuleFailure } from '../../host/failure.ts';
 import type { Permissions } from '../../host/files/effects.ts';
-import { folderWork, lineageQueries, missingFolders, newFolder } from '../../host/files/folders.ts';
+import { lineageQueries, missingFolders, newFolder, stepwiseFolderWork } from '../../host/files/folders.ts';
 import { linkCommand } from '../../host/files/links.ts';
 import { listFolder } from '../../host/files/listing.ts';
 import { baseName, folderOf, joinPath, operand, withoutTrailingSlash } from '../../host/files/names.ts';
@@ -145,7 +145,7 @@ async function planDirectory(change: Change, given: PathState): Promise<Plan> {
       accountIds(args, snapshot, missing[0] ?? path);
       change.align(path, newFolder(path, snapshot), undefined);
       return followedBy(
-        folderWork(isCutShort(args) ? missing.slice(0, 1) : missing, args, snapshot),
+        stepwiseFolderWork(isCutShort(args) ? missing.slice(0, 1) : missing, args, snapshot),
         timeCommands([path], times),
       );
     };

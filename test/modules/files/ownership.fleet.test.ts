@@ -120,3 +120,17 @@ test('blockinfile makes the folder of a file in which it has nothing to remove',
   assert.equal((await runModule('blockinfile', args, { target })).changed, false);
   assert.equal(await fleet.shell('h1', 'find /home/ops/block'), '/home/ops/block\n');
 });
+
+test("a new folder's mode decides whether the one in it gets the group from above", async () => {
+  await fleet.shell('h1', 'install -d -o ops -g staff -m 2775 /home/ops/shared');
+  for (const mode of ['0755', '2755'])
+    await runModule('file', { path: `/home/ops/shared/${mode}/in`, state: 'directory', mode }, { target });
+  const made = await fleet.shell('h1', 'cd /home/ops/shared; stat -c %G:%a 0755 0755/in 2755 2755/in | xargs');
+  assert.equal(made, 'staff:755 ops:755 staff:2755 staff:2755\n');
+});
+
+test('a link in a folder of another group is replaced by a private file, whatever group is asked for', async () => {
+  await fleet.shell('h1', 'install -d -o ops -g adm -m 2777 /home/ops/foreign; ln -s /etc/passwd /home/ops/foreign/a');
+  await runModule('copy', { dest: '/home/ops/foreign/a', content: 'new', group: 'ops' }, { target });
+  assert.equal(await fleet.shell('h1', 'stat --printf %G:%a /home/ops/foreign/a'), 'ops:700');
+});
