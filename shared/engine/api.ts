@@ -110,6 +110,8 @@ export interface Surroundings {
   /** Asks the person at the terminal. Undefined if there is none. */
   prompt(question: string, options: { echo: boolean; timeoutSeconds?: number }): Promise<string | undefined>;
   warn(message: string): void;
+  /** See `TemplateEnvironment.onStep`. */
+  readonly onStep?: (() => void) | undefined;
 }
 
 export interface Deed {
@@ -214,6 +216,8 @@ export interface TaskPlace {
 export interface TaskRun extends TaskPlace {
   readonly plan: TaskPlan;
   readonly session: TaskSession;
+  /** Given while the task runs ahead of other slices, and so must leave no trace. `halt` gives it up until its turn. */
+  readonly scouting?: { readonly mustBeSkipped: boolean; halt(): never } | undefined;
   progress(progress: Progress): void;
 }
 

@@ -40,7 +40,7 @@ export function isAuthoredAt({ project, folder, view, host }: Standpoint, text: 
 }
 
 export function templarAt(point: Standpoint, surroundings: Surroundings, task?: object): Templar {
-  const { now, randomBytes, record, createOnce, warn } = surroundings;
+  const { now, randomBytes, record, createOnce, warn, onStep } = surroundings;
   const { project, view } = point;
   return createTemplar({
     settings: project.options.settings,
@@ -58,6 +58,7 @@ export function templarAt(point: Standpoint, surroundings: Surroundings, task?: 
     findPlugin: point.ignoresPlugins ? () => undefined : project.findPlugin,
     cloud: project.services.cloud,
     warn,
+    onStep,
   });
 }
 

@@ -41,8 +41,9 @@ export interface ScoutedTurn {
   /** Of the task in the play. */
   readonly path: string;
   readonly reports: Summary['reports'];
+  readonly time: number;
   /** From the slice of the task's first host, which names it. */
-  readonly banner?: RunEvent | undefined;
+  readonly banner?: Extract<RunEvent, { kind: 'task' }> | undefined;
 }
 
 /** What a slice tells the next decision. */

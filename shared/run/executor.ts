@@ -85,7 +85,7 @@ function beginShift(open: OpenRun, slice: number, lease: Lease, stop: AbortContr
   const restAt = began + (deadline - began) * shareOfTimeForNewTasks;
   const parts = { world, slice, ledger, lease, transport, live, restAt, busyLocally: new Set<number>() };
   // A callback plugin may do anything between two tasks.
-  const lookahead = isPlainMode() || platform.callbacks ? undefined : new Lookahead(open);
+  const lookahead = isPlainMode() || platform.callbacks ? undefined : new Lookahead(world);
   return { ...parts, lookahead, isMidStep: lease.recovering, signal: stop.signal, handOver: () => handOver(stop) };
 }
 

@@ -29,7 +29,8 @@ export function agreedStretch(world: World, course: Course, hosts: Ranges, summa
     if (!banner || turns.some((turn) => turn?.path !== path)) break;
     const reports = ungroupHosts(turns.flatMap((turn) => turn?.reports ?? []));
     flow = treeWith(world, course, next.flow).finishTask(next.frames, reports, 'none').flow;
-    banners.push(banner);
+    // No result may be older than its task.
+    banners.push({ ...banner, time: Math.min(...turns.map((turn) => turn?.time ?? banner.time)) });
   }
   return { flow, banners };
 }

@@ -61,6 +61,8 @@ export interface TemplateEnvironment {
   findPlugin(kind: PluginKind, name: string): ExternalPlugin | undefined;
   readonly cloud: CloudSecrets;
   warn(message: string): void;
+  /** Told of each round of a loop, and each variable or macro that is evaluated. It may throw to end the work. */
+  readonly onStep?: (() => void) | undefined;
 }
 
 /** Jinja's options, under the names that the `template` module and the `#jinja2:` header use. */

@@ -44,14 +44,20 @@ function tasksOf(dice, length) {
 
 let folder: string | undefined;
 
-/** Gives the path without its ending. Odd hosts are one machine, and so are even ones. */
-export function writePlay(seed, tasks?) {
+/** Gives the path without its ending. */
+export function writePlays(name, plays) {
   if (!folder) {
     const made = mkdtempSync(join(tmpdir(), 'plays-'));
     process.on('exit', () => rmSync(made, { recursive: true }));
     writeFileSync(join(made, 'included.yml'), JSON.stringify([look('a'), sum, look('b'), sum]));
     folder = made;
   }
+  writeFileSync(join(folder, `${name}.yml`), JSON.stringify(plays));
+  return join(folder, String(name));
+}
+
+/** Odd hosts are one machine, and so are even ones. */
+export function writePlay(seed, tasks?) {
   const dice = new Scheduler(Number(seed) || 0);
   const play = {
     hosts: 'all',
@@ -61,6 +67,5 @@ export function writePlay(seed, tasks?) {
     handlers: [{ name: 'look', ...look('a') }],
     tasks: tasks ?? tasksOf(dice, 40),
   };
-  writeFileSync(join(folder, `${seed}.yml`), JSON.stringify([play]));
-  return join(folder, String(seed));
+  return writePlays(seed, [play]);
 }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadSimulator } from './load.ts';
-import { writePlay } from './plays.ts';
+import { writePlay, writePlays } from './plays.ts';
 
 const simulator = await loadSimulator();
 const look = (line) => ({ count: { line }, register: 'last' });
@@ -47,6 +47,57 @@ test('no host reads the clock for a task before another has for an earlier one',
   const times = shown(await simulator.playCalmly({ playbook, hostsPerExecutor: 1 }), 'msg');
   assert.equal(times.length, 16);
   for (const first of [4, 8, 12]) assert.ok(Math.max(...times.slice(0, first)) <= Math.min(...times.slice(first)));
+});
+
+test('a task that is dear to evaluate is not evaluated ahead of its turn', async () => {
+  const readsFor = async (rounds) => {
+    const line = `{% for i in range(${rounds}) %}{% endfor %}`;
+    const playbook = writePlay(`dear-${rounds}`, [...looks(4), look(`a${line}`), look(`b${line}`)]);
+    return (await simulator.playCalmly({ playbook, hostsPerExecutor: 4 })).fleet.reads;
+  };
+  assert.deepEqual([await readsFor(10), await readsFor(10_000)], [16, 24]);
+});
+
+test('a slice that has scouted yields its host to an older run', async () => {
+  const play = (hosts, tasks) => ({ hosts, gather_facts: false, tasks });
+  const plays = [play('{{ first }}', looks(30)), play('{{ second }}', looks(1))];
+  const setups = [
+    ['h1', 'h2'],
+    ['h2', 'h1'],
+  ].map(([first, second]) => ({
+    playbook: writePlays('scouts', plays),
+    hostsPerExecutor: 4,
+    variables: { first, second },
+  }));
+  for (let seed = 1; seed <= 4; seed += 1) {
+    const { runs } = await simulator.overlap(seed, setups);
+    assert.deepEqual(
+      runs.map(({ record }) => record.end.verdict),
+      ['ok', 'ok'],
+    );
+  }
+});
+
+test('what was read ahead does not count after a wait for a lock', async () => {
+  const play = (hosts, tasks) => ({ hosts, gather_facts: false, tasks });
+  const older = [play('h2', [look('any'), { pause: { seconds: 1 } }]), play('h1', [{ append: { line: 'line 4' } }])];
+  const younger = [play('h1', looks(5)), play('h2', looks(1)), play('h1', [look('line 4')])];
+  const setups = [
+    { playbook: writePlays('older', older) },
+    { playbook: writePlays('younger', younger), startsAt: 300 },
+  ];
+  const { runs } = await simulator.overlap(1, setups);
+  assert.equal(shown(runs[1], 'count').join(), '0,0,0,0,0,0,1');
+});
+
+test('no result of a stretch is older than its task', async () => {
+  const { runs } = await simulator.overlap(1, [{ playbook: writePlay('times', looks(20)), hostsPerExecutor: 1 }]);
+  let began = 0;
+  for (const { kind, time, startedAt } of runs[0].events) {
+    if (kind === 'task') began = time;
+    if (kind === 'result') assert.ok(startedAt >= began);
+  }
+  assert.equal(shown(runs[0], 'count').length, 80);
 });
 
 const only = (host) => `inventory_hostname == '${host}'`;

@@ -1,5 +1,6 @@
 import type { Reply } from '../../transport/api.ts';
 import { groupBy } from '../../utilities/groups.ts';
+import type { Reader } from '../api.ts';
 import { framed, isolated } from '../frames.ts';
 import { type Reading, surveyReading } from '../reading.ts';
 import type { Question } from './item.ts';
@@ -35,4 +36,11 @@ export function sharedReading(questions: readonly Question[]): Reading<Answers> 
       );
     },
   };
+}
+
+/** Asks all questions in one round trip. */
+export async function askTogether(questions: readonly Question[], send: Reader['read']): Promise<Answers> {
+  const ignoresAccounts = questions.every(({ options }) => options?.ignoresAccounts);
+  const { script, read } = sharedReading(questions);
+  return read(await send(script, { ignoresAccounts }));
 }

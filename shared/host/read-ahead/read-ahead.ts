@@ -4,7 +4,7 @@ import { isPlainMode } from '../../transport/plain-mode.ts';
 import { sh } from '../../transport/script.ts';
 import { DroverError, undefinedOnFault } from '../../utilities/diagnostic.ts';
 import type { HostTarget, Rider } from '../api.ts';
-import { type Answers, keyOf, sharedReading } from './answers.ts';
+import { type Answers, askTogether, keyOf, sharedReading } from './answers.ts';
 import { FileJoint } from './file-joint.ts';
 import { type Director, Item, type Question, type Ruling, type Turn } from './item.ts';
 import type { Joint } from './joint.ts';
@@ -113,10 +113,8 @@ export class ReadAhead<T> implements Director {
 
   private async read(item: Item<T | undefined>, own: Question): Promise<void> {
     const questions = await this.questionsFrom(this.current + 1, this.reach, [own]);
-    const ignoresAccounts = questions.every(({ options }) => options?.ignoresAccounts);
     try {
-      const { script, read } = sharedReading(questions);
-      this.answers = read(await this.target.read(script, { ignoresAccounts }));
+      this.answers = await askTogether(questions, this.target.read);
     } catch (error) {
       if (!(error instanceof DroverError)) throw error;
       // Only a reading for one item tells whose trouble it is.

@@ -31,7 +31,7 @@ import { prepare, readHandling, skippedResult } from './prepare.ts';
 export type Preparation = { readonly prepared: Prepared; readonly scope: LayeredScope } | { readonly ending: Ending };
 
 export async function skipOrPrepare(context: TaskContext, given: LayeredScope): Promise<Preparation> {
-  const { task } = context;
+  const { task, run } = context;
   let delegation: Delegation = { delegate: undefined, scope: given };
   const endWith = (evaluation: Evaluation, result: Dict) => ({
     ending: { ...readHandling(context, evaluation), delegate: delegation.delegate, result },
@@ -42,6 +42,7 @@ export async function skipOrPrepare(context: TaskContext, given: LayeredScope): 
     return await context.evaluate(scope, (evaluation): Preparation => {
       const unmet = ignoresCondition(task) ? undefined : firstFalse(evaluation, task.lineage.when);
       if (unmet) return endWith(evaluation, skippedResult(unmet));
+      if (run.scouting?.mustBeSkipped) run.scouting.halt();
       return { prepared: prepare(context, evaluation, delegate), scope };
     });
   } catch (error) {
@@ -66,8 +67,9 @@ export function learntLayers({ project, task, run }: TaskContext, result: Dict, 
   return [...layers, includedVars ?? emptyDict, variables ?? emptyDict, new Map([[register, result]])];
 }
 
+/** The result is copied: it is still to change, and a template may be repeated for a value that is the very same. */
 const scopeAfter = (context: TaskContext, scope: LayeredScope, { result, learnt }: Effects): LayeredScope =>
-  learntLayers(context, result, learnt).reduce((below, layer) => below.with(layer), scope);
+  learntLayers(context, new Map(result), learnt).reduce((below, layer) => below.with(layer), scope);
 
 /** Applies `changed_when` and `failed_when` to the result. */
 async function judge(context: TaskContext, scope: LayeredScope, effects: Effects): Promise<void> {

@@ -122,6 +122,8 @@ async function outcomeOf(context: TaskContext, { whole, items }: LoopEnding): Pr
   const endings = items ?? [whole];
   const changed = isSet(result, 'changed');
   const changes = registration(context, { whole, items });
+  // Only one outcome tells of them, so it must be one that counts.
+  if (context.project.newlyKeptFiles.length > 0) context.run.scouting?.halt();
   const keptFiles = context.project.newlyKeptFiles.splice(0);
   const outcome = Object.assign(shownResult(whole, items), { changed, changes, abort: whole.abort, keptFiles });
   if (outcome.status === 'unreachable') return { ...outcome, ignored: whole.ignoreUnreachable };

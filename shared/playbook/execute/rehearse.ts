@@ -20,7 +20,7 @@ async function kindOf(project: Project, task: Task): Promise<TaskOutline['kind']
     return computingActions.includes(builtinName(task.action)) ? 'computes' : 'steers';
   }
   const found = undefinedOnFault(() => project.findModule(task.action, task.search));
-  const { readsAhead, onlyLooks } = found?.how === 'native' ? await found.traits() : {};
+  const { readsAhead, onlyLooks } = found?.how === 'native' && !found.plugin ? await found.traits() : {};
   // Such a task may not run on this host at all.
   const isElsewhere = ['run_once', 'delegate_to'].some(
     (name) => task.lineage.keywords.has(name) || task.written.has(name),

@@ -13,11 +13,11 @@ import { interruptOnFailure } from '../interruptions.ts';
 import { isLost } from '../shown/fields.ts';
 import type { HostProgress } from '../state/checkpoint.ts';
 import { identityOf } from './locks.ts';
-import type { TaskWatch } from './lookahead.ts';
 import type { Occurrence } from './occurrence.ts';
 import type { TaskShift } from './shift.ts';
 import { storeFacts } from './store-facts.ts';
 import { createSurroundings, type Notebook } from './surroundings.ts';
+import type { TaskWatch } from './task-watch.ts';
 
 export interface FinishedTask {
   readonly report: Report;
@@ -118,7 +118,7 @@ async function execute(
     },
     warn: (message) => ledger.emit({ kind: 'warning', message }),
     touchFiles,
-    noteWait: watch?.disturb,
+    noteWait: () => watch?.disturb(),
   };
   // A replay goes through the loop's items again; those already stored are not shown twice.
   const alreadyShown = (ledger.notes.get(label) as number | undefined) ?? 0;
@@ -132,7 +132,8 @@ async function execute(
       view,
       plan,
       surroundings: createSurroundings(world.open, label, notebook, signal),
-      session: watch ? { target: (options) => watch.target(session.target(options), options) } : session,
+      session: watch ? { target: (options) => watch.target(options, () => session.target(options)) } : session,
+      scouting: watch?.scouting,
       progress(progress) {
         shown += 1;
         if (shown <= alreadyShown || signal.aborted) return;
@@ -259,8 +260,7 @@ export async function runHostTask(
   const changes = stateChanges(occurrence, name, outcome);
   const isOwn = ({ hosts }: StateChange): boolean => hosts.length === 1 && hosts[0] === name;
   const shared = changes.filter((change) => !isOwn(change)).map((change): Effect => ({ kind: 'state', change }));
-  if (changes.some(({ layer }) => layer === 'facts')) watch?.disturb();
-  await storeFacts(shift, { occurrence, host, outcome, changes, connections });
+  await storeFacts(shift, { occurrence, host, outcome, changes, connections, watch });
   return {
     report: reportOf(outcome),
     effects: [...shared, ...(await otherEffects(shift, occurrence, name, outcome))],

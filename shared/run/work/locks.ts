@@ -29,6 +29,7 @@ interface Shift {
   readonly ledger: Ledger;
   readonly transport: Transport;
   readonly signal: AbortSignal;
+  readonly lookahead: { disturb(): void } | undefined;
 }
 
 export const identityOf = ({ id, startedAt, startedBy }: RunRecord): RunIdentity => ({
@@ -72,6 +73,8 @@ export class SliceLocks {
       isInStep: () => ['task', 'stretch'].includes(this.decision.work.kind),
       isInPlay: (name) => this.isInPlay(name),
       waitBegan: ({ occurrence, inventoryHost }) => {
+        // Meanwhile this run may yield its other hosts to one that changes them.
+        shift.lookahead?.disturb();
         const note = `${occurrence}/${inventoryHost}/locked`;
         if (!ledger.notes.has(note)) ledger.note(note, this.now);
         return ledger.notes.get(note) as number;

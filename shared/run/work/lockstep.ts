@@ -22,7 +22,7 @@ export async function runInLockstep(
   const { play, tree } = playTreeOf(world, decision.course);
   const { info, plan, frames } = work;
   const view = world.view(play, tree);
-  const watch = await shift.lookahead?.watching({ world, tree, view }, frames);
+  const watch = await shift.lookahead?.watching({ tree, view }, frames);
   const occurrence: Occurrence = { info, plan, frames, tree, view, turn: decision.turn, order: 0, recovering, watch };
   const runOn = async (host: number, given?: TaskOutcome): Promise<void> => {
     const { report, effects, abort, commit, tidy } = await runHostTask(shift, occurrence, host, given);

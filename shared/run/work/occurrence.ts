@@ -2,7 +2,7 @@ import type { RunView, TaskPlan } from '../../engine/api.ts';
 import type { TaskInfo } from '../api.ts';
 import type { Frame } from '../flow/cursor.ts';
 import type { PlayTree } from '../flow/play-tree.ts';
-import type { TaskWatch } from './lookahead.ts';
+import type { TaskWatch } from './task-watch.ts';
 
 /** One occurrence of a task, the same for all its hosts. */
 export interface Occurrence {

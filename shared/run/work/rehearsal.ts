@@ -36,6 +36,8 @@ export interface Stage {
   readonly host: string;
 }
 
+/** Of templates. To evaluate more twice takes longer than a round trip. */
+const mostSteps = 3000;
 const plan: TaskPlan = { name: '', runOnce: false, firstHostOnly: false, anyErrorsFatal: false, throttle: 0 };
 const director = { joint: undefined, outdate() {} };
 const nowhere = {} as Target;
@@ -53,6 +55,9 @@ export class TaskRehearsal {
   awaits: TaskNode | undefined;
   private readonly item = new Item<boolean>(director);
   private login: string | undefined;
+  private steps = 0;
+
+  constructor(private readonly heavyTasks: WeakSet<TaskNode>) {}
 
   /** `setters` are the tasks that will set variables before this one. */
   async start(stage: Stage, task: TaskNode, { kind }: TaskOutline, setters: ReadonlyMap<string, TaskNode>) {
@@ -61,7 +66,8 @@ export class TaskRehearsal {
     const wait = () => item.wait().then(refuse);
     const surroundings: Surroundings = {
       now: () => open.platform.clock.now(),
-      randomBytes: (length) => Buffer.alloc(length),
+      // A guess at chance is wrong, and a salt's hash is dear.
+      randomBytes: refuse,
       sleep: wait,
       record: wait,
       createOnce: wait,
@@ -69,6 +75,10 @@ export class TaskRehearsal {
       deed: refuse,
       forWriting: refuse,
       warn() {},
+      onStep: () => {
+        if (++this.steps > mostSteps) this.heavyTasks.add(task);
+        if (this.heavyTasks.has(task)) refuse();
+      },
     };
     const target = (options: TargetOptions): Target => {
       this.login = loginOf(options);
@@ -82,30 +92,24 @@ export class TaskRehearsal {
     await item.start(async () => (await open.program.rehearse?.(run, { kind, onVariable })) ?? true);
   }
 
-  /** For a task that does not read ahead: whether its condition is sure not to hold. */
-  get isSkipped(): boolean {
-    const { pause } = this.item;
-    return pause?.kind === 'ended' && pause.ending.status === 'fulfilled' && !pause.ending.value;
-  }
-
   get hasUsedAnswers(): boolean {
     return this.item.answered.length > 0;
   }
 
-  /** Lets it go on while there are answers. Gives what it then wants to read, or whether it would act. */
-  async goOn(answerTo: (read: Read) => Reply | undefined): Promise<Read | boolean> {
-    for (;;) {
-      const { item, login, awaits } = this;
+  /** Lets it go on while there are answers. Gives what it then wants, as far as that can be told. */
+  async goOn(answerTo: (read: Read) => Reply | undefined): Promise<Read | 'to act' | undefined> {
+    while (!this.awaits) {
+      const { item, login } = this;
       const { pause } = item;
-      if (awaits || pause?.kind === 'ended') {
-        return !awaits && pause?.kind === 'ended' && pause.ending.status === 'fulfilled' && pause.ending.value;
-      }
-      if (pause?.kind !== 'question' || item.wantsHost) return true;
-      if (login === undefined || !('script' in pause.question)) return false;
+      if (pause?.kind === 'ended')
+        return pause.ending.status === 'fulfilled' && pause.ending.value ? 'to act' : undefined;
+      if (pause?.kind !== 'question' || item.wantsHost) return 'to act';
+      if (login === undefined || !('script' in pause.question)) return undefined;
       const read = { login, script: pause.question.script, options: pause.question.options };
       const answer = answerTo(read);
       if (!answer) return read;
       await item.answer(Promise.resolve(answer));
     }
+    return undefined;
   }
 }

@@ -2,6 +2,7 @@
 // that would leave a trace, and keeps the results to itself until a decision says how many count (../stretch.ts).
 
 import { encode } from '../../formats/codec.ts';
+import type { OwnedSession } from '../../transport/api.ts';
 import { Interruption } from '../../utilities/diagnostic.ts';
 import type { RunEvent } from '../api.ts';
 import {
@@ -22,9 +23,11 @@ import type { HostProgress } from '../state/checkpoint.ts';
 import type { Ledger } from '../state/ledger.ts';
 import type { Scouting } from '../state/world.ts';
 import { reaches, treeWith } from '../stretch.ts';
+import { longestReadingSeconds } from './early-reads.ts';
 import { runHostTask } from './host-task.ts';
 import type { Lookahead } from './lookahead.ts';
 import type { Shift, TaskShift } from './shift.ts';
+import { mayAct } from './task-watch.ts';
 
 /** Nothing of a stretch is shown before its end. */
 const longestScoutingMilliseconds = 2000;
@@ -79,14 +82,14 @@ class Scout implements Scouting {
       tighterLimit(plan.throttle, workspace.options.settings.forks),
       preparation.hostsPerSlice,
     );
-    if (plan.runOnce || plan.firstHostOnly || quota > 0) return undefined;
-    const stage = { world, tree, view };
-    if (!(await this.lookahead.mayScout(stage, frames, hosts)) || this.hasHalted) return undefined;
-    const banner: RunEvent = { kind: 'task', time: platform.clock.now(), task: info, hosts: all.length };
-    const watch = await this.lookahead.watching(stage, frames, halt);
+    if (plan.runOnce || plan.firstHostOnly || quota > 0 || this.hasHalted) return undefined;
+    const time = platform.clock.now();
+    const banner = { kind: 'task', time, task: info, hosts: all.length } as const;
+    const watch = await this.lookahead.watching({ tree, view }, frames, halt);
     const occurrence = { info, plan, frames, tree, view, turn, order: 0, recovering: false, watch };
     const findings: Findings = { events: [], changes: [] };
-    const apart = { ...shift, ledger: this.ledgerFor(findings) };
+    const sessions: OwnedSession[] = [];
+    const apart = { ...shift, ledger: this.ledgerFor(findings), transport: this.transportFor(sessions) };
     const reports = new Map<number, Report>();
     async function runOn(host: number): Promise<void> {
       const finished = await runHostTask(apart, occurrence, host);
@@ -95,8 +98,20 @@ class Scout implements Scouting {
       reports.set(host, finished.report);
     }
     await Promise.all(hosts.map((host) => this.unlessHalted(runOn(host))));
+    // A halted task's too: a host that seems in use is never yielded to another run.
+    for (const session of sessions) await session.end();
     if (this.hasHalted) return undefined;
-    return { findings, reports, banner: hosts[0] === all[0] ? banner : undefined };
+    return { findings, reports, time, banner: hosts[0] === all[0] ? banner : undefined };
+  }
+
+  private transportFor(sessions: OwnedSession[]): TaskShift['transport'] {
+    return {
+      session: (access) => {
+        const session = this.shift.transport.session(access);
+        sessions.push(session);
+        return session;
+      },
+    };
   }
 
   private ledgerFor({ events, changes }: Findings): TaskShift['ledger'] {
@@ -128,8 +143,8 @@ class Scout implements Scouting {
   }
 }
 
-/** Call it when the slice's hosts have done the decision's task. */
-export async function scout(shift: Shift, decision: Decision, work: TaskWork, hosts: readonly number[]) {
+/** Call it when the slice's hosts have done the decision's task, which they began at `began`. */
+export async function scout(shift: Shift, decision: Decision, work: TaskWork, hosts: readonly number[], began: number) {
   const { world, ledger, lookahead, live } = shift;
   const { course, reach = reaches.first } = decision;
   const { play, tree } = playTreeOf(world, course);
@@ -139,9 +154,12 @@ export async function scout(shift: Shift, decision: Decision, work: TaskWork, ho
   // What the other slices scout then has no match, and so does not count.
   if (!lookahead.isCalm || ![...ledger.progress.values()].every(isUneventful)) return undefined;
   // Though skipped here, it is likely to change something elsewhere.
-  if (['acts', 'steers'].includes((await lookahead.outlineOf(tree.taskAt(work.frames))).kind)) return undefined;
+  if (mayAct(await lookahead.outlineOf(tree.taskAt(work.frames)))) return undefined;
   const { clock } = world.open.platform;
+  // What the others have scouted is old by now. Slow reads also come together, and one that is given up is made twice.
+  if (clock.now() - began > longestReadingSeconds * 1000) return undefined;
   const until = clock.now() + longestScoutingMilliseconds;
+  const { disturbances } = lookahead;
   const own = new Scout(shift, lookahead, decision, hosts);
   const cursors = [...ungroupHosts(play.flow.cohorts)].filter(([host]) => reports.has(host));
   let place = { flow: { ...play.flow, cohorts: startFlow(cursors).cohorts } as Flow, frames: work.frames };
@@ -153,9 +171,16 @@ export async function scout(shift: Shift, decision: Decision, work: TaskWork, ho
     const turn = await own.run(treeWith(world, course, next.flow), next.frames, decision.turn + scouted.length + 1);
     if (!turn) break;
     [place, reports] = [next, turn.reports];
-    scouted.push({ path: pathKey(next.frames), reports: groupHosts(reports, encode), banner: turn.banner });
+    scouted.push({
+      path: pathKey(next.frames),
+      reports: groupHosts(reports, encode),
+      time: turn.time,
+      banner: turn.banner,
+    });
     findings.push(turn.findings);
   }
+  // A wait for a lock does not halt.
+  if (lookahead.disturbances !== disturbances) return undefined;
   if (scouted.length > 0) ledger.note(findingsNote, findings);
   return scouted;
 }

@@ -30,6 +30,7 @@ export interface Shift {
 }
 
 /** What one task on one host needs of a shift. */
-export interface TaskShift extends Omit<Shift, 'ledger'> {
+export interface TaskShift extends Omit<Shift, 'ledger' | 'transport'> {
+  readonly transport: Pick<Shift['transport'], 'session'>;
   readonly ledger: Pick<Ledger, 'notes' | 'note' | 'journals' | 'rememberJournal' | 'emit' | 'finishTask' | 'flush'>;
 }

@@ -36,10 +36,11 @@ async function doWork(shift: Shift, decision: Decision, recovering: boolean): Pr
   const hosts = fromRanges(decision.hosts).filter((host) => world.sliceOf(host) === slice);
   if (world.facts.isCaching) await world.facts.load(hosts.map((host) => world.roster.name(host)));
   if (work.kind === 'free') return void (await runFreely(shift, decision, hosts, recovering));
+  const began = world.open.platform.clock.now();
   await runInLockstep(shift, decision, work, hosts, recovering);
   // Embedded, a step has no barrier and no write of its own to save.
   if (!Number.isFinite(world.open.preparation.hostsPerSlice)) return;
-  return scout(shift, decision, work, hosts);
+  return scout(shift, decision, work, hosts, began);
 }
 
 async function performStep(shift: Shift, decision: Decision, recovering: boolean): Promise<Summary> {

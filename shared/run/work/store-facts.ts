@@ -7,6 +7,7 @@ import { secretsInEnvironment } from '../shown/mask.ts';
 import { addressOf, type FactUpdate } from '../state/fact-cache.ts';
 import type { Occurrence } from './occurrence.ts';
 import type { TaskShift } from './shift.ts';
+import type { TaskWatch } from './task-watch.ts';
 
 /** One task on one host, with the connections that it used. */
 interface Finding {
@@ -15,6 +16,7 @@ interface Finding {
   readonly outcome: TaskOutcome;
   readonly changes: readonly StateChange[];
   readonly connections: readonly ConnectionSettings[];
+  readonly watch: TaskWatch | undefined;
 }
 
 /** The connection by which the task learnt a host's facts. With none, as for `set_fact`, they are of the host's own machine. */
@@ -35,10 +37,12 @@ export async function storeFacts(shift: TaskShift, finding: Finding): Promise<vo
     if (facts) world.keeper.secrets.add(secretsInEnvironment(facts));
     const isGathered = finding.outcome.hasGathered === true;
     if (facts === null) {
+      finding.watch?.disturb();
       // A replay of an earlier task would miss them.
       await ledger.flush(finding.host);
       await interruptOnFailure(world.facts.forget(hosts));
     } else if (world.facts.keeps(isGathered) && !finding.outcome.result.has('censored')) {
+      finding.watch?.disturb();
       const updates: FactUpdate[] = [];
       for (const host of hosts)
         updates.push({ host, facts, isGathered, connection: await sourceOf(shift, finding, host) });

@@ -82,7 +82,16 @@ export function renderFile(evaluator: Evaluator, path: string, options: RenderOp
     );
   }
   if (!hasMarkers(source, options)) return source;
-  const scope = layered([variables, templateVariables(path, evaluator)], evaluator.scope);
+  // The calling template may change its list or dict between two calls, so what reads one is not repeated.
+  const given = lazyDict(
+    () => Array.from(variables.keys(), String),
+    (name) => {
+      const value = variables.get(name);
+      if (typeof value === 'object') evaluator.session.traces++;
+      return value;
+    },
+  );
+  const scope = layered([given, templateVariables(path, evaluator)], evaluator.scope);
   const folders = [...evaluator.environment.searchPath, dirname(path)];
   return evaluator.inScope(scope, folders).render(parseTemplateFile(path, source, options));
 }

@@ -121,6 +121,7 @@ export class Session {
   }
 
   step(): void {
+    this.outside.onStep?.();
     if (++this.steps > limits.steps) throw new TemplateError(`The template takes more than ${limits.steps} steps`);
   }
 
