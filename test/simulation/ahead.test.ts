@@ -27,13 +27,19 @@ const losingAfter = (entries) =>
     };
   });
 
+// As when embedded. On a stack, these tasks are scouted and have no steps of their own.
 test('the arrivals of several steps share one write', async () => {
   const sizes = [];
   const spoil = ({ store }) => {
     const { createAll } = store;
     store.createAll = (items) => createAll(items).finally(() => sizes.push(items.length));
   };
-  const { fleet } = await simulator.playCalmly({ playbook: 'ahead', sharesWrites: true, spoil });
+  const { fleet } = await simulator.playCalmly({
+    playbook: 'ahead',
+    sharesWrites: true,
+    hostsPerExecutor: Infinity,
+    spoil,
+  });
   assert.deepEqual(fleet.host('h1').lines.slice(-4), ['round 3', 'total 333', '333 5', 'restarted after 333']);
   assert.ok(Math.max(...sizes) >= 3, sizes.join());
 });
