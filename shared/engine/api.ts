@@ -140,6 +140,8 @@ export interface TaskPlan {
   /** Only the first host runs it, but its variables are not shared (`add_host`, `pause`, `meta: end_play`). */
   readonly firstHostOnly: boolean;
   readonly anyErrorsFatal: boolean;
+  /** It is written to be in check mode in every run. */
+  readonly onlyChecks?: true | undefined;
   /** 0: no limit. */
   readonly throttle: number;
   /** The loop's items, where they need no host's state and hold no secret. */

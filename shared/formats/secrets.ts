@@ -55,10 +55,11 @@ function spellingsOf(text: string): string[] {
     /[!'()*]/g,
     (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
   );
+  const quoted = [`'"'"'`, "'\\''", "''"].map((quote) => text.replaceAll("'", quote));
   const inPython = text.replaceAll('\\', '\\\\');
   return [
     ...[text, inJson(text), inAscii(inJson(text)), inPython, inPython.replaceAll("'", "\\'")],
-    ...[`'"'"'`, "''"].map((quote) => text.replaceAll("'", quote)),
+    ...quoted.flatMap((each) => [each, inJson(each), each.replaceAll('\\', '\\\\').replaceAll("'", "\\'")]),
     ...[inUrl, inUrl.replaceAll('%2F', '/'), encodeURIComponent(bytes.toString())],
     text.replace(/[&<>"']/g, (mark) => entities[mark] ?? mark),
     ...inBase64(bytes),

@@ -114,6 +114,7 @@ function readTaskPlan(project: Project, task: Task, resolver: Resolver): TaskPla
       (controllerActions.get(builtinName(task.action))?.firstHostOnly ?? isMetaForAllHosts(task)),
     anyErrorsFatal: tolerantly(undefined, () => keywords.flag('any_errors_fatal')) ?? settings.anyErrorsFatal,
     throttle: keywords.integer('throttle') ?? 0,
+    onlyChecks: task.lineage.keywords.get('check_mode')?.at(-1) === true || undefined,
   };
 }
 

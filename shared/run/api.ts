@@ -231,6 +231,8 @@ export interface TaskInfo {
   readonly handler?: boolean | undefined;
   /** Fact gathering under `smart`: it is shown only if some host has a result. */
   readonly optional?: boolean | undefined;
+  /** See `TaskPlan`. */
+  readonly onlyChecks?: true | undefined;
 }
 
 export interface TaskDetails {

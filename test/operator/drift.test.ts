@@ -131,6 +131,15 @@ test('a task stays the same when variables change its name, and namesakes stay a
   assert.deepEqual([await open(), (await drift(place)).mended[0].hosts], [[['Same', latest, 'web1']], ['web2']]);
 });
 
+test('a real run mends nothing with a task that is always in check mode', async () => {
+  const { write, run, check, open } = fleet();
+  const tasks = [{ name: 'Audit', copy: { content: 'x', dest: '{{ playbook_dir }}/audited' }, check_mode: true }];
+  write('play.yml', JSON.stringify([{ hosts: 'web1', gather_facts: false, tasks }]));
+  const first = await check();
+  await run();
+  assert.deepEqual(await open(), [['Audit', first, 'web1']]);
+});
+
 test('drift reads a manifest, and a stack whose hosts are split', async () => {
   const { shell, cwd, write } = localProject(
     'web[1:3]',

@@ -53,6 +53,7 @@ test('a secret is masked as filters spell it', () => {
     "it's \\u00e9\\\\<a/b>!",
     "it\\'s é\\\\<a/b>!",
     `it''s é\\<a/b>!`,
+    `it\\'"\\'"\\'s é\\\\<a/b>!`,
     'it&#39;s é\\&lt;a/b&gt;!',
     'it%27s%20%C3%A9%5C%3Ca/b%3E%21',
   ])

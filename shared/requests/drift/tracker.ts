@@ -119,7 +119,7 @@ export class DriftTracker {
   /** Gives the hosts that a real run has mended. */
   private close(watched: Watched, endings: Endings | undefined, run: PastRun, isWhole: (host: string) => boolean) {
     const earlier = [...watched.open].filter(([host, { seen }]) => seen !== run && run.stats.has(host));
-    if (earlier.length === 0) return [];
+    if (earlier.length === 0 || (endings?.task.onlyChecks && !run.record.checkMode)) return [];
     const [lost, ran, skipped] = [setOf(endings?.lost), setOf(endings?.ran), setOf(endings?.skipped)];
     const { checkMode } = run.record;
     const mended: string[] = [];
