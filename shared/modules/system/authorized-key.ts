@@ -91,7 +91,8 @@ async function plan(args: KeyArguments, { target }: PlanContext): Promise<Plan> 
   const keys = await keysFrom(key, args.validate_certs, target);
   // A key file may be the very file that is edited.
   const subject = key.startsWith('file://') ? undefined : JSON.stringify([user, path, args.manage_dir, args.follow]);
-  const before = textToEdit(target, subject, textIn(file));
+  const isFolder = args.state === 'absent' && file.target?.kind === 'directory';
+  const before = textToEdit(target, subject, isFolder ? '' : textIn(file));
   const text = editAuthorizedKeys({ ...args, key: keys }, before);
   const given = Object.fromEntries(Object.entries(args).map(([name, value]) => [name, value ?? null]));
   const described = args.path === undefined ? undefined : snapshot.at(path);
