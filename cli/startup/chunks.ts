@@ -21,7 +21,7 @@ const flagsOfShortRuns = [
   // In a run of a few seconds, Node 20 spends a fifth of its time optimising code that hardly runs again.
   '--interrupt-budget=800000',
   // Each minor collection while code is loaded brings the first full one nearer, which a short run can do without.
-  '--semi-space-growth-factor=4',
+  '--semi-space-growth-factor=16',
 ];
 
 function tuneForShortRuns(requirePackage: NodeJS.Require): void {

@@ -13,6 +13,8 @@ export interface Survey<Question, Answer> {
   prepare(questions: readonly Question[]): { scripts: readonly Script[]; read(replies: readonly Reply[]): Answer };
   /** Whether the answer holds no secret. It may then come back with a change, whose output the journal stores. */
   isPublic(question: Question): boolean;
+  /** Lets tasks merge their questions. Each one's journal must then hold its part of the answer, as plain data. */
+  readonly parts?: { take(answer: Answer, question: Question): unknown; restore(part: unknown): Answer };
 }
 
 /** Questions of later items that are answered right after a change, in the same request. */

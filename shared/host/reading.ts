@@ -1,3 +1,4 @@
+import { deserialize, serialize } from 'node:v8';
 import type { Reply } from '../transport/api.ts';
 import { Script, sh } from '../transport/script.ts';
 import type { Reader, Survey } from './api.ts';
@@ -51,9 +52,37 @@ export async function ask<Name extends string>(
   return Object.fromEntries(names.map((name, index) => [name, outcomes[index]])) as Record<Name, Outcome>;
 }
 
+/** One question of a survey. */
+export interface Asked {
+  readonly survey: Survey<unknown, unknown>;
+  readonly about: unknown;
+}
+
+const askedBy = new WeakMap<Script, Asked>();
+/** No framed output starts with it. */
+const partMark = Buffer.from('\0part');
+
+/** What a script asks, if other tasks' questions can be merged with that. */
+export const mergeableIn = (script: Script): Asked | undefined => askedBy.get(script);
+
+/** Stands for the reply to the question's own script. */
+export const replyWithPart = ({ survey, about }: Asked, merged: unknown): Reply => ({
+  rc: 0,
+  stdout: Buffer.concat([partMark, serialize(survey.parts?.take(merged, about))]),
+  stderr: Buffer.alloc(0),
+});
+
+async function surveyAlone<Question, Answer>(target: Reader, kind: Survey<Question, Answer>, about: Question) {
+  const { script, read } = surveyReading(kind, [about]);
+  if (kind.parts) askedBy.set(script, { survey: kind, about });
+  const reply = await target.read(script);
+  const isPart = partMark.equals(reply.stdout.subarray(0, partMark.length));
+  return kind.parts && isPart ? kind.parts.restore(deserialize(reply.stdout.subarray(partMark.length))) : read(reply);
+}
+
 /** Asks one question of a survey. In a loop or a catalog, the answer may cover other items' questions too. */
 export const survey = <Question, Answer>(target: Reader, kind: Survey<Question, Answer>, question: Question) =>
-  target.sharing?.survey(kind, question) ?? take(target, surveyReading(kind, [question]));
+  target.sharing?.survey(kind, question) ?? surveyAlone(target, kind, question);
 
 export function requireNative(probe: Outcome, module: string, needs: string): void {
   if (probe.rc !== 0) throw new NotNative(`The native ${module} module needs ${needs}.`);

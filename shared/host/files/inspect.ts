@@ -267,8 +267,23 @@ function prepareInspection(inquiry: Inquiry) {
   };
 }
 
+type SnapshotPart = Omit<Snapshot, 'at' | 'covers'> & { readonly states: ReadonlyMap<string, PathState> };
+
+const snapshotParts = {
+  take({ at, covers, ...host }: Snapshot, { paths }: Inquiry): SnapshotPart {
+    const own = paths.flatMap(({ path }) => [path, at(path).resolved]);
+    return { ...host, states: new Map(own.map((path) => [path, at(path)])) };
+  },
+  restore: ({ states, ...host }: SnapshotPart): Snapshot => ({
+    ...host,
+    at: (path) => states.get(path) ?? blank(path),
+    covers: (path) => states.has(path),
+  }),
+};
+
 export const inspection: Survey<Inquiry, Snapshot> = {
   prepare: (inquiries) => prepareInspection(mergeInquiries(inquiries)),
+  parts: snapshotParts,
   isPublic: ({ paths }) => paths.every(({ content }) => !content),
 };
 

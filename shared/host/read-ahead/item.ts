@@ -1,9 +1,9 @@
 import type { Reply } from '../../transport/api.ts';
 import type { Script } from '../../transport/script.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import type { HostTarget, ReadOptions, Survey, Verdict } from '../api.ts';
+import type { HostTarget, ReadOptions, Verdict } from '../api.ts';
 import type { Plan } from '../plan.ts';
-import { surveyReading } from '../reading.ts';
+import { type Asked, surveyReading } from '../reading.ts';
 
 /** What an item of a loop or a catalog uses to start before its turn, and yet leave no trace if it is dropped. */
 export interface Turn {
@@ -16,10 +16,7 @@ export interface Turn {
 }
 
 /** A plain script, or one question of a survey. */
-export type Question = { readonly options: ReadOptions | undefined } & (
-  | { readonly script: Script }
-  | { readonly survey: Survey<unknown, unknown>; readonly about: unknown }
-);
+export type Question = { readonly options: ReadOptions | undefined } & ({ readonly script: Script } | Asked);
 
 /** The error is that of joined work, such as a lost connection, which is every member's. */
 export type Ruling = Verdict | DroverError;

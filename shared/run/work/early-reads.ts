@@ -1,6 +1,8 @@
 // One host's reads ahead of their tasks. A task's read takes along those that the coming tasks are expected to make.
 import type { TaskNode, TaskOutline } from '../../engine/api.ts';
 import { askTogether } from '../../host/read-ahead/answers.ts';
+import type { Question } from '../../host/read-ahead/item.ts';
+import { mergeableIn, replyWithPart } from '../../host/reading.ts';
 import { type Reply, type SendRead, UnreachableError } from '../../transport/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Read, type Stage, TaskRehearsal } from './rehearsal.ts';
@@ -65,16 +67,31 @@ export class EarlyReads {
   }
 
   /** Undefined if that failed. Only a read by itself tells whose trouble it is. */
-  private async readTogether(reads: readonly Read[], send: SendRead): Promise<Map<Read, Reply> | undefined> {
+  private async readTogether(
+    reads: readonly Read[],
+    send: SendRead,
+    merges = true,
+  ): Promise<Map<Read, Reply> | undefined> {
+    const questions = reads.map((read): Question => {
+      const asked = merges ? mergeableIn(read.script) : undefined;
+      return asked ? { ...asked, options: read.options } : read;
+    });
+    let wasSent = false;
     try {
-      const answers = await askTogether(reads, async (script, options) => {
+      const answers = await askTogether(questions, async (script, options) => {
+        wasSent = true;
         const reply = await send(script, { ...options, timeoutSeconds: longestReadingSeconds, isRepetitive: true });
         if (reply.rc !== 0) throw new DroverError('The reading was cut short.');
         return reply;
       });
-      return answers as Map<Read, Reply>;
+      const replies = questions.map((question) =>
+        'survey' in question ? replyWithPart(question, answers.get(question)) : (answers.get(question) as Reply),
+      );
+      return new Map(reads.map((read, index) => [read, replies[index] as Reply]));
     } catch (error) {
       if (error instanceof UnreachableError) throw error;
+      // Not all questions about one path can be merged.
+      if (merges && !wasSent) return this.readTogether(reads, send, false);
       // While scouting, the failure comes as a halt. The task's own step must not wait for the same guess again.
       this.hasFailed = true;
       if (error instanceof DroverError) return undefined;
