@@ -75,14 +75,14 @@ const binaryMarks = Script.verbatim('*[\x02\x03\x04\x05\x06\x07]* | ?ELF*');
 
 /**
  * The kernel refuses a text without `#!`, and a shell would then run it as a script of its own. Python goes on along
- * the PATH. A shell reads a binary's first line slowly, so it does that once for each of the system's programs.
+ * the PATH. Looking at a file's start takes a process, so that is done once for each of the system's programs.
  */
 const passOverBareText = sh`drover_why=missing
 drover_runs() {
 [ -f "$1" ] && [ -x "$1" ] || return
 case $1 in /bin/* | /sbin/* | /usr/bin/* | /usr/sbin/*) drover_seen=$DROVER_TMP/runs-\${1##*/};; *) drover_seen=/dev/null;; esac
 [ -f "$drover_seen" ] && [ "$drover_seen" -nt "$1" ] || [ ! -r "$1" ] && return
-IFS= read -r drover_line <"$1" || :
+{ drover_line=$(PATH=$drover_login_path dd bs=128 count=1 <"$1") || IFS= read -r drover_line <"$1" || :; } 2>/dev/null
 case $drover_line in '#!'* | ${binaryMarks}) true >|"$drover_seen" || :;; *) drover_why=formatless; false;; esac
 }
 case $1 in

@@ -74,6 +74,11 @@ for (const [name, args, probe, expected] of [
   });
 }
 
+test('authorized_key has nothing to remove from a folder', async () => {
+  const { changed, msg } = await run('authorized_key', { user: 'root', key, path: '/opt', state: 'absent' });
+  assert.deepEqual([changed, msg], [false, undefined]);
+});
+
 const job = (name, more) => ({ name, job: 'true', special_time: 'yearly', ...more });
 const jobIn = (name, more) => job(name, { cron_file: 'loop', user: 'root', ...more });
 const keyOf = (blob, more) => ({ user: 'ann', path: '/opt/keys/all', key: `ssh-rsa ${blob}`, ...more });
