@@ -3,7 +3,7 @@ import type { Subject, TaskInfo } from '../../run/api.ts';
 import { cached } from '../../utilities/cache.ts';
 import { groupBy } from '../../utilities/groups.ts';
 
-interface Place {
+export interface Place {
   name: string;
   line: number;
 }

@@ -40,6 +40,8 @@ async function doWork(shift: Shift, decision: Decision, recovering: boolean): Pr
   await runInLockstep(shift, decision, work, hosts, recovering);
   // Embedded, a step has no barrier and no write of its own to save.
   if (!Number.isFinite(world.open.preparation.hostsPerSlice)) return;
+  // A callback plugin is told of each task as it starts, and may then read or set variables.
+  if (world.open.request.callbacks) return;
   return scout(shift, decision, work, hosts, began);
 }
 
