@@ -11,6 +11,7 @@ import {
   runOptionsOf,
 } from '../shared/config/run-options.ts';
 import type { Call, Caller, Options } from '../shared/requests/api.ts';
+import { runStatuses } from '../shared/requests/history.ts';
 import { misuse } from '../shared/utilities/diagnostic.ts';
 import { isFolder } from '../shared/utilities/files.ts';
 import type { DriftOptions, ExplainOptions, Json, JsonObject, ListOptions, ModuleOptions, Place } from './api.ts';
@@ -91,10 +92,9 @@ export function checkRetry(run: unknown, given: unknown): { id: string; again: O
 }
 
 export function checkListing(options: unknown): ListOptions {
-  const status = z.enum(['ok', 'failed', 'unreachable', 'cancelled', 'error', 'running', 'interrupted']);
   return checked<{ options: ListOptions }>(
     {},
-    { host: text, status, trigger: text, count: z.int().min(0) },
+    { host: text, status: z.enum(runStatuses), trigger: text, count: z.int().min(0) },
     { options },
   ).options;
 }

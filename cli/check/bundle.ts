@@ -3,8 +3,8 @@ import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
 import type { Bundle } from '../../shared/backend/stack/archive.ts';
 import { ansibleSourcesFolder } from '../../shared/backend/stack/mirror.ts';
 import { describeProject, gatherFiles } from '../../shared/backend/stack/pack.ts';
-import { isWithin } from '../../shared/backend/stack/paths.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
+import { isWithin } from '../../shared/utilities/files.ts';
 import { indented, table } from '../output/format.ts';
 import { print, printPainted } from '../output/terminal.ts';
 

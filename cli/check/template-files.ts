@@ -1,11 +1,11 @@
 // Finds the files that a `template` task renders.
+
 import { isAbsolute } from 'node:path';
-import { isWithin } from '../../shared/backend/stack/paths.ts';
 import type { TaskDescription } from '../../shared/playbook/describe.ts';
 import { searchPathOf } from '../../shared/playbook/environment.ts';
 import type { Foresight } from '../../shared/playbook/foresight.ts';
 import { findInSearchPath } from '../../shared/template/search.ts';
-import { isFile } from '../../shared/utilities/files.ts';
+import { isFile, isWithin } from '../../shared/utilities/files.ts';
 import { everywhere, type Finding } from './finding.ts';
 
 export function findTemplates({ args, at, uses }: TaskDescription, foresight: Foresight) {

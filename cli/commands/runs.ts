@@ -1,5 +1,12 @@
 import { Command, Option } from 'commander';
-import { findRuns, type Listed, type RunFilter, starterOf, usualCount } from '../../shared/requests/history.ts';
+import {
+  findRuns,
+  type Listed,
+  type RunFilter,
+  runStatuses,
+  starterOf,
+  usualCount,
+} from '../../shared/requests/history.ts';
 import { hostVerdict } from '../../shared/run/stats.ts';
 import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { addStackOption, examples, wholeNumber } from '../flags.ts';
@@ -34,7 +41,7 @@ export function main(argv: string[]): Promise<number> {
   const command = new Command('drover runs')
     .description('Lists runs, newest first.')
     .option('--host <name>', 'only runs in which this host took part')
-    .addOption(new Option('--status <status>', 'only runs with this status').choices(Object.keys(runColours)))
+    .addOption(new Option('--status <status>', 'only runs with this status').choices(runStatuses))
     .option('--trigger <name>', 'only runs started by "user", "schedule" or "event", or by the one of this name')
     .option('-n, --count <count>', 'at most this many; 0 for all', wholeNumber(0), usualCount)
     .option('--json', 'print JSON')

@@ -1,4 +1,5 @@
 import type { Program } from '../../shared/engine/api.ts';
+import { blankView } from '../../shared/engine/blanks.ts';
 import { surroundingsBeforeRun } from '../../shared/engine/standpoint.ts';
 import type { Inventory } from '../../shared/inventory/api.ts';
 import { templarFor } from '../../shared/playbook/environment.ts';
@@ -28,10 +29,7 @@ async function connectionOf({ program, inventory }: Clinic, host: string): Promi
   const { project, plays } = loaded(program);
   const lineage = plays[0]?.lineage;
   if (!lineage) throw new TypeError('An ad hoc program has one play');
-  const state = { facts: new Map(), includedVars: new Map(), variables: new Map() };
-  const hosts = { playHostsAll: [host], playHosts: [host], batch: [host] };
-  const view = { inventory, hostState: () => state, ...hosts, included: [], handlers: [] };
-  const site = { project, lineage, host, view };
+  const site = { project, lineage, host, view: blankView(inventory, [host]) };
   const templar = templarFor(site, surroundingsBeforeRun(project));
   const scope = await scopeInRun(site, templar);
   return templar.compute(scope, (evaluation) => {

@@ -4,6 +4,7 @@ import { underTaskTimeout } from '../utilities/watchdog.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict } from '../values/value.ts';
 import type { Program, ProgramOptions, ProgramServices, TaskNode, TaskOutcome, TaskRun } from './api.ts';
+import { blankPlan } from './blanks.ts';
 import { connectionIfKnown } from './connection.ts';
 import { Controller } from './controller.ts';
 import { hasFactsAlready, silentOutcome } from './gathering.ts';
@@ -115,11 +116,9 @@ export function codedProgram(coded: CodedTasks, options: ProgramOptions, service
       forceHandlers: false,
     }),
     planTask: async ({ task }) => ({
+      ...blankPlan,
       name: taskOf(task).name,
-      runOnce: false,
-      firstHostOnly: false,
       anyErrorsFatal: settings.anyErrorsFatal,
-      throttle: 0,
     }),
     connectionOf: (host, given, play) =>
       connectionIfKnown({ ...origin, host, view: given }, (view) =>

@@ -2,6 +2,7 @@ import { decodeText } from '../utilities/bytes.ts';
 import { cached } from '../utilities/cache.ts';
 import { undefinedOnFault } from '../utilities/diagnostic.ts';
 import { isDict, isList, sourceText, type Value } from '../values/value.ts';
+import { unicodeEscape } from './json.ts';
 import { parseData } from './loader.ts';
 
 export const secretMask = '********';
@@ -34,8 +35,7 @@ function partsOf(secret: string): string[] {
 }
 
 const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
-const inAscii = (json: string): string =>
-  json.replace(/[\x7f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const inAscii = (json: string): string => json.replace(/[\x7f-\uffff]/g, unicodeEscape);
 const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&#34;', "'": '&#39;' };
 
 /** Within a longer text, such as `user:password`, base64 spells a secret in one of three ways, less its two ends. */

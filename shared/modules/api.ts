@@ -67,6 +67,8 @@ export interface Traits {
   readonly onlyLooks?: boolean | undefined;
   /** It changes the file that its `dest` or `path` names. On a stack's controller only some places last. */
   readonly writesFile?: boolean | undefined;
+  /** Whether it writes its `dest` on the controller, with what it takes from the host. The arguments are as written. */
+  readonly downloads?: ((args: Dict, isDelegated: boolean) => boolean) | undefined;
   /** Ansible does part of such a task on the controller, so the bridge, which runs only the host's half, cannot. */
   readonly needsController?: true | ((args: Dict) => boolean) | undefined;
   /** Its facts describe the machine, and so are cached even if the user has set no cache plugin. */

@@ -124,7 +124,7 @@ function invocationOf<O extends Options>({ options, unquoted }: Declaration<O>, 
 
 /** For the few modules that cannot say beforehand what they will change, such as `command` and `reboot`. */
 export function defineAction<const O extends Options>(definition: ActionDefinition<O>): Module {
-  const { name, options, readsAhead, onlyLooks, writesFile, needsController, gathersFacts } = definition;
+  const { name, options, readsAhead, onlyLooks, writesFile, downloads, needsController, gathersFacts } = definition;
 
   async function resultOf(validation: Validation, context: ModuleContext): Promise<Dict> {
     try {
@@ -158,7 +158,11 @@ export function defineAction<const O extends Options>(definition: ActionDefiniti
     return withoutSecrets(result, validation.secrets);
   }
 
-  return { run, declaration: definition, traits: { readsAhead, onlyLooks, writesFile, needsController, gathersFacts } };
+  return {
+    run,
+    declaration: definition,
+    traits: { readsAhead, onlyLooks, writesFile, downloads, needsController, gathersFacts },
+  };
 }
 
 /** A module that brings the host to a state. The harness gives it check mode, diff mode, `changed` and quick loops. */

@@ -1,6 +1,8 @@
 // What a `synchronize` task will ask of the controller, as far as that can be told before the run.
+
 import { readFileSync } from 'node:fs';
 import { expandPath } from '../config/option.ts';
+import { localhostNames } from '../inventory/graph.ts';
 import { acceptArguments, validateArguments } from '../modules/arguments.ts';
 import { synchronizeOptions, transferWords, usersWords } from '../modules/synchronize/command-line.ts';
 import { remoteProgram } from '../modules/synchronize/host-end.ts';
@@ -26,7 +28,7 @@ const aboutTheHost = ['dest', 'dest_port', 'private_key'];
 
 /** An error tells why the task is refused. A task that is delegated to a host uses that one's rsync, and gives nothing. */
 export function foreseeTransfers({ module, delegate, uses }: TaskDescription, foresight: Foresight) {
-  const isOnController = delegate === undefined || /^(localhost|127\.0\.0\.1)$/.test(delegate);
+  const isOnController = delegate === undefined || localhostNames.includes(delegate);
   if (module?.name !== 'ansible.posix.synchronize' || module.how !== 'native' || !isOnController) return [];
   const { project } = foresight;
   return uses.flatMap((use) => {

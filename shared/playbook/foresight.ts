@@ -1,9 +1,11 @@
 // Evaluates what a task will use before any task has run, and says how far that can be trusted.
+
 import { join } from 'node:path';
 import type { RunView } from '../engine/api.ts';
+import { blankView } from '../engine/blanks.ts';
 import type { LayeredScope } from '../engine/layers.ts';
 import { evaluateNowAt } from '../engine/standpoint.ts';
-import { emptyDict, isLiteral, listOf, textOf } from '../engine/written.ts';
+import { isLiteral, listOf, textOf } from '../engine/written.ts';
 import { dataExtensions } from '../formats/loader.ts';
 import type { Inventory } from '../inventory/api.ts';
 import type { Evaluation } from '../template/api.ts';
@@ -16,6 +18,7 @@ import { type Site, searchPathOf, standpointOf } from './environment.ts';
 import { Keywords } from './execute/keywords.ts';
 import { expandLoop, loopVariables, readLoopControl } from './execute/loop-items.ts';
 import { builtinName, type Task } from './model.ts';
+import { namesSetBy } from './names-set.ts';
 import type { Project } from './project.ts';
 import { scopeBeforeRun } from './variables/scope.ts';
 
@@ -49,7 +52,6 @@ type Question = Value | ((evaluation: Evaluation) => Value);
 
 const placeNames = new Set(['role_path', 'role_name', 'ansible_role_name', 'playbook_dir']);
 const runNames = /^(hostvars|vars|groups|play_hosts|ansible_(facts|play_(hosts|batch).*|check_mode|\w+_tags))$/;
-const hostState = () => ({ facts: emptyDict, includedVars: emptyDict, variables: emptyDict });
 
 export class Foresight {
   /** The variables that the tasks passed so far may have set. */
@@ -65,15 +67,7 @@ export class Foresight {
 
   private siteOf({ task: { lineage, at }, included }: Use, host: string | undefined): Site {
     const { project, inventory } = this;
-    const view = inventory && {
-      inventory,
-      hostState,
-      playHostsAll: [],
-      playHosts: [],
-      batch: [],
-      included,
-      handlers: [],
-    };
+    const view = inventory && { ...blankView(inventory), included };
     return { project, lineage, at, view, host };
   }
 
@@ -181,12 +175,11 @@ export class Foresight {
 
   /** Notes the variables that the task may set, for the tasks after it. */
   pass(use: Use): void {
-    const { written, args, action, lineage } = use.task;
+    const { args, action, lineage } = use.task;
     const prompts = listOf(lineage.play.written.get('vars_prompt')).map((each) =>
       isDict(each) ? each.get('name') : null,
     );
-    const names = [written.get('register'), ...prompts, ...(builtinName(action) === 'set_fact' ? args.keys() : [])];
-    for (const name of names) if (name) this.setInRun.add(textOf(name));
+    for (const name of [...namesSetBy(use.task), ...prompts]) if (name) this.setInRun.add(textOf(name));
     if (builtinName(action) !== 'include_vars') return;
     const searchPath = searchPathOf(this.siteOf(use, undefined));
     const { guesses, isWhole } = this.guess(use, args.get('file') ?? args.get('_raw_params') ?? null);

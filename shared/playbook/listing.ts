@@ -1,5 +1,6 @@
 import type { Program } from '../engine/api.ts';
-import { emptyDict, textOf } from '../engine/written.ts';
+import { blankView } from '../engine/blanks.ts';
+import { textOf } from '../engine/written.ts';
 import type { Inventory } from '../inventory/api.ts';
 import { pyRepr } from '../values/text.ts';
 import { evaluateNow } from './environment.ts';
@@ -32,9 +33,7 @@ function taskLine(task: Task): string {
 
 function describePlay(project: Project, play: Play, number: number, options: ListingOptions): string {
   const { inventory, limit } = options;
-  const hostState = () => ({ facts: emptyDict, includedVars: emptyDict, variables: emptyDict });
-  const view = { inventory, hostState, playHostsAll: [], playHosts: [], batch: [], included: [], handlers: [] };
-  const site = { project, lineage: play.lineage, at: play.at, view };
+  const site = { project, lineage: play.lineage, at: play.at, view: blankView(inventory) };
   const { name, patterns } = evaluateNow(site, scopeBeforeRun(site), (evaluation) =>
     readPlayPlan(project, play, evaluation),
   );

@@ -6,6 +6,15 @@ import { listRuns, readHostStats, readRun } from '../run/history.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 
 export type RunStatus = Verdict | 'running' | 'interrupted';
+export const runStatuses = [
+  'ok',
+  'failed',
+  'unreachable',
+  'error',
+  'cancelled',
+  'running',
+  'interrupted',
+] as const satisfies RunStatus[];
 
 export async function withBackend<T>(choice: BackendChoice, work: (backend: Backend) => Promise<T>): Promise<T> {
   const backend = await openBackend(choice);

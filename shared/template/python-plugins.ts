@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
+import { pluginFiles } from '../config/plugin-files.ts';
 import type { Vault } from '../formats/vault.ts';
 import type { Answerer } from '../python/api.ts';
 import { exchangeAnswers } from '../python/exchange.ts';
@@ -9,7 +10,6 @@ import type { Sidecar } from '../python/sidecar.ts';
 import { cached } from '../utilities/cache.ts';
 import { Semaphore } from '../utilities/concurrency.ts';
 import { describeError } from '../utilities/diagnostic.ts';
-import { pythonPluginsIn, withSubfolders } from '../utilities/files.ts';
 import { Suspension } from '../utilities/suspend.ts';
 import type { Value } from '../values/value.ts';
 import type { ExternalPlugin, PluginKind, TemplateEnvironment } from './api.ts';
@@ -72,14 +72,7 @@ class PythonPlugins {
 
   private filesOf(kind: PluginKind): string[] {
     const { folders, settings } = this.sidecar.options;
-    const places = () =>
-      new Set([
-        ...folders.map((folder) => join(folder, `${kind}_plugins`)),
-        ...withSubfolders(settings[`${kind}Plugins`]),
-      ]);
-    const files = this.files.get(kind) ?? [...places()].flatMap(pythonPluginsIn);
-    this.files.set(kind, files);
-    return files;
+    return cached(this.files, kind, () => pluginFiles(kind, folders, settings));
   }
 
   private search(kind: PluginKind, name: string): Finding {

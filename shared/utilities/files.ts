@@ -95,6 +95,9 @@ function subfoldersOf(folder: string): string[] {
   return names.flatMap((name) => (name.startsWith('.') || !isFolder(`${folder}/${name}`) ? [] : `${folder}/${name}`));
 }
 
+export const isWithin = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
+
 /** Where Ansible looks for the plugins of configured folders: two levels of subfolders, and then each folder itself. */
 export const withSubfolders = (folders: readonly string[]): string[] =>
   folders.flatMap((folder) => {

@@ -23,3 +23,17 @@ export function groupRuns<T>(items: Iterable<T>, keyOf: (item: T) => string): Gr
   }
   return runs;
 }
+
+/** Splits items, in order, into loads that weigh at most `most` and hold at most `mostItems`. A heavier item is alone. */
+export function inLoads<T>(items: Iterable<T>, weightOf: (item: T) => number, most: number, mostItems = Infinity) {
+  const loads: Group<T>[] = [];
+  let weight = 0;
+  for (const item of items) {
+    const [load, own] = [loads.at(-1), weightOf(item)];
+    const fits = load && weight + own <= most && load.length < mostItems;
+    weight = fits ? weight + own : own;
+    if (fits) load.push(item);
+    else loads.push([item]);
+  }
+  return loads;
+}

@@ -150,7 +150,12 @@ test('a project over the limit is refused', async (t) => {
   await assert.rejects(pack(root), { message: /project\/large it passes 200 MiB/, remedy: /\.droverignore/ });
 });
 
-for (const task of ['{fetch: {src: /a, dest: /srv/b}}', '{copy: {content: a, dest: /srv/b}, delegate_to: localhost}']) {
+for (const task of [
+  '{fetch: {src: /a, dest: /srv/b}}',
+  '{synchronize: {src: /a, dest: /srv/b, mode: pull}}',
+  '{copy: {content: a, dest: /srv/b}, delegate_to: localhost}',
+  '{copy: {content: a, dest: /srv/b}, delegate_to: "::1"}',
+]) {
   test(`${task} is refused before the run`, async (t) => {
     const root = temporaryHome(t, { 'project/play.yml': `- hosts: all\n  tasks:\n    - ${task}\n` });
     await assert.rejects(pack(root), (error) => /play.yml:3:\d+: .* cannot keep \/srv\/b/.test(error.describe()));

@@ -1,6 +1,7 @@
 import type { Clock } from '../../run/ports.ts';
 import { forEachLimited, Semaphore } from '../../utilities/concurrency.ts';
 import { Denied, describeError, Interruption } from '../../utilities/diagnostic.ts';
+import { inLoads } from '../../utilities/groups.ts';
 import { systemClock } from '../clock.ts';
 
 /** Calls to AWS, with more patience than the SDK's three tries. `purpose` completes "Could not ...". */
@@ -67,10 +68,6 @@ export function withinSocketPool(caller: Caller): Caller {
   return { ...caller, call: (purpose, work) => sockets.run(() => caller.call(purpose, work)) };
 }
 
-function inBatches<T>(entries: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(entries.length / size) }, (_, at) => entries.slice(at * size, (at + 1) * size));
-}
-
 export function createCaller(
   fail: (message: string, isDenied?: boolean) => Error,
   clock: Pick<Clock, 'sleep'> = systemClock,
@@ -93,17 +90,20 @@ export function createCaller(
   return {
     call,
     drain: (purpose, entries, size, send) =>
-      inParallel(inBatches(entries, size), async (batch) => {
-        let left = batch;
-        for (let fruitless = 0; ; ) {
-          const before = left.length;
-          left = await call(purpose, () => send(left));
-          if (left.length === 0) return;
-          fruitless = left.length < before ? 0 : fruitless + 1;
-          if (fruitless === maxTries) throw fail(`Could not ${purpose}: AWS left ${left.length} entries unprocessed`);
-          await backOff(fruitless);
-        }
-      }),
+      inParallel(
+        inLoads(entries, () => 1, size),
+        async (batch) => {
+          let left = batch.slice();
+          for (let fruitless = 0; ; ) {
+            const before = left.length;
+            left = await call(purpose, () => send(left));
+            if (left.length === 0) return;
+            fruitless = left.length < before ? 0 : fruitless + 1;
+            if (fruitless === maxTries) throw fail(`Could not ${purpose}: AWS left ${left.length} entries unprocessed`);
+            await backOff(fruitless);
+          }
+        },
+      ),
   };
 }
 

@@ -14,8 +14,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { FileWrite } from '../../run/api.ts';
 import type { Blobs } from '../../run/ports.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { withFile } from '../../utilities/files.ts';
-import { isWithin, realPath, statLink } from './paths.ts';
+import { isWithin, withFile } from '../../utilities/files.ts';
+import { realPath, statLink } from './paths.ts';
 import type { StackKey } from './stack-key.ts';
 
 export const isGitPath = (path: string): boolean => /(^|\/)\.git(\/|$)/i.test(path);

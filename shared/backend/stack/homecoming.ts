@@ -1,12 +1,14 @@
 // Files that a run wrote on a stack come home once, to the project that it was started from.
+
 import { hostname } from 'node:os';
 import type { ProgramOptions } from '../../engine/api.ts';
 import type { FileWrite } from '../../run/api.ts';
 import { packPart } from '../../run/storage/records.ts';
 import type { RunStore } from '../../run/storage/run-store.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { isWithin } from '../../utilities/files.ts';
 import { bringHome } from './apply-write.ts';
-import { isBroad, isWithin, projectFolders, realPath, statLink } from './paths.ts';
+import { isBroad, projectFolders, realPath, statLink } from './paths.ts';
 import type { StackKey } from './stack-key.ts';
 
 export interface Home {

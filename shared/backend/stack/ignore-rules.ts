@@ -4,8 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import type { ProgramOptions } from '../../engine/api.ts';
 import { cached } from '../../utilities/cache.ts';
-import { isFile, userPath, withFile } from '../../utilities/files.ts';
-import { isWithin } from './paths.ts';
+import { isFile, isWithin, userPath, withFile } from '../../utilities/files.ts';
 
 export const ignoreFile = '.droverignore';
 

@@ -1,5 +1,6 @@
 // Finds what tasks and variables say that may be a path on the controller. It reads parsed values, so a comment says
 // nothing. It evaluates nothing, so a path that a template builds is not found.
+import { localhostNames } from '../../inventory/graph.ts';
 import { builtinName } from '../../playbook/model.ts';
 import { withoutComments } from '../../utilities/lines.ts';
 import { isDict, isList, sourceText, type Value } from '../../values/value.ts';
@@ -81,7 +82,7 @@ function inValue(value: Value, place: Place): Mention[] {
     const text = sourceText(value);
     return text === undefined ? [] : inText(text, place);
   }
-  const isController = (key: string) => /^(local|localhost|127\.0\.0\.1)$/.test(String(value.get(key)));
+  const isController = (key: string) => ['local', ...localhostNames].includes(String(value.get(key)));
   const isLocal =
     place.isLocal || value.has('local_action') || ['delegate_to', 'connection', 'hosts'].some(isController);
   const isRemoteSource =

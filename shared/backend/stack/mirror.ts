@@ -3,8 +3,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { ProgramOptions } from '../../engine/api.ts';
 import { sourcesVariable } from '../../modules/bridge/installation.ts';
 import { frontEndOf } from '../../run/front-ends.ts';
-import { userPath } from '../../utilities/files.ts';
-import { isWithin } from './paths.ts';
+import { isWithin, userPath } from '../../utilities/files.ts';
 
 /** The settings that list folders of plugins and roles. */
 export const searchPathSettings = [

@@ -7,12 +7,12 @@ import { DataLoader, dataExtensions } from '../../formats/loader.ts';
 import type { ProjectDescription } from '../../playbook/describe.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { undefinedOnFault } from '../../utilities/diagnostic.ts';
-import { userPath } from '../../utilities/files.ts';
+import { isWithin, userPath } from '../../utilities/files.ts';
 import { withoutComments } from '../../utilities/lines.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { Collector } from './collector.ts';
 import { type Mention, mentionsIn, mentionsInTemplate } from './mentions.ts';
-import { isBroad, isWithin, realPath } from './paths.ts';
+import { isBroad, realPath } from './paths.ts';
 import { PatientVault } from './preview.ts';
 import { runsOnController } from './task-needs.ts';
 

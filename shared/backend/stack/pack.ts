@@ -10,13 +10,13 @@ import { builtinName } from '../../playbook/model.ts';
 import { frontEndOf, hasTaskFiles } from '../../run/front-ends.ts';
 import type { CloudSecrets } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { isExecutable, listFolder, statIfPresent, userPath } from '../../utilities/files.ts';
+import { isExecutable, isWithin, listFolder, statIfPresent, userPath } from '../../utilities/files.ts';
 import { withoutComments } from '../../utilities/lines.ts';
 import type { Bundle } from './archive.ts';
 import { Collector } from './collector.ts';
 import { ansibleSourcesFolder, limitFilePattern, searchPathSettings } from './mirror.ts';
 import { addNamedFiles } from './named-files.ts';
-import { isBroad, isWithin, projectFolders, realPath } from './paths.ts';
+import { isBroad, projectFolders, realPath } from './paths.ts';
 import { previewPlaybooks } from './preview.ts';
 import { type PackedPlugins, packPlugins, refusePlugins } from './python/plugins.ts';
 import {

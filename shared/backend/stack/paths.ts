@@ -2,9 +2,7 @@ import { existsSync, lstatSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { ProgramOptions } from '../../engine/api.ts';
 import { frontEndOf } from '../../run/front-ends.ts';
-
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
+import { isWithin } from '../../utilities/files.ts';
 
 /** Does not follow a link. Undefined if the path leads nowhere, as when a file has replaced a folder on the way. */
 export function statLink(path: string): Stats | undefined {

@@ -2,6 +2,7 @@
 
 import type { ProgramOptions } from '../../engine/api.ts';
 import { isLiteral, textOf } from '../../engine/written.ts';
+import { localhostNames } from '../../inventory/graph.ts';
 import type { ModuleSearch } from '../../modules/api.ts';
 import type { ModuleUse } from '../../modules/bridge/bundle.ts';
 import type { ProjectDescription, TaskDescription } from '../../playbook/describe.ts';
@@ -9,9 +10,9 @@ import { builtinName } from '../../playbook/model.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { promptRefusal } from '../../run/work/surroundings.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { userPath } from '../../utilities/files.ts';
+import { isWithin, userPath } from '../../utilities/files.ts';
 import type { Entry } from './archive.ts';
-import { isWithin, projectFolders, realPath } from './paths.ts';
+import { projectFolders, realPath } from './paths.ts';
 
 /** Modules that choose another one by what they find on the host. */
 const helpers = new Map([
@@ -25,7 +26,7 @@ const yamlKey = /^[ \t-]*(?:(?:local_)?action: *|module: *)?([a-z][\w.]*)(?=[: \
 const shortName = ({ action }: TaskDescription) => builtinName(action);
 
 export const runsOnController = ({ connection, delegate = '' }: TaskDescription): boolean =>
-  connection === 'local' || ['localhost', '127.0.0.1'].includes(delegate);
+  connection === 'local' || localhostNames.includes(delegate);
 
 export const waitsForAnswer = (task: TaskDescription): boolean =>
   shortName(task) === 'pause' && !['seconds', 'minutes', '_raw_params'].some((name) => task.args.has(name));
@@ -76,11 +77,11 @@ export async function lostWriteRefusal(
   task: TaskDescription,
   program: ProgramOptions,
 ): Promise<DroverError | undefined> {
-  const isPull = shortName(task) === 'synchronize' && task.args.get('mode') === 'pull' && task.delegate === undefined;
-  const isFetch = isPull || shortName(task) === 'fetch';
-  const writes = isFetch || (runsOnController(task) && (await task.module?.traits())?.writesFile);
-  const path = writes ? literalPath(task, 'dest', 'path') : undefined;
+  const path = literalPath(task, 'dest', 'path');
   if (path === undefined || !/^[/~]/.test(path)) return undefined;
+  const { downloads, writesFile } = (await task.module?.traits()) ?? {};
+  const isFetch = downloads?.(task.args, task.delegate !== undefined);
+  if (!isFetch && !(writesFile && runsOnController(task))) return undefined;
   const isInProject = (project: string) => isWithin(project, realPath(userPath(path, program)));
   if (isFetch && projectFolders(program).some(isInProject)) return undefined;
   return new DroverError(`A run on a stack cannot keep ${path}: only the project folder lasts on its controller`, {

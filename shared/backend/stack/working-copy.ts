@@ -15,10 +15,11 @@ import {
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Blobs } from '../../run/ports.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { isWithin } from '../../utilities/files.ts';
 import { type Archived, type Entry, type LeftOut, readArchive } from './archive.ts';
 import { ignoreFile } from './ignore-rules.ts';
 import { Mirror } from './mirror.ts';
-import { isWithin, realPath, statLink } from './paths.ts';
+import { realPath, statLink } from './paths.ts';
 import { RuntimeFolders } from './runtimes.ts';
 import { isUnchanged, type Snapshot, takeSnapshot } from './snapshot.ts';
 import { type Originals, restoreTimes } from './synchronize/originals.ts';

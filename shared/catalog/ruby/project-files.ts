@@ -1,9 +1,6 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { type LoadListener, listFolder, readSourceFile, statIfPresent } from '../../utilities/files.ts';
+import { isWithin, type LoadListener, listFolder, readSourceFile, statIfPresent } from '../../utilities/files.ts';
 import type { FileView } from '../api.ts';
-
-const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
 
 /** Ruby looks here for its own libraries. */
 const rubysOwn = /^\/(usr\/local\/lib\/ruby|bundle)(\/|$)/;

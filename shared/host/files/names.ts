@@ -1,3 +1,4 @@
+import { inLoads } from '../../utilities/groups.ts';
 /** Paths on a host. Unlike `node:path`, these never resolve `..` or drop a slash, as links would change the meaning. */
 
 export const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
@@ -33,16 +34,5 @@ export const operand = (path: string): string => (path === '' || /^\.?\//.test(p
 const longestCommandLine = 30_000;
 
 /** Splits paths into lists that each fit on one command line. */
-export function inBatches(paths: readonly string[]): string[][] {
-  const batches: string[][] = [];
-  let length = Number.POSITIVE_INFINITY;
-  for (const path of paths) {
-    length += path.length + 32;
-    if (length > longestCommandLine) {
-      batches.push([]);
-      length = path.length;
-    }
-    batches.at(-1)?.push(path);
-  }
-  return batches;
-}
+export const inBatches = (paths: readonly string[]): string[][] =>
+  inLoads(paths, (path) => path.length + 32, longestCommandLine);

@@ -1,5 +1,5 @@
 import { sh } from '../../transport/script.ts';
-import { groupBy } from '../../utilities/groups.ts';
+import { groupBy, inLoads } from '../../utilities/groups.ts';
 import type { Command, Work } from '../plan.ts';
 import type { Installation } from './effects.ts';
 import { newFolder } from './folders.ts';
@@ -34,21 +34,6 @@ function stagingKey(folder: string, snapshot: Snapshot): string {
   return above === undefined ? folder : `new ${snapshot.at(above).target?.device} ${inherits ? above : ''}`;
 }
 
-function inLoads(files: readonly Installation[], mostFiles: number): Installation[][] {
-  const loads: Installation[][] = [];
-  let bytes = Number.POSITIVE_INFINITY;
-  for (const file of files) {
-    const length = lengthOf(file.source);
-    bytes += length;
-    if (bytes > mostBytesAtOnce || loads.at(-1)?.length === mostFiles) {
-      loads.push([]);
-      bytes = length;
-    }
-    loads.at(-1)?.push(file);
-  }
-  return loads;
-}
-
 export interface Transfer {
   readonly root: string;
   readonly first: readonly Command[];
@@ -70,6 +55,8 @@ export function transferWork(
     .flatMap((group) =>
       inLoads(
         group.flatMap(([, inside]) => inside),
+        ({ source }) => lengthOf(source),
+        mostBytesAtOnce,
         mostFiles,
       ),
     )

@@ -1,7 +1,7 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { shortPluginName } from '../../config/option.ts';
+import { pluginFiles } from '../../config/plugin-files.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
-import { pythonPluginsIn, withSubfolders } from '../../utilities/files.ts';
 import type { InventoryRequest, Source } from '../formats/source.ts';
 import type { InventoryPlugins, Reading } from './read-source.ts';
 
@@ -21,11 +21,7 @@ export class PythonSources {
   /** Whether the plugin is one of the project's own, and not of a collection. */
   isProjects(name: string): boolean {
     const { pluginFolders = [], settings } = this.request;
-    const folders = [
-      ...pluginFolders.map((folder) => join(folder, 'inventory_plugins')),
-      ...withSubfolders(settings.inventoryPluginFolders),
-    ];
-    return folders.flatMap(pythonPluginsIn).some((file) => basename(file) === `${name}.py`);
+    return pluginFiles('inventory', pluginFolders, settings).some((file) => basename(file) === `${name}.py`);
   }
 
   private async read(source: Source, name: string): Promise<Reading> {

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { shortPluginName } from '../../config/option.ts';
+import { pluginFiles } from '../../config/plugin-files.ts';
 import { cached } from '../../utilities/cache.ts';
 import { DroverError, describeError, ParseError } from '../../utilities/diagnostic.ts';
-import { pythonPluginsIn, withSubfolders } from '../../utilities/files.ts';
+import { pythonPluginsIn } from '../../utilities/files.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
 import type { InventoryGraph } from '../graph.ts';
 import type { InventoryInterpreter, PluginPlace } from './interpreter.ts';
@@ -18,8 +19,6 @@ export interface VarsQuestion {
 
 /** What a plugin of such a name gives is kept out of the history. */
 const givesSecrets = /sops|vault|secret|crypt|pass|gpg|keyring|warden|ssm/i;
-
-const varsPluginsIn = (folder: string): string[] => pythonPluginsIn(join(folder, 'vars_plugins'));
 
 /** A project's vars plugins. Each process asks them itself, so nothing that they give is stored with the inventory. */
 export class VarsPlugins {
@@ -39,7 +38,7 @@ export class VarsPlugins {
 
   addFolder(folder: string): void {
     if (this.folders.includes(folder)) return;
-    const [late] = this.isSealed ? varsPluginsIn(folder) : [];
+    const [late] = this.isSealed ? pythonPluginsIn(join(folder, 'vars_plugins')) : [];
     if (late !== undefined) {
       throw new ParseError(`${late}: a vars plugin cannot join during the run`, {
         remedy: 'Use import_role or "roles", or move the plugin beside the playbook.',
@@ -60,13 +59,9 @@ export class VarsPlugins {
   }
 
   private async loadAnew(warn: (message: string) => void): Promise<void> {
-    const { varsPlugins, varsPluginsEnabled } = this.place.settings;
-    const enabled = varsPluginsEnabled.map(shortPluginName).filter((name) => name !== 'host_group_vars');
-    const names = [
-      ...this.folders.flatMap(varsPluginsIn),
-      ...withSubfolders(varsPlugins).flatMap(pythonPluginsIn),
-      ...enabled,
-    ];
+    const { settings } = this.place;
+    const enabled = settings.varsPluginsEnabled.map(shortPluginName).filter((name) => name !== 'host_group_vars');
+    const names = [...pluginFiles('vars', this.folders, settings), ...enabled];
     const isKnown = names.length === (this.names?.length ?? 0);
     this.names = names;
     if (isKnown) return;

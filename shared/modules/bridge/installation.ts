@@ -1,5 +1,7 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Environment } from '../../config/option.ts';
+import { ansiblePrograms } from '../../python/interpreter.ts';
 
 /** Names a folder laid out as `bridgeSources` says. It is used in place of an installation. */
 export const sourcesVariable = 'DROVER_ANSIBLE_ROOT';
@@ -24,12 +26,9 @@ function packageFolders(program: string): string[] {
 }
 
 /** The folder that holds the `ansible` package of the first `ansible-playbook` on the PATH. */
-export function findInstallation(env: Readonly<Record<string, string | undefined>>, cwd: string): string | undefined {
-  for (const folder of (env.PATH ?? '').split(delimiter)) {
-    const program = resolve(cwd, folder, 'ansible-playbook');
-    if (!isFile(program)) continue;
-    const interpreter = /^#!\s*(\/\S+python\S*)/.exec(readFileSync(program, 'latin1'))?.[1];
-    const found = [realpathSync(program), ...(interpreter ? [interpreter] : [])]
+export function findInstallation(env: Environment, cwd: string): string | undefined {
+  for (const { program, python } of ansiblePrograms(env, cwd)) {
+    const found = [realpathSync(program), ...(python ? [python] : [])]
       .flatMap(packageFolders)
       .find((site) => isFile(join(site, 'ansible/module_utils/basic.py')));
     if (found) return realpathSync(found);

@@ -103,6 +103,7 @@ export const fetch = defineAction({
   loginPaths: () => ['src'],
   ignoresAccounts: true,
   name: 'fetch',
+  downloads: () => true,
   needsController: true,
   options,
   supportsCheckMode: true,

@@ -1,5 +1,6 @@
 // Makes the changes on a host. What is new first gathers in a private folder beside its place, as with rsync's
 // `--delay-updates`, so that it lands on the right file system and no reader meets half a file.
+
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { HostTarget } from '../../host/api.ts';
@@ -12,7 +13,7 @@ import type { ByteSource } from '../../transport/api.ts';
 import { boundFor } from '../../transport/scratch.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
-import { groupBy } from '../../utilities/groups.ts';
+import { groupBy, inLoads } from '../../utilities/groups.ts';
 import { type Addition, type Adjustment, type Changes, type Removal, rsyncFailure, Status } from './api.ts';
 import { nameIn } from './folders.ts';
 
@@ -89,20 +90,6 @@ function stageAll(additions: readonly Addition[], nonce: string): Staged[] {
   });
 }
 
-function inLoads(files: readonly Staged[]): Staged[][] {
-  const loads: Staged[][] = [[]];
-  let bytes = 0;
-  for (const file of files) {
-    if (bytes > 0 && bytes + file.size > mostBytesAtOnce) {
-      loads.push([]);
-      bytes = 0;
-    }
-    bytes += file.size + tarOverhead;
-    loads.at(-1)?.push(file);
-  }
-  return loads;
-}
-
 async function compressed(archive: ByteSource): Promise<Buffer | undefined> {
   if (archive.length < smallestWorthCompressing || archive.length > 2 * mostBytesAtOnce) return undefined;
   const chunks: Uint8Array[] = [];
@@ -168,7 +155,8 @@ export async function push(target: HostTarget, changes: Changes, choices: PushCh
     : sh``;
 
   const untar = sh`tar ${files.some(({ modified }) => modified !== undefined) ? '-xpof' : '-xpomf'} -`;
-  const loads = inLoads(files);
+  // The folder is made even if nothing is sent.
+  const loads = files.length > 0 ? inLoads(files, ({ size }) => size + tarOverhead, mostBytesAtOnce) : [[]];
   const enter = sh`${plainEnvironment}; cd ${root} || exit ${Status.selection}`;
   for (const [index, load] of loads.entries()) {
     const members = load.map(

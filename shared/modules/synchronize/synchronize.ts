@@ -114,6 +114,7 @@ async function whereaboutsOf({ variable, files }: ModuleContext): Promise<Wherea
 export const synchronize = defineAction({
   name: 'ansible.posix.synchronize',
   options: synchronizeOptions,
+  downloads: (args, isDelegated) => args.get('mode') === 'pull' && !isDelegated,
   needsController: true,
   supportsCheckMode: true,
   async run({ src, dest, ...rest }, context) {

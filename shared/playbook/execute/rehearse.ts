@@ -1,9 +1,10 @@
 // What can be told of a task before its turn, so that its reads may go with an earlier task's.
+
 import type { Rehearsal, TaskOutline, TaskRun } from '../../engine/api.ts';
-import { textOf } from '../../engine/written.ts';
 import { undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { isLanguageAction } from '../load/action-names.ts';
 import { builtinName, type Task } from '../model.ts';
+import { namesSetBy } from '../names-set.ts';
 import { isReplaced } from '../plugins/declared.ts';
 import type { Project } from '../project.ts';
 import { scopeInRun } from '../variables/scope.ts';
@@ -30,9 +31,7 @@ async function kindOf(project: Project, task: Task): Promise<TaskOutline['kind']
 }
 
 export async function outline(project: Project, task: Task): Promise<TaskOutline> {
-  const facts = builtinName(task.action) === 'set_fact' ? [...task.args.keys()] : [];
-  const register = task.written.get('register') ?? [];
-  return { kind: await kindOf(project, task), sets: [...facts, register].flat().map(textOf) };
+  return { kind: await kindOf(project, task), sets: namesSetBy(task) };
 }
 
 export async function rehearse(project: Project, run: TaskRun, { kind, onVariable }: Rehearsal): Promise<boolean> {

@@ -1,9 +1,11 @@
 // Goes through the plays for one host, and carries out only the tasks that set variables or include others.
+
 import type { Expansion, HostState, Node, RunView, TaskOutcome } from '../../engine/api.ts';
+import { blankPlan, blankView } from '../../engine/blanks.ts';
 import { hostScope } from '../../engine/host-variables.ts';
 import type { LayeredScope } from '../../engine/layers.ts';
 import { surroundingsBeforeRun } from '../../engine/standpoint.ts';
-import { emptyDict, listOf, textOf } from '../../engine/written.ts';
+import { emptyDict, listOf } from '../../engine/written.ts';
 import type { LiveInventory } from '../../inventory/inventory.ts';
 import type { Evaluation, Scope } from '../../template/api.ts';
 import { AllVariables } from '../../template/lazy-dict.ts';
@@ -19,6 +21,7 @@ import { isDynamicInclude } from '../load/action-names.ts';
 import { expandInclusion } from '../load/expand.ts';
 import { metaActionOf } from '../load/meta-task.ts';
 import { asTask, builtinName, type Play, type Task } from '../model.ts';
+import { factsSetBy } from '../names-set.ts';
 import { planPlay } from '../plan.ts';
 import type { Project } from '../project.ts';
 import { scopeInRun } from '../variables/scope.ts';
@@ -27,7 +30,6 @@ import { DefinitionFinder, type Origin } from './definitions.ts';
 
 /** A file may include itself under a condition that only a run can judge. */
 const mostUncertainReadings = 2;
-const plainPlan = { name: '', runOnce: false, firstHostOnly: false, anyErrorsFatal: false, throttle: 0 };
 const runNames = /^(ansible_facts|ansible_play_(hosts|batch)|play_hosts)$/;
 
 export const needsRun = 'it uses the time, chance, a lookup that waits or writes, or a Python plugin';
@@ -98,9 +100,7 @@ export class Rehearsal {
   }
 
   private viewOf(hosts: string[]): RunView {
-    const hostState = (host: string) => this.stateOf(host);
-    const lists = { playHostsAll: hosts, playHosts: hosts, batch: hosts };
-    return { inventory: this.inventory, hostState, ...lists, included: [], handlers: [] };
+    return { ...blankView(this.inventory, hosts), hostState: (host) => this.stateOf(host) };
   }
 
   private stateOf(host: string): HostState {
@@ -255,7 +255,7 @@ export class Rehearsal {
           view,
           surroundings,
           session,
-          plan: plainPlan,
+          plan: blankPlan,
           progress() {},
         });
       });
@@ -290,8 +290,9 @@ export class Rehearsal {
       ({ layer, host = this.host }) => layer === 'variables' && host === this.host,
     );
     const entries = changes?.flatMap(({ values }) => [...(values ?? emptyDict)].filter(([name]) => name !== register));
-    const names = [...task.args.keys()].map(textOf).filter((name) => name !== 'cacheable');
-    const values = placed(entries ?? names.map((name) => [name, null]), (name) => placeOfArgument(task, name));
+    const values = placed(entries ?? factsSetBy(task).map((name) => [name, null]), (name) =>
+      placeOfArgument(task, name),
+    );
     // Under `run_once` the values are those of the play's first host.
     const isShared = task.lineage.keywords.has('run_once') && this.view.batch[0] !== this.host;
     this.learn('variables', values, { ...origin, written: task.args, isUnknown: !entries || isShared });

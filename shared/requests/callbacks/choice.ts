@@ -1,11 +1,13 @@
 // Which callbacks a run has. It reads names and text, and starts no Python.
-import { basename, join } from 'node:path';
+
+import { basename } from 'node:path';
+import { pluginFiles } from '../../config/plugin-files.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Program, ProgramOptions } from '../../engine/api.ts';
 import { loaded } from '../../playbook/program.ts';
 import type { CallbackRequest } from '../../run/api.ts';
 import { playbookFolders } from '../../run/front-ends.ts';
-import { pythonPluginsIn, readSourceFile, withSubfolders } from '../../utilities/files.ts';
+import { readSourceFile } from '../../utilities/files.ts';
 
 const nativeAggregates = ['profile_tasks', 'timer'] as const;
 const nativeOutputs = ['default', 'json', 'minimal', 'oneline', 'yaml'];
@@ -51,11 +53,7 @@ export function chooseCallbacks(
   const { settings } = options;
   const folders = pluginFolders(options, program);
   if (!folders) return { aggregates: [], plugins: undefined };
-  const places = [
-    ...folders.map((folder) => join(folder, 'callback_plugins')),
-    ...withSubfolders(settings.callbackPlugins),
-  ];
-  const found = [...new Set(places)].flatMap(pythonPluginsIn);
+  const found = pluginFiles('callback', folders, settings);
   const isOneOf = (natives: readonly string[], name: string) =>
     natives.includes(shortName(name)) && !found.some((file) => nameOf(file) === name);
   const native = settings.callbacksEnabled.filter((name) => isOneOf(nativeAggregates, name));

@@ -1,4 +1,5 @@
-import type { RunView, Surroundings, TaskNode, TaskOutline, TaskPlan } from '../../engine/api.ts';
+import type { RunView, Surroundings, TaskNode, TaskOutline } from '../../engine/api.ts';
+import { blankPlan } from '../../engine/blanks.ts';
 import { Item } from '../../host/read-ahead/item.ts';
 import type { Reply, RequestOptions, Target, TargetOptions } from '../../transport/api.ts';
 import type { Script } from '../../transport/script.ts';
@@ -38,7 +39,6 @@ export interface Stage {
 
 /** Of templates. To evaluate more twice takes longer than a round trip. */
 const mostSteps = 3000;
-const plan: TaskPlan = { name: '', runOnce: false, firstHostOnly: false, anyErrorsFatal: false, throttle: 0 };
 const director = { joint: undefined, outdate() {} };
 const nowhere = {} as Target;
 
@@ -88,7 +88,16 @@ export class TaskRehearsal {
     const onVariable = (name: string): void => {
       this.awaits ??= setters.get(name);
     };
-    const run = { play: tree.play, task, host, view, plan, surroundings, session: { target }, progress() {} };
+    const run = {
+      play: tree.play,
+      task,
+      host,
+      view,
+      plan: blankPlan,
+      surroundings,
+      session: { target },
+      progress() {},
+    };
     await item.start(async () => (await open.program.rehearse?.(run, { kind, onVariable })) ?? true);
   }
 

@@ -1,7 +1,9 @@
 // The Python of a run on a function: the stack's layer, or else the Pyodide that came with the project.
+
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../../config/option.ts';
+import { configuredPluginFolders } from '../../../config/plugin-files.ts';
 import { carriedRuntimes } from '../../../config/runtimes.ts';
 import type { Settings } from '../../../config/settings.ts';
 import type { ChannelListener, PythonChannel, PythonRuntime } from '../../../python/api.ts';
@@ -12,7 +14,7 @@ import { onStackSource } from '../../../python/stack/source.ts';
 import { DroverError, describeError } from '../../../utilities/diagnostic.ts';
 import { statIfPresent } from '../../../utilities/files.ts';
 import { ansibleSourcesFolder, type Mirror } from '../mirror.ts';
-import { pluginFolders, pluginKinds } from './kinds.ts';
+import { pluginKinds } from './kinds.ts';
 import { manifestFile, type PythonManifest, runtimeNames } from './manifest.ts';
 
 interface Place {
@@ -41,7 +43,10 @@ const textIfPresent = (file = '') => (file && statIfPresent(file) ? readFileSync
 /** Ansible reads its own configuration, in which an absolute path is one of the user's machine. */
 const pluginPaths = (settings: Settings): Environment =>
   Object.fromEntries(
-    pluginKinds.map((kind) => [`ANSIBLE_${kind.toUpperCase()}_PLUGINS`, pluginFolders(kind, settings).join(':')]),
+    pluginKinds.map((kind) => [
+      `ANSIBLE_${kind.toUpperCase()}_PLUGINS`,
+      configuredPluginFolders(kind, settings).join(':'),
+    ]),
   );
 
 export class StackPython implements PythonRuntime {

@@ -1,20 +1,18 @@
 // The vars and inventory plugins that a run may load.
+
 import { readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { shortPluginName } from '../../../config/option.ts';
+import { pluginFiles } from '../../../config/plugin-files.ts';
 import type { ProgramOptions } from '../../../engine/api.ts';
 import { isNativeInventoryPlugin } from '../../../inventory/plugins/sources.ts';
 import { frontEndOf } from '../../../run/front-ends.ts';
-import { pythonPluginsIn, withSubfolders } from '../../../utilities/files.ts';
-import { isWithin, realPath } from '../paths.ts';
-import { type PythonUse, pluginFolders } from './kinds.ts';
+import { isWithin } from '../../../utilities/files.ts';
+import { realPath } from '../paths.ts';
+import type { PythonUse } from './kinds.ts';
 
 function ownPlugins(kind: 'vars' | 'inventory', folders: readonly string[], { settings }: ProgramOptions) {
-  const searched = [
-    ...folders.map((folder) => join(folder, `${kind}_plugins`)),
-    ...withSubfolders(pluginFolders(kind, settings)),
-  ];
-  return searched.flatMap(pythonPluginsIn).map((file) => ({ name: basename(file, '.py'), file: realPath(file) }));
+  return pluginFiles(kind, folders, settings).map((file) => ({ name: basename(file, '.py'), file: realPath(file) }));
 }
 
 /** `folders` are those of the playbooks and roles. */

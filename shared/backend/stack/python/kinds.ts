@@ -1,4 +1,3 @@
-import type { Settings } from '../../../config/settings.ts';
 import type { Position } from '../../../utilities/diagnostic.ts';
 
 /** The kinds of plugin that run on a function. Callbacks run where a run is watched. */
@@ -22,7 +21,3 @@ export interface PythonUse {
   readonly likelihood: Likelihood;
   readonly at?: Position | undefined;
 }
-
-/** The configured ones, which are searched besides those of playbooks and roles. */
-export const pluginFolders = (kind: PythonKind, settings: Settings): readonly string[] =>
-  kind === 'inventory' ? settings.inventoryPluginFolders : settings[`${kind}Plugins`];

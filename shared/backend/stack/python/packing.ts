@@ -1,4 +1,5 @@
 // What travels for a project's Python plugins, and which of them a stack cannot run.
+
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
@@ -8,10 +9,10 @@ import { findInstallation } from '../../../modules/bridge/installation.ts';
 import { Sidecar } from '../../../python/sidecar.ts';
 import { libyamlSource, surveyProgram } from '../../../python/stack/source.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
-import { withFile } from '../../../utilities/files.ts';
+import { isWithin, withFile } from '../../../utilities/files.ts';
 import { bundleLimits, type Collector } from '../collector.ts';
 import { ansibleSourcesFolder } from '../mirror.ts';
-import { isWithin, realPath } from '../paths.ts';
+import { realPath } from '../paths.ts';
 import { holdsPrivateKey } from '../secret-files.ts';
 import { type PythonKind, type PythonUse, pluginKinds } from './kinds.ts';
 import { manifestFile, type PythonManifest, runtimeNames } from './manifest.ts';

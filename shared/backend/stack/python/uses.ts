@@ -1,6 +1,8 @@
 // Which Python plugins a project may use, as far as that can be told without starting Python.
+
 import { basename, dirname, join } from 'node:path';
 import { shortPluginName } from '../../../config/option.ts';
+import { configuredPluginFolders } from '../../../config/plugin-files.ts';
 import type { ProgramOptions } from '../../../engine/api.ts';
 import { encode } from '../../../formats/codec.ts';
 import type { ModuleUse } from '../../../modules/bridge/bundle.ts';
@@ -19,7 +21,7 @@ import { withSubfolders } from '../../../utilities/files.ts';
 import type { Entry } from '../archive.ts';
 import { realPath } from '../paths.ts';
 import { inventoryUses, varsUses } from './inventory-uses.ts';
-import { type Likelihood, type PythonKind, type PythonUse, pluginFolders, pluginKinds } from './kinds.ts';
+import { type Likelihood, type PythonKind, type PythonUse, pluginKinds } from './kinds.ts';
 import { pluginMentions } from './mentions.ts';
 
 export interface PythonUses {
@@ -47,7 +49,7 @@ const mayHoldTemplates = ({ path, content }: File) =>
 function ownPluginFiles(files: readonly File[], program: ProgramOptions): PythonUses['ownFiles'] {
   const sources = files.map(({ path }) => path).filter((path) => /\.py$/.test(path) && !path.endsWith('/__init__.py'));
   const ofKind = (kind: PythonKind) => {
-    const configured = withSubfolders(pluginFolders(kind, program.settings)).map(realPath);
+    const configured = withSubfolders(configuredPluginFolders(kind, program.settings)).map(realPath);
     return sources.filter(
       (path) => basename(dirname(path)) === `${kind}_plugins` || configured.includes(dirname(path)),
     );

@@ -1,12 +1,14 @@
 // Shows `synchronize` the working copy as the user's own disk. Times are kept on the copy itself. Owners and modes
 // cannot be, as a function is not root and must be able to read its files, so they are kept here.
+
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Account, Adjustment, Entry } from '../../../modules/synchronize/api.ts';
 import { type ControllerDisk, ownDisk, ownerNames } from '../../../modules/synchronize/controller-disk.ts';
 import type { FileWrite } from '../../../run/api.ts';
+import { isWithin } from '../../../utilities/files.ts';
 import type { Mirror } from '../mirror.ts';
-import { isWithin, statLink } from '../paths.ts';
+import { statLink } from '../paths.ts';
 import { type Originals, restoreTimes } from './originals.ts';
 
 type AttributeWrite = Extract<FileWrite, { kind: 'attributes' }>;
