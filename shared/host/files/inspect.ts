@@ -59,10 +59,10 @@ const linkMark = 'link-9c52d0';
  * The shell's own tests pick the operands, so that one process serves all paths and none is started for a missing one.
  * `eval` sees only references such as "${3}", never a name.
  */
-const statusesFunction = sh`statuses() { found= n=0; for path do n=$((n+1)) marks=; [ -L "$path" ] && marks=l
+const statusesFunction = sh`statuses() { found= all= n=0; for path do n=$((n+1)) marks=; [ -L "$path" ] && marks=l
 if [ -e "$path" ]; then marks=\${marks}e; [ -r "$path" ] && marks=\${marks}r; [ -w "$path" ] && marks=\${marks}w; [ -x "$path" ] && marks=\${marks}x
 [ -z "$root" ] && [ -O "$path" ] && [ -G "$path" ] && marks=\${marks}o; fi
-[ -z "$marks" ] || found="$found \\"\\\${$n}\\""; printf %s, "$marks"; done; echo
+[ -z "$marks" ] || found="$found \\"\\\${$n}\\""; all=$all$marks,; done; echo "$all"
 [ -z "$found" ] || eval "status $found"; links "$@"; }`;
 
 const printStatuses = `${statusInPython}for path in sys.argv[1:]:
@@ -237,8 +237,9 @@ function prepareInspection(inquiry: Inquiry) {
     ...(wantsDigests ? [digestFunction] : []),
     ...(together.size > 0 ? [contentsFunction] : []),
     setStatusFormat,
-    sh`umask; root=; ${isRoot} && root=root; echo $root; ${isLinux} || printf other; echo`,
-    sh`${isLoginScripted} && printf scripted; echo; ${hasSelinux} && echo on`,
+    // In one piece, as each write may become a packet.
+    sh`root= system= start_up= selinux=; ${isRoot} && root=root; ${isLinux} || system=other
+${isLoginScripted} && start_up=scripted; ${hasSelinux} && selinux=on; umask; echo "$root,$system,$start_up,$selinux"`,
   ];
   return {
     scripts: [Script.lines(prelude), ...parts.map(([script]) => script)],
@@ -251,7 +252,7 @@ function prepareInspection(inquiry: Inquiry) {
         if (own?.owner !== undefined && !users.has(own.owner)) users.set(own.owner, own.uid);
         if (own?.group !== undefined && !groups.has(own.group)) groups.set(own.group, own.gid);
       }
-      const [umask = '022', login, system, startUp, selinux] = String(host?.stdout).split('\n');
+      const [umask = '022', login, system, startUp, selinux] = String(host?.stdout).split(/[\n,]/);
       return {
         umask: Number.parseInt(umask, 8),
         selinux: selinux === 'on',

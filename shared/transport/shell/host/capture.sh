@@ -59,6 +59,8 @@ _d_rewind() {
 }
 # Root removes the journals of accounts that a change has removed or renumbered.
 _d_orphans() {
+  _d_swept=$_d_w.swept
+  true >"$_d_swept"
   for _d_l in "${_d_j%/*}" /dev/shm /tmp /var/tmp; do
     for _d_x in "$_d_l"/.drover-????????????????; do [ ! -d "$_d_x" -o -O "$_d_x" ] || set -- "$@" "$_d_x"; done
   done
@@ -92,7 +94,7 @@ _d_capture() {
   echo "$_d_status$_d_nl$_d_log $1 $2 $_d_to1 $_d_to2" >"$_d_e.end" && [ -e "$_d_j/$_d_log.3" ] || _d_left=1
   # A child that still holds these pipes must not write into the next command's output.
   [ $((_d_left -= 1)) != 0 ] || _d_retire
-  [ -z "$_d_root" ] || [ "$_d_stamp" -nt /etc/passwd ] || _d_orphans
+  [ -z "$_d_root" ] || [ "${_d_swept:-$_d_stamp}" -nt /etc/passwd ] || _d_orphans
   _d_begin
   _d_send $1 $_d_to1 <&5
   [ "$_d_to2" = $2 ] || { _d_end stderr "$_d_text"; _d_send $2 $_d_to2 <&6; }
