@@ -62,7 +62,7 @@ export const rows: Readonly<Record<string, Row>> = {
     workload: 'converge',
     hosts: 10,
     contenders: ['ansible', 'mitogen', 'drover', 'stack'],
-    judge: (results) => [...againstPeers(results, 10, 8), onStack(results)],
+    judge: (results) => [...againstPeers(results, 12, 9), onStack(results)],
   },
   baseline: {
     workload: 'baseline',
@@ -81,7 +81,7 @@ export const rows: Readonly<Record<string, Row>> = {
     workload: 'tree',
     hosts: 10,
     contenders: ['mitogen', 'drover'],
-    judge: (results) => againstPeers(results, 10, 10),
+    judge: (results) => againstPeers(results, 16, 10),
   },
   bridged: {
     workload: 'bridged',
@@ -114,7 +114,7 @@ export const rows: Readonly<Record<string, Row>> = {
     judge(results, earlier) {
       const growth = (results.drover?.megabytes ?? NaN) - (earlier['ping-few']?.drover?.megabytes ?? NaN);
       return [
-        ...againstPeers(results, 8),
+        ...againstPeers(results, 10),
         ratio(results, 'drover', 'bare'),
         { title: 'memory per connected host', value: growth / 90, unit: ' MB', most: 1 },
       ];
