@@ -1,12 +1,21 @@
 // A long text as a list of strings. A slice of another string costs no memory, but joining it to anything copies it.
 
-export type Pieces = readonly string[];
+/** It can be gone through more than once. */
+export type Pieces = Iterable<string>;
 
 const pieceLength = 64 * 1024;
+/** Further ones are kept as bytes: so many lasting strings make V8 reserve up to 128 MB more for new objects. */
+const mostStrings = 16;
+
+export const concatenated = (...texts: Pieces[]): Pieces => ({
+  *[Symbol.iterator]() {
+    for (const pieces of texts) yield* pieces;
+  },
+});
 
 /** Joins short pieces as they come, since millions of them would take more memory than their text. */
 export class PieceList {
-  private readonly joined: string[] = [];
+  private readonly joined: (string | Buffer)[] = [];
   private short: string[] = [];
   private shortLength = 0;
 
@@ -19,25 +28,37 @@ export class PieceList {
 
   finish(): Pieces {
     this.flush();
-    return this.joined;
+    const { joined } = this;
+    return {
+      *[Symbol.iterator]() {
+        for (const piece of joined) yield typeof piece === 'string' ? piece : piece.toString('latin1');
+      },
+    };
   }
 
   private flush(): void {
-    this.joined.push(this.short.join(''));
+    const piece = this.short.join('');
+    const isCopy = this.short.length > 1;
+    const goesAsBytes = isCopy && this.joined.length >= mostStrings && !/[\u0100-\uffff]/.test(piece);
+    this.joined.push(goesAsBytes ? Buffer.from(piece, 'latin1') : piece);
     [this.short, this.shortLength] = [[], 0];
   }
 }
 
-export const totalLength = (pieces: Pieces): number => pieces.reduce((sum, { length }) => sum + length, 0);
+export function totalLength(pieces: Pieces): number {
+  let length = 0;
+  for (const piece of pieces) length += piece.length;
+  return length;
+}
 
 /** Whether the pieces, joined, would be this text. */
 export function amountTo(pieces: Pieces, text: string): boolean {
   let position = 0;
-  const fits = (piece: string) => {
+  for (const piece of pieces) {
+    if (piece !== text.slice(position, position + piece.length)) return false;
     position += piece.length;
-    return piece === text.slice(position - piece.length, position);
-  };
-  return totalLength(pieces) === text.length && pieces.every(fits);
+  }
+  return position === text.length;
 }
 
 /** The same text in short pieces, none of which ends within a character. */

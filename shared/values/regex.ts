@@ -126,7 +126,7 @@ export class Pattern {
 
   substitute(text: string, replacement: Substitute, limit = 0): { text: string; count: number } {
     const { pieces, count } = this.substituteInPieces(text, replacement, limit);
-    return { text: pieces.join(''), count };
+    return { text: [...pieces].join(''), count };
   }
 
   /** For a text so long that neither a copy nor a list of the matches may be made. */

@@ -6,6 +6,7 @@ import { KnownSecrets } from '../../shared/formats/secrets.ts';
 import { maskValue } from '../../shared/run/shown/mask.ts';
 import { packPart, unpackPart } from '../../shared/run/storage/records.ts';
 import { outputLines, textOfLines } from '../../shared/values/lines.ts';
+import { compilePattern } from '../../shared/values/regex.ts';
 import { Revisions } from '../../shared/values/revisions.ts';
 import { localPlay } from './support.ts';
 
@@ -66,6 +67,12 @@ test('replacing in every line of a 100 MB file of equal lines takes less than 50
   assert.equal(status, 0, stderr);
   t.diagnostic(`${peakMegabytes} MB`);
   assert.ok(peakMegabytes < 500);
+});
+
+test('a substitution in a long text keeps characters of every width', () => {
+  const text = ['plain', 'é\xff', '€😀', '\udc80', 'plain'].map((word) => `old ${word}\n`.repeat(150_000)).join('');
+  const { pieces } = compilePattern('^old', { multiline: true }).substituteInPieces(text, 'newer');
+  for (const _pass of [1, 2]) assert.ok([...pieces].join('') === text.replaceAll('old', 'newer'));
 });
 
 test('a long text and its lines are stored once and come back whole', () => {

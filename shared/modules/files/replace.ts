@@ -1,5 +1,5 @@
 import { ModuleFailure } from '../../host/failure.ts';
-import { amountTo } from '../../utilities/pieces.ts';
+import { amountTo, concatenated } from '../../utilities/pieces.ts';
 import { compilePattern } from '../../values/regex.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
@@ -46,7 +46,7 @@ function replaceIn(args: Arguments, text: string): Edited {
   const replaced = attempt(substitute, 'Unable to process replace due to error: ');
   if (amountTo(replaced.pieces, section)) return {};
   return {
-    text: [text.slice(0, span[0]), ...replaced.pieces, text.slice(span[1])],
+    text: concatenated([text.slice(0, span[0])], replaced.pieces, [text.slice(span[1])]),
     msg: `${replaced.count} replacements made`,
   };
 }

@@ -84,13 +84,13 @@ export const linesIn = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g
 /** As Python reads a text file. */
 export const withUnixNewlines = (text: string): string => text.replace(/\r\n?/g, '\n');
 
-export const wholeText = (text: string | Pieces): string => (typeof text === 'string' ? text : text.join(''));
+export const wholeText = (text: string | Pieces): string => (typeof text === 'string' ? text : [...text].join(''));
 
 const longestHeldText = 4 * 2 ** 20;
 
 /** A long text is encoded as it is sent, so that neither it nor its bytes are held whole. */
 function encoded(text: string | Pieces, codec: Codec): Buffer | ByteSource {
-  const pieces = [text].flat();
+  const pieces = typeof text === 'string' ? [text] : text;
   // Other codecs may start each piece with a byte order mark.
   if (totalLength(pieces) <= longestHeldText || codec.encode !== encodeText) return codec.encode(wholeText(text));
   let length = 0;
