@@ -47,8 +47,9 @@ function addAlias(command: Command, flags: string, original: string): void {
 }
 
 function optionOf(spec: OptionSpec): Option {
-  const { kind, flag, help, least = 0 } = spec;
+  const { kind, flag, help, choices, least = 0 } = spec;
   const option = new Option(flag, help);
+  if (choices) return option.choices(choices);
   if (kind === 'names') return option.argParser(collect);
   if (kind === 'commaList') return option.argParser(collectList);
   if (kind === 'count') return option.argParser(wholeNumber(least));

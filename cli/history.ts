@@ -1,8 +1,9 @@
 // What the commands that look at stored runs share.
 import { Command } from 'commander';
 import type { Backend } from '../shared/backend/backend.ts';
+import type { RunStatus } from '../shared/config/history-options.ts';
 import { loadSettings } from '../shared/config/load.ts';
-import { chooseRun, type RunStatus } from '../shared/requests/history.ts';
+import { chooseRun } from '../shared/requests/history.ts';
 import type { RunRecord } from '../shared/run/api.ts';
 import { addStackOption, type StackFlags } from './flags.ts';
 import { withBackend } from './launch.ts';

@@ -2,12 +2,9 @@ import type { Backend, RunDraft, Watcher } from '../shared/backend/backend.ts';
 import { DetailedExitCode } from '../shared/catalog/apply/exit-code.ts';
 import type { Settings } from '../shared/config/settings.ts';
 import type { Call } from '../shared/requests/api.ts';
-import { chooseCallbacks } from '../shared/requests/callbacks/choice.ts';
-import { withCallbacks } from '../shared/requests/callbacks/open.ts';
 import { withBackend as withChosenBackend } from '../shared/requests/history.ts';
 import { requestOf } from '../shared/requests/invocation.ts';
-import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
-import { readRevision } from '../shared/requests/revision.ts';
+import { withNewRun } from '../shared/requests/new-run.ts';
 import type { RunEnd, RunRecord } from '../shared/run/api.ts';
 import { newRunId } from '../shared/run/ids.ts';
 import { DroverError, ExitCode } from '../shared/utilities/diagnostic.ts';
@@ -106,30 +103,26 @@ export async function launch(call: Call, ready?: RunDraft, output?: Renderer): P
   };
   const flush = () => render?.flush?.();
   renderer.flush = flush;
-  // git works while the project loads.
-  const revision = readRevision(given.program);
-  return withBackend(call.options, async (backend) => {
-    const program = await backend.load(given.program, warn);
-    const draft = await withPromptAnswers(
-      program,
-      {
-        ...given,
-        revision: await revision,
-        live: given.live ?? (isLive() ? 'last' : undefined),
-        hasMinimalOutput: isMinimalCallback(callback),
-      },
-      askAtTerminal,
-    );
-    const { aggregates, plugins } = chooseCallbacks(given.program, program, output ? undefined : callback);
-    const words = ready ? call.operands : process.argv.slice(3);
-    const start = { backend, call, draft, words, warn, output: pluginOutput(flush, output !== undefined) };
-    return withCallbacks(plugins, start, async ({ printsResults, run }) => {
-      const main = printsResults ? undefined : (output ?? (await chooseRenderer(callback, settings)));
-      render = await runOutput(main, output ? [] : aggregates, settings);
-      Object.assign(renderer, render, { flush });
-      const id = newRunId(Date.now());
-      const started = { id, checkMode: settings.checkMode, invocation: draft.invocation };
-      return showRun(backend, started, renderer, (watcher) => run(id, watcher), given.live === 'lines');
-    });
+  const draft: RunDraft = {
+    ...given,
+    live: given.live ?? (isLive() ? 'last' : undefined),
+    hasMinimalOutput: isMinimalCallback(callback),
+  };
+  const starter = {
+    call,
+    stack: call.options.stack,
+    words: ready ? call.operands : process.argv.slice(3),
+    stdout: output ? undefined : callback,
+    output: pluginOutput(flush, output !== undefined),
+    ask: askAtTerminal,
+    warn,
+  };
+  return withNewRun(draft, starter, async (backend, { printsResults, run }, aggregates) => {
+    const main = printsResults ? undefined : (output ?? (await chooseRenderer(callback, settings)));
+    render = await runOutput(main, output ? [] : aggregates, settings);
+    Object.assign(renderer, render, { flush });
+    const id = newRunId(Date.now());
+    const started = { id, checkMode: settings.checkMode, invocation: draft.invocation };
+    return showRun(backend, started, renderer, (watcher) => run(id, watcher), given.live === 'lines');
   });
 }

@@ -1,9 +1,7 @@
-import { ec2Service } from '../shared/backend/aws/ec2.ts';
-import { lazySecrets } from '../shared/backend/lazy-secrets.ts';
 import type { ProgramOptions } from '../shared/engine/api.ts';
-import { limitHosts } from '../shared/inventory/limit.ts';
+import { underLimit } from '../shared/engine/limit.ts';
 import { listProgram } from '../shared/playbook/listing.ts';
-import { localWorkspace } from '../shared/run/workspace.ts';
+import { workspaceWithoutRun } from '../shared/requests/workspace.ts';
 import { ExitCode } from '../shared/utilities/diagnostic.ts';
 import { print, warn } from './output/terminal.ts';
 
@@ -16,12 +14,9 @@ export interface ListingFlags {
 
 /** The project and its inventory, for commands that run nothing. */
 export async function openProject(options: ProgramOptions) {
-  const workspace = localWorkspace(options, { cloud: lazySecrets(), ec2: ec2Service(options.env) });
+  const workspace = workspaceWithoutRun(options);
   const inventory = workspace.openInventory(await workspace.resolveInventory(warn));
-  const limit = options.limit ? limitHosts(inventory, options.limit, options.cwd, warn) : undefined;
-  const hostsOf = (pattern: string): string[] =>
-    inventory.match(pattern, warn).filter((host) => limit?.has(host) ?? true);
-  return { workspace, inventory, limit, hostsOf };
+  return { workspace, inventory, ...underLimit(inventory, options, warn) };
 }
 
 export async function listPlaybooks(options: ProgramOptions, flags: ListingFlags): Promise<number> {

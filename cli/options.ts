@@ -13,6 +13,8 @@ export const terminalCaller = (): Caller => ({
   prompt,
 });
 
+export const stackConfigFile = (): string => process.env.DROVER_CONFIG || 'drover.yml';
+
 /** Files travel over the shell's own channel, so there is no program to give these to. */
 const unusedArguments = (program: string): Option =>
   new Option(`--${program}-extra-args <arguments>`)

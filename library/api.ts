@@ -1,4 +1,5 @@
-// The library's public types. They refer only to the table of options, so a caller needs no other declarations.
+// The library's public types. They refer only to the tables of options, so a caller needs no other declarations.
+import type { driftOptions, listOptions, RunStatus } from '../shared/config/history-options.ts';
 import type { commandOptions, idleOptions, LibraryValues, runOptions } from '../shared/config/run-options.ts';
 
 export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
@@ -147,17 +148,10 @@ export interface Run extends AsyncIterable<RunEvent> {
   cancel(): Promise<RunResult>;
 }
 
-export type RunStatus = RunResult['verdict'] | 'running' | 'interrupted';
+export type { RunStatus };
 
-export interface ListOptions extends Place {
-  /** Only runs in which this host took part. */
-  readonly host?: string;
-  readonly status?: RunStatus;
-  /** Only runs started by `user`, `schedule` or `event`, or by the one of this name. */
-  readonly trigger?: string;
-  /** At most this many; 0 for all. Default: 20. */
-  readonly count?: number;
-}
+/** The flags of `drover runs`. `count` is 20 by default, and 0 for all. */
+export interface ListOptions extends Place, LibraryValues<typeof listOptions> {}
 
 export interface ExplainOptions
   extends Pick<
@@ -204,9 +198,7 @@ export interface Explanation extends Sight {
   readonly notes: readonly string[];
 }
 
-export interface DriftOptions extends Place {
-  readonly host?: string;
-}
+export interface DriftOptions extends Place, LibraryValues<typeof driftOptions> {}
 
 interface OfRun {
   readonly run: string;

@@ -1,13 +1,11 @@
 import type { Backend, RunDraft } from '../shared/backend/backend.ts';
 import type { RunCommand } from '../shared/config/run-options.ts';
 import type { Call } from '../shared/requests/api.ts';
-import { chooseCallbacks } from '../shared/requests/callbacks/choice.ts';
-import { type Runner, withCallbacks } from '../shared/requests/callbacks/open.ts';
+import type { Runner } from '../shared/requests/callbacks/open.ts';
 import type { PluginOutput } from '../shared/requests/callbacks/plugins.ts';
 import { chooseRun, withBackend } from '../shared/requests/history.ts';
 import { planRetry, requestOf, retryRequestOf } from '../shared/requests/invocation.ts';
-import { withPromptAnswers } from '../shared/requests/prompt-answers.ts';
-import { readRevision } from '../shared/requests/revision.ts';
+import { withNewRun } from '../shared/requests/new-run.ts';
 import { cancelRun } from '../shared/run/orchestrator.ts';
 import { DroverError, describeError, ExitCode } from '../shared/utilities/diagnostic.ts';
 import type { Place, RunResult } from './api.ts';
@@ -69,20 +67,14 @@ async function runToEnd(
 
 function runDraft(control: RunControl, { stack }: Place, call: Call, draft: RunDraft): Promise<RunResult> {
   const { id, warn, cancelling } = control;
-  const revision = readRevision(draft.program);
-  return withBackend({ stack, env: draft.program.env }, async (backend) => {
-    const program = await backend.load(draft.program, warn);
-    // As with no terminal, each `vars_prompt` takes its default.
-    const answered = await withPromptAnswers(program, { ...draft, revision: await revision }, async ({ name }) => {
-      warn(`Not prompting for "${name}". Give it in extraVars.`);
-      return undefined;
-    });
-    const { plugins } = chooseCallbacks(draft.program, program, undefined);
-    const start = { backend, call, draft: answered, words: call.operands, warn, output: asWarnings(warn) };
-    return withCallbacks(plugins, start, async (runner) =>
-      cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(control, backend, runner, draft.live === 'lines'),
-    );
-  });
+  // As with no terminal, each `vars_prompt` takes its default.
+  async function ask({ name }: { name: string }): Promise<undefined> {
+    warn(`Not prompting for "${name}". Give it in extraVars.`);
+  }
+  const starter = { call, stack, words: call.operands, stdout: undefined, output: asWarnings(warn), ask, warn };
+  return withNewRun(draft, starter, async (backend, runner) =>
+    cancelling.aborted ? neverStarted(id, 'cancelled') : runToEnd(control, backend, runner, draft.live === 'lines'),
+  );
 }
 
 export async function runCommand(control: RunControl, command: RunCommand, operand: unknown, given: unknown) {

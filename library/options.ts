@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { driftOptions, listOptions } from '../shared/config/history-options.ts';
 import { fieldsOf, text, texts } from '../shared/config/option-schemas.ts';
 import {
   allOptions,
@@ -11,7 +12,6 @@ import {
   runOptionsOf,
 } from '../shared/config/run-options.ts';
 import type { Call, Caller, Options } from '../shared/requests/api.ts';
-import { runStatuses } from '../shared/requests/history.ts';
 import { misuse } from '../shared/utilities/diagnostic.ts';
 import { isFolder } from '../shared/utilities/files.ts';
 import type { DriftOptions, ExplainOptions, Json, JsonObject, ListOptions, ModuleOptions, Place } from './api.ts';
@@ -31,7 +31,8 @@ function isJsonObject(value: unknown, depth = 0): value is JsonObject {
 
 const notJson = `Expected an object of JSON values, at most ${maxDepth} levels deep`;
 
-const fieldsIn = (table: OptionTable) => fieldsOf<object>(optionsWhere(table, (spec) => spec.for !== 'cliOnly'));
+const fieldsIn = (table: OptionTable): z.ZodRawShape =>
+  fieldsOf<Record<string, unknown>>(optionsWhere(table, (spec) => spec.for !== 'cliOnly'));
 
 const placeFields = { cwd: text, env: z.custom((env) => typeof env === 'object' && env !== null), stack: text };
 const heldFields = {
@@ -91,13 +92,8 @@ export function checkRetry(run: unknown, given: unknown): { id: string; again: O
   return { id, again: asOptions(options), place: options };
 }
 
-export function checkListing(options: unknown): ListOptions {
-  return checked<{ options: ListOptions }>(
-    {},
-    { host: text, status: z.enum(runStatuses), trigger: text, count: z.int().min(0) },
-    { options },
-  ).options;
-}
+export const checkListing = (options: unknown) =>
+  checked<{ options: ListOptions }>({}, fieldsIn(listOptions), { options }).options;
 
 export function checkQuestion(host: unknown, name: unknown, given: unknown) {
   const { extraVars, extraVarsFiles, vaultPasswords } = heldFields;
@@ -113,7 +109,7 @@ export function checkQuestion(host: unknown, name: unknown, given: unknown) {
 }
 
 export const checkDrift = (options: unknown) =>
-  checked<{ options: DriftOptions }>({}, { host: text }, { options }).options;
+  checked<{ options: DriftOptions }>({}, fieldsIn(driftOptions), { options }).options;
 
 export const checkReading = (id: unknown, options: unknown) =>
   checked<{ id: string | undefined; options: Place }>({ id: text.optional() }, {}, { id, options });

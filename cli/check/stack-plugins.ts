@@ -3,13 +3,14 @@ import type { JudgedPlugin } from '../../shared/backend/stack/python/packing.ts'
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import { DroverError, undefinedOnFault } from '../../shared/utilities/diagnostic.ts';
 import { isFile } from '../../shared/utilities/files.ts';
+import { stackConfigFile } from '../options.ts';
 import { gatherBundle } from './bundle.ts';
 import { type Finding, noPythonOnStack } from './finding.ts';
 import { noteOf } from './tasks.ts';
 
 /** `check` connects to nothing, so it goes by the stack's configuration file. */
 export async function hasPythonLayer(stack: string | undefined): Promise<boolean> {
-  const file = process.env.DROVER_CONFIG || 'drover.yml';
+  const file = stackConfigFile();
   if (stack === undefined || !isFile(file)) return false;
   const { readStackConfig } = await import('../../shared/triggers/config.ts');
   // The file may be a playbook of that name.

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import { compilerOptions, inventoryOptions, longFlag } from '../../shared/config/run-options.ts';
+import { chosenStack } from '../../shared/backend/open.ts';
+import { compilerOptions, inventoryOptions, longFlag, runOptions } from '../../shared/config/run-options.ts';
 import type { ManifestSource } from '../../shared/engine/api.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { manifestOptions } from '../../shared/requests/drafts.ts';
@@ -12,7 +13,7 @@ import { everywhere, type Finding, type Support } from '../check/finding.ts';
 import { checkProject } from '../check/project.ts';
 import { hasPythonLayer, judgePlugins, withStackVerdicts } from '../check/stack-plugins.ts';
 import { noteOf } from '../check/tasks.ts';
-import { addOptions, collect, examples } from '../flags.ts';
+import { addOptions, examples } from '../flags.ts';
 import type { HistoryFlags } from '../history.ts';
 import { terminalCaller } from '../options.ts';
 import { indented, placeOf, table } from '../output/format.ts';
@@ -107,17 +108,17 @@ function manifestAmong(files: readonly string[], flags: Flags): ManifestSource |
   return undefined;
 }
 
+const stackOption = {
+  ...runOptions.stack,
+  help: 'list what would be sent, and exit with 2 also for what only a stack cannot run (default: $DROVER_STACK)',
+};
+
 export async function main(argv: string[]): Promise<number> {
-  const command = new Command('drover check')
+  const command = addOptions(new Command('drover check'), { modulePath: runOptions.modulePath, stack: stackOption })
     .description(
       'Lists what runs natively, what goes through the bridge and what is unsupported. It connects to nothing.',
     )
     .argument('<file...>', 'playbooks, or one Puppet manifest or control repository')
-    .option('-M, --module-path <folders>', 'look for modules here first', collect)
-    .option(
-      '--stack <name>',
-      'list what would be sent, and exit with 2 also for what only a stack cannot run (default: $DROVER_STACK)',
-    )
     .option('--baseline <file>', 'accept the findings that this file lists')
     .option('--update-baseline', 'first write all that is unsupported to that file')
     .option('--json', 'print JSON')
@@ -137,7 +138,7 @@ export async function main(argv: string[]): Promise<number> {
   const options = await readRunOptions(flags, terminalCaller(), false);
   try {
     const program = { ...options, source: manifest ? { manifest } : { playbooks: command.args } };
-    const stack = flags.stack ?? options.env.DROVER_STACK;
+    const stack = chosenStack({ stack: flags.stack, env: options.env });
     const backend = stack ? 'stack' : 'embedded';
     const found = manifest
       ? await (await import('../check/manifest.ts')).checkManifest(manifest, program)

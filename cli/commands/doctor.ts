@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { openBackend } from '../../shared/backend/open.ts';
+import { chosenStack, openBackend } from '../../shared/backend/open.ts';
 import { runOptionsOf } from '../../shared/config/run-options.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import type { Options } from '../../shared/requests/api.ts';
@@ -60,7 +60,7 @@ async function examine(flags: Flags, given: string | undefined, steps: Step[]): 
     ({ settings }) => settings.configFile ?? 'no ansible.cfg',
   );
   if (!options) return new Map();
-  const stack = flags.stack ?? options.env.DROVER_STACK;
+  const stack = chosenStack({ stack: flags.stack, env: options.env });
   const open = () => openBackend({ stack, env: options.env });
   const backend = await attempt(steps, stack ? 'stack' : 'store', open, () => stack || 'it opens');
   if (!backend) return new Map();

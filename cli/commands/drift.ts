@@ -1,26 +1,26 @@
 import { Command } from 'commander';
+import { driftOptions } from '../../shared/config/history-options.ts';
+import type { OptionValues } from '../../shared/config/run-options.ts';
 import { driftAsData, findDrift, verdictOf } from '../../shared/requests/drift/drift.ts';
 import { ExitCode } from '../../shared/utilities/diagnostic.ts';
 import { driftAsHtml } from '../drift/html.ts';
 import { driftAsText } from '../drift/text.ts';
-import { addStackOption, examples } from '../flags.ts';
+import { addOptions, addStackOption, examples } from '../flags.ts';
 import type { HistoryFlags } from '../history.ts';
 import { withBackend } from '../launch.ts';
 import { isoTime } from '../output/format.ts';
 import { printJson, printPainted } from '../output/terminal.ts';
 import { replaceFile } from '../write-file.ts';
 
-interface Flags extends HistoryFlags {
-  readonly host?: string;
+interface Flags extends HistoryFlags, OptionValues<typeof driftOptions> {
   readonly html?: string;
 }
 
 const exitCodes = { equal: ExitCode.ok, differs: ExitCode.failed, unknown: ExitCode.unreachable };
 
 export function main(argv: string[]): Promise<number> {
-  const command = new Command('drover drift')
+  const command = addOptions(new Command('drover drift'), driftOptions)
     .description("Says from this project's check runs which hosts differ from the wanted state, where, and since when.")
-    .option('--host <name>', 'only this host')
     .option('--html <file>', 'also draw hosts against time, in one page')
     .option('--json', 'print JSON')
     .addHelpText(

@@ -1,15 +1,9 @@
-import { Command, Option } from 'commander';
-import {
-  findRuns,
-  type Listed,
-  type RunFilter,
-  runStatuses,
-  starterOf,
-  usualCount,
-} from '../../shared/requests/history.ts';
+import { Command } from 'commander';
+import { listOptions } from '../../shared/config/history-options.ts';
+import { findRuns, type Listed, type RunFilter, starterOf } from '../../shared/requests/history.ts';
 import { hostVerdict } from '../../shared/run/stats.ts';
 import { ExitCode } from '../../shared/utilities/diagnostic.ts';
-import { addStackOption, examples, wholeNumber } from '../flags.ts';
+import { addOptions, addStackOption, examples } from '../flags.ts';
 import { type HistoryFlags, runAsJson, runColours } from '../history.ts';
 import { withBackend } from '../launch.ts';
 import { duration, localTime, type TableCell, table } from '../output/format.ts';
@@ -38,12 +32,8 @@ function row({ record, status, recap }: Listed, hasCommits: boolean): TableCell[
 }
 
 export function main(argv: string[]): Promise<number> {
-  const command = new Command('drover runs')
+  const command = addOptions(new Command('drover runs'), listOptions)
     .description('Lists runs, newest first.')
-    .option('--host <name>', 'only runs in which this host took part')
-    .addOption(new Option('--status <status>', 'only runs with this status').choices(runStatuses))
-    .option('--trigger <name>', 'only runs started by "user", "schedule" or "event", or by the one of this name')
-    .option('-n, --count <count>', 'at most this many; 0 for all', wholeNumber(0), usualCount)
     .option('--json', 'print JSON')
     .addHelpText('after', examples('drover runs --status failed', 'drover runs --host web1 -n 5 --json'));
   const flags = addStackOption(command).parse(argv, { from: 'user' }).opts<Flags>();

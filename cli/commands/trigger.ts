@@ -12,7 +12,7 @@ import { describeError, ExitCode, misuse } from '../../shared/utilities/diagnost
 import { readSourceFile, sourceFileText } from '../../shared/utilities/files.ts';
 import { examples, wholeNumber } from '../flags.ts';
 import { showRun, withBackend } from '../launch.ts';
-import { addRunOptions, terminalCaller } from '../options.ts';
+import { addRunOptions, stackConfigFile, terminalCaller } from '../options.ts';
 import { chooseRenderer, isMinimalCallback } from '../output/callbacks.ts';
 import { print, printJson, warn } from '../output/terminal.ts';
 
@@ -106,7 +106,7 @@ export async function main(argv: string[]): Promise<number> {
     .description("Tries a schedule or a remediation from a stack's configuration file, with the project as it is now.")
     .argument('[name]', 'which one')
     .option('--event <file>', 'the event, as JSON; a schedule needs none')
-    .option('--config <file>', 'the configuration file', process.env.DROVER_CONFIG || 'drover.yml')
+    .option('--config <file>', 'the configuration file', stackConfigFile())
     .option('--history', 'list what became of past events, and why any were suppressed')
     .option('--last <count>', 'with --history: how many', wholeNumber(1), 50)
     .option('--json', 'with --history: print JSON')

@@ -3,7 +3,7 @@ import { cached } from '../../shared/utilities/cache.ts';
 import { counted, localTime, taskTitle } from '../output/format.ts';
 import { hostRange, shortRange, sortHosts } from '../output/host-range.ts';
 import { harmless } from '../output/terminal.ts';
-import { allowed } from '../report/page/source.ts';
+import { pageHead } from '../report/page/source.ts';
 import { style } from './source.ts';
 import { differenceTitle, headline, runLine, sinceLine } from './text.ts';
 
@@ -88,13 +88,7 @@ function estateSections(estate: Estate, isNamed: boolean): string {
 /** One page without any script. */
 export function driftAsHtml(drift: Drift): string {
   const { estates, checks, latestCheck } = drift;
-  return `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${allowed(style)}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Drift: ${headline(drift)}</title>
-<style>${style}</style>
+  return `${pageHead(`Drift: ${headline(drift)}`, style)}
 <h1>${headline(drift)}</h1>
 <p class="dim">From ${counted(checks, 'check run')}. The latest started ${localTime(latestCheck.startedAt)}.</p>
 ${latestCheck.end?.error ? note('failed', `It stopped with an error: ${latestCheck.end.error}`) : ''}

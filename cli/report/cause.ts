@@ -1,7 +1,7 @@
 import { unknownFailure } from '../../shared/engine/result.ts';
-import { textField, withoutHost } from '../../shared/run/shown/fields.ts';
+import { itemsOf, textField, withoutHost } from '../../shared/run/shown/fields.ts';
 import { groupBy } from '../../shared/utilities/groups.ts';
-import { type Dict, isDict, isList } from '../../shared/values/value.ts';
+import type { Dict } from '../../shared/values/value.ts';
 import { counted } from '../output/format.ts';
 
 const maxCauseLines = 12;
@@ -14,11 +14,6 @@ const warningLine = /\b(warn(ing)?s?|deprecat\w+|notice)\b|^W: |\wWarning\b/i;
 export function clipped(text: string, length: number): string {
   if (text.length <= length) return text;
   return `${text.slice(0, length / 2)}\n... (${text.length - length} characters left out)\n${text.slice(-length / 2)}`;
-}
-
-export function itemsOf(result: Dict): Dict[] {
-  const items = result.get('results');
-  return isList(items) ? items.filter(isDict) : [];
 }
 
 export const hasFailed = (item: Dict): boolean => item.get('failed') === true || item.get('unreachable') === true;

@@ -1,17 +1,18 @@
 import type { Backend } from '../../shared/backend/backend.ts';
+import type { RunStatus } from '../../shared/config/history-options.ts';
 import type { Status } from '../../shared/engine/api.ts';
-import { type RunStatus, statusOf } from '../../shared/requests/history.ts';
+import { statusOf } from '../../shared/requests/history.ts';
 import type { HostStats, RunEvent, RunRecord, TaskInfo } from '../../shared/run/api.ts';
 import { followRunInGroups } from '../../shared/run/follow.ts';
 import { wholeDiffOf } from '../../shared/run/shown/diff.ts';
-import { isLost, printable, textField, withoutHost } from '../../shared/run/shown/fields.ts';
+import { isLost, itemsOf, printable, textField, withoutHost } from '../../shared/run/shown/fields.ts';
 import { addTally, countsOf } from '../../shared/run/stats.ts';
 import { cached } from '../../shared/utilities/cache.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import type { Dict } from '../../shared/values/value.ts';
 import type { ResultEvent } from '../output/renderer.ts';
 import { dumpResult, warningsOf } from '../output/results.ts';
-import { causeOf, clipped, generalCause, hasFailed, itemsOf } from './cause.ts';
+import { causeOf, clipped, generalCause, hasFailed } from './cause.ts';
 
 export type State = Status | 'ignored' | 'rescued';
 export const states: readonly State[] = ['ok', 'changed', 'skipped', 'failed', 'unreachable', 'ignored', 'rescued'];

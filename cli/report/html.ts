@@ -4,7 +4,7 @@ import { duration, placeOf } from '../output/format.ts';
 import { hostRange, sortHosts } from '../output/host-range.ts';
 import { harmless } from '../output/terminal.ts';
 import { busyTime, countStates, type Digest, type Group, paceOf, states, type TaskDigest } from './digest.ts';
-import { allowed, pageScript, pageStyle } from './page/source.ts';
+import { pageHead, pageScript, pageStyle } from './page/source.ts';
 import { commandOf, notReachedText, shipmentOf } from './text.ts';
 
 /** Past this many characters in all, only the output of failures is added. */
@@ -111,13 +111,7 @@ function pageData({ record, status, tasks, failures, diffs, warnings, recap, not
 /** The markup is constant. All that comes from the run is data, which the script shows as text. */
 export function htmlReport(digest: Digest): string {
   const data = JSON.stringify(pageData(digest)).replaceAll('<', '\\u003c');
-  return `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${allowed(pageScript)}; style-src ${allowed(pageStyle)}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Drover run</title>
-<style>${pageStyle}</style>
+  return `${pageHead('Drover run', pageStyle, pageScript)}
 <header id="summary"></header>
 <nav>
   <input id="search" type="search" placeholder="Search hosts, tasks, output and diffs" aria-label="Search">

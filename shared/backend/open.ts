@@ -11,7 +11,10 @@ function explainOldSystem(error: unknown): never {
   });
 }
 
-export async function openBackend({ env, stack = env.DROVER_STACK }: BackendChoice): Promise<Backend> {
+export const chosenStack = ({ env, stack = env.DROVER_STACK }: BackendChoice): string | undefined => stack;
+
+export async function openBackend(choice: BackendChoice): Promise<Backend> {
+  const [{ env }, stack] = [choice, chosenStack(choice)];
   if (stack) return (await import('./stack/backend.ts')).openStackBackend(stack, env);
   return (await import('./embedded/backend.ts').catch(explainOldSystem)).openEmbeddedBackend(embeddedHome(env), env);
 }

@@ -9,7 +9,8 @@ const listOf = (least: number) =>
 
 export const texts = listOf(1);
 
-function schemaOf({ kind, least = 0 }: OptionSpec): z.ZodType {
+function schemaOf({ kind, choices, least = 0 }: OptionSpec): z.ZodType {
+  if (choices) return z.enum(choices);
   if (kind === 'flag') return z.boolean();
   if (kind === 'name') return text;
   if (kind === 'text') return z.string();

@@ -22,6 +22,8 @@ export interface OptionSpec {
   readonly flag: string;
   readonly alias?: string;
   readonly help: string;
+  /** The only names that it takes. */
+  readonly choices?: readonly string[];
   /** The smallest count, or the fewest entries of a list. */
   readonly least?: number;
   /** The setting of `ansible.cfg` that it overrides. */
@@ -36,8 +38,12 @@ export interface OptionSpec {
 
 export type OptionTable = Readonly<Record<string, OptionSpec>>;
 
+type ValueOf<Spec extends OptionSpec> = Spec extends { choices: readonly (infer Choice)[] }
+  ? Choice
+  : Kinds[Spec['kind']];
+
 export type OptionValues<Table extends OptionTable> = {
-  readonly [Name in keyof Table]?: Kinds[Table[Name]['kind']] | undefined;
+  readonly [Name in keyof Table]?: ValueOf<Table[Name]> | undefined;
 };
 
 type Marked<Table extends OptionTable, Mark> = {

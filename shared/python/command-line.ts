@@ -2,15 +2,15 @@ import type { Settings } from '../config/settings.ts';
 
 export interface RunChoices {
   readonly settings: Settings;
-  readonly source?: object;
+  readonly playbooks?: readonly string[];
   readonly limit?: string | undefined;
   readonly startAtTask?: string | undefined;
 }
 
 /** The part of Ansible's `context.CLIARGS` that every process of a run knows. */
-export function settledOptions({ settings, source = {}, limit, startAtTask }: RunChoices) {
+export function settledOptions({ settings, playbooks = [], limit, startAtTask }: RunChoices) {
   return {
-    args: 'playbooks' in source ? (source.playbooks as readonly string[]) : [],
+    args: playbooks,
     ask_pass: settings.askPass,
     become: settings.become,
     become_ask_pass: settings.becomeAskPass,

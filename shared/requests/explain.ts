@@ -1,17 +1,15 @@
-import { ec2Service } from '../backend/aws/ec2.ts';
-import { lazySecrets } from '../backend/lazy-secrets.ts';
 import { LiveInventory } from '../inventory/inventory.ts';
 import type { Explanation } from '../playbook/explain/api.ts';
 import { explainIn } from '../playbook/explain/explain.ts';
 import { invalidVariableName, isVariableName } from '../playbook/load/keywords.ts';
 import { maskValue } from '../run/shown/mask.ts';
-import { localWorkspace } from '../run/workspace.ts';
 import { DroverError, misuse } from '../utilities/diagnostic.ts';
 import { closest } from '../utilities/suggest.ts';
 import { tracingMerges } from '../values/merge-trace.ts';
 import type { Value } from '../values/value.ts';
 import type { Call, Caller, Options } from './api.ts';
 import { draftOf } from './drafts.ts';
+import { workspaceWithoutRun } from './workspace.ts';
 
 /** Where a host's variable is defined, and what it comes to. It reads the project, and reaches no host and no stack. */
 export async function explainVariable(
@@ -26,7 +24,7 @@ export async function explainVariable(
       : { command: 'run', operands: ['all:localhost'], options: { ...options, moduleName: 'ping' } };
   return tracingMerges(async () => {
     const { program: given } = await draftOf(call, caller, false);
-    const workspace = localWorkspace(given, { cloud: lazySecrets(), ec2: ec2Service(given.env) });
+    const workspace = workspaceWithoutRun(given);
     const program = await workspace.loadProgram(caller.warn);
     const inventory = workspace.openInventory(await workspace.resolveInventory(caller.warn));
     if (!(inventory instanceof LiveInventory)) throw new TypeError('This inventory does not tell its sources');

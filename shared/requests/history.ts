@@ -1,20 +1,11 @@
 import type { Backend, BackendChoice } from '../backend/backend.ts';
 import { openBackend } from '../backend/open.ts';
 import { realPath } from '../backend/stack/paths.ts';
-import type { HostStats, RunRecord, Verdict } from '../run/api.ts';
+import { type listOptions, type RunStatus, usualCount } from '../config/history-options.ts';
+import type { OptionValues } from '../config/run-options.ts';
+import type { HostStats, RunRecord } from '../run/api.ts';
 import { listRuns, readHostStats, readRun } from '../run/history.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
-
-export type RunStatus = Verdict | 'running' | 'interrupted';
-export const runStatuses = [
-  'ok',
-  'failed',
-  'unreachable',
-  'error',
-  'cancelled',
-  'running',
-  'interrupted',
-] as const satisfies RunStatus[];
 
 export async function withBackend<T>(choice: BackendChoice, work: (backend: Backend) => Promise<T>): Promise<T> {
   const backend = await openBackend(choice);
@@ -60,16 +51,7 @@ export async function chooseRun(backend: Backend, id: string | undefined, cwd = 
   });
 }
 
-export interface RunFilter {
-  readonly host?: string | undefined;
-  readonly status?: RunStatus | undefined;
-  /** The kind or the name of whoever started it. */
-  readonly trigger?: string | undefined;
-  /** 0: all. */
-  readonly count?: number | undefined;
-}
-
-export const usualCount = 20;
+export type RunFilter = OptionValues<typeof listOptions>;
 
 export interface Listed {
   readonly record: RunRecord;

@@ -25,15 +25,17 @@ function readExtraVars(written: string, loader: DataLoader, { cwd, env }: CwdAnd
   return new Map(Array.from(parseKeyValues(written), ([name, value]) => [name, trusted(String(value))]));
 }
 
+/** With absolute paths. A list of hosts stays as it is. */
+export const inventorySources = ({ inventory }: Options, { cwd, env }: CwdAndEnv): string[] | undefined =>
+  inventory?.map((source) => (source.includes(',') ? source : expandPath(source, cwd, env)));
+
 /** All that is needed to read an inventory. */
 export async function readInventoryOptions(options: Options, caller: Caller) {
   const { cwd, env, warn } = caller;
   const configured = loadSettings({ cwd, env }, warn);
   const settings: Settings = {
     ...configured,
-    inventory:
-      options.inventory?.map((source) => (source.includes(',') ? source : expandPath(source, cwd, env))) ??
-      configured.inventory,
+    inventory: inventorySources(options, caller) ?? configured.inventory,
     verbosity: options.verbose ?? configured.verbosity,
     // With the flags' files too, so that a bundle can leave them all out.
     vaultIdentityList: vaultSources(options, configured),

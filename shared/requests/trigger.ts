@@ -5,10 +5,11 @@ import type { ProgramOptions } from '../engine/api.ts';
 import type { Job, TriggerDefinition } from '../triggers/api.ts';
 import type { Trigger } from '../triggers/fire.ts';
 import { DroverError, misuse } from '../utilities/diagnostic.ts';
-import { statIfPresent } from '../utilities/files.ts';
+import { isFolder } from '../utilities/files.ts';
 import type { Call, Caller, CwdAndEnv, Options } from './api.ts';
 import { checkTriggerCallbacks } from './callbacks/trigger.ts';
 import { draftOf } from './drafts.ts';
+import { inventorySources } from './read-options.ts';
 import { readRevision } from './revision.ts';
 
 function withFactCaching({ factCaching }: Job, program: ProgramOptions): ProgramOptions {
@@ -24,7 +25,7 @@ function withAbsolutePaths(flags: Options, { cwd, env }: CwdAndEnv): Options {
   const { privateKey, connectionPasswordFile, becomePasswordFile } = flags;
   return {
     ...flags,
-    inventory: flags.inventory?.map((source) => (source.includes(',') ? source : path(source))),
+    inventory: inventorySources(flags, { cwd, env }),
     limit: flags.limit?.replace(limitFilePattern, path),
     extraVars: flags.extraVars?.map((written) => written.replace(/(?<=^@).*/s, path)),
     modulePath: flags.modulePath?.map((folders) => folders.replace(/[^:]+/g, path)),
@@ -63,7 +64,7 @@ export async function readTrigger(
   connects: boolean,
 ): Promise<Trigger> {
   const { name, project, job, guards } = definition;
-  if (!statIfPresent(project)?.isDirectory()) throw new DroverError(`The project ${project} is not a folder`);
+  if (!isFolder(project)) throw new DroverError(`The project ${project} is not a folder`);
   const inProject = { ...caller, cwd: project, env: { ...caller.env, ...job.env } };
   const call = callOf(definition, withAbsolutePaths(callers, caller));
   const idle = idleOptions[call.command].find((option) => callers[option] !== undefined);

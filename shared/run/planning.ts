@@ -1,5 +1,5 @@
 import type { PlayNode, PlayPlan, RunView, TaskPlan } from '../engine/api.ts';
-import { limitHosts } from '../inventory/limit.ts';
+import { underLimit } from '../engine/limit.ts';
 import type { RunEvent, TaskInfo } from './api.ts';
 import type { Course, PlayCourse } from './flow/course.ts';
 import { type Frame, inHandlers } from './flow/cursor.ts';
@@ -22,10 +22,9 @@ export function playTreeOf(world: World, { play, playIndex }: Course): { play: P
 /** The hosts of a pattern that `--limit` and the request leave. */
 export function selectHosts(world: World, patterns: readonly string[], warn: Warn): string[] {
   const { inventory, open } = world;
-  const { limit, cwd } = open.workspace.options;
-  const limited = limit ? limitHosts(inventory, limit, cwd, warn) : undefined;
+  const { hostsOf } = underLimit(inventory, open.workspace.options, warn);
   const only = open.request.onlyHosts && new Set(open.request.onlyHosts);
-  return inventory.match(patterns, warn).filter((host) => (limited?.has(host) ?? true) && (only?.has(host) ?? true));
+  return hostsOf(patterns).filter((host) => only?.has(host) ?? true);
 }
 
 export async function planPlay(world: World, node: PlayNode, playIndex: number, warn: Warn): Promise<PlayPlan> {

@@ -1,5 +1,5 @@
 // What a trigger is. It imports only the table of options, so that the construct can share it.
-import type { allOptions, TriggerValues } from '../config/run-options.ts';
+import type { allOptions, commandOptions, OptionValues, TriggerValues } from '../config/run-options.ts';
 
 export type JobOptions = TriggerValues<typeof allOptions>;
 
@@ -21,11 +21,8 @@ export interface Job extends Omit<JobOptions, 'inventory'> {
 }
 
 /** A file or folder (`source`), or text (`content`). */
-export interface Upload {
-  readonly source?: string | undefined;
-  readonly content?: string | undefined;
+export interface Upload extends OptionValues<typeof commandOptions.upload> {
   readonly destination: string;
-  readonly mode?: string | undefined;
 }
 
 export type Overlap = 'skip' | 'allow';

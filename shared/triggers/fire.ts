@@ -1,5 +1,5 @@
 import { eventVariable } from '../engine/api.ts';
-import { limitHosts } from '../inventory/limit.ts';
+import { underLimit } from '../engine/limit.ts';
 import type { Platform, RunRequest, Workspace } from '../run/api.ts';
 import { hasTaskFiles, playbookFolders } from '../run/front-ends.ts';
 import { readRun } from '../run/history.ts';
@@ -41,11 +41,10 @@ const lagPauseSeconds = 5;
 const ignore = (): void => {};
 
 async function selectIn(workspace: Workspace, values: readonly string[]): Promise<Selection> {
-  const { limit, cwd } = workspace.options;
+  const { options } = workspace;
   const inventory = workspace.openInventory(await workspace.resolveInventory(ignore));
-  const limited = limit ? limitHosts(inventory, limit, cwd, ignore) : undefined;
-  const folders = hasTaskFiles(workspace.options) ? playbookFolders(workspace.options) : [cwd];
-  const candidates = inventory.match('all').filter((host) => limited?.has(host) ?? true);
+  const folders = hasTaskFiles(options) ? playbookFolders(options) : [options.cwd];
+  const candidates = underLimit(inventory, options, ignore).hostsOf('all');
   return selectExactly(values, candidates, (host) => inventory.variables(host, folders));
 }
 

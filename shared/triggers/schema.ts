@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { fieldsOf, text, texts } from '../config/option-schemas.ts';
-import { allOptions, optionsWhere } from '../config/run-options.ts';
+import { allOptions, commandOptions, optionsWhere, runOptionsOf } from '../config/run-options.ts';
 import { parseDuration } from '../utilities/duration.ts';
-import type { Guards, JobOptions, TriggerDefinition } from './api.ts';
+import type { Guards, JobOptions, TriggerDefinition, Upload } from './api.ts';
 import { defaultHostPaths, isEventPath } from './event.ts';
 
 const durationFault = 'must be a duration in whole seconds, such as 30s, 15m, 2h or 1d';
@@ -23,17 +23,18 @@ export const duration = (mostDays: number) =>
 export const triggerName = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'must be up to 64 letters, digits and "-_."');
 
 const upload = z.strictObject({
-  source: text.optional(),
-  content: z.string().optional(),
+  ...fieldsOf<Upload>(commandOptions.upload),
   destination: text,
   mode: z.string({ error: 'must be in quotes, such as "0644"' }).optional(),
 });
+
+const jobOptions = optionsWhere(allOptions, (spec) => spec.for === 'triggers');
 
 const jobFields = {
   playbook: texts.optional(),
   manifest: text.optional(),
   upload: upload.optional(),
-  ...fieldsOf<JobOptions>(optionsWhere(allOptions, (spec) => spec.for === 'triggers')),
+  ...fieldsOf<JobOptions>(jobOptions),
   vars: z.record(z.string(), z.json()).optional(),
   env: z.record(z.string(), z.string()).optional(),
   factCaching: z.boolean().optional(),
@@ -43,11 +44,7 @@ const jobFields = {
 };
 
 const sources = ['playbook', 'manifest', 'upload'] as const;
-const misplaced = {
-  playbook: ['modulepath', 'hieraConfig', 'enc', 'environment'],
-  manifest: [],
-  upload: ['modulepath', 'hieraConfig', 'enc', 'environment', 'tags', 'skipTags'],
-} as const;
+const commands = { playbook: 'playbook', manifest: 'apply', upload: 'upload' } as const;
 
 function checkJob(job: Partial<Record<keyof typeof jobFields, unknown>>, context: z.RefinementCtx): void {
   const [source, ...more] = sources.filter((name) => job[name] !== undefined);
@@ -55,7 +52,9 @@ function checkJob(job: Partial<Record<keyof typeof jobFields, unknown>>, context
     context.addIssue({ code: 'custom', message: 'must have exactly one of playbook, manifest and upload' });
     return;
   }
-  for (const name of misplaced[source].filter((each) => job[each] !== undefined))
+  const taken = { ...runOptionsOf(commands[source]), ...commandOptions[commands[source]] };
+  const misplaced = (Object.keys(jobOptions) as (keyof JobOptions)[]).filter((name) => !(name in taken));
+  for (const name of misplaced.filter((each) => job[each] !== undefined))
     context.addIssue({ code: 'custom', path: [name], message: `does not apply to a trigger with "${source}"` });
 }
 

@@ -25,7 +25,7 @@ const transientNames =
   /Throttl|ProvisionedThroughputExceeded|RequestLimitExceeded|TooManyRequests|SlowDown|Timeout|TransactionConflict/;
 const transientCodes = new Set(['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN']);
 
-const errorName = (error: unknown): string => (error instanceof Error ? error.name : '');
+export const errorName = (error: unknown): string => (error instanceof Error ? error.name : '');
 
 export function isTransient({ name = '', code = '', $retryable, $metadata }: SdkError): boolean {
   const status = $metadata?.httpStatusCode ?? 0;
@@ -87,23 +87,23 @@ export function createCaller(
     }
   }
 
+  async function sendAll<T>(purpose: string, batch: T[], send: (batch: T[]) => Promise<T[]>): Promise<void> {
+    for (let [left, fruitless] = [batch, 0]; ; ) {
+      const before = left.length;
+      left = await call(purpose, () => send(left));
+      if (left.length === 0) return;
+      fruitless = left.length < before ? 0 : fruitless + 1;
+      if (fruitless === maxTries) throw fail(`Could not ${purpose}: AWS left ${left.length} entries unprocessed`);
+      await backOff(fruitless);
+    }
+  }
+
   return {
     call,
-    drain: (purpose, entries, size, send) =>
-      inParallel(
-        inLoads(entries, () => 1, size),
-        async (batch) => {
-          let left = batch.slice();
-          for (let fruitless = 0; ; ) {
-            const before = left.length;
-            left = await call(purpose, () => send(left));
-            if (left.length === 0) return;
-            fruitless = left.length < before ? 0 : fruitless + 1;
-            if (fruitless === maxTries) throw fail(`Could not ${purpose}: AWS left ${left.length} entries unprocessed`);
-            await backOff(fruitless);
-          }
-        },
-      ),
+    drain(purpose, entries, size, send) {
+      const batches = inLoads(entries, () => 1, size);
+      return inParallel(batches, (batch) => sendAll(purpose, batch, send));
+    },
   };
 }
 

@@ -3,7 +3,7 @@ import { NoAnswerError } from '../../transport/connection.ts';
 import type { AwsPlace, InstanceService } from '../../transport/ssm/api.ts';
 import { cached } from '../../utilities/cache.ts';
 import { backoff, sleep } from '../../utilities/waiting.ts';
-import { describeFailure, isTransient } from './call.ts';
+import { describeFailure, errorName, isTransient } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 
 /** AWS limits these calls for a whole account and region, to a few a second. */
@@ -24,7 +24,7 @@ function pacer(spacing: number) {
       try {
         return await work();
       } catch (error) {
-        const name = error instanceof Error ? error.name : '';
+        const name = errorName(error);
         const isThrottled = name.startsWith('Throttl');
         giveUp ??= Date.now() + (isThrottled ? seconds : Math.min(seconds, 10)) * 1000;
         if (!(error instanceof Error && isTransient(error)) || Date.now() > giveUp) {

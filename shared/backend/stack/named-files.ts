@@ -12,7 +12,7 @@ import { withoutComments } from '../../utilities/lines.ts';
 import { isDict, isList, type Value } from '../../values/value.ts';
 import type { Collector } from './collector.ts';
 import { type Mention, mentionsIn, mentionsInTemplate } from './mentions.ts';
-import { isBroad, realPath } from './paths.ts';
+import { isBroad, isVariableFile, realPath } from './paths.ts';
 import { PatientVault } from './preview.ts';
 import { runsOnController } from './task-needs.ts';
 
@@ -104,7 +104,7 @@ export function addNamedFiles(
     const [, role = '', part] = rolePart.exec(path) ?? [];
     const isOfRole = part !== undefined && (mayLoadAny || usedRoles.has(role));
     if (isOfRole) names.readFile(path, part === 'templates' ? 'template' : 'data');
-    else if (/\/(group|host)_vars\//.test(path)) names.readFile(path, 'data');
+    else if (isVariableFile(path)) names.readFile(path, 'data');
     else if (inventories.some((place) => isWithin(place, path))) names.readFile(path, isData(path) ? 'data' : 'ini');
     else if (mayLoadAny && /\.ya?ml$/.test(path) && isTaskList(names.parse(path))) names.readFile(path, 'data');
   }

@@ -17,6 +17,8 @@ export function statLink(path: string): Stats | undefined {
 export const realPath = (path: string): string =>
   existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 
+export const isVariableFile = (path: string): boolean => /\/(group|host)_vars\//.test(path);
+
 /** Whether a folder holds far more than any project: a home, or one such as `/`, `/etc` or `/tmp`. */
 export const isBroad = (folder: string, { env }: Pick<ProgramOptions, 'env'>): boolean =>
   dirname(folder) === '/' || folder === '/var/tmp' || isWithin(folder, realPath(env.HOME || '/'));

@@ -3,6 +3,7 @@
 import { basename } from 'node:path';
 import { pluginFiles } from '../../config/plugin-files.ts';
 import type { Settings } from '../../config/settings.ts';
+import { ansibleCommandOf } from '../../engine/ansible-command.ts';
 import type { Program, ProgramOptions } from '../../engine/api.ts';
 import { loaded } from '../../playbook/program.ts';
 import type { CallbackRequest } from '../../run/api.ts';
@@ -33,18 +34,13 @@ function isCalled(file: string, { callbacksEnabled }: Settings, stdout: string |
 }
 
 function pluginFolders(options: ProgramOptions, program: Program | undefined): string[] | undefined {
-  const { source, settings } = options;
+  const { callbacks } = ansibleCommandOf(options);
+  if (callbacks !== 'inProject') return callbacks && [];
   // The program is empty if only a stack has the vault password to load it.
-  if ('playbooks' in source)
-    return [...new Set([...(program ? loaded(program).project.folders : []), ...playbookFolders(options)])];
-  if (!('adHoc' in source) || !settings.loadCallbackPlugins) return undefined;
-  return program && source.adHoc.playbookDir ? [...loaded(program).project.folders] : [];
+  return [...new Set([...(program ? loaded(program).project.folders : []), ...playbookFolders(options)])];
 }
 
-/**
- * As in Ansible, a role that is included while the run goes on brings no callbacks, and an ad hoc run has some only with
- * `bin_ansible_callbacks`. `stdout` is undefined where nothing is printed.
- */
+/** As in Ansible, a role that is included during the run brings no callbacks. `stdout` is undefined where nothing is printed. */
 export function chooseCallbacks(
   options: ProgramOptions,
   program: Program | undefined,

@@ -1,4 +1,5 @@
 import { expandPath } from '../../config/option.ts';
+import { ansibleCommandOf } from '../../engine/ansible-command.ts';
 import type { ProgramOptions } from '../../engine/api.ts';
 import { settledOptions } from '../../python/command-line.ts';
 import { toDict } from '../../values/plain.ts';
@@ -8,7 +9,7 @@ import type { Call } from '../api.ts';
 /** The call as Ansible's `context.CLIARGS` has it. */
 export function commandLineOf({ command, operands, options }: Call, program: ProgramOptions): Dict {
   const { settings, cwd, env } = program;
-  const adHoc = 'adHoc' in program.source ? program.source.adHoc : undefined;
+  const { module } = ansibleCommandOf(program);
   const passwordFiles = (options.vaultPasswordFile ?? []).map((file) => expandPath(file, cwd, env));
   return toDict({
     ...settledOptions(program),
@@ -17,8 +18,8 @@ export function commandLineOf({ command, operands, options }: Call, program: Pro
     become_user: options.becomeUser ?? null,
     extra_vars: options.extraVars ?? [],
     flush_cache: options.flushCache ?? false,
-    module_args: adHoc?.args,
-    module_name: adHoc?.module,
+    module_args: module?.args,
+    module_name: module?.name,
     module_path: options.modulePath ?? null,
     ssh_common_args: options.sshCommonArgs ?? null,
     ssh_extra_args: options.sshExtraArgs ?? null,

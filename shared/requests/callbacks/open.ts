@@ -1,5 +1,6 @@
 // Runs with callback plugins, or without. Only a run that has some loads the code that calls them.
 import type { Backend, RunDraft, Watcher } from '../../backend/backend.ts';
+import { ansibleCommandOf } from '../../engine/ansible-command.ts';
 import type { CallbackRequest, RunRequest } from '../../run/api.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
 import { readSubmission } from '../../run/storage/submission.ts';
@@ -46,7 +47,7 @@ async function requestFor(choice: PluginChoice, { call, draft: { program }, word
   const { commandLineOf } = await import('./command-line.ts');
   return {
     ...choice,
-    playbooks: 'playbooks' in program.source ? program.source.playbooks : [],
+    playbooks: ansibleCommandOf(program).playbooks,
     argv: [call.command === 'run' ? 'ansible' : 'ansible-playbook', ...words],
     commandLine: commandLineOf(call, program),
   };

@@ -1,8 +1,10 @@
 // The callback plugins of one run, in a Python of their own: they change Ansible's classes, and keep state.
+
+import { sidecarOf } from '../../engine/ansible-command.ts';
 import type { ProgramOptions } from '../../engine/api.ts';
 import type { Answerer } from '../../python/api.ts';
 import type { PythonHost } from '../../python/host.ts';
-import { Sidecar } from '../../python/sidecar.ts';
+import type { Sidecar } from '../../python/sidecar.ts';
 import type { CallbackRequest, VariableChange } from '../../run/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
@@ -47,7 +49,7 @@ export class CallbackPlugins {
   static async load(options: ProgramOptions, request: CallbackRequest, output: PluginOutput, answerer: Answerer) {
     const { settings, cwd, extraVars } = options;
     const env = output.hasColours ? { ...options.env, ANSIBLE_FORCE_COLOR: '1' } : options.env;
-    const sidecar = new Sidecar({ ...options, env, folders: request.folders });
+    const sidecar = sidecarOf({ ...options, env }, request.folders);
     const { runtime } = sidecar;
     if (!runtime) return undefined;
     const host = sidecar.start(runtime);

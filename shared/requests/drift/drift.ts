@@ -6,6 +6,7 @@ import { wholeDiffOf } from '../../run/shown/diff.ts';
 import { printable, withoutHost } from '../../run/shown/fields.ts';
 import { cached } from '../../utilities/cache.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { groupBy } from '../../utilities/groups.ts';
 import { pyStr } from '../../values/text.ts';
 import { isOfProject, otherBackendHint } from '../history.ts';
 import type { Difference, Drift, Estate, HostsOfRun } from './api.ts';
@@ -119,8 +120,7 @@ export async function findDrift(backend: Backend, cwd: string, host?: string): P
       remedy: `Run its playbook with --check --diff, or its manifest with --noop.${otherBackendHint(backend)}`,
     });
   }
-  const byInventory = new Map<string, [RunRecord, Subject][]>();
-  for (const run of runs) cached(byInventory, run[1].inventory, () => []).push(run);
+  const byInventory = groupBy(runs, ([, { inventory }]) => inventory);
   const isWanted = (other: string) => host === undefined || other === host;
   const estates: Estate[] = [];
   for (const [inventory, own] of byInventory) estates.push(await estateOf(backend, inventory, own, isWanted));

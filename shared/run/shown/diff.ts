@@ -3,7 +3,7 @@ import type { ShownResult } from '../../engine/api.ts';
 import { dumpJson } from '../../formats/json.ts';
 import { memoized } from '../../utilities/cache.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
-import { printable, textField } from './fields.ts';
+import { itemsOf, printable, textField } from './fields.ts';
 
 const context = 3;
 /** Past this many changed lines, finding the shortest diff takes longer than it is worth. */
@@ -71,8 +71,7 @@ export function diffOf({ status, result, hidesDiff }: ShownResult): string[] {
 /** The diffs of a result and of its items, as one text. */
 export function wholeDiffOf(result: Dict): string {
   if (result.get('changed') !== true) return '';
-  const items = result.get('results');
-  const changedItems = (isList(items) ? items : []).filter(isDict).filter((item) => item.get('changed') === true);
+  const changedItems = itemsOf(result).filter((item) => item.get('changed') === true);
   return [result, ...changedItems]
     .flatMap((each) => diffOf({ status: 'changed', result: each }))
     .join('\n')

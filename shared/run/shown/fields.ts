@@ -1,3 +1,4 @@
+import { shortPluginName } from '../../config/option.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { ShownResult, Status } from '../../engine/api.ts';
 import { decodeText } from '../../utilities/bytes.ts';
@@ -26,6 +27,11 @@ export function without(result: Dict, names: readonly string[]): Dict {
   return rest;
 }
 
+export function itemsOf(result: Dict): Dict[] {
+  const items = result.get('results');
+  return isList(items) ? items.filter(isDict) : [];
+}
+
 /** Whether the settings keep a result of this status out of the default output. */
 export const isHidden = (status: Status, settings: Settings): boolean =>
   (status === 'ok' && !settings.displayOkHosts) || (status === 'skipped' && !settings.displaySkippedHosts);
@@ -43,7 +49,7 @@ const hiddenByDebug = ['changed', 'skip_reason', 'invocation', 'ansible_facts'];
 
 /** What Ansible prints of a result, when it prints one. */
 export function fieldsShown(result: Dict, action: string, verbosity: number): Dict {
-  const isDebug = /^(ansible\.(builtin|legacy)\.)?debug$/.test(action);
+  const isDebug = shortPluginName(action) === 'debug';
   if (isDebug && result.has('msg')) return new Map<Value, Value>().set('msg', result.get('msg') ?? null);
   const shown = without(result, verbosity < 3 ? hiddenUnlessVeryVerbose : neverShown);
   return isDebug ? without(shown, hiddenByDebug) : shown;

@@ -8,7 +8,7 @@ import type { ProgramOptions } from '../../../engine/api.ts';
 import { isNativeInventoryPlugin } from '../../../inventory/plugins/sources.ts';
 import { frontEndOf } from '../../../run/front-ends.ts';
 import { isWithin } from '../../../utilities/files.ts';
-import { realPath } from '../paths.ts';
+import { isVariableFile, realPath } from '../paths.ts';
 import type { PythonUse } from './kinds.ts';
 
 function ownPlugins(kind: 'vars' | 'inventory', folders: readonly string[], { settings }: ProgramOptions) {
@@ -35,7 +35,7 @@ export function inventoryUses(
   const own = ownPlugins('inventory', [frontEndOf(program).baseFolder], program);
   const sources = inventory.filter((source) => source.startsWith('/')).map(realPath);
   const isSource = (path: string) =>
-    sources.some((source) => isWithin(source, path) && !/\/(group|host)_vars\//.test(path.slice(source.length)));
+    sources.some((source) => isWithin(source, path) && !isVariableFile(path.slice(source.length)));
   const named = files
     .filter(({ path }) => isSource(path))
     .flatMap(({ path, content }) => {

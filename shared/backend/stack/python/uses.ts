@@ -19,7 +19,7 @@ import { builtins, mayDefine } from '../../../template/python-plugins.ts';
 import { findInSearchPath } from '../../../template/search.ts';
 import { withSubfolders } from '../../../utilities/files.ts';
 import type { Entry } from '../archive.ts';
-import { realPath } from '../paths.ts';
+import { isVariableFile, realPath } from '../paths.ts';
 import { inventoryUses, varsUses } from './inventory-uses.ts';
 import { type Likelihood, type PythonKind, type PythonUse, pluginKinds } from './kinds.ts';
 import { pluginMentions } from './mentions.ts';
@@ -68,7 +68,7 @@ function filesOf({ files = [], tasks = [] }: Partial<ProjectDescription> = {}): 
 function likelihoodJudge({ description, foreseen }: Knowledge): (path: string) => Likelihood {
   const [loaded, expected] = [filesOf(description), filesOf(foreseen)];
   return (path) => {
-    if (/\/(group|host)_vars\//.test(path)) return 'possible';
+    if (isVariableFile(path)) return 'possible';
     if (!loaded.has(path)) return expected.has(path) ? 'possible' : 'remote';
     return /\/defaults\/main(\.ya?ml$|\/|$)/.test(path) ? 'possible' : 'certain';
   };
