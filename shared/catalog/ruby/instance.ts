@@ -1,6 +1,7 @@
 import { ConsoleStdout, File, OpenFile, WASI } from '@bjorn3/browser_wasi_shim';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { FileView } from '../api.ts';
+import { stackPointerExport } from './binary.ts';
 import { RootFolder } from './files.ts';
 
 export interface Surroundings {
@@ -21,6 +22,8 @@ function refuseJavaScript(): never {
 export class Instance {
   readonly memory: WebAssembly.Memory;
   private readonly exports: WebAssembly.Exports;
+  private readonly stackPointer: WebAssembly.Global;
+  private readonly emptyStack: number;
   private readonly wasi: WASI;
   private readonly inbox = new OpenFile(new File([]));
   private outbox: Uint8Array[] = [];
@@ -48,6 +51,8 @@ export class Instance {
     }
     this.exports = new WebAssembly.Instance(module, imports).exports;
     this.memory = this.exports.memory as WebAssembly.Memory;
+    this.stackPointer = this.exports[stackPointerExport] as WebAssembly.Global;
+    this.emptyStack = this.stackPointer.value;
     this.wasi.inst = { exports: { memory: this.memory } };
   }
 
@@ -101,6 +106,8 @@ export class Instance {
   /** Where Ruby was when it was stopped, the innermost frame first. The instance is of no use afterwards. */
   lastFrames(): { file: string; line: number }[] {
     this.errorOutput = '';
+    // A trap leaves the C stack as full as it was, and the report needs room there. Ruby's frames are on the heap.
+    this.stackPointer.value = this.emptyStack;
     try {
       this.call('rb-vm-bugreport');
     } catch {

@@ -1,8 +1,9 @@
 import type { FileView } from '../api.ts';
 import { compileLimits } from '../limits.ts';
+import { adapted } from './binary.ts';
 import { Instance } from './instance.ts';
 import { readInterpreter } from './runtime.ts';
-import { Snapshot, withMemoryLimit } from './snapshot.ts';
+import { pageBytes, Snapshot } from './snapshot.ts';
 import { rubySources } from './source.ts';
 
 export interface Tenant {
@@ -25,7 +26,7 @@ export class Machine {
   private preloaded = 0;
 
   static async load(): Promise<Machine> {
-    const bytes = withMemoryLimit(await readInterpreter(), compileLimits.rubyMegabytes * 2 ** 20);
+    const bytes = adapted(await readInterpreter(), (compileLimits.rubyMegabytes * 2 ** 20) / pageBytes);
     return new Machine(await WebAssembly.compile(bytes));
   }
 

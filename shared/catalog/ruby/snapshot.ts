@@ -1,4 +1,4 @@
-const pageBytes = 65_536;
+export const pageBytes = 65_536;
 const emptyPage = Buffer.alloc(pageBytes);
 
 const pagesOf = ({ buffer }: WebAssembly.Memory): Buffer[] =>
@@ -24,28 +24,4 @@ export class Snapshot {
       if (!page.equals(saved)) page.set(saved);
     }
   }
-}
-
-const memorySection = 5;
-
-function readNumber(bytes: Buffer, start: number): { value: number; end: number } {
-  let [value, end] = [0, start];
-  do value += (bytes.readUInt8(end) & 0x7f) * 128 ** (end - start);
-  while (bytes.readUInt8(end++) & 0x80);
-  return { value, end };
-}
-
-/** The same module, but its memory cannot grow past a size. WebAssembly takes that limit only from the module itself. */
-export function withMemoryLimit(module: Buffer, bytes: number): Buffer {
-  let start = 8;
-  let size = readNumber(module, start + 1);
-  while (module[start] !== memorySection) {
-    start = size.end + size.value;
-    size = readNumber(module, start + 1);
-  }
-  const threeBytes = (pages: number) => [(pages & 0x7f) | 0x80, ((pages >> 7) & 0x7f) | 0x80, pages >> 14];
-  const [count, hasMaximum] = [1, 1];
-  const body = [count, hasMaximum, ...[readNumber(module, size.end + 2).value, bytes / pageBytes].flatMap(threeBytes)];
-  const section = Buffer.of(memorySection, body.length, ...body);
-  return Buffer.concat([module.subarray(0, start), section, module.subarray(size.end + size.value)]);
 }

@@ -16,6 +16,10 @@ declare namespace WebAssembly {
     grow(pages: number): number;
   }
 
+  class Global {
+    value: number;
+  }
+
   class RuntimeError extends Error {}
 
   function compile(bytes: Uint8Array): Promise<Module>;
