@@ -82,9 +82,9 @@ function systemFacts(sources: FactSources): PlainObject {
   };
 }
 
-/** Structured and legacy facts. `printed` is the output of `printSections`. */
-export function puppetFacts(gathered: Dict, printed: string): Dict {
-  const sources = new FactSources(gathered, printed);
+/** Structured and legacy facts. `sections` has the output of each of `sectionScripts`. */
+export function puppetFacts(gathered: Dict, sections: ReadonlyMap<string, string>): Dict {
+  const sources = new FactSources(gathered, sections);
   return toDict({
     puppetversion: puppetVersion,
     clientversion: puppetVersion,

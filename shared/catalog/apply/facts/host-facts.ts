@@ -2,10 +2,10 @@ import { basename, join } from 'node:path';
 import { parseJson } from '../../../formats/json.ts';
 import { withAdminPath } from '../../../host/commands.ts';
 import { requireSuccess } from '../../../host/failure.ts';
-import { dividerOf, isolated, printDivider, splitAt } from '../../../host/frames.ts';
+import { dividerOf, framed, isolated, printDivider, splitAt } from '../../../host/frames.ts';
 import type { ModuleContext, PlanContext } from '../../../modules/api.ts';
 import { makeProgramFolder } from '../../../transport/scratch.ts';
-import { Script, sh } from '../../../transport/script.ts';
+import { type Script, sh } from '../../../transport/script.ts';
 import { decodeText } from '../../../utilities/bytes.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
 import {
@@ -20,15 +20,16 @@ import { type Dict, isDict, type Value } from '../../../values/value.ts';
 import { parseRubyYaml, refuseUnquoted } from '../../values/yaml.ts';
 import { probedFacts, probesFor } from './common.ts';
 import { puppetFacts } from './core.ts';
-import { printSections } from './sources.ts';
+import { sectionScripts } from './sources.ts';
 
 const externalFolders = ['/opt/puppetlabs/facter/facts.d', '/etc/facter/facts.d', '/etc/puppetlabs/facter/facts.d'];
 
 const mark = 'facts.d';
 const printName = sh`${printDivider(mark)}; printf %s "$file"; ${printDivider(mark)}`;
-/** What a probe's name starts with. That of a file of external facts starts with a slash. */
-const probeMark = 'probe ';
+/** What the names of our own scripts start with. That of a file of external facts starts with a slash. */
+const [sectionMark, probeMark] = ['section ', 'probe '];
 
+/** Only the host knows how many files there are, so they cannot have a frame each. */
 const printHostsOwn = sh`for folder in ${externalFolders}; do for file in "$folder"/*; do
   [ -f "$file" ] || continue
   case $file in
@@ -51,11 +52,10 @@ function externalFacts(file: string, text: string): Iterable<readonly [Value, Va
   return [...text.matchAll(/^([^=#\r\n]+)=(.*)$/gm)].map(([, name = '', value = '']) => [name.trim(), value] as const);
 }
 
-const printProbes = (moduleFolders: readonly string[]): Script[] =>
-  probesFor(moduleFolders).map(
-    ([name, { script }]) =>
-      sh`file=${probeMark + name}; ${printName}; ${isolated(sh`${withAdminPath}\n${script}`)} 2>/dev/null`,
-  );
+const ownScripts = (moduleFolders: readonly string[]): (readonly [name: string, script: Script])[] => [
+  ...Object.entries(sectionScripts).map(([name, script]) => [sectionMark + name, script] as const),
+  ...probesFor(moduleFolders).map(([name, { script }]) => [probeMark + name, isolated(script)] as const),
+];
 
 async function runModulesProgram({ target }: PlanContext, file: string): Promise<string> {
   const script = sh`${makeProgramFolder}
@@ -78,15 +78,22 @@ async function modulesOwn(context: PlanContext, moduleFolders: readonly string[]
 }
 
 /**
- * Reads what the setup module does not tell: the system's own files, then the name and text of each probe and each
- * file of external facts, of which a later one wins. Runs store the answer, with a NUL between its pieces.
+ * Reads what the setup module does not tell: the name and text of each section, probe and file of external facts, of
+ * which a later one wins. Runs store the answer, with a NUL before each piece.
  */
 export async function surveyHost(context: PlanContext, moduleFolders: readonly string[]): Promise<string> {
-  const probes = printProbes(moduleFolders);
-  const survey = Script.lines([printSections, ...probes, printHostsOwn]);
+  const own = ownScripts(moduleFolders);
+  const frames = framed(own.map(([, script]) => script));
+  // Our scripts' complaints are dropped on the host, where sending them would cost a process.
+  const survey = sh`usual_path=$PATH; ${withAdminPath}
+{ ${frames.script}\n} 2>/dev/null
+PATH=$usual_path; ${printHostsOwn}`;
   const reply = requireSuccess(await context.target.read(survey, { ownPipes: true }), 'Could not read external facts');
-  const pieces = splitAt(reply.stdout, dividerOf(mark)).map((piece) => decodeText(piece));
-  return pieces.toSpliced(1 + 2 * probes.length, 0, ...(await modulesOwn(context, moduleFolders))).join('\0');
+  const [stdout = Buffer.of(), ...hostsOwn] = splitAt(reply.stdout, dividerOf(mark));
+  const replies = frames.split({ ...reply, stdout });
+  const answers = own.flatMap(([name], index) => [name, decodeText(replies[index]?.stdout ?? Buffer.of())]);
+  const external = [...(await modulesOwn(context, moduleFolders)), ...hostsOwn.map((piece) => decodeText(piece))];
+  return ['', ...answers, ...external].join('\0');
 }
 
 /** What Facter would tell, but for the modules' Ruby facts. Those come between the two. */
@@ -97,15 +104,21 @@ export interface HostFacts {
 }
 
 export async function hostFacts(context: ModuleContext, gathered: Dict, surveyed: string): Promise<HostFacts> {
-  const [sections = '', ...external] = surveyed.split('\0');
-  const core = puppetFacts(gathered, sections).set('clientnoop', context.checkMode);
+  const [unnamed = '', ...pieces] = surveyed.split('\0');
+  // Release 0.1.0 stored these two sections alone, as one piece without a name.
+  const sections = new Map(Object.entries({ memory: unnamed, release: unnamed }));
   const facts = new Map<Value, Value>();
-  for (let index = 0; index < external.length; index += 2) {
-    const [source = '', text = ''] = external.slice(index, index + 2);
+  for (let index = 0; index < pieces.length; index += 2) {
+    const [source = '', text = ''] = pieces.slice(index, index + 2);
+    if (source.startsWith(sectionMark)) {
+      sections.set(source.slice(sectionMark.length), text);
+      continue;
+    }
     const isProbe = source.startsWith(probeMark);
     const found = isProbe ? probedFacts(source.slice(probeMark.length), text) : externalFacts(source, text);
     for (const [name, value] of found) facts.set(String(name).toLowerCase(), value);
   }
+  const core = puppetFacts(gathered, sections).set('clientnoop', context.checkMode);
   const given = (await context.variable('puppet_facts')) ?? new Map();
   if (!isDict(given)) throw new DroverError('The variable puppet_facts must be a dictionary.');
   return { core, others: new Map([...facts, ...given]) };

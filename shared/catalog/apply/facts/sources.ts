@@ -1,6 +1,4 @@
-import { withAdminPath } from '../../../host/commands.ts';
-import { isolated } from '../../../host/frames.ts';
-import { Script, sh } from '../../../transport/script.ts';
+import { sh } from '../../../transport/script.ts';
 import { linesOf } from '../../../utilities/lines.ts';
 import { type Dict, isDict, isList, type Value } from '../../../values/value.ts';
 
@@ -19,7 +17,7 @@ while read -r device path type rest; do
 done </proc/mounts
 stat -f -c '%S %b %f %a %n' "$@"`;
 
-const sections = {
+export const sectionScripts = {
   memory: printFile('/proc/meminfo'),
   release: printFile('/etc/os-release'),
   mounts: printFile('/proc/mounts'),
@@ -33,27 +31,13 @@ const sections = {
   links: sh`ip -o link`,
   addresses: sh`ip -o addr`,
 };
-type Section = keyof typeof sections;
-
-export const printSections: Script = sh`${isolated(
-  Script.lines([
-    withAdminPath,
-    ...Object.entries(sections).map(([name, script]) => sh`echo ${`== ${name}`}\n${script}`),
-  ]),
-)} 2>/dev/null`;
+type Section = keyof typeof sectionScripts;
 
 export class FactSources {
-  private readonly sections: ReadonlyMap<string, string>;
-
   constructor(
     private readonly gathered: Dict,
-    printed: string,
-  ) {
-    const [unnamed = '', ...parts] = printed.split(/^== (?=\w+$)/m);
-    const named = parts.map((part) => [part.slice(0, part.indexOf('\n')), part.slice(part.indexOf('\n') + 1)] as const);
-    // Release 0.1.0 stored these two alone, without headings.
-    this.sections = new Map([['memory', unnamed], ['release', unnamed], ...named]);
-  }
+    private readonly sections: ReadonlyMap<string, string>,
+  ) {}
 
   section(name: Section): string {
     return this.sections.get(name)?.trimEnd() ?? '';
