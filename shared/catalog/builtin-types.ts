@@ -1,8 +1,22 @@
 import type { ResourceType } from './apply/resource.ts';
 import { schemaOf, type TypeSchema } from './ruby-types/schema.ts';
+import { withoutLastSlash } from './values/text.ts';
 import { yumProperties } from './yum-properties.ts';
 
-interface BuiltinType extends TypeSchema {
+/** What the compiler and the transaction must know of a type. */
+interface Traits extends Partial<TypeSchema> {
+  /** `defined()` knows it only if a module on the path has it, as manifests ask that to find out. */
+  readonly isOfModule?: boolean;
+  /** Puppet's agent would need it to remember earlier runs, or to reach a server. */
+  readonly isRefused?: boolean;
+  /** No reference finds a resource by its namevar. */
+  readonly goesByTitle?: boolean;
+  readonly managesWholeFile?: boolean;
+  /** The parameter with the number by which other resources may name it. */
+  readonly numberedBy?: string;
+}
+
+interface BuiltinType extends TypeSchema, Omit<Traits, keyof TypeSchema> {
   /** The parameter that the title stands for. */
   readonly namevar: string;
   /** Loads the code that applies it, which compiling does not need. A type without it is not native. */
@@ -15,9 +29,16 @@ export const inheritedParameters = ['noop', 'schedule', 'audit', 'loglevel', 'al
 export const metaparameters = [...relationshipParameters, ...inheritedParameters];
 
 /** The namevar comes first in the list of parameters. */
-function builtin(list: string, load?: BuiltinType['load']): BuiltinType {
+function builtin(list: string, load?: BuiltinType['load'], traits?: Traits): BuiltinType {
   const schema = schemaOf(list);
-  return { ...schema, namevar: schema.keys[0] ?? 'name', load };
+  return { ...schema, ...traits, namevar: schema.keys[0] ?? 'name', load };
+}
+
+const titleAsPath = (title: string) => new Map([['path', withoutLastSlash(title)]]);
+
+function titleAsHostKey(title: string) {
+  const [, name = title, type = null] = /^(.*?)@(.*)$/s.exec(title) ?? [];
+  return new Map(Object.entries({ name, type }));
 }
 
 const declarations = {
@@ -26,10 +47,12 @@ const declarations = {
     `path ensure backup create_empty_file ensure_newline force format group mode order owner replace
     selinux_ignore_defaults selrange selrole seltype seluser show_diff validate_cmd`,
     async () => (await import('./apply/types/concat.ts')).concatFile,
+    { isOfModule: true, managesWholeFile: true },
   ),
   Concat_fragment: builtin(
     'name content order source target',
     async () => (await import('./apply/types/concat.ts')).concatFragment,
+    { isOfModule: true },
   ),
   Cron: builtin(
     'name ensure command environment hour minute month monthday provider special target user weekday',
@@ -39,23 +62,26 @@ const declarations = {
     `command creates cwd environment group logoutput onlyif path provider refresh refreshonly returns timeout tries
     try_sleep umask unless user`,
     async () => (await import('./apply/types/exec.ts')).exec,
+    { allowsTwins: true, goesByTitle: true },
   ),
   File: builtin(
     `path ensure backup checksum checksum_value content ctime force group ignore links max_files mode mtime owner
     provider purge recurse recurselimit replace selinux_ignore_defaults selrange selrole seltype seluser show_diff source
     source_permissions sourceselect staging_location target type validate_cmd validate_replacement`,
     async () => (await import('./apply/types/file.ts')).file,
+    { parseTitle: titleAsPath, managesWholeFile: true },
   ),
   File_line: builtin(
     `name ensure after append_on_no_match encoding line match match_for_absence multiple path provider replace
     replace_all_matches_not_matching_line`,
     async () => (await import('./apply/types/file-line.ts')).fileLine,
   ),
-  Filebucket: builtin('name path port server'),
+  Filebucket: builtin('name path port server', undefined, { isRefused: true }),
   Group: builtin(
     `name ensure allowdupe attribute_membership attributes auth_membership forcelocal gid ia_load_module members
     provider system`,
     async () => (await import('./apply/types/accounts.ts')).group,
+    { numberedBy: 'gid' },
   ),
   Host: builtin(
     'name ensure comment host_aliases ip provider target',
@@ -65,11 +91,13 @@ const declarations = {
     `name ensure force_new_section_creation indent_char indent_width key_val_separator path provider refreshonly section
     section_prefix section_suffix setting show_diff value`,
     async () => (await import('./apply/types/ini.ts')).iniSetting,
+    { isOfModule: true },
   ),
   Ini_subsetting: builtin(
     `name ensure delete_if_empty insert_type insert_value key_val_separator path provider quote_char section setting
     show_diff subsetting subsetting_key_val_separator subsetting_separator use_exact_match value`,
     async () => (await import('./apply/types/ini.ts')).iniSubsetting,
+    { isOfModule: true },
   ),
   Mount: builtin(
     'name ensure atboot blockdevice device dump fstype options pass provider remounts target',
@@ -86,7 +114,7 @@ const declarations = {
     'name purge unless_system_user unless_uid',
     async () => (await import('./apply/types/purge.ts')).resources,
   ),
-  Schedule: builtin('name period periodmatch range repeat weekday'),
+  Schedule: builtin('name period periodmatch range repeat weekday', undefined, { isRefused: true }),
   Service: builtin(
     `name ensure binary control enable flags hasrestart hasstatus logonaccount logonpassword manifest path pattern
     provider restart start status stop timeout`,
@@ -96,21 +124,16 @@ const declarations = {
     'name ensure drop_privileges key options provider target type user',
     async () => (await import('./apply/types/ssh-authorized-key.ts')).sshAuthorizedKey,
   ),
-  Sshkey: {
-    ...builtin(
-      'name ensure host_aliases key provider target type',
-      async () => (await import('./apply/types/sshkey.ts')).sshkey,
-    ),
-    keys: ['name', 'type'],
-    parseTitle(title: string) {
-      const [, name = title, type = null] = /^(.*?)@(.*)$/s.exec(title) ?? [];
-      return new Map(Object.entries({ name, type }));
-    },
-  },
+  Sshkey: builtin(
+    'name ensure host_aliases key provider target type',
+    async () => (await import('./apply/types/sshkey.ts')).sshkey,
+    { isOfModule: true, keys: ['name', 'type'], parseTitle: titleAsHostKey },
+  ),
   Stage: builtin('name'),
   Tidy: builtin(
     'path age backup matches max_files recurse rmdirs size type',
     async () => (await import('./apply/types/tidy.ts')).tidy,
+    { parseTitle: titleAsPath, allowsTwins: true },
   ),
   User: builtin(
     `name ensure allowdupe attribute_membership attributes auth_membership auths comment expiry forcelocal gid groups
@@ -118,14 +141,13 @@ const declarations = {
     password_min_age password_warn_days profile_membership profiles project provider purge_ssh_keys role_membership roles
     salt shell system uid`,
     async () => (await import('./apply/types/accounts.ts')).user,
+    { numberedBy: 'uid' },
   ),
   Yumrepo: builtin(
     `name ensure provider target ${Object.keys(yumProperties).join(' ')}`,
     async () => (await import('./apply/types/yumrepo.ts')).yumrepo,
+    { isOfModule: true },
   ),
 };
 
 export const builtinTypes: ReadonlyMap<string, BuiltinType> = new Map(Object.entries(declarations));
-
-/** `defined()` knows these only if a module on the path has them, as manifests ask it to find that out. */
-export const typesOfModules = ['Concat_file', 'Concat_fragment', 'Ini_setting', 'Ini_subsetting', 'Sshkey', 'Yumrepo'];

@@ -36,11 +36,10 @@ function voiceOf(parameters: Parameters): ReadyResource['voice'] {
 
 function nameOf(resource: CatalogResource): string | undefined {
   const type = resource.kind === 'builtin' ? builtinTypes.get(resource.type) : undefined;
-  // Many execs may run one command, so it names none of them.
-  return type?.load && resource.type !== 'Exec' ? new Parameters(resource, type.namevar).name : undefined;
+  return type?.load && !type.goesByTitle ? new Parameters(resource, type.namevar).name : undefined;
 }
 
-const isWholeFile = ({ type }: CatalogResource) => type === 'File' || type === 'Concat_file';
+const isWholeFile = ({ type }: CatalogResource) => builtinTypes.get(type)?.managesWholeFile;
 const pathOf = (resource: CatalogResource) => cleanPath(nameOf(resource) ?? '');
 
 /** Puppet compiles two spellings of a path as two files, and then refuses to apply them. */
@@ -55,7 +54,8 @@ function neighboursIn({ resources }: Catalog, findFile: Compiler['findFile']): N
   const byType = groupBy(resources, ({ type }) => type);
   const ids = new Map<string, string>();
   for (const resource of resources) {
-    const id = resource.parameters.get(resource.type === 'User' ? 'uid' : 'gid');
+    const parameter = builtinTypes.get(resource.type)?.numberedBy;
+    const id = parameter && resource.parameters.get(parameter);
     if (id !== undefined) ids.set(`${resource.type} ${id}`, referenceTo(resource));
   }
   return {
@@ -67,7 +67,6 @@ function neighboursIn({ resources }: Catalog, findFile: Compiler['findFile']): N
 }
 
 /** Puppet's agent would need these to remember earlier runs, or to reach a server. */
-const refusedTypes = ['Filebucket', 'Schedule'];
 const refusedMetaparameters = ['schedule', 'audit'];
 
 function refuseMetaparameters(resource: CatalogResource): void {
@@ -81,7 +80,7 @@ async function prepare(resource: CatalogResource, neighbours: Neighbours): Promi
   const type = builtinTypes.get(resource.type);
   const parameters = new Parameters(resource, type?.namevar);
   const named = `the resource type "${resource.type.toLowerCase()}"`;
-  if (refusedTypes.includes(resource.type)) throw parameters.fault(`${named} is not supported.`, 'Remove it.');
+  if (type?.isRefused) throw parameters.fault(`${named} is not supported.`, 'Remove it.');
   if (!type?.load) throw parameters.unsupported(`${named} is written in Ruby.`);
   const ready = { handler: (await type.load())(parameters, neighbours), ...mannerOf(parameters) };
   // The graph reads the relationships, the compiler the tags.

@@ -37,7 +37,7 @@ function identity(keys: readonly string[], title: string, find: (key: string) =>
 function aliasesOf(resource: Resource): string[] {
   const names: Value[] = flatten([resource.get('alias')]).filter((name) => name !== null);
   const { keys = [], allowsTwins = false } = resource.origin.schema ?? {};
-  const isSingular = !allowsTwins && !['Class', 'Exec', 'Tidy'].includes(resource.type);
+  const isSingular = !allowsTwins && resource.type !== 'Class';
   const own =
     keys.length > 1
       ? identity(keys, resource.title, (key) => resource.get(key) ?? resource.titleParameters.get(key))
@@ -65,7 +65,7 @@ export class Draft {
     const found = this.byRef.get(ref);
     const schema = found || title === undefined ? undefined : this.ofType(name)[0]?.origin.schema;
     if (!schema || title === undefined) return found;
-    const parsed = parseTitle(name, title, schema);
+    const parsed = parseTitle(title, schema);
     return this.byRef.get(`${name}[${identity(schema.keys, title, (key) => parsed.get(key))}]`);
   }
 

@@ -6,7 +6,7 @@ import { metaparameters } from '../builtin-types.ts';
 import type { Routine } from '../language/ast.ts';
 import type { TypeSchema } from '../ruby-types/schema.ts';
 import { flatten } from '../values/objects.ts';
-import { toText, withoutLastSlash } from '../values/text.ts';
+import { toText } from '../values/text.ts';
 
 /** The code that set a value: a class, a defined type, a node or the main manifest. */
 export interface Source extends Routine {
@@ -42,12 +42,8 @@ const validTag = /^[\p{L}\p{N}_][\p{L}\p{N}_:.-]*$/u;
 export const describePlace = (at: Position | undefined): string => (at ? ` at ${formatPosition(at)}` : '');
 
 /** The parameters that a title stands for. */
-export function parseTitle(type: string, title: string, schema: TypeSchema | undefined): ReadonlyMap<string, Value> {
-  const isPath = type === 'File' || type === 'Tidy';
-  return (
-    schema?.parseTitle?.(title) ?? new Map([[schema?.keys[0] ?? 'name', isPath ? withoutLastSlash(title) : title]])
-  );
-}
+export const parseTitle = (title: string, schema: TypeSchema | undefined): ReadonlyMap<string, Value> =>
+  schema?.parseTitle?.(title) ?? new Map([[schema?.keys[0] ?? 'name', title]]);
 
 export class Resource {
   readonly settings = new Map<string, Setting>();
@@ -64,7 +60,7 @@ export class Resource {
     readonly origin: Origin,
   ) {
     this.ref = `${type}[${title}]`;
-    this.titleParameters = parseTitle(type, title, origin.schema);
+    this.titleParameters = parseTitle(title, origin.schema);
     this.addTags(validTag.test(title) && !this.isMain && origin.numberTitle === undefined ? [type, title] : [type]);
   }
 

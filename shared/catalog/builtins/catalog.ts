@@ -3,7 +3,7 @@ import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { declareResource, includeClasses, readMarkedType, settingsFrom } from '../build/declare.ts';
 import { appendReferences } from '../build/relationships.ts';
 import type { Resource } from '../build/resource.ts';
-import { builtinTypes, typesOfModules } from '../builtin-types.ts';
+import { builtinTypes } from '../builtin-types.ts';
 import { findRubyType } from '../ruby-types/modules.ts';
 import { flatten } from '../values/objects.ts';
 import { capitalizeSegments, plainName, rubyText, toText } from '../values/text.ts';
@@ -44,7 +44,7 @@ function isDefined(value: Value, call: Call): boolean {
   if (typeof value !== 'string') throw wrongArgument(call, 'a String or a reference', value);
   if (value.startsWith('$')) return call.scope.find(value.slice(1)) !== undefined;
   const type = capitalizeSegments(value);
-  if (value === 'main' || (builtinTypes.has(type) && !typesOfModules.includes(type))) return true;
+  if (value === 'main' || (builtinTypes.has(type) && !builtinTypes.get(type)?.isOfModule)) return true;
   return (library.findDefinition(value) ?? findRubyType(plainName(value), environment)) !== undefined;
 }
 
