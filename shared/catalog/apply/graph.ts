@@ -1,7 +1,7 @@
 import { DroverError, formatPosition } from '../../utilities/diagnostic.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
 import { plainName } from '../values/text.ts';
-import { cleanPath, flattened, referenceTo } from './parameters.ts';
+import { cleanPath, flattened, referenceTo, splitReference } from './parameters.ts';
 
 /** A resource to apply, or the start or the end of one that contains others. */
 export interface Vertex {
@@ -27,7 +27,7 @@ const relationships = [
 
 /** One spelling for all that mean the same resource. */
 function normalised(reference: string): string {
-  const [, written = '', title = ''] = /^([^[]*)\[(.*)\]$/s.exec(reference) ?? [];
+  const { type: written, title } = splitReference(reference);
   const type = plainName(written);
   if (type === 'class') return `class[${plainName(title)}]`;
   return `${type}[${(type === 'file' || type === 'mount') && title.startsWith('/') ? cleanPath(title) : title}]`;

@@ -2,12 +2,14 @@ import { withAdminPath } from '../../host/commands.ts';
 import { ModuleFailure } from '../../host/failure.ts';
 import { inspect } from '../../host/files/inspect.ts';
 import { listFolder } from '../../host/files/listing.ts';
+import { outcomeOf } from '../../host/outcome.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
-import { decodeText, encodeText } from '../../utilities/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { Suspension } from '../../utilities/suspend.ts';
 import type { HostView } from '../api.ts';
+import { runSource } from './types/command.ts';
 
 /**
  * A host, for code that cannot wait. What is not yet known throws a `Suspension`, and the code starts again with a new
@@ -26,10 +28,8 @@ export function hostViews(target: Target, isNoop: boolean): () => HostView {
   }
 
   async function execute(command: string, input: string) {
-    // The source travels in a variable, since every user of the host can see arguments.
-    const script = sh`${withAdminPath}; DROVER_SOURCE=${command} /bin/sh -c ${'eval "unset DROVER_SOURCE; $DROVER_SOURCE"'}`;
-    const { rc, stdout, stderr } = await target.change(script, { stdin: input ? encodeText(input) : undefined });
-    return { rc, stdout: decodeText(stdout), stderr: decodeText(stderr) };
+    const script = sh`${withAdminPath}; DROVER_SOURCE=${command} /bin/sh -c ${runSource}`;
+    return outcomeOf(await target.change(script, { stdin: input ? encodeText(input) : undefined }));
   }
 
   return () => {

@@ -8,6 +8,11 @@ import { toText, withoutLastSlash } from '../values/text.ts';
 
 export const referenceTo = ({ type, title }: CatalogResource): string => `${type}[${title}]`;
 
+export function splitReference(reference: string): { type: string; title: string } {
+  const [, type = '', title = ''] = /^([^[]*)\[(.*)\]$/s.exec(reference) ?? [];
+  return { type, title };
+}
+
 export const cleanPath = (path: string): string => withoutLastSlash(posix.normalize(path));
 
 /** The entries of a parameter that may be a list, without undef. */
@@ -121,6 +126,11 @@ export class Parameters {
     const choice = choices.find((candidate) => candidate === text);
     if (text !== undefined && choice === undefined) throw this.invalid(name, `one of: ${choices.join(', ')}`);
     return choice;
+  }
+
+  /** For a type whose `ensure` is present unless it is given as absent. */
+  isPresent(): boolean {
+    return this.choice('ensure', ['present', 'absent']) !== 'absent';
   }
 
   /** For parameters that Puppet, too, reads only on other systems or with other providers. */

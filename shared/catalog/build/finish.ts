@@ -3,7 +3,7 @@ import { isDict, isList, PyObject, type Value } from '../../values/value.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
 import { inheritedParameters, relationshipParameters } from '../builtin-types.ts';
 import type { Compilation, Scope } from '../evaluate/scope.ts';
-import { Deferred, holdsDeferred, toRichData } from '../values/deferred.ts';
+import { Deferred, holdsDeferred, tagged, toRichData } from '../values/deferred.ts';
 import { flatten, reveal, Sensitive } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
 import { rubyText, toText } from '../values/text.ts';
@@ -25,7 +25,7 @@ function toData(value: Value, onSecret: (secret: Value) => Value, onRegexp: (reg
   return value instanceof PyObject ? toText(value) : value;
 }
 
-const wrapSecret = (secret: Value): Value => new Map<Value, Value>([['__ptype', 'Sensitive']]).set('__pvalue', secret);
+const wrapSecret = (secret: Value): Value => tagged('Sensitive', { __pvalue: secret });
 
 /** Puppet flattens a list that holds references. */
 function tidyList(parameter: string, list: Value[]): Value[] {

@@ -7,14 +7,13 @@ import { libraryFolders } from '../ruby/locate.ts';
 import { type Machine, sharedMachine } from '../ruby/machine.ts';
 import { projectFiles } from '../ruby/project-files.ts';
 import { Wire } from '../ruby/wire.ts';
+import { listOf } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
 import type { TypeSchema } from './schema.ts';
 import { outlineSource } from './source.ts';
 
 /** With this, a resource goes to the host as it is written, and its type's own code judges it there. */
 const unknownSchema: TypeSchema = { parameters: undefined, keys: ['name'], allowsTwins: true };
-
-const listOf = (value: Value | undefined): Value[] => (isList(value) ? value : []);
 
 /** Undefined if only Ruby can tell what a title stands for. */
 function titleParser(patterns: readonly Value[]): TypeSchema['parseTitle'] {

@@ -1,5 +1,5 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
+import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { puppetVersion } from '../api.ts';
 import { evaluateType } from '../evaluate/routines.ts';
 import type { Call } from '../evaluate/scope.ts';
@@ -7,7 +7,7 @@ import { type Callable, type Compilation, Scope } from '../evaluate/scope.ts';
 import { parseManifest } from '../language/parser.ts';
 import { toRichData } from '../values/deferred.ts';
 import { itemsOf } from '../values/iterate.ts';
-import { isSame } from '../values/objects.ts';
+import { isSame, listOf } from '../values/objects.ts';
 import { kindOf, plainName, toText } from '../values/text.ts';
 import { checkType, isAssignable, isInstance } from '../values/type-check.ts';
 import { Alias, DataType, Reference } from '../values/types.ts';
@@ -43,7 +43,6 @@ function expect<Kind>(value: unknown, kind: abstract new (...args: never[]) => K
 
 const scopeOf = (value: Value | undefined): Scope => expect(expect(value, Carried).thing, Scope);
 const text = (value: Value | undefined): string => toText(value ?? null);
-const listOf = (value: Value | undefined): Value[] => (isList(value) ? value : []);
 
 function blockOf(value: Value | undefined, asker: Asker): Callable | undefined {
   if (value instanceof Carried) return value.thing;

@@ -30,7 +30,7 @@ export function holdsDeferred(value: Value): boolean {
   return value instanceof Deferred || (value instanceof Sensitive && holdsDeferred(value.secret));
 }
 
-const tagged = (type: string, fields: Readonly<Record<string, Value>>): Value =>
+export const tagged = (type: string, fields: Readonly<Record<string, Value>>): Value =>
   new Map<Value, Value>([['__ptype', type], ...Object.entries(fields)]);
 
 /** Puppet's way to write any value with what JSON has. A hash that could be mistaken for such a form is itself tagged. */

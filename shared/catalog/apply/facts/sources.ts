@@ -1,6 +1,7 @@
 import { sh } from '../../../transport/script.ts';
 import { linesOf } from '../../../utilities/lines.ts';
-import { type Dict, isDict, isList, type Value } from '../../../values/value.ts';
+import { type Dict, isDict, type Value } from '../../../values/value.ts';
+import { listOf } from '../../values/objects.ts';
 
 // What Facter's facts are worked out from: the setup module's facts, and what those round off or leave out.
 
@@ -64,7 +65,6 @@ export class FactSources {
   }
 
   list(first: string, ...rest: string[]): Value[] {
-    const value = this.value(first, ...rest);
-    return isList(value) ? value : [];
+    return listOf(this.value(first, ...rest));
   }
 }

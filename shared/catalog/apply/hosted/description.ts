@@ -3,8 +3,9 @@ import { isFile, pathsBelow, readSourceFile, statIfPresent } from '../../../util
 import type { PlainObject } from '../../../values/plain.ts';
 import { type Dict, isDict, isList, type Value } from '../../../values/value.ts';
 import type { Catalog, CatalogResource } from '../../api.ts';
+import { tagged } from '../../values/deferred.ts';
 import { mapValues } from '../../values/objects.ts';
-import { flattened, referenceTo } from '../parameters.ts';
+import { flattened, referenceTo, splitReference } from '../parameters.ts';
 
 // A catalog as `host/catalog.rb` takes it.
 
@@ -22,7 +23,7 @@ function richData(value: Value): Value {
   if (isList(value)) return value.map(richData);
   if (isDict(value)) return mapValues(value, richData);
   if (!(value instanceof Uint8Array)) return value;
-  return new Map<Value, Value>([['__ptype', 'Binary']]).set('__pvalue', Buffer.from(value).toString('base64'));
+  return tagged('Binary', { __pvalue: Buffer.from(value).toString('base64') });
 }
 
 function describeResource(resource: CatalogResource, isHosted: boolean): PlainObject {
@@ -37,10 +38,7 @@ function describeResource(resource: CatalogResource, isHosted: boolean): PlainOb
   };
 }
 
-function describeAlias(reference: string): PlainObject {
-  const [, type, title] = /^([^[]*)\[(.*)\]$/s.exec(reference) ?? [];
-  return { reference, type, title, contains: true };
-}
+const describeAlias = (reference: string): PlainObject => ({ reference, ...splitReference(reference), contains: true });
 
 /** What hosted resources name as `puppet:///modules/…`, by its path in the module path: its mode, and a file's content. */
 function namedFiles({ hosted, findFile }: Division): Dict {

@@ -6,7 +6,7 @@ import { groupBy } from '../../../utilities/groups.ts';
 import type { Catalog, CatalogResource } from '../../api.ts';
 import { coreTypes } from '../../ruby-types/core.ts';
 import { type ResourceOutcome, type Signal, stronger } from '../evaluation.ts';
-import { Parameters, referenceTo } from '../parameters.ts';
+import { Parameters, referenceTo, splitReference } from '../parameters.ts';
 import { redacted } from '../redaction.ts';
 import type { Hosting, Relationship, Unsuitable } from './api.ts';
 import { type Division, describeCatalog } from './description.ts';
@@ -54,9 +54,8 @@ function remedyFor(message: string, { type }: CatalogResource): string | undefin
 
 /** It has its parent's parameters only so that the same secrets are redacted and its changes are told alike. */
 function generatedResource({ resource, tags }: Entry, parent: CatalogResource): CatalogResource {
-  const [, type = '', title = ''] = /^([^[]*)\[(.*)\]$/s.exec(resource) ?? [];
   const kept = [...parent.parameters].filter(([name]) => name === 'loglevel' || parent.sensitive.includes(name));
-  return { ...parent, type, title, tags, parameters: new Map(kept) };
+  return { ...parent, ...splitReference(resource), tags, parameters: new Map(kept) };
 }
 
 function outcomeOf({ changes, faults, diffs, notices }: Evaluated): ResourceOutcome {

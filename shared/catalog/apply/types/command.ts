@@ -31,7 +31,7 @@ export function programOf(command: Command): string {
 const giveUp = (cause: string) => sh`{ printf %s ${cause} >&2; exit 1; }`;
 
 /** The source travels in a variable, since every user of the host can see arguments. */
-const runSource = 'eval "unset DROVER_SOURCE; $DROVER_SOURCE"';
+export const runSource = 'eval "unset DROVER_SOURCE; $DROVER_SOURCE"';
 
 function shellAs({ user, group }: Circumstances): Script {
   const plain = sh`exec /bin/sh -c ${runSource}`;

@@ -89,7 +89,7 @@ seluser`.split(/\s/);
 export const concatFile: ResourceType = (parameters, neighbours) => {
   const { resource } = parameters;
   const path = cleanPath(parameters.path('path') ?? '');
-  const isPresent = parameters.choice('ensure', ['present', 'absent']) !== 'absent';
+  const isPresent = parameters.isPresent();
   const allowsEmpty = parameters.flag('create_empty_file') ?? true;
   const assembly: Assembly = {
     order: parameters.choice('order', ['alpha', 'numeric']) ?? 'numeric',

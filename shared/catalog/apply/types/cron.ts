@@ -8,7 +8,7 @@ import { withoutInstallNotice } from '../../../modules/system/crontab.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { Parameters } from '../parameters.ts';
 import type { Host, ResourceType } from '../resource.ts';
-import { asRewrite, type Edit, tellingEdit } from './text.ts';
+import { asRewrite, type Edit, tellingEdit, withoutLines } from './text.ts';
 
 /** What is undefined stays as it is. */
 export interface Job {
@@ -110,10 +110,8 @@ export function unmanagedJobs(text: string, kept: ReadonlySet<string>, declared:
 }
 
 export function withoutJobs(text: string, names: readonly string[]): Edit | undefined {
-  const lines = linesOf(text);
-  const strays = jobsIn(lines).filter(({ name }) => names.includes(name));
-  const isLeft = (_: string, index: number) => !strays.some(({ start, end }) => index >= start && index <= end);
-  return strays.length > 0 ? { text: joinLines(lines.filter(isLeft)), message: 'removed' } : undefined;
+  const strays = jobsIn(linesOf(text)).filter(({ name }) => names.includes(name));
+  return withoutLines(text, (_, index) => strays.some(({ start, end }) => index >= start && index <= end));
 }
 
 function readTime(parameters: Parameters, { name, least, most, words }: (typeof fields)[number]): string | undefined {
@@ -139,7 +137,7 @@ export function declaredJob(parameters: Parameters) {
   const environment = parameters.texts('environment')?.filter((line) => line !== 'absent' && line !== '');
   const job: Job = {
     name: parameters.line('name') ?? '',
-    isPresent: parameters.choice('ensure', ['present', 'absent']) !== 'absent',
+    isPresent: parameters.isPresent(),
     command: parameters.text('command')?.trim(),
     times: fields.map((field) => readTime(parameters, field)),
     special: parameters.choice('special', specials)?.replace('absent', ''),

@@ -81,7 +81,7 @@ function matcher(parameters: Parameters, name: string): Matcher | undefined {
 export const fileLine: ResourceType = (parameters) => {
   const path = parameters.path('path');
   const wish: LineWish = {
-    isPresent: parameters.choice('ensure', ['present', 'absent']) !== 'absent',
+    isPresent: parameters.isPresent(),
     line: parameters.text('line'),
     match: matcher(parameters, 'match'),
     after: matcher(parameters, 'after'),

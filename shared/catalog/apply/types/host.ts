@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { ModuleFailure } from '../../../host/failure.ts';
 import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { ResourceType } from '../resource.ts';
-import { type Edit, planText } from './text.ts';
+import { type Edit, planText, withoutLines } from './text.ts';
 
 /** What is left out stays as it is. */
 interface HostEntry {
@@ -33,9 +33,7 @@ export function editHosts(text: string, wanted: HostEntry): Edit | undefined {
   const sameKind = entries.findLastIndex((entry) => isNamed(entry) && isIP(entry.ip ?? '') === isIP(wanted.ip ?? ''));
   const index = sameKind < 0 || wanted.ip === undefined ? entries.findLastIndex(isNamed) : sameKind;
   const old = entries[index];
-  if (!wanted.isPresent) {
-    return old && { text: joinLines(lines.filter((line) => !isNamed(parseLine(line)))), message: 'removed' };
-  }
+  if (!wanted.isPresent) return withoutLines(text, (line) => isNamed(parseLine(line)));
   const { name, ip = old?.ip, aliases = old?.aliases ?? [], comment = old?.comment ?? '' } = wanted;
   if (ip === undefined) throw new ModuleFailure('ip is a required attribute for hosts');
   const line = formatLine({ ip, name, aliases: [...aliases], comment });

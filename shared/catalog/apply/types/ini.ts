@@ -39,7 +39,7 @@ function readPlace(parameters: Parameters, setting: string | undefined, style: O
       return { text, message, shown: showsValues && { before: line(old), after: line(value) } };
     });
 
-  const isPresent = parameters.choice('ensure', ['present', 'absent']) !== 'absent';
+  const isPresent = parameters.isPresent();
   return { path, section, isPresent, planChange };
 }
 

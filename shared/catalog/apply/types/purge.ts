@@ -4,7 +4,7 @@ import type { Plan, Planner } from '../../../host/plan.ts';
 import { ask } from '../../../host/reading.ts';
 import { sh } from '../../../transport/script.ts';
 import { groupBy } from '../../../utilities/groups.ts';
-import { joinLines, linesOf } from '../../../utilities/lines.ts';
+import { linesOf } from '../../../utilities/lines.ts';
 import { capitalizeSegments } from '../../values/text.ts';
 import { Parameters } from '../parameters.ts';
 import { fromStock, inSequence, retold } from '../planning.ts';
@@ -13,7 +13,7 @@ import { group, user } from './accounts.ts';
 import { declaredJob, planTable, unmanagedJobs, withoutJobs } from './cron.ts';
 import { hostNameIn } from './host.ts';
 import { hostKeyIdentity, knownHostsFile, parseHostKey } from './sshkey.ts';
-import { planText } from './text.ts';
+import { planText, withoutLines } from './text.ts';
 import { planRepositoryRemoval, readRepositories } from './yumrepo.ts';
 
 // The type `resources`, which removes what the catalog does not declare.
@@ -84,11 +84,7 @@ const groups: Finder = (search) => async (host) => {
 async function strayLines(host: Host, path: string, nameIn: (line: string) => string | undefined, kept: Set<string>) {
   const found = linesOf((await readTextFile(host.target, path)).text).flatMap((line) => nameIn(line) ?? []);
   const names = new Set(found.filter((name) => !kept.has(name)));
-  function edit(text: string) {
-    const lines = linesOf(text);
-    const left = lines.filter((line) => !names.has(nameIn(line) ?? ''));
-    return left.length < lines.length ? { text: joinLines(left), message: 'removed' } : undefined;
-  }
+  const edit = (text: string) => withoutLines(text, (line) => names.has(nameIn(line) ?? ''));
   return [{ names: [...names], planRemoval: (later: Host) => planText(later, { path }, edit) }];
 }
 

@@ -12,7 +12,7 @@ import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import { Parameters } from '../parameters.ts';
 import { barredBy, retold } from '../planning.ts';
 import { type Host, type Neighbours, type ResourceType, telling } from '../resource.ts';
-import { asRewrite, type Edit, planText, tellingEdit } from './text.ts';
+import { asRewrite, type Edit, planText, tellingEdit, withoutLines } from './text.ts';
 
 const fullTypes = new Map<string | undefined, string>([
   ['dsa', 'ssh-dss'],
@@ -28,11 +28,10 @@ export const fullKeyType = (written: string | undefined): string | undefined => 
 export function editKeys(text: string, comment: string, line: string | undefined): Edit | undefined {
   const lines = linesOf(text);
   const isNamed = (one: string) => parseKey(one)?.comment === comment;
+  if (line === undefined) return withoutLines(text, isNamed);
   const index = lines.findLastIndex(isNamed);
   const old = lines[index];
-  if (old === undefined)
-    return line === undefined ? undefined : { text: joinLines([...lines, line]), message: 'created' };
-  if (line === undefined) return { text: joinLines(lines.filter((one) => !isNamed(one))), message: 'removed' };
+  if (old === undefined) return { text: joinLines([...lines, line]), message: 'created' };
   if (isDeepStrictEqual(parseKey(old), parseKey(line))) return undefined;
   return { text: joinLines(lines.with(index, line)), message: 'changed' };
 }
@@ -41,6 +40,9 @@ const usualKeyFile = (home: string): string => joinPath(home, '.ssh/authorized_k
 
 /** Spaced as `parseKey` gives a comment. */
 const keyComment = (name: string): string => name.trim().replace(/\s+/g, ' ');
+
+const accountOn = async ({ target }: Host, name: string) =>
+  parseAccount((await ask(target, { account: lookUp('passwd', name) })).account);
 
 async function planKeys(host: Host, account: Account, path: string, change: (text: string) => Edit | undefined) {
   const snapshot = await inspect(host.target, { paths: [{ path, content: true }, { path: folderOf(path) }] });
@@ -61,7 +63,7 @@ async function planKeys(host: Host, account: Account, path: string, change: (tex
 
 export const sshAuthorizedKey: ResourceType = (parameters) => {
   const comment = keyComment(parameters.line('name') ?? '');
-  const isPresent = parameters.choice('ensure', ['present', 'absent']) !== 'absent';
+  const isPresent = parameters.isPresent();
   const [user, target, blob] = [parameters.text('user'), parameters.path('target'), parameters.text('key')];
   const type = fullKeyType(parameters.text('type'));
   const options = parameters.texts('options')?.filter((option) => option !== 'absent') ?? [];
@@ -79,7 +81,7 @@ export const sshAuthorizedKey: ResourceType = (parameters) => {
   return {
     autorequires: [`User[${user}]`],
     async plan(host) {
-      const account = parseAccount((await ask(host.target, { account: lookUp('passwd', user) })).account);
+      const account = await accountOn(host, user);
       if (!account) {
         const created = telling('ensure', { message: 'created' });
         return isPresent ? barredBy(new ModuleFailure(`The user ${user} does not exist.`), created) : {};
@@ -100,22 +102,17 @@ export function readKeyPurge(parameters: Parameters, neighbours: Neighbours) {
   }
   const declared = neighbours.ofType('Ssh_authorized_key');
   const kept = new Set(declared.flatMap((key) => [key.title, new Parameters(key).name]).map(keyComment));
-  const accountOn = async ({ target }: Host) =>
-    parseAccount((await ask(target, { account: lookUp('passwd', parameters.name) })).account);
 
   async function planRemoval(host: Host, path: string, strays: ReadonlySet<string>): Promise<Plan> {
-    function edit(text: string): Edit | undefined {
-      const left = linesOf(text).filter((line) => !strays.has(line));
-      return left.length < linesOf(text).length ? { text: joinLines(left), message: '' } : undefined;
-    }
-    const account = await accountOn(host);
+    const edit = (text: string) => withoutLines(text, (line) => strays.has(line));
+    const account = await accountOn(host, parameters.name);
     const names = [...strays].map((line) => parseKey(line)?.comment || 'one without a name');
     const told = telling(path, { message: `removed keys from ${path}: ${names.join(', ')}` });
     return retold(await (account ? planKeys(host, account, path, edit) : planText(host, { path }, edit)), told);
   }
 
   return async (host: Host) => {
-    const home = parameters.text('home') ?? (await accountOn(host))?.home;
+    const home = parameters.text('home') ?? (await accountOn(host, parameters.name))?.home;
     const paths = places.flatMap((place) =>
       place.startsWith('/') ? place : home ? place.replace(/^(~|%h)/, () => home) : [],
     );

@@ -3,7 +3,7 @@ import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import type { Parameters } from '../parameters.ts';
 import type { ResourceType } from '../resource.ts';
 import { fullKeyType } from './ssh-authorized-key.ts';
-import { type Edit, planText } from './text.ts';
+import { type Edit, planText, withoutLines } from './text.ts';
 
 export const knownHostsFile = '/etc/ssh/ssh_known_hosts';
 
@@ -31,7 +31,7 @@ export function editHostKeys(text: string, wanted: HostKey): Edit | undefined {
   const isOwn = (line: string) => parseHostKey(line)?.id === wanted.id;
   const index = lines.findLastIndex(isOwn);
   const old = parseHostKey(lines[index] ?? '');
-  if (!wanted.isPresent) return old && { text: joinLines(lines.filter((line) => !isOwn(line))), message: 'removed' };
+  if (!wanted.isPresent) return withoutLines(text, isOwn);
   const { name, type, key = old?.key, aliases = old?.aliases ?? [] } = wanted;
   if (key === undefined) throw new ModuleFailure('A new host key needs "key".');
   const line = `${[name, ...aliases].join(',')} ${type} ${key}`;
@@ -52,7 +52,7 @@ const keyTypes =
 export const sshkey: ResourceType = (parameters) => {
   const { name, type, id } = hostKeyIdentity(parameters);
   const [key, aliases] = [parameters.line('key'), parameters.texts('host_aliases')];
-  const isPresent = parameters.choice('ensure', ['present', 'absent']) !== 'absent';
+  const isPresent = parameters.isPresent();
   const path = parameters.path('target') ?? knownHostsFile;
   parameters.choice('provider', ['parsed']);
   if (!/^[^\s,#][^\s,]*$/.test(name))

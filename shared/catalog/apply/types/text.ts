@@ -3,6 +3,7 @@ import { textToEdit } from '../../../host/files/text-file.ts';
 import { followedBy, type Plan, type Report, type Work } from '../../../host/plan.ts';
 import { editFile } from '../../../modules/files/support/edit.ts';
 import { sh } from '../../../transport/script.ts';
+import { joinLines, linesOf } from '../../../utilities/lines.ts';
 import { barredBy } from '../planning.ts';
 import { type Host, telling } from '../resource.ts';
 
@@ -16,6 +17,13 @@ export interface Edit {
   readonly mode?: string | undefined;
   /** Fails a real run. A preview reports the change. */
   readonly obstacle?: ModuleFailure | undefined;
+}
+
+/** Undefined if no line is to go. */
+export function withoutLines(text: string, goes: (line: string, index: number) => boolean): Edit | undefined {
+  const lines = linesOf(text);
+  const left = lines.filter((line, index) => !goes(line, index));
+  return left.length < lines.length ? { text: joinLines(left), message: 'removed' } : undefined;
 }
 
 export function tellingEdit(title: string, before: string, edit: Edit): Report {
