@@ -14,18 +14,9 @@ import { readScript } from './formats/script.ts';
 import { addSourceHost, type InventoryRequest, type Source } from './formats/source.ts';
 import { readTree } from './formats/tree.ts';
 import { InventoryGraph } from './graph.ts';
-import { PythonSources } from './plugins/sources.ts';
+import { inventoryPlugins, PythonSources } from './plugins/sources.ts';
 
 export type { Ec2Service, InventoryRequest } from './formats/source.ts';
-
-type PluginReader = (source: Source, options: Dict) => Promise<void>;
-
-const ec2Plugin = async () => (await import('./formats/ec2.ts')).readEc2;
-export const inventoryPlugins = new Map<string, () => Promise<PluginReader>>([
-  ['constructed', async () => (await import('./formats/constructed.ts')).readConstructed],
-  ['aws_ec2', ec2Plugin],
-  ['amazon.aws.aws_ec2', ec2Plugin],
-]);
 
 function requireEnabled({ settings }: Source, ...names: string[]): void {
   const lastPart = (name: string) => name.split('.').at(-1);

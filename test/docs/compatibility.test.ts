@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { strategies } from '../../shared/config/settings.ts';
-import { inventoryPlugins } from '../../shared/inventory/sources.ts';
+import { inventoryPlugins } from '../../shared/inventory/plugins/sources.ts';
 import { nativeModules } from '../../shared/modules/native.ts';
 import { controllerActions } from '../../shared/playbook/actions/index.ts';
 import { keywordsOf } from '../../shared/playbook/load/keywords.ts';

@@ -1,4 +1,5 @@
 import type { Environment } from '../../config/option.ts';
+import { configuredPluginFolders } from '../../config/plugin-files.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Vault } from '../../formats/vault.ts';
 import { exchangeAnswers } from '../../python/exchange.ts';
@@ -44,8 +45,8 @@ export class InventoryInterpreter {
   async prepare(): Promise<void> {
     const { settings, folders } = this.place;
     const configured = {
-      vars: withSubfolders(settings.varsPlugins),
-      inventory: withSubfolders(settings.inventoryPluginFolders),
+      vars: withSubfolders(configuredPluginFolders('vars', settings)),
+      inventory: withSubfolders(configuredPluginFolders('inventory', settings)),
     };
     await this.call('prepare', [{ configured, folders }]).catch((error: Error) => {
       this.host.stop();

@@ -2,11 +2,22 @@ import { basename } from 'node:path';
 import { shortPluginName } from '../../config/option.ts';
 import { pluginFiles } from '../../config/plugin-files.ts';
 import { DroverError, ParseError, type Position } from '../../utilities/diagnostic.ts';
+import type { Dict } from '../../values/value.ts';
 import type { InventoryRequest, Source } from '../formats/source.ts';
 import type { InventoryPlugins, Reading } from './read-source.ts';
 
+type PluginReader = (source: Source, options: Dict) => Promise<void>;
+
+const ec2Plugin = async () => (await import('../formats/ec2.ts')).readEc2;
+/** The native ones. */
+export const inventoryPlugins = new Map<string, () => Promise<PluginReader>>([
+  ['constructed', async () => (await import('../formats/constructed.ts')).readConstructed],
+  ['aws_ec2', ec2Plugin],
+  ['amazon.aws.aws_ec2', ec2Plugin],
+]);
+
 const formats = ['host_list', 'advanced_host_list', 'script', 'auto', 'yaml', 'ini', 'toml'];
-const native = [...formats, 'constructed', 'aws_ec2', 'amazon.aws.aws_ec2'];
+const native = [...formats, ...inventoryPlugins.keys()];
 
 export const isNativeInventoryPlugin = (name: string): boolean => native.includes(shortPluginName(name));
 
