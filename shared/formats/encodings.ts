@@ -2,6 +2,7 @@ import { decodeText, encodeText } from '../utilities/bytes.ts';
 import { cached } from '../utilities/cache.ts';
 import { DroverError } from '../utilities/diagnostic.ts';
 import { lazyLibrary } from '../utilities/lazy-library.ts';
+import { settle } from '../utilities/suspend.ts';
 
 /** As under Python's surrogateescape, a byte that stands for no character is read as a lone surrogate, and written back. */
 export interface Codec {
@@ -82,4 +83,14 @@ export const encodingRemedy = 'Use UTF-8, UTF-16 or a single-byte encoding.';
 export function findCodec(encoding: string): Codec | undefined {
   const name = plainEncodingName(encoding);
   return singleByteNames.test(name) ? cached(codecs, name, singleByte) : codecs.get(name);
+}
+
+/** For what a server sends. Multi-byte encodings such as Shift JIS can only be read, and anything else counts as UTF-8. */
+export async function decodeCharset(bytes: Buffer, encoding: string): Promise<string> {
+  const codec = await settle(() => findCodec(encoding));
+  try {
+    return (codec ?? new TextDecoder(encoding)).decode(bytes);
+  } catch {
+    return utf8.decode(bytes);
+  }
 }

@@ -69,6 +69,12 @@ export interface Traits {
   readonly writesFile?: boolean | undefined;
   /** Whether it writes its `dest` on the controller, with what it takes from the host. The arguments are as written. */
   readonly downloads?: ((args: Dict, isDelegated: boolean) => boolean) | undefined;
+  /** The path of the controller's file that it sends, if any. The arguments are as written. */
+  readonly sends?: ((args: Dict) => Value | undefined) | undefined;
+  /** It compares the controller's files with the host's by owner, mode and time, so a stack must be told those. */
+  readonly mirrorsFiles?: boolean | undefined;
+  /** It hands the task to another module, usually one of these, whose `module_defaults` then apply. */
+  readonly standsFor?: readonly string[] | undefined;
   /** Ansible does part of such a task on the controller, so the bridge, which runs only the host's half, cannot. */
   readonly needsController?: true | ((args: Dict) => boolean) | undefined;
   /** Its facts describe the machine, and so are cached even if the user has set no cache plugin. */

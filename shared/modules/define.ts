@@ -39,6 +39,8 @@ export interface Declaration<O extends Options> extends ArgumentSpec<O>, Traits 
 export interface ActionDefinition<O extends Options> extends Declaration<O> {
   /** `run` looks at `context.checkMode` itself. Otherwise the task is skipped in check mode. */
   readonly supportsCheckMode?: boolean;
+  /** The fields of such a skipped task, where Ansible does not give its usual message. */
+  readonly skippedWith?: PlainObject;
   /** Gives the result fields; `changed` defaults to false. */
   run(args: ArgumentsOf<O>, context: ModuleContext): Awaitable<PlainObject>;
 }
@@ -124,17 +126,17 @@ function invocationOf<O extends Options>({ options, unquoted }: Declaration<O>, 
 
 /** For the few modules that cannot say beforehand what they will change, such as `command` and `reboot`. */
 export function defineAction<const O extends Options>(definition: ActionDefinition<O>): Module {
-  const { name, options, readsAhead, onlyLooks, writesFile, downloads, needsController, gathersFacts } = definition;
+  const { name, options, skippedWith = { msg: `remote module (${name}) does not support check mode` } } = definition;
 
   async function resultOf(validation: Validation, context: ModuleContext): Promise<Dict> {
     try {
       if (validation.errors.length === 0) {
         await expandPathArguments(definition, validation.values, context);
-        if (writesFile) placeControllerWrite(validation.values, context);
+        if (definition.writesFile) placeControllerWrite(validation.values, context);
       }
       const accepted = acceptArguments(name, options, validation);
       if (context.checkMode && !definition.supportsCheckMode) {
-        return toDict({ changed: false, skipped: true, msg: `remote module (${name}) does not support check mode` });
+        return toDict({ changed: false, skipped: true, ...skippedWith });
       }
       return toDict({ changed: false, ...(await definition.run(accepted, context)) });
     } catch (error) {
@@ -158,11 +160,7 @@ export function defineAction<const O extends Options>(definition: ActionDefiniti
     return withoutSecrets(result, validation.secrets);
   }
 
-  return {
-    run,
-    declaration: definition,
-    traits: { readsAhead, onlyLooks, writesFile, downloads, needsController, gathersFacts },
-  };
+  return { run, declaration: definition, traits: definition };
 }
 
 /** A module that brings the host to a state. The harness gives it check mode, diff mode, `changed` and quick loops. */

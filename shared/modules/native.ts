@@ -1,4 +1,6 @@
-import type { Module } from './api.ts';
+import { shortPluginName } from '../config/option.ts';
+import type { Module, Traits } from './api.ts';
+import { commonRedirects } from './bridge/known-names.ts';
 import { commandModules } from './commands/index.ts';
 import { fileModules } from './files/index.ts';
 import { networkModules } from './network/index.ts';
@@ -17,3 +19,13 @@ export const nativeModules: ReadonlyMap<string, () => Promise<Module>> = new Map
     ...waitingModules,
   }),
 );
+
+/**
+ * Those of the native module that a name usually means. Unlike `ResolvedModule.traits`, it serves for a name outside any
+ * known task, and for what also holds of a project's own plugin in that module's place.
+ */
+export async function usualTraits(written: string): Promise<Traits> {
+  const name = shortPluginName(written);
+  const load = nativeModules.get(name.includes('.') ? name : (commonRedirects.get(name) ?? `ansible.builtin.${name}`));
+  return (await load?.())?.traits ?? {};
+}

@@ -1,4 +1,5 @@
-// A long text as a list of strings. A slice of another string costs no memory, but joining it to anything copies it.
+// A long text that is never held as one string. Its pieces are slices of another text, which cost no memory, or short
+// runs that were joined. Going through it may decode those, so do that as seldom as possible.
 
 /** It can be gone through more than once. */
 export type Pieces = Iterable<string>;
@@ -45,10 +46,13 @@ export class PieceList {
   }
 }
 
-export function totalLength(pieces: Pieces): number {
+export function isLongerThan(pieces: Pieces, limit: number): boolean {
   let length = 0;
-  for (const piece of pieces) length += piece.length;
-  return length;
+  for (const piece of pieces) {
+    length += piece.length;
+    if (length > limit) return true;
+  }
+  return false;
 }
 
 /** Whether the pieces, joined, would be this text. */

@@ -86,6 +86,9 @@ export class Match {
 const fill = (replacement: Replacement, match: Match): string =>
   replacement.map((part) => (typeof part === 'string' ? part : (match.group(part) ?? ''))).join('');
 
+/** Up to here, a list with two entries for each match costs less than `PieceList` does. */
+const longestPlainText = 64 * 1024;
+
 const splitsPair = (text: string, index: number): boolean => (text.codePointAt(index - 1) ?? 0) > 0xffff;
 
 /** A compiled Python regular expression. */
@@ -125,17 +128,28 @@ export class Pattern {
   }
 
   substitute(text: string, replacement: Substitute, limit = 0): { text: string; count: number } {
-    const { pieces, count } = this.substituteInPieces(text, replacement, limit);
-    return { text: [...pieces].join(''), count };
+    if (text.length > longestPlainText) {
+      const { pieces, count } = this.substituteInPieces(text, replacement, limit);
+      return { text: [...pieces].join(''), count };
+    }
+    const parts: string[] = [];
+    const count = this.substituteInto((part) => parts.push(part), text, replacement, limit);
+    return { text: parts.join(''), count };
   }
 
   /** For a text so long that neither a copy nor a list of the matches may be made. */
   substituteInPieces(text: string, replacement: Substitute, limit = 0) {
     const pieces = new PieceList();
+    const count = this.substituteInto((piece) => pieces.add(piece), text, replacement, limit);
+    return { pieces: pieces.finish(), count };
+  }
+
+  /** Gives the number of matches. */
+  private substituteInto(add: (piece: string) => void, text: string, replacement: Substitute, limit: number): number {
     let [position, count] = [0, 0];
     function put(match: Match, filling: string): void {
-      pieces.add(text.slice(position, match.start));
-      pieces.add(filling);
+      add(text.slice(position, match.start));
+      add(filling);
       position = match.end;
       count++;
     }
@@ -146,8 +160,8 @@ export class Pattern {
       // The caller's function must not count against the search's time.
       for (const match of this.findAll(text, limit)) put(match, replacement(match));
     }
-    pieces.add(text.slice(position));
-    return { pieces: pieces.finish(), count };
+    add(text.slice(position));
+    return count;
   }
 
   private visitAll(text: string, limit: number, visit: (match: Match) => void): void {

@@ -133,6 +133,23 @@ test('a module behind a templated include is packed', async (t) => {
   assert.deepEqual(modules, ['/.drover/ansible/ansible_collections/acme/tools/plugins/modules/used.py']);
 });
 
+const synchronizing = (task: string) => ({ 'project/play.yml': `- {hosts: all, tasks: [${task}]}` });
+for (const [title, files, expected] of [
+  ['a task', synchronizing('{ansible.posix.synchronize: {src: a, dest: b}}'), true],
+  ...[
+    '- synchronize: src=a dest=b',
+    '- {name: x, synchronize: {src: a, dest: b}}',
+    '- local_action: "synchronize src=a dest=b"',
+    '- action: {module: "ansible.posix.synchronize", src: a, dest: b}',
+  ].map((task) => [task, { ...synchronizing('{include_tasks: "{{ x }}"}'), 'project/other.yml': task }, true]),
+  ['no task', synchronizing('{ping: {}}'), false],
+]) {
+  test(`files' owners and times travel only for synchronize: ${title}`, async (t) => {
+    const { originals } = await collectBundle(programIn(temporaryHome(t, files)));
+    assert.equal(originals !== undefined, expected);
+  });
+}
+
 test('from the home folder, a playbook takes no hidden files and an ad hoc task only its source', async (t) => {
   const root = temporaryHome(t, { 'play.yml': emptyPlay, motd: '', '.aws/credentials': '' });
   const playbook = await pack(root, { cwd: root, source: { playbooks: [join(root, 'play.yml')] } });

@@ -6,7 +6,6 @@ import { variableFolders } from '../../engine/front-end.ts';
 import { textOf } from '../../engine/written.ts';
 import { bridgeSources } from '../../modules/bridge/bundle.ts';
 import { describeTasks, type ProjectDescription } from '../../playbook/describe.ts';
-import { builtinName } from '../../playbook/model.ts';
 import { frontEndOf, hasTaskFiles } from '../../run/front-ends.ts';
 import type { CloudSecrets } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
@@ -27,7 +26,7 @@ import {
   mentionsSshArguments,
   sshConfigFiles,
 } from './references.ts';
-import { absoluteSources, lostWriteRefusal, moduleUses, refusePrompts } from './task-needs.ts';
+import { absoluteSources, lostWriteRefusal, mayMirrorFiles, moduleUses, refusePrompts } from './task-needs.ts';
 
 // A collection's modules come with the bridge's sources, and only those that are used.
 const collectionParts = ['MANIFEST.json', 'galaxy.yml', 'meta', 'roles', 'playbooks'];
@@ -186,20 +185,19 @@ export async function gatherFiles(
     ...searchPathSettings.flatMap((name) => settings[name]),
     ...settings.collectionsPath.filter(isInProject),
   ];
-  for (const path of [...searched, ...folders, ...loadedFiles, ...absoluteSources(tasks, program)]) {
+  for (const path of [...searched, ...folders, ...loadedFiles, ...(await absoluteSources(tasks, program))]) {
     if (!isBroad(realPath(path), program)) files.add(path);
   }
   for (const file of limit.match(limitFilePattern) ?? []) files.add(userPath(file, program));
   files.addWanted();
-  const synchronizes = () =>
-    tasks.some(({ action }) => builtinName(action) === 'synchronize') ||
-    namesInYaml(files, /\bsynchronize(:|\s+\w+=)|module: .*synchronize/);
+  const mirrors = () => mayMirrorFiles(description, files.entries.values());
   const packing = () => import('./synchronize/packing.ts');
-  if (description?.program && synchronizes()) await (await packing()).addSynchronized(files, description.program, warn);
+  if (description?.program && (await mirrors()))
+    await (await packing()).addSynchronized(files, description.program, warn);
   await frontEndOf(program).packNamedFiles?.(files);
   addNamedFiles(files, program, description);
   addReferences(files, program);
-  const uses = moduleUses(description, files.entries.values(), program);
+  const uses = await moduleUses(description, files.entries.values(), program);
   const python = await packPlugins(files, uses, description, program, hasPythonLayer);
   for (const [name, source] of await bridgeSources([...uses, ...python.modules], program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
@@ -209,7 +207,7 @@ export async function gatherFiles(
   return {
     projects,
     entries,
-    originals: synchronizes()
+    originals: (await mirrors())
       ? (await packing()).originalsOf(entries, !hasTaskFiles(program) || namesInYaml(files, /\bpull\b/))
       : undefined,
     runtimes: [...runtimes, ...python.runtimes],

@@ -5,53 +5,70 @@ import { isLiteral, textOf } from '../../engine/written.ts';
 import { localhostNames } from '../../inventory/graph.ts';
 import type { ModuleSearch } from '../../modules/api.ts';
 import type { ModuleUse } from '../../modules/bridge/bundle.ts';
+import { usualTraits } from '../../modules/native.ts';
+import { controllerActions } from '../../playbook/actions/index.ts';
 import type { ProjectDescription, TaskDescription } from '../../playbook/describe.ts';
 import { builtinName } from '../../playbook/model.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { promptRefusal } from '../../run/work/surroundings.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { isWithin, userPath } from '../../utilities/files.ts';
+import type { Value } from '../../values/value.ts';
 import type { Entry } from './archive.ts';
 import { projectFolders, realPath } from './paths.ts';
 
-/** Modules that choose another one by what they find on the host. */
-const helpers = new Map([
-  ['package', ['apt', 'dnf', 'dnf5', 'apk', 'zypper', 'pacman']],
-  ['dnf', ['dnf5']],
-  ['service', ['systemd', 'sysvinit']],
-]);
-const sendsFiles = new Set(['copy', 'template', 'unarchive']);
-const yamlKey = /^[ \t-]*(?:(?:local_)?action: *|module: *)?([a-z][\w.]*)(?=[: \r\n])/gm;
-
-const shortName = ({ action }: TaskDescription) => builtinName(action);
+const yamlKey =
+  /(?:^[ \t-]*|[{,] *(?=[\w.]+:))(?:(?:local_action|action|module): *["']?)?([a-z][\w.]*)(?=[:,}"' \r\n])/gm;
 
 export const runsOnController = ({ connection, delegate = '' }: TaskDescription): boolean =>
   connection === 'local' || localhostNames.includes(delegate);
 
-export const waitsForAnswer = (task: TaskDescription): boolean =>
-  shortName(task) === 'pause' && !['seconds', 'minutes', '_raw_params'].some((name) => task.args.has(name));
+export const waitsForAnswer = ({ action, args }: TaskDescription): boolean =>
+  controllerActions.get(builtinName(action))?.asksUser?.(args) ?? false;
 
-function literalPath({ args }: TaskDescription, ...names: string[]): string | undefined {
-  const value = names.map((name) => args.get(name)).find((found) => found !== undefined);
-  return value !== undefined && isLiteral(value) ? textOf(value) : undefined;
+const literalText = (value: Value | undefined) => (value !== undefined && isLiteral(value) ? textOf(value) : undefined);
+
+const literalPath = ({ args }: TaskDescription, ...names: string[]): string | undefined =>
+  literalText(names.map((name) => args.get(name)).find((found) => found !== undefined));
+
+async function sourceOf(task: TaskDescription): Promise<string | undefined> {
+  if (builtinName(task.action) === 'script') return literalPath(task, '_raw_params', 'cmd')?.split(' ')[0];
+  return literalText((await usualTraits(task.action)).sends?.(task.args));
 }
 
 /** Files that tasks send from an absolute path. */
-export function absoluteSources(tasks: readonly TaskDescription[], program: ProgramOptions): string[] {
-  return tasks.flatMap((task) => {
-    const isRemote = !/^(no|false|)$/i.test(textOf(task.args.get('remote_src') ?? ''));
-    const script = shortName(task) === 'script' ? literalPath(task, '_raw_params', 'cmd')?.split(' ')[0] : undefined;
-    const source = sendsFiles.has(shortName(task)) && !isRemote ? literalPath(task, 'src') : script;
-    return source !== undefined && /^[/~]/.test(source) ? [userPath(source, program)] : [];
-  });
+export async function absoluteSources(tasks: readonly TaskDescription[], program: ProgramOptions): Promise<string[]> {
+  const sources = await Promise.all(tasks.map(sourceOf));
+  return sources.flatMap((source) => (source !== undefined && /^[/~]/.test(source) ? userPath(source, program) : []));
 }
 
 /** Where an include or an action is chosen only while the run goes on, any key of any YAML file may be a module. */
-export function moduleUses(
+function unforeseenNames(project: ProjectDescription | undefined, entries: Iterable<Entry>): Set<string> {
+  const names = new Set<string>();
+  if (project && !project.tasks.some(({ kind, notFollowed }) => kind === 'templated' || notFollowed)) return names;
+  for (const entry of entries) {
+    if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || /\/(meta|\w*vars|defaults)\//.test(entry.path))
+      continue;
+    for (const [, name = ''] of entry.content.toString().matchAll(yamlKey)) names.add(name);
+  }
+  return names;
+}
+
+/** Whether any task may need the owners, modes and times of the user's files. */
+export async function mayMirrorFiles(
+  project: ProjectDescription | undefined,
+  entries: Iterable<Entry>,
+): Promise<boolean> {
+  const names = new Set([...(project?.tasks ?? []).map(({ action }) => action), ...unforeseenNames(project, entries)]);
+  return (await Promise.all(Array.from(names, usualTraits))).some(({ mirrorsFiles }) => mirrorsFiles);
+}
+
+/** The modules that tasks may run, and those that these may hand over to. */
+export async function moduleUses(
   project: ProjectDescription | undefined,
   entries: Iterable<Entry>,
   program: ProgramOptions,
-): ModuleUse[] {
+): Promise<ModuleUse[]> {
   const tasks = project?.tasks ?? [];
   const uses = tasks
     .filter(({ kind }) => kind === 'module')
@@ -60,16 +77,13 @@ export function moduleUses(
     folders: project?.folders ?? playbookFolders(program),
     collections: [...new Set(tasks.flatMap(({ search }) => search.collections))],
   };
-  const names = new Set(['setup', ...frontEndOf(program).modules]);
-  if (!project || tasks.some(({ kind, notFollowed }) => kind === 'templated' || notFollowed)) {
-    for (const entry of entries) {
-      if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || /\/(meta|\w*vars|defaults)\//.test(entry.path))
-        continue;
-      for (const [, name = ''] of entry.content.toString().matchAll(yamlKey)) names.add(name);
-    }
-  }
+  const names = new Set(['setup', ...frontEndOf(program).modules, ...unforeseenNames(project, entries)]);
   const all = [...uses, ...Array.from(names, (name) => ({ name, search: anywhere }))];
-  return all.flatMap((use) => [use, ...(helpers.get(builtinName(use.name)) ?? []).map((name) => ({ ...use, name }))]);
+  async function withHelpers(use: ModuleUse): Promise<ModuleUse[]> {
+    const { standsFor = [] } = await usualTraits(use.name);
+    return [use, ...standsFor.map((name) => ({ ...use, name }))];
+  }
+  return (await Promise.all(all.map(withHelpers))).flat();
 }
 
 /** A file written on the controller outside the project would vanish with the executor. */

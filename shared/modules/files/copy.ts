@@ -10,7 +10,7 @@ import { copyFolder, withSourceMode } from './copy-folder.ts';
 import { copyWithinHost } from './copy-remote.ts';
 import { contentOf, readContent } from './support/content.ts';
 import { placeContent, placementOptions } from './support/place.ts';
-import { findSource } from './support/source.ts';
+import { findSource, sourceUnlessRemote } from './support/source.ts';
 
 function bytesOf(content: Value): Buffer {
   if (content instanceof Uint8Array) return Buffer.from(content);
@@ -20,6 +20,7 @@ function bytesOf(content: Value): Buffer {
 export const copy = defineModule({
   name: 'ansible.legacy.copy',
   writesFile: true,
+  sends: sourceUnlessRemote,
   needsController: (args) => parseBoolean(args.get('remote_src')) !== true,
   loginPaths: (args) => (args.get('remote_src') ? [] : ['dest']),
   unquoted: ['content'],

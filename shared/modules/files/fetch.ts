@@ -106,10 +106,9 @@ export const fetch = defineAction({
   downloads: () => true,
   needsController: true,
   options,
-  supportsCheckMode: true,
+  skippedWith: { msg: 'check mode not (yet) supported for this module' },
   async run(args, context) {
     const { src, dest } = args;
-    if (context.checkMode) return { skipped: true, msg: 'check mode not (yet) supported for this module' };
     if (src === undefined || dest === undefined) throw new ModuleFailure('src and dest are required');
     const query = { path: src, checksums: ['sha1'], probes: { absence: absenceProbe } } as const;
     const source = (await inspect(context.target, { paths: [query] })).at(src);

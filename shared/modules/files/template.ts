@@ -6,13 +6,14 @@ import { defineModule } from '../define.ts';
 import { withSourceMode } from './copy-folder.ts';
 import { contentOf } from './support/content.ts';
 import { placeContent, placementOptions } from './support/place.ts';
-import { findSource } from './support/source.ts';
+import { findSource, sourceUnlessRemote } from './support/source.ts';
 
 const newlines = new Set(['\n', '\r', '\r\n']);
 
 export const template = defineModule({
   name: 'ansible.legacy.copy',
   writesFile: true,
+  sends: sourceUnlessRemote,
   needsController: true,
   options: {
     ...placementOptions,

@@ -22,7 +22,7 @@ import { defineModule } from '../define.ts';
 import { downloadInto, roomyFolder } from '../network/download.ts';
 import { type Tools, toolProbes, type Unpacking, unpackerFor, unpackingFailure } from './archives.ts';
 import { readContent } from './support/content.ts';
-import { findSource } from './support/source.ts';
+import { findSource, sourceUnlessRemote } from './support/source.ts';
 
 const options = {
   ...permissionOptions,
@@ -132,6 +132,7 @@ const native = defineModule({
   loginPaths: () => ['dest', 'creates'],
   name,
   writesFile: true,
+  sends: sourceUnlessRemote,
   needsController: (args) => parseBoolean(args.get('remote_src')) !== true,
   options,
   mutuallyExclusive: [['include', 'exclude']],

@@ -1,3 +1,4 @@
+import { decodeCharset } from '../../formats/encodings.ts';
 import { JsonError, parseJson } from '../../formats/json.ts';
 import { converge } from '../../host/converge.ts';
 import { ModuleFailure } from '../../host/failure.ts';
@@ -6,7 +7,7 @@ import { baseName, joinPath } from '../../host/files/names.ts';
 import { permissionOptions } from '../../host/files/permissions.ts';
 import type { Plan } from '../../host/plan.ts';
 import { type Script, sh } from '../../transport/script.ts';
-import { decodeText, encodeText } from '../../utilities/bytes.ts';
+import { encodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import { pyStr } from '../../values/text.ts';
 import { isDict, parseBoolean, typeName, type Value } from '../../values/value.ts';
@@ -85,21 +86,17 @@ async function payloadOf(args: Arguments, context: ModuleContext): Promise<Pick<
   return { body: file, contentType: contentType ?? formType };
 }
 
-function textOf(response: Response): string {
+function textOf(response: Response): Promise<string> {
   const charset = /charset="?([\w-]+)/i.exec(headerOf(response, 'content-type') ?? '')?.[1] ?? 'utf-8';
-  try {
-    return /^utf-?8$/i.test(charset) ? decodeText(response.body) : new TextDecoder(charset).decode(response.body);
-  } catch {
-    return decodeText(response.body);
-  }
+  return decodeCharset(response.body, charset);
 }
 
 const isJson = (response: Response) =>
   /^[^/;]+\/([^;]*\+)?(json|javascript)\s*(;|,|$)/i.test(headerOf(response, 'content-type') ?? '');
 
-function jsonOf(response: Response): Value | undefined {
+function jsonOf(text: string): Value | undefined {
   try {
-    return isJson(response) ? parseJson(textOf(response)) : undefined;
+    return parseJson(text);
   } catch (error) {
     if (error instanceof JsonError) return undefined;
     throw error;
@@ -109,22 +106,23 @@ function jsonOf(response: Response): Value | undefined {
 /** A server's header must not pass for one of the fields that steer a run. */
 const steeringField = /^(_?ansible_.*|failed|changed|skipped|unreachable|rc|warnings|deprecations|exception|results)$/;
 
-function describeResponse(response: Response, returnsContent: boolean): PlainObject {
+async function describeResponse(response: Response, returnsContent: boolean): Promise<PlainObject> {
   const { url, status, redirected, cookies, message } = response;
   const headers = response.headers
     .map(([name]) => [name.replaceAll('-', '_'), headerOf(response, name) ?? ''] as const)
     .filter(([field]) => !steeringField.test(field));
   const location = headerOf(response, 'location');
+  const text = returnsContent || isJson(response) ? await textOf(response) : '';
   return {
     ...Object.fromEntries(headers),
-    content: returnsContent ? textOf(response) : undefined,
+    content: returnsContent ? text : undefined,
     redirected,
     url,
     status,
     location: location && (resolveUrl(location, url)?.href ?? location),
     ...(isSuccess(response) && { cookies_string: cookieText(cookies), cookies: new Map(cookies) }),
     msg: message,
-    json: jsonOf(response),
+    json: isJson(response) ? jsonOf(text) : undefined,
   };
 }
 
@@ -135,7 +133,7 @@ async function call(args: Arguments, request: Request, context: ModuleContext, k
   if (keepIn && (args.return_content || isJson(response))) {
     response = { ...response, body: (await context.target.read(sh`cat ${keepIn}/body`)).stdout };
   }
-  const fields = { ...describeResponse(response, args.return_content), elapsed };
+  const fields = { ...(await describeResponse(response, args.return_content)), elapsed };
   if (args.status_code.includes(response.status ?? 200)) return { response, fields };
   const expected = `[${args.status_code.join(', ')}]`;
   throw new ModuleFailure(`Status code was ${response.status} and not ${expected}: ${response.message}`, fields);
@@ -175,9 +173,8 @@ export const uri = defineAction({
     args.has('src') ? parseBoolean(args.get('remote_src')) !== true : args.get('body_format') === 'form-multipart',
   options,
   mutuallyExclusive: [['body', 'src']],
-  supportsCheckMode: true,
+  skippedWith: { msg: 'This action (uri) does not support check mode.' },
   async run(args, context) {
-    if (context.checkMode) return { skipped: true, msg: 'This action (uri) does not support check mode.' };
     const reason = await reasonToSkip(args, context);
     if (reason) return { stdout: reason, stdout_lines: [reason] };
     const request = { url: args.url, method: args.method.toUpperCase(), ...(await payloadOf(args, context)) };

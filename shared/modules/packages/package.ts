@@ -23,7 +23,7 @@ const withoutUse = (args: Dict): Dict => new Map([...args].filter(([name]) => na
 
 /** Hands the task, with its `async` if it has one, to the module of the host's package manager. */
 export const anyPackage: Module = {
-  traits: { readsAhead: true, needsController: true },
+  traits: { readsAhead: true, needsController: true, standsFor: ['apt', 'dnf', 'dnf5', 'apk', 'zypper', 'pacman'] },
   async run(args, context) {
     const manager = await managerFor(args, context);
     if (communityManagers.has(manager)) return context.runModule(`community.general.${manager}`, withoutUse(args));

@@ -1,7 +1,7 @@
 // The task's arguments, and the rsync command that they stand for.
 import { flag } from '../../host/commands.ts';
+import type { Report } from '../../host/plan.ts';
 import { quoteWord, splitWords } from '../../utilities/words.ts';
-import type { PlainObject } from '../../values/plain.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 
 export const synchronizeOptions = {
@@ -43,13 +43,13 @@ export const outputFormat = `--out-format=${changedMark}%i %n%L`;
 const partsOfArchive = ['recursive', 'links', 'perms', 'times', 'owner', 'group'] as const;
 
 /** The options that say what is transferred, in the order in which Ansible gives them. `rsync_opts` come later, and win. */
-export function transferWords(args: SynchronizeArguments, checkMode: boolean): string[] {
+export function transferWords(args: SynchronizeArguments, isDryRun: boolean): string[] {
   const parts = partsOfArchive.filter((part) => args[part] === !args.archive);
   return [
     ...(args.delay_updates ? ['--delay-updates', '-F'] : []),
     ...flag('--compress', args.compress),
     ...flag(`--timeout=${args.rsync_timeout}`, args.rsync_timeout > 0),
-    ...flag('--dry-run', checkMode),
+    ...flag('--dry-run', isDryRun),
     ...flag('--delete-after', args.delete),
     ...flag('--existing', args.existing_only),
     ...flag('--checksum', args.checksum),
@@ -70,9 +70,9 @@ export const usersWords = ({ rsync_opts = [], partial, link_dest = [] }: Synchro
 export const shownCommand = (words: readonly string[]): string =>
   words.map((word) => word.replace(/(?<=^--[\w-]+=).+|^[^-].*/s, quoteWord)).join(' ');
 
-export function reportOf(output: string, changed: boolean, cmd: string, diffMode: boolean): PlainObject {
+export function reportOf(output: string, changed: boolean, cmd: string): Report {
   const stdout_lines = output.split('\n').filter((line) => line !== '');
-  return { changed, msg: output, rc: 0, cmd, stdout_lines, diff: diffMode ? { prepared: output } : undefined };
+  return { changed, result: { msg: output, rc: 0, cmd, stdout_lines }, diff: () => ({ prepared: output }) };
 }
 
 /** As in `user@host:path`. */

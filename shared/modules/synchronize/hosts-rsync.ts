@@ -2,12 +2,12 @@
 import { flag, option } from '../../host/commands.ts';
 import { expandWords } from '../../host/expansion.ts';
 import { ModuleFailure } from '../../host/failure.ts';
+import type { Report } from '../../host/plan.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
 import { localConnection } from '../../transport/kinds.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { quoteWord } from '../../utilities/words.ts';
-import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';
 import type { Logins } from '../logins.ts';
 import { unsupported } from './api.ts';
@@ -24,7 +24,11 @@ import {
 import { loginFor } from './host-end.ts';
 
 /** `src` and `dest` as rsync gets them. */
-export type RsyncCall = SynchronizeArguments & { readonly src: string; readonly dest: string };
+export type RsyncCall = SynchronizeArguments & {
+  readonly src: string;
+  readonly dest: string;
+  readonly isDryRun: boolean;
+};
 
 const knownHosts = '$DROVER_TMP/rsync-hosts';
 
@@ -43,7 +47,7 @@ async function run(
   const program = String((await context.variable('ansible_rsync_path')) ?? 'rsync');
   const words = [
     program,
-    ...transferWords(call, context.checkMode),
+    ...transferWords(call, call.isDryRun),
     ...wayWords,
     ...usersWords(call),
     outputFormat,
@@ -53,17 +57,17 @@ async function run(
   const { prelude, words: expanded } = expandWords(words);
   const trusting = hostKeys === undefined ? sh`` : sh`printf '%s\\n' ${hostKeys} >>"$DROVER_TMP/rsync-hosts"`;
   const script = sh`${trusting}\n${prelude}\n${expanded}`;
-  const reply = await (context.checkMode ? target.read(script, { ownPipes: true }) : target.change(script));
+  const reply = await (call.isDryRun ? target.read(script, { ownPipes: true }) : target.change(script));
   const [output, cmd] = [decodeText(reply.stdout), shownCommand(words)];
   if (reply.rc !== 0) throw new ModuleFailure(decodeText(reply.stderr), { rc: reply.rc, cmd });
   const changed = call.link_dest?.length ? !output.includes(`${changedMark}.`) : output.includes(changedMark);
-  return reportOf(output.replaceAll(changedMark, ''), changed, cmd, context.diffMode);
+  return reportOf(output.replaceAll(changedMark, ''), changed, cmd);
 }
 
 const pathOption = (path: string | undefined) => flag(`--rsync-path=${path}`, Boolean(path));
 
 /** Both paths are on the machine that the task runs on. */
-export const rsyncInPlace = (call: RsyncCall, context: ModuleContext): Promise<PlainObject> =>
+export const rsyncInPlace = (call: RsyncCall, context: ModuleContext): Promise<Report> =>
   run(call, { words: pathOption(call.rsync_path) }, context);
 
 /** If sshd keeps its keys elsewhere, the host asks its own server for them. */

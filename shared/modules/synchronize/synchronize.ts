@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
+import { converge } from '../../host/converge.ts';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
 import { withoutTrailingSlash } from '../../host/files/names.ts';
+import type { Report } from '../../host/plan.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { refuseLeftOut, refuseUnknown } from '../../utilities/left-out.ts';
-import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
 import type { Logins } from '../logins.ts';
@@ -59,11 +60,7 @@ async function openHostEnd(call: RsyncCall, own: ConnectionSettings, options: Rs
 }
 
 /** `host` is undefined if that end is on the controller too. */
-async function transferHere(
-  call: RsyncCall,
-  host: ConnectionSettings | undefined,
-  setting: Setting,
-): Promise<PlainObject> {
+async function transferHere(call: RsyncCall, host: ConnectionSettings | undefined, setting: Setting): Promise<Report> {
   const { context, disk } = setting;
   const named = [call.src, call.dest].find((path) => /^[^/]*:/.test(path));
   if (named) throw new NeedsRsync(`a path that names a host or an rsync daemon (${named})`);
@@ -73,7 +70,7 @@ async function transferHere(
     if (disk.entryAt(file) ?? refuseAbsence(file, disk)) return controller.textOf(file);
     throw rsyncFailure(Status.fileSystem, `failed to open the file of rules ${path}: No such file or directory`);
   }
-  const words = [...transferWords(call, context.checkMode), ...usersWords(call)];
+  const words = [...transferWords(call, call.isDryRun), ...usersWords(call)];
   const options = parseOptions(words, readRules);
 
   const isPull = call.mode === 'pull';
@@ -96,7 +93,7 @@ async function transferHere(
   try {
     const lines = await transferFiles(transfer, context);
     const changed = lines.some((line) => /^([<>c.][fdL].{9}|\*deleting {2}) /.test(line));
-    return reportOf(lines.map((line) => `${line}\n`).join(''), changed, cmd, context.diffMode);
+    return reportOf(lines.map((line) => `${line}\n`).join(''), changed, cmd);
   } catch (error) {
     throw error instanceof ModuleFailure ? new ModuleFailure(error.message, { ...error.fields, cmd }) : error;
   }
@@ -111,13 +108,43 @@ async function whereaboutsOf({ variable, files }: ModuleContext): Promise<Wherea
   };
 }
 
+async function transferBySomeWay(call: RsyncCall, context: ModuleContext, logins: Logins): Promise<Report> {
+  const setting = {
+    context,
+    logins,
+    disk: replacedDisk() ?? ownDisk,
+    whereabouts: await whereaboutsOf(context),
+  };
+  const { delegate, inUse } = logins;
+  const host = await logins.ownConnection();
+  const found = (path: string) => (/^[~/]|:/.test(path) ? path : localPath(path, setting));
+  const near = call.mode === 'pull' ? 'dest' : 'src';
+  const inPlace = () => rsyncInPlace({ ...call, src: found(call.src), dest: found(call.dest) }, context);
+  const withNearEnd = () => ({ ...call, [near]: found(call[near]) });
+  if (inUse.connection.kind !== 'local' && delegate !== undefined) {
+    const isOwnHost = delegate === context.host || delegate === host.host;
+    return isOwnHost ? inPlace() : rsyncFromDelegate(withNearEnd(), host, context, logins);
+  }
+  const isLocal = host.kind === 'local';
+  // The controller's own process cannot become another account.
+  const account = isLocal ? setting.disk.account() : undefined;
+  if (account && inUse.become && account.users.get(inUse.become.user) !== account.uid) return inPlace();
+  try {
+    return await transferHere(call, isLocal ? undefined : host, setting);
+  } catch (error) {
+    if (!(error instanceof NeedsRsync) || setting.disk !== ownDisk) throw error;
+    return isLocal ? inPlace() : rsyncFromController(withNearEnd(), host, context, logins, error.what);
+  }
+}
+
 export const synchronize = defineAction({
   name: 'ansible.posix.synchronize',
   options: synchronizeOptions,
   downloads: (args, isDelegated) => args.get('mode') === 'pull' && !isDelegated,
+  mirrorsFiles: true,
   needsController: true,
   supportsCheckMode: true,
-  async run({ src, dest, ...rest }, context) {
+  run({ src, dest, ...rest }, context) {
     if (src === undefined || dest === undefined)
       throw new ModuleFailure('synchronize requires both src and dest parameters are set');
     // As from a variable that was left empty. With `delete`, a guess at what was meant could cost a whole folder.
@@ -125,32 +152,7 @@ export const synchronize = defineAction({
       throw new ModuleFailure(`The ${src === '' ? 'src' : 'dest'} of synchronize is empty.`);
     const { logins } = context;
     if (!logins) throw new ModuleFailure('synchronize can only be a task of its own.');
-    const call = { ...rest, src, dest };
-    const setting = {
-      context,
-      logins,
-      disk: replacedDisk() ?? ownDisk,
-      whereabouts: await whereaboutsOf(context),
-    };
-    const { delegate, inUse } = logins;
-    const host = await logins.ownConnection();
-    const found = (path: string) => (/^[~/]|:/.test(path) ? path : localPath(path, setting));
-    const near = call.mode === 'pull' ? 'dest' : 'src';
-    const inPlace = () => rsyncInPlace({ ...call, src: found(src), dest: found(dest) }, context);
-    const withNearEnd = () => ({ ...call, [near]: found(call[near]) });
-    if (inUse.connection.kind !== 'local' && delegate !== undefined) {
-      const isOwnHost = delegate === context.host || delegate === host.host;
-      return isOwnHost ? inPlace() : rsyncFromDelegate(withNearEnd(), host, context, logins);
-    }
-    const isLocal = host.kind === 'local';
-    // The controller's own process cannot become another account.
-    const account = isLocal ? setting.disk.account() : undefined;
-    if (account && inUse.become && account.users.get(inUse.become.user) !== account.uid) return inPlace();
-    try {
-      return await transferHere(call, isLocal ? undefined : host, setting);
-    } catch (error) {
-      if (!(error instanceof NeedsRsync) || setting.disk !== ownDisk) throw error;
-      return isLocal ? inPlace() : rsyncFromController(withNearEnd(), host, context, logins, error.what);
-    }
+    const transfer = (isDryRun: boolean) => transferBySomeWay({ ...rest, src, dest, isDryRun }, context, logins);
+    return converge(() => ({ action: () => transfer(false), preview: () => transfer(true) }), context);
   },
 });

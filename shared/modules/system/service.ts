@@ -32,7 +32,7 @@ function byManager(manager: string, args: Dict, context: ModuleContext): Promise
 
 /** Hands the task to the module of the host's service manager. */
 export const service: Module = {
-  traits: { readsAhead: true },
+  traits: { readsAhead: true, standsFor: ['systemd', 'sysvinit'] },
   async run(given, context) {
     const use = pyStr(given.get('use') ?? 'auto').toLowerCase();
     const args = without(given, ['use']);

@@ -12,9 +12,8 @@ export const waitForConnection = defineAction({
     sleep: { type: 'int', default: 1 },
     timeout: { type: 'int', default: 600 },
   },
-  supportsCheckMode: true,
+  skippedWith: {},
   async run({ connect_timeout, delay, sleep, timeout }, context) {
-    if (context.checkMode) return { skipped: true };
     const start = context.now();
     if (delay > 0) await context.sleep(delay);
     // A connection from before proves nothing about a new login.

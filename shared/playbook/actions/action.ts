@@ -49,5 +49,13 @@ export interface ControllerAction {
   readonly options?: Options;
   /** It runs for the first host only. */
   readonly firstHostOnly?: boolean;
+  /** It gives a result and sets the host's own variables, and does nothing else. */
+  readonly onlyComputes?: boolean;
+  /** The keywords for reaching a host are not even evaluated for it. */
+  readonly ignoresAccess?: boolean;
+  /** The variables that it sets. The arguments are as written. */
+  sets?(args: Dict): string[];
+  /** Whether it waits for the user's answer. The arguments are as written. */
+  asksUser?(args: Dict): boolean;
   run(call: ActionCall): Effects | Promise<Effects>;
 }

@@ -43,6 +43,7 @@ function conditionsIn({ task, site }: TaskContext, evaluation: Evaluation, that:
 export const assert: ControllerAction = {
   options,
   keepsWritten: ['that'],
+  onlyComputes: true,
   async run({ context, scope, args }) {
     const { that, fail_msg, success_msg, quiet } = parseArguments('assert', { options }, args);
     for (const [name, message] of Object.entries({ fail_msg, success_msg })) {

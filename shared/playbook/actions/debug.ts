@@ -40,6 +40,7 @@ function evaluateVar({ task, site }: TaskContext, evaluation: Evaluation, source
 
 export const debug: ControllerAction = {
   options: spec.options,
+  onlyComputes: true,
   async run({ context, scope, args }) {
     const { var: expression, verbosity } = parseArguments('debug', spec, args);
     if (verbosity > context.project.options.settings.verbosity) {

@@ -19,6 +19,7 @@ export function chooseInclusion(task: Task, args: Dict): Inclusion {
 /** `include_tasks` and `include_role`: chooses what to include. The run asks for its tasks afterwards. */
 export const include: ControllerAction = {
   keepsWritten: ['apply'],
+  ignoresAccess: true,
   run({ context: { task }, args }) {
     const fields = isRoleInclude(task)
       ? { include_args: withoutApply(args) }

@@ -12,6 +12,7 @@ async function resetConnection({ context, scope, prepared }: ActionCall): Promis
 
 /** The run carries out every other action. */
 export const meta: ControllerAction = {
+  ignoresAccess: true,
   async run(call) {
     const { task } = call.context;
     const action = metaActionOf(task);

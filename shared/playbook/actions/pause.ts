@@ -22,6 +22,7 @@ function localTime(time: number): string {
 export const pause: ControllerAction = {
   options: spec.options,
   firstHostOnly: true,
+  asksUser: (args) => !['seconds', 'minutes', '_raw_params'].some((name) => args.has(name)),
   async run({ context: { surroundings, run }, args, prepared: { timeout } }) {
     const { echo, minutes, seconds, prompt } = parseArguments('pause', spec, args);
     const duration = minutes === undefined ? seconds && Math.trunc(seconds) : Math.trunc(minutes) * 60;

@@ -1,3 +1,4 @@
+import { textOf } from '../../engine/written.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, parseBoolean, type Value } from '../../values/value.ts';
 import { invalidVariableName, isVariableName } from '../load/keywords.ts';
@@ -7,9 +8,13 @@ export function checkVariableNames(variables: Dict): void {
   for (const name of variables.keys()) if (!isVariableName(name)) throw new DroverError(invalidVariableName(name));
 }
 
+const variablesIn = (args: Dict): Dict => new Map([...args].filter(([name]) => name !== 'cacheable'));
+
 export const setFact: ControllerAction = {
+  onlyComputes: true,
+  sets: (args) => [...variablesIn(args).keys()].map(textOf),
   run({ args }) {
-    const variables = new Map([...args].filter(([name]) => name !== 'cacheable'));
+    const variables = variablesIn(args);
     const cacheable = parseBoolean(args.get('cacheable') ?? false);
     if (cacheable === undefined) throw new DroverError('"cacheable" must be true or false.');
     if (variables.size === 0) {

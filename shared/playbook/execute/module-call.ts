@@ -4,6 +4,7 @@ import { isSet } from '../../engine/result.ts';
 import { listOf, textOf } from '../../engine/written.ts';
 import type { ModuleContext, ModuleSearch } from '../../modules/api.ts';
 import type { Logins } from '../../modules/logins.ts';
+import { usualTraits } from '../../modules/native.ts';
 import type { Scope } from '../../template/api.ts';
 import { encodeText } from '../../utilities/bytes.ts';
 import { memoized } from '../../utilities/cache.ts';
@@ -45,8 +46,8 @@ export function moduleContext(
     const found = project.findModule(name, modulesIn(task.search));
     if (!found) throw unknownAction(name, task.written);
     // Only the modules that stand for another take that one's defaults.
-    const standsIn = /(^|\.)(package|service)$/.test(task.action);
-    const defaults = standsIn
+    const { standsFor } = await usualTraits(task.action);
+    const defaults = standsFor
       ? await context.evaluate(scope, (evaluation) => defaultArguments(project, task, name, evaluation))
       : [];
     return found.module.run(

@@ -7,7 +7,7 @@ import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Handling, Prepared } from '../actions/action.ts';
 import { controllerActions } from '../actions/index.ts';
-import { isDynamicInclude, unknownAction } from '../load/action-names.ts';
+import { unknownAction } from '../load/action-names.ts';
 import { roleFlag, roleFlags } from '../load/include-arguments.ts';
 import { builtinName, type Condition } from '../model.ts';
 import { isReplaced } from '../plugins/declared.ts';
@@ -56,7 +56,7 @@ function chooseWork(context: TaskContext, action: string, evaluation: Evaluation
   const controllerAction = controllerActions.get(builtinName(action));
   if (controllerAction && !isReplaced(project, task, action)) {
     // A fault in these fails the task in Ansible, even though it makes no connection.
-    if (!isDynamicInclude(action) && builtinName(action) !== 'meta') readAccess();
+    if (!controllerAction.ignoresAccess) readAccess();
     return { kind: 'controller', action: controllerAction };
   }
   const module = project.findModule(action, task.search);

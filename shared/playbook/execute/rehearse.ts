@@ -2,6 +2,7 @@
 
 import type { Rehearsal, TaskOutline, TaskRun } from '../../engine/api.ts';
 import { undefinedOnFault } from '../../utilities/diagnostic.ts';
+import { controllerActions } from '../actions/index.ts';
 import { isLanguageAction } from '../load/action-names.ts';
 import { builtinName, type Task } from '../model.ts';
 import { namesSetBy } from '../names-set.ts';
@@ -13,12 +14,10 @@ import { firstFalse } from './conditions.ts';
 import { TaskContext } from './context.ts';
 import { runLoop } from './loop.ts';
 
-const computingActions = ['set_fact', 'debug', 'assert'];
-
 async function kindOf(project: Project, task: Task): Promise<TaskOutline['kind']> {
   if (isLanguageAction(task.action)) {
     if (isReplaced(project, task, task.action)) return 'acts';
-    return computingActions.includes(builtinName(task.action)) ? 'computes' : 'steers';
+    return controllerActions.get(builtinName(task.action))?.onlyComputes ? 'computes' : 'steers';
   }
   const found = undefinedOnFault(() => project.findModule(task.action, task.search));
   const { readsAhead, onlyLooks } = found?.how === 'native' && !found.plugin ? await found.traits() : {};

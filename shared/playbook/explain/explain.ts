@@ -10,7 +10,8 @@ import { isDict, isList, sourceText, Template, type Value } from '../../values/v
 import type { Site } from '../environment.ts';
 import { loopControlOf } from '../execute/loop-items.ts';
 import { defaultName, fullName } from '../load/selection.ts';
-import { builtinName, type Task } from '../model.ts';
+import type { Task } from '../model.ts';
+import { factsSetBy } from '../names-set.ts';
 import { loaded } from '../program.ts';
 import type { Explanation, Question, Sight, Upshot } from './api.ts';
 import { needsRun, Rehearsal, type Traced } from './rehearsal.ts';
@@ -101,7 +102,7 @@ export async function explainIn(program: Program, inventory: LiveInventory, ques
   const rehearsal: Rehearsal = new Rehearsal(project, inventory, question, async (task, site) => {
     if (task.gathersFacts) return;
     const sight = await look(site, task);
-    const setsIt = builtinName(task.action) === 'set_fact' && task.args.has(name);
+    const setsIt = factsSetBy(task).includes(name);
     if (!setsIt && mentions(task.written, word)) ofLastUse = sight;
   });
   for (const play of plays) {

@@ -43,6 +43,10 @@ async function answer(request, response) {
     '/local': () => reply(302, { Location: `file://${scratch}` }),
     '/steering': () => reply(200, { Failed: 'true', 'Ansible-Facts': 'x', Status: '500' }),
     '/private': () => (headers.authorization === login ? reply(200, {}, 'members') : challenge()),
+    '/encoded': () => {
+      const [charset, hex] = url.split('?')[1].split('=');
+      reply(200, { 'Content-Type': `text/plain; charset=${charset}` }, Buffer.from(hex, 'hex'));
+    },
     '/processes': () => {
       commandLines = execFileSync('ps', ['-eww', '-o', 'args'], { encoding: 'utf8' });
       reply(200);
@@ -109,6 +113,17 @@ for (const client of ['curl', 'wget']) {
     await run(getUrl, '/zipped', { dest, checksum: `sha256:${createHash('sha256').update('content').digest('hex')}` });
     await run(getUrl, '/named', { dest, tmp_dest: dest });
     assert.deepEqual(readdirSync(dest), ['up.txt', 'zipped']);
+  });
+
+  test(`${client}: uri reads a body in its charset, as Python does`, async () => {
+    for (const [sent, expected] of [
+      ['ISO-8859-1=e980', 'é\x80'],
+      ['windows-1252=e980', 'é€'],
+      ['Shift_JIS=82a0', 'あ'],
+      ['unheard-of=c3a9', 'é'],
+    ]) {
+      assert.equal((await run(uri, `/encoded?${sent}`, { return_content: true })).content, expected, sent);
+    }
   });
 
   test(`${client}: uri follows redirects as it is told`, async () => {

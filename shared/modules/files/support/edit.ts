@@ -21,7 +21,7 @@ import { followedBy, type Plan, precededBy, type Report, type Work, withPreview,
 import type { ByteSource } from '../../../transport/api.ts';
 import { encodeText } from '../../../utilities/bytes.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
-import { type Pieces, shortPieces, totalLength } from '../../../utilities/pieces.ts';
+import { isLongerThan, type Pieces, shortPieces } from '../../../utilities/pieces.ts';
 import { Overrun } from '../../../utilities/watchdog.ts';
 import type { Plain, PlainObject } from '../../../values/plain.ts';
 import { requireCodec } from './encoding.ts';
@@ -92,7 +92,7 @@ const longestHeldText = 4 * 2 ** 20;
 function encoded(text: string | Pieces, codec: Codec): Buffer | ByteSource {
   const pieces = typeof text === 'string' ? [text] : text;
   // Other codecs may start each piece with a byte order mark.
-  if (totalLength(pieces) <= longestHeldText || codec.encode !== encodeText) return codec.encode(wholeText(text));
+  if (codec.encode !== encodeText || !isLongerThan(pieces, longestHeldText)) return codec.encode(wholeText(text));
   let length = 0;
   for (const piece of shortPieces(pieces)) length += encodeText(piece).length;
   return {
