@@ -3,7 +3,7 @@ import { isLiteral, textOf } from '../engine/written.ts';
 import { encode } from '../formats/codec.ts';
 import type { ResolvedModule } from '../modules/api.ts';
 import { cached } from '../utilities/cache.ts';
-import { DroverError, formatPosition, ParseError, type Position } from '../utilities/diagnostic.ts';
+import { DroverError, faultAsValue, formatPosition, ParseError, type Position } from '../utilities/diagnostic.ts';
 import { type Dict, isDict, Template } from '../values/value.ts';
 import { chooseInclusion } from './actions/include.ts';
 import { searchPathOf } from './environment.ts';
@@ -93,8 +93,7 @@ function attempt<T>(work: () => T): T | DroverError {
   try {
     return work();
   } catch (error) {
-    if (error instanceof DroverError) return error;
-    throw error;
+    return faultAsValue(error);
   }
 }
 

@@ -8,7 +8,7 @@ import { synchronizeOptions, transferWords, usersWords } from '../modules/synchr
 import { remoteProgram } from '../modules/synchronize/host-end.ts';
 import { findLocalPath } from '../modules/synchronize/local-path.ts';
 import { parseOptions, type RsyncOptions } from '../modules/synchronize/options.ts';
-import { DroverError, undefinedOnFault } from '../utilities/diagnostic.ts';
+import { type DroverError, faultAsValue, undefinedOnFault } from '../utilities/diagnostic.ts';
 import { isFile } from '../utilities/files.ts';
 import { isDict } from '../values/value.ts';
 import type { TaskDescription } from './describe.ts';
@@ -57,8 +57,7 @@ export function foreseeTransfers({ module, delegate, uses }: TaskDescription, fo
             : findLocalPath(args.src, { role: roles.at(-1)?.path, playbook: play.folder, expand });
         return [{ source, options, ruleFiles }];
       } catch (error) {
-        if (error instanceof DroverError) return [error];
-        throw error;
+        return [faultAsValue(error)];
       }
     });
   });

@@ -3,7 +3,7 @@ import type { PlayPlan, RunView, Surroundings, TaskPlace, TaskPlan } from '../en
 import { isLiteral, listOf, textOf } from '../engine/written.ts';
 import type { Evaluation } from '../template/api.ts';
 import { UndefinedError } from '../template/undefined.ts';
-import { DroverError, ParseError } from '../utilities/diagnostic.ts';
+import { DroverError, ParseError, undefinedOnFault } from '../utilities/diagnostic.ts';
 import { positionOf } from '../values/positions.ts';
 import { type Dict, Template, trusted, type Value } from '../values/value.ts';
 import { controllerActions } from './actions/index.ts';
@@ -11,7 +11,6 @@ import { templarFor } from './environment.ts';
 import { keywordsOf, mayBeHidden, siteOf } from './execute/context.ts';
 import { Keywords, type Resolver, toNumber } from './execute/keywords.ts';
 import { expandLoop } from './execute/loop-items.ts';
-import { tolerantly } from './execute/prepare.ts';
 import { isMetaForAllHosts } from './load/meta-task.ts';
 import { defaultName, fullName } from './load/selection.ts';
 import { asTask, builtinName, type Play, type Task } from './model.ts';
@@ -31,7 +30,7 @@ function resolveName(resolver: Resolver, name: Value): string {
       return error instanceof UndefinedError ? `<< error ${++faults} - ${error.message} >>` : source;
     }
   };
-  const whole = tolerantly(undefined, () => textOf(resolver.resolve(name) ?? ''));
+  const whole = undefinedOnFault(() => textOf(resolver.resolve(name) ?? ''));
   return whole ?? name.source.replace(/\{\{.*?\}\}/gs, resolvePart);
 }
 
@@ -112,7 +111,7 @@ function readTaskPlan(project: Project, task: Task, resolver: Resolver): TaskPla
     firstHostOnly:
       bypassesHostLoop(project, task) ||
       (controllerActions.get(builtinName(task.action))?.firstHostOnly ?? isMetaForAllHosts(task)),
-    anyErrorsFatal: tolerantly(undefined, () => keywords.flag('any_errors_fatal')) ?? settings.anyErrorsFatal,
+    anyErrorsFatal: undefinedOnFault(() => keywords.flag('any_errors_fatal')) ?? settings.anyErrorsFatal,
     throttle: keywords.integer('throttle') ?? 0,
     onlyChecks: task.lineage.keywords.get('check_mode')?.at(-1) === true || undefined,
   };
@@ -132,11 +131,11 @@ export async function planTask(project: Project, place: TaskPlace): Promise<Task
   try {
     return await templar.compute(await scopeInRun(site, templar), (evaluation) => ({
       ...readTaskPlan(project, task, evaluation),
-      items: sharesItems ? tolerantly(undefined, () => expandLoop(task, evaluation)) : undefined,
+      items: sharesItems ? undefinedOnFault(() => expandLoop(task, evaluation)) : undefined,
     }));
   } catch (error) {
     // The task will report a fault in its variables. But it must not start without its `run_once` or `throttle`.
-    const plan = error instanceof DroverError && tolerantly(undefined, () => readTaskPlan(project, task, asWritten));
+    const plan = error instanceof DroverError && undefinedOnFault(() => readTaskPlan(project, task, asWritten));
     if (plan) return plan;
     throw error;
   }

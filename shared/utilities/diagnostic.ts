@@ -71,6 +71,12 @@ export function undefinedOnFault<T>(work: () => T): T | undefined {
   }
 }
 
+/** For a `catch` that keeps a `DroverError`. Any other error is passed on. */
+export function faultAsValue(error: unknown): DroverError {
+  if (error instanceof DroverError) return error;
+  throw error;
+}
+
 /** For options that cannot be used. */
 export const misuse = (cause: string, remedy?: string): DroverError =>
   new DroverError(cause, { remedy, exitCode: ExitCode.usage });

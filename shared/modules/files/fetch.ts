@@ -51,7 +51,7 @@ function obstacleIn({ target, readable, probes }: PathState): string | undefined
   return target?.kind === 'file' ? undefined : 'the remote file is not a regular file, not transferring, ignored';
 }
 
-export async function download(target: Target, src: string, path: string, mode: number): Promise<void> {
+async function receive(target: Target, src: string, path: string, mode: number): Promise<void> {
   let sink: WriteStream | undefined;
   let written: Promise<unknown> = Promise.resolve();
   try {
@@ -72,6 +72,23 @@ export async function download(target: Target, src: string, path: string, mode: 
   }
 }
 
+/** Puts a host's file in place on the controller, whole or not at all. `examine` gets it first, and may refuse it. */
+export async function download<T>(
+  target: Target,
+  { src, dest, mode }: { readonly src: string; readonly dest: string; readonly mode: number },
+  examine: (path: string) => Promise<T>,
+): Promise<T> {
+  const partial = join(dirname(dest), `.drover-${randomUUID()}`);
+  try {
+    await downloadPlaces().run(() => receive(target, src, partial, mode));
+    const found = await examine(partial);
+    renameSync(partial, dest);
+    return found;
+  } finally {
+    rmSync(partial, { force: true });
+  }
+}
+
 async function fetchFile(args: Arguments, source: PathState, context: ModuleContext): Promise<PlainObject> {
   const dest = destinationFor(args, context);
   const names = { file: args.src, dest };
@@ -84,19 +101,13 @@ async function fetchFile(args: Arguments, source: PathState, context: ModuleCont
   if (present && present.sha1 === remote) return { ...names, md5sum: present.md5, checksum: present.sha1 };
 
   mkdirSync(dirname(dest), { recursive: true });
-  const partial = join(dirname(dest), `.drover-${randomUUID()}`);
-  try {
-    await downloadPlaces().run(() =>
-      download(context.target, args.src, partial, (old?.mode ?? (source.target?.mode ?? 0) | 0o600) & 0o777),
-    );
+  const mode = (old?.mode ?? (source.target?.mode ?? 0) | 0o600) & 0o777;
+  return download(context.target, { src: args.src, dest, mode }, async (partial) => {
     const { sha1, md5 } = await checksumsOfFile(partial);
     const result = { ...names, md5sum: md5, remote_md5sum: null, checksum: sha1, remote_checksum: remote };
     if (args.validate_checksum && sha1 !== remote) throw new ModuleFailure('checksum mismatch', result);
-    renameSync(partial, dest);
     return { changed: true, ...result };
-  } finally {
-    rmSync(partial, { force: true });
-  }
+  });
 }
 
 export const fetch = defineAction({

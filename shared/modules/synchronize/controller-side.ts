@@ -16,7 +16,7 @@ import { folderOf, joinPath } from '../../host/files/names.ts';
 import type { ByteSource } from '../../transport/api.ts';
 import { decodeText, encodeText } from '../../utilities/bytes.ts';
 import { refuseLeftOut } from '../../utilities/left-out.ts';
-import { checksumsOfFile, contentOf, streamedFile } from '../files/support/content.ts';
+import { checksumsOfFile, contentOf, largestHeldFile, streamedFile } from '../files/support/content.ts';
 import type { Account, Addition, Adjustment, Changes, Entry, Removal, Side } from './api.ts';
 import type { ControllerDisk } from './controller-disk.ts';
 import { nameIn, pathOf } from './folders.ts';
@@ -27,8 +27,6 @@ export interface Delivery {
   readonly size: number;
   readonly draft: Buffer;
 }
-
-const largestHeldFile = 256 * 1024;
 
 function allows(file: Buffer, access: number): boolean {
   try {

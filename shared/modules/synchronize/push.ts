@@ -6,7 +6,7 @@ import { gzip } from 'node:zlib';
 import type { HostTarget } from '../../host/api.ts';
 import { has, plainEnvironment } from '../../host/commands.ts';
 import { folderOf, inBatches, operand } from '../../host/files/names.ts';
-import { chunksOf, type TarMember, tarArchive } from '../../host/files/tar.ts';
+import { type TarMember, tarArchive } from '../../host/files/tar.ts';
 import { stampOf } from '../../host/files/times.ts';
 import { ask } from '../../host/reading.ts';
 import type { ByteSource } from '../../transport/api.ts';
@@ -14,6 +14,7 @@ import { boundFor } from '../../transport/scratch.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { groupBy, inLoads } from '../../utilities/groups.ts';
+import { bytesIn } from '../files/support/content.ts';
 import { type Addition, type Adjustment, type Changes, type Removal, rsyncFailure, Status } from './api.ts';
 import { nameIn } from './folders.ts';
 
@@ -92,9 +93,7 @@ function stageAll(additions: readonly Addition[], nonce: string): Staged[] {
 
 async function compressed(archive: ByteSource): Promise<Buffer | undefined> {
   if (archive.length < smallestWorthCompressing || archive.length > 2 * mostBytesAtOnce) return undefined;
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of chunksOf(archive)) chunks.push(chunk);
-  const packed = await promisify(gzip)(Buffer.concat(chunks), { level: 1 });
+  const packed = await promisify(gzip)(await bytesIn({ data: archive }), { level: 1 });
   return packed.length < archive.length * 0.9 ? packed : undefined;
 }
 

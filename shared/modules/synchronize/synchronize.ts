@@ -6,6 +6,7 @@ import type { Report } from '../../host/plan.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { refuseLeftOut, refuseUnknown } from '../../utilities/left-out.ts';
+import { joinLines } from '../../utilities/lines.ts';
 import type { ModuleContext } from '../api.ts';
 import { defineAction } from '../define.ts';
 import type { Logins } from '../logins.ts';
@@ -93,7 +94,7 @@ async function transferHere(call: RsyncCall, host: ConnectionSettings | undefine
   try {
     const lines = await transferFiles(transfer, context);
     const changed = lines.some((line) => /^([<>c.][fdL].{9}|\*deleting {2}) /.test(line));
-    return reportOf(lines.map((line) => `${line}\n`).join(''), changed, cmd);
+    return reportOf(joinLines(lines), changed, cmd);
   } catch (error) {
     throw error instanceof ModuleFailure ? new ModuleFailure(error.message, { ...error.fields, cmd }) : error;
   }

@@ -101,4 +101,8 @@ export class TaskContext implements Caller {
   }
 }
 
+/** The evaluated name as Ansible's task object has it: without the role, and empty if none is written. */
+export const ownName = (task: Task, { plan }: TaskRun): string =>
+  task.name === undefined ? '' : plan.name.replace(task.role ? `${task.role.name} : ` : '', '');
+
 export const hostLayerNames = ['facts', 'includedVars', 'variables'] as const;

@@ -1,7 +1,7 @@
 import { emptyDict, listOf, withoutMarks } from '../../engine/written.ts';
 import { toDict } from '../../values/plain.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
-import type { Ending, TaskContext } from './context.ts';
+import { type Ending, ownName, type TaskContext } from './context.ts';
 
 const unsetKeywords = `delegate_facts port remote_user run_once ignore_errors ignore_unreachable debugger become_flags
 become_exe register retries`.split(/\s/);
@@ -27,7 +27,7 @@ export function failedTask({ task, run, project, prepared: last }: TaskContext, 
   const fields: Record<string, Value> = {
     ...Object.fromEntries(unsetKeywords.map((name) => [name, keyword(name)])),
     ...Object.fromEntries(['changed_when', 'failed_when', 'until'].map((name) => [name, [...listOf(keyword(name))]])),
-    name: task.name === undefined ? '' : run.plan.name.replace(task.role ? `${task.role.name} : ` : '', ''),
+    name: ownName(task, run),
     action: task.action,
     _resolved_action: prepared?.work.module?.name ?? task.action,
     args: prepared?.args ?? task.args,

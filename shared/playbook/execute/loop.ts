@@ -3,7 +3,7 @@ import type { LayeredScope } from '../../engine/layers.ts';
 import { isSet, noticeFields, resultOfError } from '../../engine/result.ts';
 import { listOf } from '../../engine/written.ts';
 import { UndefinedError } from '../../template/undefined.ts';
-import { DroverError } from '../../utilities/diagnostic.ts';
+import { DroverError, faultAsValue, undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { toDict } from '../../values/plain.ts';
 import { Revisions } from '../../values/revisions.ts';
 import type { Dict, Value } from '../../values/value.ts';
@@ -13,7 +13,7 @@ import { type BatchedItem, batchItems } from './batch.ts';
 import { firstFalse } from './conditions.ts';
 import { type Ending, hostLayerNames, type TaskContext } from './context.ts';
 import { expandLoop, loopControlOf, loopVariables, readLoopControl } from './loop-items.ts';
-import { readHandling, skippedResult, tolerantly } from './prepare.ts';
+import { readHandling, skippedResult } from './prepare.ts';
 import { shownResult } from './shown-result.ts';
 
 export interface LoopEnding {
@@ -53,7 +53,7 @@ function summarize(items: readonly Ending[]): Ending {
 function endBeforeLoop(context: TaskContext, scope: LayeredScope, error: DroverError): Promise<Ending> {
   return context.evaluate(scope, (evaluation) => {
     const mayBeUnused = error instanceof UndefinedError;
-    const unmet = mayBeUnused && tolerantly(undefined, () => firstFalse(evaluation, context.task.lineage.when));
+    const unmet = mayBeUnused && undefinedOnFault(() => firstFalse(evaluation, context.task.lineage.when));
     return { ...readHandling(context, evaluation), result: unmet ? skippedResult(unmet) : resultOfError(error) };
   });
 }
@@ -104,10 +104,7 @@ export async function runLoop(context: TaskContext, base: LayeredScope): Promise
       items: run.plan.items ?? expandLoop(task, evaluation),
       control: readLoopControl(task, evaluation),
     }))
-    .catch((error: unknown) => {
-      if (error instanceof DroverError) return error;
-      throw error;
-    });
+    .catch(faultAsValue);
   if (expanded instanceof DroverError) return { whole: await endBeforeLoop(context, base, expanded) };
   const { items, control } = expanded;
   if (items.length === 0) {

@@ -1,7 +1,7 @@
 import { listOf, textOf, withoutMarks } from '../../engine/written.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
-import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { DroverError, type Position, undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { underTaskTimeout } from '../../utilities/watchdog.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
@@ -22,22 +22,12 @@ export const skippedResult = ({ value }: Condition): Dict =>
     false_condition: withoutMarks(value),
   });
 
-/** A keyword that cannot be evaluated counts as `fallback`, so that the first fault is the one reported. */
-export function tolerantly<T>(fallback: T, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof DroverError) return fallback;
-    throw error;
-  }
-}
-
-/** For a task that fails or is skipped before it is prepared. */
+/** For a task that fails or is skipped before it is prepared. Faults are passed over, so that the first is reported. */
 export function readHandling({ task, project }: TaskContext, evaluation: Evaluation): Handling {
   const keywords = keywordsOf(task, evaluation);
   return {
-    noLog: tolerantly(true, () => keywords.flag('no_log') ?? project.options.settings.noLog),
-    ignoreErrors: tolerantly(false, () => keywords.flag('ignore_errors')),
+    noLog: undefinedOnFault(() => keywords.flag('no_log') ?? project.options.settings.noLog) ?? true,
+    ignoreErrors: undefinedOnFault(() => keywords.flag('ignore_errors')),
   };
 }
 

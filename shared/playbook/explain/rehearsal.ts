@@ -9,7 +9,7 @@ import { emptyDict, listOf } from '../../engine/written.ts';
 import type { LiveInventory } from '../../inventory/inventory.ts';
 import type { Evaluation, Scope } from '../../template/api.ts';
 import { AllVariables } from '../../template/lazy-dict.ts';
-import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import { DroverError, faultAsValue, type Position } from '../../utilities/diagnostic.ts';
 import { overlayVariables } from '../../values/merge.ts';
 import { noteMerge } from '../../values/merge-trace.ts';
 import { positionOf, recordPositions } from '../../values/positions.ts';
@@ -133,10 +133,7 @@ export class Rehearsal {
 
   private async traced<T>(site: Site, scope: LayeredScope, work: () => Promise<T>): Promise<Traced<T>> {
     this.reads = new Map();
-    const outcome = await work().catch((error: unknown) => {
-      if (error instanceof DroverError) return error;
-      throw error;
-    });
+    const outcome = await work().catch(faultAsValue);
     const asked = [...this.reads.values()];
     const read = asked.map(({ host, name }) => this.variable(site, scope, name, host));
     const isUnsettled = (variable: Variable, index: number) =>

@@ -2,7 +2,7 @@ import type { Destination } from '../../engine/module-context.ts';
 import { textOf } from '../../engine/written.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { Prepared } from '../actions/action.ts';
-import type { TaskContext } from '../execute/context.ts';
+import { ownName, type TaskContext } from '../execute/context.ts';
 import { takesFreeText } from '../load/action.ts';
 
 // What drover_action.py builds Ansible's objects from. Fields in snake case become attributes of those.
@@ -30,7 +30,7 @@ function taskFields({ task, run }: TaskContext, prepared: Prepared, { options }:
   return {
     action: task.action,
     args,
-    name: task.name === undefined ? '' : run.plan.name.replace(task.role ? `${task.role.name} : ` : '', ''),
+    name: ownName(task, run),
     async_val: whole(prepared.asyncSeconds),
     poll: whole(prepared.pollSeconds),
     timeout: whole(prepared.timeout),

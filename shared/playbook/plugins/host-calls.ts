@@ -1,6 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import { renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import type { LayeredScope } from '../../engine/layers.ts';
 import type { Destination } from '../../engine/module-context.ts';
 import { withLines } from '../../engine/result.ts';
@@ -112,17 +109,13 @@ export class HostCalls {
   async fetch(source: string, given: string, isScratch: boolean, account: Value): Promise<null> {
     const { target, files } = this.reach(account);
     const path = isScratch ? given : files.forWriting(given);
-    const partial = join(dirname(path), `.drover-${randomUUID()}`);
     try {
-      await download(target, source, partial, isScratch ? 0o600 : 0o666);
-      renameSync(partial, path);
+      return await download(target, { src: source, dest: path, mode: isScratch ? 0o600 : 0o666 }, async () => null);
     } catch (error) {
-      rmSync(partial, { force: true });
       if (error instanceof Error && 'syscall' in error)
         throw new DroverError(`failed to fetch ${source}: ${describeError(error)}`);
       throw error;
     }
-    return null;
   }
 
   async reset(): Promise<null> {

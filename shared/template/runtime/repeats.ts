@@ -1,6 +1,7 @@
 // A template that goes through `hostvars` takes as long as there are hosts, and most give every host the same.
 // Its result stands for another host's if each variable that it read is the very same there, and it did nothing else.
 import { types } from 'node:util';
+import { memoized } from '../../utilities/cache.ts';
 import { isList, Tuple, type Value } from '../../values/value.ts';
 import type { Scope } from '../api.ts';
 import type { Evaluator, LoadedTemplate } from './api.ts';
@@ -11,7 +12,7 @@ interface Rendering {
 }
 
 /** By `hostvars`, which is a new object whenever what it holds may have changed. */
-const renderings = new WeakMap<object, Map<LoadedTemplate['body'], Rendering>>();
+const renderingsFor = memoized((_hostvars: object) => new Map<LoadedTemplate['body'], Rendering>());
 
 const isScalar = (value: Value): boolean => typeof value !== 'object' || value === null;
 
@@ -26,8 +27,7 @@ export function renderOrRepeat(evaluator: Evaluator, { body }: LoadedTemplate, r
   const { scope, session } = evaluator;
   const hostvars = scope.get('hostvars');
   if (typeof hostvars !== 'object' || hostvars === null) return render(scope);
-  const known = renderings.get(hostvars) ?? new Map<LoadedTemplate['body'], Rendering>();
-  renderings.set(hostvars, known);
+  const known = renderingsFor(hostvars);
   const earlier = known.get(body);
   if (earlier?.reads.every(([name, stored]) => scope.get(name) === stored)) return copyOf(earlier.result) ?? null;
   const reads = new Map<string, Value | undefined>();

@@ -4,6 +4,7 @@ import { ModuleFailure } from '../../../host/failure.ts';
 import { chunksOf } from '../../../host/files/tar.ts';
 import type { ByteSource } from '../../../transport/api.ts';
 import { fileReadPlaces } from '../../../utilities/descriptors.ts';
+import { fileVersion } from '../../../utilities/files.ts';
 import type { ControllerFiles } from '../../api.ts';
 
 /** Bytes on the controller, with their checksums. */
@@ -44,7 +45,7 @@ export async function checksumsOfFile(path: string | Buffer): Promise<{ sha1: st
   return { sha1: sha1.digest('hex'), md5: md5.digest('hex') };
 }
 
-const largestHeldFile = 256 * 1024;
+export const largestHeldFile = 256 * 1024;
 const mostHeldBytes = 32 * 1024 * 1024;
 const mostRememberedFiles = 100_000;
 
@@ -63,8 +64,9 @@ async function load(path: string, length: number): Promise<Content> {
 }
 
 function plainContent(path: string): Promise<Content> {
-  const { size, ino, mtimeMs, ctimeMs } = statSync(path);
-  const version = `${size} ${ino} ${mtimeMs} ${ctimeMs}`;
+  const status = statSync(path);
+  const { size } = status;
+  const version = fileVersion(status);
   const known = remembered.get(path);
   if (known?.version === version) return known.content;
   if (remembered.size >= mostRememberedFiles) {
@@ -93,7 +95,7 @@ export async function readContent(path: string, files: ControllerFiles, decrypt:
   return decrypted ? contentOf(decrypted) : content;
 }
 
-export async function bytesIn({ data }: Content): Promise<Buffer> {
+export async function bytesIn({ data }: Pick<Content, 'data'>): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   for await (const chunk of chunksOf(data)) chunks.push(chunk);
   return Buffer.concat(chunks);
