@@ -1,4 +1,4 @@
-import type { PromptQuestion } from '../shared/playbook/prompts.ts';
+import type { PromptQuestion } from '../shared/engine/api.ts';
 import { print, warn } from './output/terminal.ts';
 import { prompt } from './prompt.ts';
 

@@ -19,6 +19,7 @@ import {
   type StorageResources,
   settingsVariable,
 } from '../shared/backend/aws/resources.ts';
+import { type Limit, stackLimits } from '../shared/triggers/limits.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
 import { type Access, allow, grantAccess, grantSecrets } from './access.ts';
 import { built } from './built.ts';
@@ -42,17 +43,18 @@ const retentionDaysOf = ({ retention }: Partial<DroverProps>) => retention?.toDa
 const maxRunHoursOf = ({ maxRunDuration }: Partial<DroverProps>) => maxRunDuration?.toHours({ integral: false }) ?? 24;
 
 function findProblem({ sshKey, knownHosts, vpc, ...props }: DroverProps): string | undefined {
-  const isOutside = (value: number | undefined, least: number, most: number) =>
+  const isOutside = (value: number | undefined, { least, most }: Limit) =>
     value !== undefined && !Token.isUnresolved(value) && !(Number.isInteger(value) && value >= least && value <= most);
   if ([sshKey ?? []].flat().length === 0 && !props.instanceConnect)
     return 'sshKey must name at least one secret, unless instanceConnect is set';
   if ([props.sessionManager, props.instanceConnect].some((tags) => tags && Object.keys(tags).length === 0))
     return 'sessionManager and instanceConnect must name at least one tag, or they would open every instance';
-  // Each host may take a descriptor, and Lambda has 1,024.
-  if (isOutside(props.hostsPerExecutor, 1, 500)) return 'hostsPerExecutor must be a whole number from 1 to 500';
-  if (isOutside(props.maxExecutors, 2, 1000)) return 'maxExecutors must be a whole number from 2 to 1,000';
-  if (isOutside(props.retention?.toDays({ integral: false }), 1, 3650))
-    return 'retention must be 1 to 3,650 whole days';
+  const range = ({ least, most }: Limit) => `${least} to ${most.toLocaleString('en-US')}`;
+  for (const name of ['hostsPerExecutor', 'maxExecutors'] as const)
+    if (isOutside(props[name], stackLimits[name]))
+      return `${name} must be a whole number from ${range(stackLimits[name])}`;
+  if (isOutside(props.retention?.toDays({ integral: false }), stackLimits.retentionDays))
+    return `retention must be ${range(stackLimits.retentionDays)} whole days`;
   // What a run stored first expires first, and a run may pass its limit by some minutes.
   if (maxRunHoursOf(props) + 1 > retentionDaysOf(props) * 24)
     return 'retention must be at least an hour longer than maxRunDuration, or a run could expire before it ends';

@@ -20,12 +20,6 @@ import { everywhere, type Finding } from './finding.ts';
 /** Undefined where that cannot be told. It may hold too many, but never too few. */
 type Names = ReadonlySet<string> | undefined;
 
-/** Modules that hand their arguments to one of several others. */
-const standIns = new Map([
-  ['ansible.builtin.service', ['systemd', 'sysvinit', 'service']],
-  ['ansible.builtin.package', ['apt', 'dnf', 'dnf5', 'apk', 'zypper', 'pacman']],
-]);
-
 const namesIn = (options: Options): string[] =>
   Object.entries(options).flatMap(([name, { aliases = [] }]) => [name, ...aliases]);
 
@@ -78,9 +72,10 @@ export class ArgumentChecker {
       file === undefined ? undefined : cached(this.wordsByFile, file, () => wordsOfPython(file, sources));
     if (location?.how === 'bridge') return ofFile(location.file);
     if (location?.how !== 'native') return undefined;
-    const { declaration } = await location.load();
+    const { declaration, traits: { standsFor, needsController } = {} } = await location.load();
     if (declaration) return new Set([...namesIn(declaration.options), ...(declaration.bridged ?? [])]);
-    const others = standIns.get(location.name);
+    // Where the bridge can run it, Ansible's module of the same name may take the task.
+    const others = standsFor && (needsController ? standsFor : [...standsFor, location.name]);
     if (!others || !mayStandIn)
       return others && ofFile(sources.collectionPlugin('ansible.builtin', 'modules', splitName(location.name).name));
     const all = await Promise.all(others.map((other) => this.namesOf(other, search, false)));

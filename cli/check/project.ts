@@ -2,13 +2,15 @@ import { lazySecrets } from '../../shared/backend/lazy-secrets.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import { listOf } from '../../shared/engine/written.ts';
 import type { Inventory } from '../../shared/inventory/api.ts';
+import { earlyTraitsOf } from '../../shared/modules/early-traits.ts';
 import { NeedsRsync } from '../../shared/modules/synchronize/api.ts';
 import { describeTasks, type TaskDescription } from '../../shared/playbook/describe.ts';
 import { foreseeTransfers } from '../../shared/playbook/foreseen-transfers.ts';
 import { Foresight } from '../../shared/playbook/foresight.ts';
 import { builtinName } from '../../shared/playbook/model.ts';
-import { loaded, loadProgram } from '../../shared/playbook/program.ts';
+import { loaded } from '../../shared/playbook/program.ts';
 import type { Workspace } from '../../shared/run/api.ts';
+import { frontEndOf } from '../../shared/run/front-ends.ts';
 import { localWorkspace } from '../../shared/run/workspace.ts';
 import { parseCondition, parseFile, parseInline } from '../../shared/template/syntax/parse.ts';
 import { DroverError, formatPosition, type Position } from '../../shared/utilities/diagnostic.ts';
@@ -80,7 +82,7 @@ class Scanner {
       const found = everywhere({ at, kind: 'argument', name: 'rsync options' }, 'unsupported', noteOf(refusal));
       this.findings.push(refusal instanceof NeedsRsync ? { ...found, embedded: 'native' } : found);
     }
-    if (module?.name !== 'ansible.builtin.template') return;
+    if (!module || !earlyTraitsOf(module.name).rendersSource) return;
     const { files, findings } = findTemplates(task, foresight);
     this.findings.push(...findings);
     const delimiters = Object.fromEntries(
@@ -126,7 +128,7 @@ const inOrder = (a: Finding, b: Finding): number =>
 /** How each task and plugin of a project would run. It connects to nothing. */
 export async function checkProject(options: ProgramOptions): Promise<Finding[]> {
   const cloud = lazySecrets();
-  const program = await loadProgram(options, { cloud, warn, keepsUnknownModules: true });
+  const program = await frontEndOf(options).load({ cloud, warn, keepsUnknownModules: true });
   const { project } = loaded(program);
   const inventory = await readInventory(localWorkspace(options, { cloud }));
   const foresight = new Foresight(project, 'match' in inventory ? inventory : undefined);

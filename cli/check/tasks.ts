@@ -1,13 +1,11 @@
 import { lostWriteRefusal, runsOnController, waitsForAnswer } from '../../shared/backend/stack/task-needs.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
+import { earlyTraitsOf } from '../../shared/modules/early-traits.ts';
 import type { TaskDescription } from '../../shared/playbook/describe.ts';
 import { unknownAction } from '../../shared/playbook/load/action-names.ts';
-import { builtinName } from '../../shared/playbook/model.ts';
 import { accessRefusal } from '../../shared/transport/resolve.ts';
 import { DroverError, type Position } from '../../shared/utilities/diagnostic.ts';
 import { everywhere, type Finding, noPythonOnStack, type Subject, scratchOnStack } from './finding.ts';
-
-const runsCommands = ['command', 'shell', 'raw', 'script'];
 
 export const noteOf = ({ message, remedy }: DroverError): string => (remedy ? `${message} ${remedy}` : message);
 
@@ -58,7 +56,7 @@ async function onStack(task: TaskDescription, found: Finding, options: ProgramOp
   if (lostWrite) return { stack: 'unsupported', note: noteOf(lostWrite) };
   if (waitsForAnswer(task)) return { stack: 'unsupported', note: 'A stack has no terminal to ask at.' };
   if (isLocal && found.embedded === 'bridge') return { stack: 'unsupported', note: noPythonOnStack };
-  return isLocal && runsCommands.includes(builtinName(task.action)) ? { stack: 'limited', note: scratchOnStack } : {};
+  return isLocal && earlyTraitsOf(task.action).runsCommand ? { stack: 'limited', note: scratchOnStack } : {};
 }
 
 export async function checkTask(task: TaskDescription, options: ProgramOptions): Promise<Finding[]> {

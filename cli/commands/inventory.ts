@@ -3,12 +3,10 @@ import { Command } from 'commander';
 import { ec2Service } from '../../shared/backend/aws/ec2.ts';
 import { inventoryOptions, runOptions } from '../../shared/config/run-options.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
-import { LiveInventory } from '../../shared/inventory/inventory.ts';
+import type { LiveInventory } from '../../shared/inventory/inventory.ts';
 import { limitHosts } from '../../shared/inventory/limit.ts';
 import { InventoryListing, markUnsafe } from '../../shared/inventory/listing.ts';
-import { VarsPlugins } from '../../shared/inventory/plugins/vars-plugins.ts';
-import { resolveInventory } from '../../shared/inventory/sources.ts';
-import { playbookPython } from '../../shared/python/interpreter.ts';
+import { localInventory } from '../../shared/inventory/local.ts';
 import type { Options } from '../../shared/requests/api.ts';
 import { readInventoryOptions } from '../../shared/requests/read-options.ts';
 import { ExitCode, misuse } from '../../shared/utilities/diagnostic.ts';
@@ -50,30 +48,16 @@ async function forgetFacts(inventory: LiveInventory): Promise<void> {
 
 async function describe(flags: Flags, group: string): Promise<string> {
   const options = await readInventoryOptions(flags, terminalCaller());
-  const { cwd, env, settings, extraVars, limit } = options;
-  const playbookDirs = [resolve(cwd, flags.playbookDir ?? settings.playbookDir ?? '.')];
-  const varsPlugins = new VarsPlugins({ settings, env, vault: options.loader.vault });
-  for (const folder of playbookDirs) varsPlugins.addFolder(folder);
-  await varsPlugins.load(warn);
-  const plugins = { varsPlugins, pluginFolders: playbookDirs, isRefresh: flags.flushCache };
-  const data = await resolveInventory({
-    ...options,
-    ...plugins,
-    sources: settings.inventory,
-    warn,
-    ec2: ec2Service(env),
-  });
-  const inventory = new LiveInventory(data, {
-    ...options,
-    varsPlugins,
-    localPython: () => playbookPython(options.env),
-  });
+  const { cwd, env, settings, extraVars, limit, loader } = options;
+  const folder = resolve(cwd, flags.playbookDir ?? settings.playbookDir ?? '.');
+  const local = localInventory(options, { loader, folder, ec2: ec2Service(env) });
+  const inventory = local.open(await local.resolve(loader, warn, flags.flushCache));
   if (flags.flushCache) await forgetFacts(inventory);
   const isExport = flags.export ?? settings.inventoryExport;
   const listing = new InventoryListing(inventory, {
     export: isExport,
     // As in Ansible, an export leaves out the current folder unless it is named.
-    playbookDirs: isExport && (flags.playbookDir ?? settings.playbookDir) === undefined ? [] : playbookDirs,
+    playbookDirs: isExport && (flags.playbookDir ?? settings.playbookDir) === undefined ? [] : [folder],
     extraVars,
     hashBehaviour: settings.hashBehaviour,
     limit: flags.list && limit ? limitHosts(inventory, limit, cwd, warn) : undefined,

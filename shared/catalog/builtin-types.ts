@@ -12,6 +12,12 @@ interface Traits extends Partial<TypeSchema> {
   /** No reference finds a resource by its namevar. */
   readonly goesByTitle?: boolean;
   readonly managesWholeFile?: boolean;
+  /** An absolute title is a path, so all its spellings mean one resource. */
+  readonly hasPathTitle?: boolean;
+  /** It only prints its values, so any of them may hold a regular expression. */
+  readonly printsValues?: boolean;
+  /** Resources may share a name if they differ in the first of these parameters that is set. */
+  readonly toldApartBy?: readonly string[];
   /** The parameter with the number by which other resources may name it. */
   readonly numberedBy?: string;
 }
@@ -69,7 +75,7 @@ const declarations = {
     provider purge recurse recurselimit replace selinux_ignore_defaults selrange selrole seltype seluser show_diff source
     source_permissions sourceselect staging_location target type validate_cmd validate_replacement`,
     async () => (await import('./apply/types/file.ts')).file,
-    { parseTitle: titleAsPath, managesWholeFile: true },
+    { parseTitle: titleAsPath, managesWholeFile: true, hasPathTitle: true },
   ),
   File_line: builtin(
     `name ensure after append_on_no_match encoding line match match_for_absence multiple path provider replace
@@ -102,13 +108,17 @@ const declarations = {
   Mount: builtin(
     'name ensure atboot blockdevice device dump fstype options pass provider remounts target',
     async () => (await import('./apply/types/mount.ts')).mount,
+    { hasPathTitle: true },
   ),
-  Notify: builtin('name message withpath', async () => (await import('./apply/types/passive.ts')).notify),
+  Notify: builtin('name message withpath', async () => (await import('./apply/types/passive.ts')).notify, {
+    printsValues: true,
+  }),
   Package: builtin(
     `name ensure adminfile allow_virtual allowcdrom category command configfiles description enable_only flavor
     install_only install_options instance mark package_settings platform provider reinstall_on_refresh responsefile root
     source status uninstall_options vendor`,
     async () => (await import('./apply/types/package.ts')).softwarePackage,
+    { toldApartBy: ['provider', 'command'] },
   ),
   Resources: builtin(
     'name purge unless_system_user unless_uid',

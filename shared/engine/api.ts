@@ -26,6 +26,8 @@ export interface TaskNode {
   readonly action: string;
   /** Steps that Ansible adds itself. The run handles them; they are never passed to `execute`. */
   readonly implicit?: 'flushHandlers' | 'roleComplete' | undefined;
+  /** It is the play's own gathering of facts, which `smart` may make needless. */
+  readonly gathersFacts?: boolean | undefined;
   /** Copies of a role's handler share it. When handlers run, the last copy stands in for any that was notified. */
   readonly handlerKey?: string | undefined;
   /** Instances of a role with the same parameters share a key. */
@@ -258,6 +260,15 @@ export interface Program {
   planTask(place: TaskPlace): Promise<TaskPlan>;
   /** About the tasks that cannot run, for the user to hear before the first one. */
   readonly forewarnings?: (() => Promise<string[]>) | undefined;
+  /** What to ask the user before the run. */
+  questions?(): Promise<PromptQuestion[]>;
+  /** Throws for a fault that a run would meet only later, unless files were unreadable. Warns of what cannot run. */
+  checkTasks?(isWhole: boolean, warn: (message: string) => void): Promise<void>;
+  /** Present if its front end's `AnsibleCommand` has callbacks. */
+  readonly details?: (() => Promise<ProgramDetails>) | undefined;
+  /** The folders of the playbooks and roles loaded so far, which may hold plugins. */
+  pluginFolders?(): readonly string[];
+  findCollection?(name: string): string | undefined;
   /** How the play, or else any play, would reach the host. Undefined if that is not known yet. May throw a `Suspension`. */
   connectionOf(host: string, view: RunView, play?: PlayNode): ConnectionSettings | undefined;
   /** Every failure of the task is an outcome. Only an `Interruption` is thrown. */
@@ -268,6 +279,38 @@ export interface Program {
   /** Loads what `execute` chose. It was loadable then, so this throws only if files have changed since. */
   expand(task: TaskNode, inclusion: Inclusion): Expansion;
   readonly includedFiles?: IncludedFiles | undefined;
+}
+
+/** One entry of a play's `vars_prompt`. */
+export interface PromptQuestion {
+  /** The key for `ProgramOptions.promptAnswers`. */
+  readonly playIndex: number;
+  readonly name: string;
+  /** As it is shown, such as `Release [1.0]: `. */
+  readonly question: string;
+  readonly echo: boolean;
+  /** Ask twice, the second time with `confirm ` in front, until both answers agree. */
+  readonly confirm: boolean;
+  /** The variable's value for what was typed, or for undefined if there is no terminal. */
+  valueFor(answer: string | undefined): Value;
+}
+
+/** The variables of a run at one moment, as a callback plugin asks for them. */
+export interface RunVariables {
+  readonly vault: Vault;
+  /** Templates among them stay as they are written. */
+  all(host: string | undefined, task: TaskNode | undefined): Promise<Dict>;
+  /** The names in `hostvars[host]`. */
+  namesOf(host: string): Promise<string[]>;
+  /** `hostvars[host][name]`, evaluated. */
+  valueOf(host: string, name: string): Promise<Value>;
+}
+
+/** What callback plugins may know of plays and tasks, beyond what a run's events say. */
+export interface ProgramDetails {
+  task(task: TaskNode, userPaths: (path: string) => string): Dict;
+  play(play: PlayNode): Dict;
+  variables(play: PlayNode, view: () => RunView, surroundings: Surroundings): RunVariables;
 }
 
 export interface AdHocTask {

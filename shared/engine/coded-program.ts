@@ -24,9 +24,8 @@ export type CodedOutcome = Pick<TaskOutcome, 'result' | 'changes' | 'hasGathered
   Partial<Pick<TaskOutcome, 'status'>>;
 
 /** A task that is written in code. It reaches its host by the same variables and settings as any other. */
-export interface CodedTask {
+export interface CodedTask extends Pick<TaskNode, 'action' | 'gathersFacts'> {
   readonly name: string;
-  readonly action: string;
   /** Whether to pass over it in silence, before the host's connection is even worked out. */
   isNeedless?(run: TaskRun): Promise<boolean>;
   /** What it throws becomes a failed or unreachable result. */
@@ -43,6 +42,7 @@ export interface CodedTasks {
 export const gatheringTask = ({ settings }: ProgramOptions): CodedTask => ({
   name: 'Gathering Facts',
   action: 'gather_facts',
+  gathersFacts: true,
   isNeedless: (run) => hasFactsAlready(run, settings),
   async run(reach) {
     const timeout = settings.taskTimeout;
@@ -67,7 +67,10 @@ export function codedProgram(coded: CodedTasks, options: ProgramOptions, service
   const search = { folders: [cwd], collections: [] };
   const ownVariables = toDict({ ansible_play_name: coded.pattern, ansible_search_path: [cwd] });
   const tasks = new Map(
-    coded.tasks.map((task): [TaskNode, CodedTask] => [{ kind: 'task', at: undefined, action: task.action }, task]),
+    coded.tasks.map((task): [TaskNode, CodedTask] => [
+      { kind: 'task', at: undefined, action: task.action, gathersFacts: task.gathersFacts },
+      task,
+    ]),
   );
 
   function taskOf(node: TaskNode): CodedTask {

@@ -1,11 +1,10 @@
 import { Vault } from '../formats/vault.ts';
 import type { ModuleResolver, ModuleSearch, ResolvedModule } from '../modules/api.ts';
 import { createModuleResolver } from '../modules/resolver.ts';
-import type { Sidecar } from '../python/sidecar.ts';
+import { Sidecar } from '../python/sidecar.ts';
 import type { TemplateEnvironment } from '../template/api.ts';
 import { createPythonPlugins } from '../template/python-plugins.ts';
 import type { Value } from '../values/value.ts';
-import { sidecarOf } from './ansible-command.ts';
 import { eventVariable, type ProgramOptions, type ProgramServices } from './api.ts';
 import { derivedFrom, WrittenTexts } from './written.ts';
 
@@ -23,10 +22,12 @@ export class Controller {
   constructor(
     readonly options: ProgramOptions,
     readonly services: ProgramServices,
+    /** Those of the front end's `AnsibleCommand`. */
+    readonly playbooks: readonly string[] = [],
   ) {
     this.vault = services.vault ?? new Vault(options.vaultSecrets, { matchIds: options.settings.vaultIdMatch });
     this.resolver = createModuleResolver(options);
-    this.sidecar = sidecarOf(options, this.pluginFolders);
+    this.sidecar = new Sidecar({ ...options, playbooks, folders: this.pluginFolders });
     this.findPlugin = createPythonPlugins(this.sidecar, this.vault).findPlugin;
     const given = [...options.extraVars].filter(([name]) => name !== eventVariable);
     this.unindexed.add(derivedFrom(options.extraVars, given));

@@ -16,6 +16,15 @@ export interface Packing {
   addMentioned(path: string, mayBeFolder: boolean): void;
 }
 
+/** How Python plugins see a run: as the call of Ansible's that would have started it. */
+export interface AnsibleCommand {
+  /** As the user wrote them. */
+  readonly playbooks: readonly string[];
+  readonly module?: { readonly name: string; readonly args: string };
+  /** Where its callback plugins may be, besides the configured folders. Undefined if it calls none. */
+  readonly callbacks?: 'inProject' | 'onlyConfigured' | undefined;
+}
+
 /** What the engine and the back ends must know of a run's source. They never ask which kind it is. Paths are absolute. */
 export interface FrontEnd {
   load(services: ProgramServices): Promise<Program>;
@@ -34,6 +43,7 @@ export interface FrontEnd {
   /** Modules that it may run, though no file names them. */
   readonly modules: readonly string[];
   readonly takesLocks: boolean;
+  readonly ansibleCommand: AnsibleCommand;
   /** Names what says how the hosts should be. Undefined for a one-off task. It holds no secret. */
   readonly wantedState?: string | undefined;
 
@@ -60,4 +70,6 @@ export const codedFrontEnd = ({ cwd }: ProgramOptions): Omit<FrontEnd, 'load' | 
   neededPaths: variableFolders.map((name) => resolve(cwd, name)),
   modules: [],
   takesLocks: true,
+  // Ansible has no command for it.
+  ansibleCommand: { playbooks: [] },
 });

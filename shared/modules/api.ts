@@ -6,6 +6,7 @@ import type { RenderOptions } from '../template/api.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 import type { Options } from './arguments.ts';
+import type { EarlyTraits } from './early-traits.ts';
 import type { Logins } from './logins.ts';
 
 /** The controller's files. */
@@ -56,7 +57,7 @@ export interface ModuleContext extends PlanContext, Harness {
   record<T>(look: () => Promise<T>): Promise<T>;
 }
 
-/** What the engine must know of a module. */
+/** What the engine must know of a module, besides its `EarlyTraits`. */
 export interface Traits {
   /**
    * A loop's items may start ahead of their turn, and share round trips. The module must then give no facts and write
@@ -71,14 +72,12 @@ export interface Traits {
   readonly downloads?: ((args: Dict, isDelegated: boolean) => boolean) | undefined;
   /** The path of the controller's file that it sends, if any. The arguments are as written. */
   readonly sends?: ((args: Dict) => Value | undefined) | undefined;
-  /** It compares the controller's files with the host's by owner, mode and time, so a stack must be told those. */
-  readonly mirrorsFiles?: boolean | undefined;
   /** It hands the task to another module, usually one of these, whose `module_defaults` then apply. */
   readonly standsFor?: readonly string[] | undefined;
   /** Ansible does part of such a task on the controller, so the bridge, which runs only the host's half, cannot. */
   readonly needsController?: true | ((args: Dict) => boolean) | undefined;
-  /** Its facts describe the machine, and so are cached even if the user has set no cache plugin. */
-  readonly gathersFacts?: boolean | undefined;
+  /** Its `async` job prints for people, so `--live` follows it. A bridged module's job prints its result. */
+  readonly hasLiveJob?: boolean | undefined;
 }
 
 /** Arguments are final values. Free text, as in `command: ls -l`, is the argument `_raw_params`. */
@@ -120,7 +119,7 @@ export interface ResolvedModule {
   isInGroup(group: string): boolean;
   readonly module: Pick<Module, 'run'>;
   /** It loads a native module's code. Other modules have no traits. */
-  traits(): Promise<Traits>;
+  traits(): Promise<Traits & EarlyTraits>;
 }
 
 export interface ModuleResolver {

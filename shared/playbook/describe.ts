@@ -206,3 +206,11 @@ export function describeTasks(program: Program, foresight?: Foresight): ProjectD
     files: project.loadedFiles(),
   };
 }
+
+/** See `Program.checkTasks`. */
+export function checkTasks(program: Program, isWhole: boolean, warn: (message: string) => void): void {
+  for (const { notFollowed, module, at } of describeTasks(program).tasks) {
+    if (notFollowed instanceof DroverError && isWhole) throw notFollowed;
+    if (module?.how === 'unsupported') warn(`${at ? `${formatPosition(at)}: ` : ''}${module.reason}`);
+  }
+}

@@ -1,5 +1,13 @@
 // What callback plugins may know of plays and tasks, beyond what a run's events say.
-import type { PlayNode, Program, ProgramOptions, RunView, Surroundings, TaskNode } from '../engine/api.ts';
+import type {
+  PlayNode,
+  Program,
+  ProgramDetails,
+  RunVariables,
+  RunView,
+  Surroundings,
+  TaskNode,
+} from '../engine/api.ts';
 import { hostScope } from '../engine/host-variables.ts';
 import { hiddenLabel } from '../engine/result.ts';
 import type { Vault } from '../formats/vault.ts';
@@ -22,10 +30,10 @@ const plainKeywords = new Set<Value>(
 );
 
 /** A task as it is written. Of one that may be under `no_log`, only how it runs. */
-export function taskDetails(options: ProgramOptions, node: TaskNode, userPaths: (path: string) => string): Dict {
+function taskDetails(project: Project, node: TaskNode, userPaths: (path: string) => string): Dict {
   const task = asTask(node);
   const { lineage, loop } = task;
-  const isHidden = mayBeHidden({ options } as Project, task);
+  const isHidden = mayBeHidden(project, task);
   const keywords: Dict = new Map([...task.written, ...innermost(lineage)]);
   keywords.set('tags', [...new Set(lineage.tags)]);
   keywords.set('environment', [...lineage.environment]);
@@ -43,16 +51,13 @@ export function taskDetails(options: ProgramOptions, node: TaskNode, userPaths: 
   });
 }
 
-export const playDetails = (node: PlayNode): Dict => writtenPlay(asPlay(node).lineage.play);
-
 /** Reads all that is lazy in a value, so that nothing is left to wait for. */
 function copied(value: Value): Value {
   if (isList(value)) return value.map(copied);
   return isDict(value) ? new Map([...value].map(([key, item]) => [key, copied(item)])) : value;
 }
 
-/** The variables of a run at one moment, as a callback plugin asks for them. */
-export class PlayVariables {
+class PlayVariables implements RunVariables {
   constructor(
     private readonly program: Program,
     private readonly play: PlayNode,
@@ -64,19 +69,16 @@ export class PlayVariables {
     return loaded(this.program).project.vault;
   }
 
-  /** Templates among them stay as they are written. */
   async all(host: string | undefined, task: TaskNode | undefined): Promise<Dict> {
     const site = this.siteOf(host, task);
     const scope = await scopeInRun(site, templarFor(site, this.surroundings));
     return settle(() => new Map([...scope.names()].map((name) => [name, copied(scope.get(name) ?? null)])));
   }
 
-  /** The names in `hostvars[host]`. */
   namesOf(host: string): Promise<string[]> {
     return settle(() => [...hostScope(standpointOf(this.siteOf(host))).names()]);
   }
 
-  /** `hostvars[host][name]`, evaluated. */
   valueOf(host: string, name: string): Promise<Value> {
     const site = this.siteOf(host);
     return templarFor(site, this.surroundings).compute(hostScope(standpointOf(site)), (evaluation) =>
@@ -89,3 +91,9 @@ export class PlayVariables {
     return { project: loaded(this.program).project, lineage, at, view: this.view(), host };
   }
 }
+
+export const detailsOf = (program: Program): ProgramDetails => ({
+  task: (node, userPaths) => taskDetails(loaded(program).project, node, userPaths),
+  play: (node) => writtenPlay(asPlay(node).lineage.play),
+  variables: (play, view, surroundings) => new PlayVariables(program, play, view, surroundings),
+});

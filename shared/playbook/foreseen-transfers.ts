@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { expandPath } from '../config/option.ts';
 import { localhostNames } from '../inventory/graph.ts';
 import { acceptArguments, validateArguments } from '../modules/arguments.ts';
+import { earlyTraitsOf } from '../modules/early-traits.ts';
 import { synchronizeOptions, transferWords, usersWords } from '../modules/synchronize/command-line.ts';
 import { remoteProgram } from '../modules/synchronize/host-end.ts';
 import { findLocalPath } from '../modules/synchronize/local-path.ts';
@@ -29,7 +30,7 @@ const aboutTheHost = ['dest', 'dest_port', 'private_key'];
 /** An error tells why the task is refused. A task that is delegated to a host uses that one's rsync, and gives nothing. */
 export function foreseeTransfers({ module, delegate, uses }: TaskDescription, foresight: Foresight) {
   const isOnController = delegate === undefined || localhostNames.includes(delegate);
-  if (module?.name !== 'ansible.posix.synchronize' || module.how !== 'native' || !isOnController) return [];
+  if (module?.how !== 'native' || !earlyTraitsOf(module.name).mirrorsFiles || !isOnController) return [];
   const { project } = foresight;
   return uses.flatMap((use) => {
     const { task } = use;

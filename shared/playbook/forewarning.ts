@@ -13,8 +13,8 @@ import { Project } from './project.ts';
 const mostPlacesNamed = 5;
 
 /** Reading ahead must leave no trace: a run takes an included file as it is when its turn comes. */
-function scratchCopy({ options, services, vault, playbookFolders, folders }: Project): Project {
-  const copy = new Project(options, { cloud: services.cloud, vault, warn() {}, keepsUnknownModules: true });
+function scratchCopy({ options, services, vault, playbooks, playbookFolders, folders }: Project): Project {
+  const copy = new Project(options, { cloud: services.cloud, vault, warn() {}, keepsUnknownModules: true }, playbooks);
   for (const folder of playbookFolders) copy.addPlaybookFolder(folder);
   for (const folder of folders) copy.addRoleFolder(folder);
   return copy;

@@ -1,20 +1,25 @@
 import { dirname, resolve } from 'node:path';
-import type { AdHocTask, ProgramOptions, ProgramServices } from '../engine/api.ts';
+import type { AdHocTask, Program, ProgramOptions } from '../engine/api.ts';
 import { type FrontEnd, variableFolders } from '../engine/front-end.ts';
+import { earlyTraitsOf } from '../modules/early-traits.ts';
 import { userPath } from '../utilities/files.ts';
 
-const loaderOf = (options: ProgramOptions) => async (services: ProgramServices) => {
-  const program = await (await import('./program.ts')).loadProgram(options, services);
-  // An ad hoc task speaks for itself.
-  if (!('playbooks' in options.source)) return program;
-  return Object.assign(program, { forewarnings: async () => (await import('./forewarning.ts')).forewarnings(program) });
-};
+const withDetails = (program: Program): Program =>
+  Object.assign(program, { details: async () => (await import('./details.ts')).detailsOf(program) });
+
+/** What is asked only of playbooks, since an ad hoc task speaks for itself. Most runs need little of this code. */
+const withChecks = (program: Program): Program =>
+  Object.assign(withDetails(program), {
+    forewarnings: async () => (await import('./forewarning.ts')).forewarnings(program),
+    questions: async () => (await import('./prompts.ts')).promptQuestions(program),
+    checkTasks: async (...args) => (await import('./describe.ts')).checkTasks(program, ...args),
+  } satisfies Partial<Program>);
 
 export function playbookFrontEnd(playbooks: readonly string[], options: ProgramOptions): FrontEnd {
   const taskFiles = playbooks.map((path) => userPath(path, options));
   const folders = taskFiles.map((path) => dirname(path));
   return {
-    load: loaderOf(options),
+    load: async (services) => withChecks((await import('./program.ts')).playbookProgram(playbooks, options, services)),
     // A relative name may be that of a collection's playbook.
     mapPaths: (map) => ({ playbooks: playbooks.map((path) => (path.startsWith('/') ? map(path) : path)) }),
     baseFolder: folders[0] ?? resolve(options.cwd),
@@ -24,6 +29,7 @@ export function playbookFrontEnd(playbooks: readonly string[], options: ProgramO
     neededPaths: taskFiles,
     modules: [],
     takesLocks: true,
+    ansibleCommand: { playbooks, callbacks: 'inProject' },
     wantedState: taskFiles.join(' '),
   };
 }
@@ -31,10 +37,11 @@ export function playbookFrontEnd(playbooks: readonly string[], options: ProgramO
 export function adHocFrontEnd(task: AdHocTask, options: ProgramOptions): FrontEnd {
   const { module, args, playbookDir } = task;
   const baseFolder = userPath(playbookDir || '.', options);
-  const sentFile = /(^|\.)script$/.test(module) ? /^\s*([\w.][^\s=]*)/ : /\bsrc=["']?([\w.][^\s"']*)/;
+  const sentFile = earlyTraitsOf(module).sendsProgram ? /^\s*([\w.][^\s=]*)/ : /\bsrc=["']?([\w.][^\s"']*)/;
+  const callbacks = playbookDir ? 'inProject' : 'onlyConfigured';
   const names = [...variableFolders, 'library', ...(sentFile.exec(args)?.slice(1) ?? [])];
   return {
-    load: loaderOf(options),
+    load: async (services) => withDetails((await import('./program.ts')).adHocTaskProgram(task, options, services)),
     mapPaths: (map) => ({ adHoc: { ...task, playbookDir: playbookDir && map(playbookDir) } }),
     baseFolder,
     taskFiles: [],
@@ -43,5 +50,11 @@ export function adHocFrontEnd(task: AdHocTask, options: ProgramOptions): FrontEn
     neededPaths: names.map((name) => resolve(baseFolder, name)),
     modules: [module],
     takesLocks: false,
+    ansibleCommand: {
+      playbooks: [],
+      module: { name: module, args },
+      // Only with `bin_ansible_callbacks`.
+      callbacks: options.settings.loadCallbackPlugins ? callbacks : undefined,
+    },
   };
 }

@@ -12,7 +12,7 @@ import type { Project } from './project.ts';
 import { scopeBeforeRun } from './variables/scope.ts';
 
 export { describeTasks, type ProjectDescription, type TaskDescription } from './describe.ts';
-export { type PromptQuestion, promptQuestions } from './prompts.ts';
+export { promptQuestions } from './prompts.ts';
 
 /** With none of the three, the listing is that of `--syntax-check`. */
 export interface ListingOptions {

@@ -85,7 +85,6 @@ export interface Task extends TaskNode {
   readonly lineage: Lineage;
   /** Without them: what a dynamic include passes on. */
   readonly outer: Lineage;
-  readonly gathersFacts?: boolean;
   /** Of a handler: the same object for all in its block, or in its run of handlers between blocks. */
   readonly handlerGroup?: object;
 }

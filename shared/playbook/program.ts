@@ -1,4 +1,5 @@
 import type {
+  AdHocTask,
   IncludedFiles,
   Inclusion,
   PlayNode,
@@ -23,14 +24,13 @@ import { planPlay, planTask } from './plan.ts';
 import { Project } from './project.ts';
 
 export class LoadedProgram implements Program {
-  readonly plays: readonly Play[];
   readonly fingerprint: string;
   readonly includedFiles: IncludedFiles;
 
-  constructor(readonly project: Project) {
-    const { source } = project.options;
-    if (!('adHoc' in source || 'playbooks' in source)) throw new TypeError('This source is not a playbook');
-    this.plays = 'adHoc' in source ? [loadAdHoc(project, source.adHoc)] : loadPlaybooks(project, source.playbooks);
+  constructor(
+    readonly project: Project,
+    readonly plays: readonly Play[],
+  ) {
     this.fingerprint = project.seal();
     const staticCount = project.keptFiles.size;
     this.includedFiles = {
@@ -42,6 +42,14 @@ export class LoadedProgram implements Program {
         }
       },
     };
+  }
+
+  pluginFolders() {
+    return [...this.project.folders];
+  }
+
+  findCollection(name: string) {
+    return this.project.findCollection(name);
   }
 
   planPlay(play: PlayNode, view: RunView, surroundings: Surroundings) {
@@ -74,11 +82,21 @@ export class LoadedProgram implements Program {
   }
 }
 
-export async function loadProgram(options: ProgramOptions, services: ProgramServices): Promise<Program> {
-  return new LoadedProgram(new Project(options, services));
+export function playbookProgram(
+  playbooks: readonly string[],
+  options: ProgramOptions,
+  services: ProgramServices,
+): Program {
+  const project = new Project(options, services, playbooks);
+  return new LoadedProgram(project, loadPlaybooks(project, playbooks));
 }
 
-/** What `loadProgram` gave, with all that the language knows about it. */
+export function adHocTaskProgram(task: AdHocTask, options: ProgramOptions, services: ProgramServices): Program {
+  const project = new Project(options, services, []);
+  return new LoadedProgram(project, [loadAdHoc(project, task)]);
+}
+
+/** What one of those gave, with all that the language knows about it. */
 export function loaded(program: Program): LoadedProgram {
   if (program instanceof LoadedProgram) return program;
   throw new TypeError('This program was not loaded from playbooks');

@@ -46,8 +46,8 @@ export class Project extends Controller {
   private readonly hashes = { all: createHash('sha256'), kept: createHash('sha256') };
   private sealed = false;
 
-  constructor(options: ProgramOptions, services: ProgramServices) {
-    super(options, services);
+  constructor(options: ProgramOptions, services: ProgramServices, playbooks: readonly string[]) {
+    super(options, services, playbooks);
     const reading = {
       warn: (message: string) => services.warn(message),
       duplicateDictKey: options.settings.duplicateDictKey,

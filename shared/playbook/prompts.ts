@@ -1,28 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import type { Program } from '../engine/api.ts';
+import type { Program, PromptQuestion } from '../engine/api.ts';
 import { listOf, textOf } from '../engine/written.ts';
 import { cryptPassword, randomSalt } from '../values/crypt.ts';
 import { Random } from '../values/random.ts';
-import { type Dict, isDict, trusted, type Value } from '../values/value.ts';
+import { type Dict, isDict, trusted } from '../values/value.ts';
 import { Keywords } from './execute/keywords.ts';
 import { resolveStatically } from './load/lineage.ts';
 import type { Play } from './model.ts';
 import { loaded } from './program.ts';
 import type { Project } from './project.ts';
-
-/** One entry of a play's `vars_prompt`. */
-export interface PromptQuestion {
-  /** The key for `ProgramOptions.promptAnswers`. */
-  readonly playIndex: number;
-  readonly name: string;
-  /** As it is shown, such as `Release [1.0]: `. */
-  readonly question: string;
-  readonly echo: boolean;
-  /** Ask twice, the second time with `confirm ` in front, until both answers agree. */
-  readonly confirm: boolean;
-  /** The variable's value for what was typed, or for undefined if there is no terminal. */
-  valueFor(answer: string | undefined): Value;
-}
 
 function encrypted(keywords: Keywords, scheme: string, password: string): string {
   const salt =

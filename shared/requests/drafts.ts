@@ -1,4 +1,5 @@
 import type { RunDraft } from '../backend/backend.ts';
+import { earlyTraitsOf } from '../modules/early-traits.ts';
 import { frontEndOf } from '../run/front-ends.ts';
 import { unlockScript } from '../transport/shell/source.ts';
 import { misuse } from '../utilities/diagnostic.ts';
@@ -61,7 +62,7 @@ const drafters: Readonly<Record<Call['command'], Drafter>> = {
   run({ operands: [pattern = ''], options }, read) {
     const program = adHocProgram(pattern, options, read);
     const { module, args } = program.source.adHoc;
-    if (args === '' && /^(ansible\.\w+\.)?(command|shell|raw|script)$/.test(module)) {
+    if (args === '' && earlyTraitsOf(module).runsCommand) {
       const remedy = /\.ya?ml$/.test(pattern)
         ? `Run a playbook with "drover playbook ${pattern}".`
         : 'Give the command with -a.';

@@ -1,7 +1,5 @@
 import type { RunDraft } from '../backend/backend.ts';
-import type { Program } from '../engine/api.ts';
-import { type PromptQuestion, promptQuestions } from '../playbook/prompts.ts';
-import { hasTaskFiles } from '../run/front-ends.ts';
+import type { Program, PromptQuestion } from '../engine/api.ts';
 import type { Dict } from '../values/value.ts';
 
 /** Asks every play's `vars_prompt` before the run starts, since a stack has no terminal. */
@@ -11,7 +9,7 @@ export async function withPromptAnswers(
   ask: (question: PromptQuestion) => Promise<string | undefined>,
 ): Promise<RunDraft> {
   const promptAnswers = new Map<number, Dict>();
-  for (const question of hasTaskFiles(draft.program) ? promptQuestions(program) : []) {
+  for (const question of (await program.questions?.()) ?? []) {
     const ofPlay: Dict = promptAnswers.get(question.playIndex) ?? new Map();
     promptAnswers.set(question.playIndex, ofPlay.set(question.name, question.valueFor(await ask(question))));
   }

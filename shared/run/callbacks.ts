@@ -1,6 +1,5 @@
 // The run's side of callback plugins. Only a run that has some loads this file.
-import type { TaskNode } from '../engine/api.ts';
-import { PlayVariables, playDetails, taskDetails } from '../playbook/details.ts';
+import type { ProgramDetails, TaskNode } from '../engine/api.ts';
 import { toDict } from '../values/plain.ts';
 import type { Dict } from '../values/value.ts';
 import type { PlayDetails, RunAccess, TaskDetails, VariableChange } from './api.ts';
@@ -12,18 +11,23 @@ import { planningSurroundings } from './work/surroundings.ts';
 
 const nodes = new WeakMap<TaskDetails, TaskNode>();
 
-export function describeTask(world: World, task: TaskNode, hosts: readonly number[]): TaskDetails {
-  const { options, userPaths } = world.open.workspace;
-  const written = taskDetails(options, task, userPaths);
+function detailsOf({ open: { program } }: World): Promise<ProgramDetails> {
+  if (!program.details) throw new TypeError('This program calls no callback plugins');
+  return program.details();
+}
+
+export async function describeTask(world: World, task: TaskNode, hosts: readonly number[]): Promise<TaskDetails> {
+  const written = (await detailsOf(world)).task(task, world.open.workspace.userPaths);
   const details = { written, hosts: hosts.map((host) => world.roster.name(host)) };
   nodes.set(details, task);
   return details;
 }
 
-export function describePlay(world: World, course: Course): PlayDetails {
+export async function describePlay(world: World, course: Course): Promise<PlayDetails> {
+  const details = await detailsOf(world);
   const { play, tree } = playTreeOf(world, course);
   const { patterns, strategy } = play.plan;
-  const written: Dict = new Map([...playDetails(tree.play), ...toDict({ hosts: patterns, strategy })]);
+  const written: Dict = new Map([...details.play(tree.play), ...toDict({ hosts: patterns, strategy })]);
   return {
     written,
     index: course.playIndex,
@@ -40,11 +44,12 @@ export function effectOf(change: VariableChange, turn: number): Effect {
   return { kind: 'state', change: { hosts: [host], layer, values, stamp: stampOf(turn) - 1 } };
 }
 
-export function accessTo(world: World, course: Course, turn: number): RunAccess {
+export async function accessTo(world: World, course: Course, turn: number): Promise<RunAccess> {
+  const details = await detailsOf(world);
   const { play, tree } = playTreeOf(world, course);
   const warn = (message: string) => world.open.platform.onEvent?.({ kind: 'warning', message });
   const surroundings = planningSurroundings(world.open, `callbacks-${turn}`, warn);
-  const variables = new PlayVariables(world.open.program, tree.play, () => world.view(play, tree), surroundings);
+  const variables = details.variables(tree.play, () => world.view(play, tree), surroundings);
   return {
     vault: variables.vault,
     variables: (host, task) => variables.all(host, task && nodes.get(task)),

@@ -107,7 +107,7 @@ class Deliberation {
     const { platform, workspace } = world.open;
     if (!platform.callbacks || this.isStopping || !course.play) return;
     const { accessTo, effectOf } = await import('./callbacks.ts');
-    platform.callbacks.attach(accessTo(world, course, turn));
+    platform.callbacks.attach(await accessTo(world, course, turn));
     for (const event of this.events.slice(this.shownEarly)) platform.onEvent?.(withUserPaths(event, workspace));
     this.shownEarly = this.events.length;
     const effects = (await platform.callbacks.catchUp()).map((change) => effectOf(change, turn));
@@ -241,7 +241,8 @@ class Deliberation {
     const { play, tree } = playTreeOf(this.world, this.course);
     const { name, strategy } = play.plan;
     const details =
-      this.world.open.request.callbacks && (await import('./callbacks.ts')).describePlay(this.world, this.course);
+      this.world.open.request.callbacks &&
+      (await (await import('./callbacks.ts')).describePlay(this.world, this.course));
     const free = strategy !== 'linear';
     this.events.push({
       kind: 'play',
@@ -269,7 +270,8 @@ class Deliberation {
     const { plan, info } = await planTask(world, place, this.warn);
     const hosts = plan.runOnce || plan.firstHostOnly ? all.slice(0, 1) : all;
     const details =
-      world.open.request.callbacks && (await import('./callbacks.ts')).describeTask(world, tree.taskAt(frames), hosts);
+      world.open.request.callbacks &&
+      (await (await import('./callbacks.ts')).describeTask(world, tree.taskAt(frames), hosts));
     this.events.push({ kind: 'task', time: this.now(), task: info, hosts: hosts.length, ...(details && { details }) });
     return this.wave({ kind: 'task', frames, plan, info, earlierWaves: [] }, hosts);
   }

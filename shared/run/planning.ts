@@ -54,7 +54,7 @@ export async function planTask(world: World, place: Place, warn: Warn): Promise<
     surroundings,
   });
   const { action, at } = task;
-  const optional = action === 'gather_facts' && world.open.workspace.options.settings.gathering === 'smart';
+  const optional = task.gathersFacts && world.open.workspace.options.settings.gathering === 'smart';
   const marks = { handler: inHandlers(frames) || undefined, optional: optional || undefined };
   return { plan, info: { id, name: plan.name, action, at, ...marks, onlyChecks: plan.onlyChecks } };
 }

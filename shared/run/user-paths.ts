@@ -1,4 +1,6 @@
+import type { ShownResult } from '../engine/api.ts';
 import type { Position } from '../utilities/diagnostic.ts';
+import { type Dict, isDict, isList, type Value } from '../values/value.ts';
 import type { RunEvent, Workspace } from './api.ts';
 
 /** The event with the user's own paths in what Drover itself says. What modules return stays as it is. */
@@ -16,4 +18,33 @@ export function withUserPaths(event: RunEvent, { userPaths }: Pick<Workspace, 'u
     default:
       return event;
   }
+}
+
+type Edit = (value: Value) => Value;
+
+/** It copies only what changes, since most results have no diff. */
+const inEach =
+  (edit: Edit): Edit =>
+  (value) => {
+    if (!isList(value)) return edit(value);
+    const edited = value.map(edit);
+    return edited.some((item, index) => item !== value[index]) ? edited : value;
+  };
+
+function withEdits(dict: Dict, edits: Readonly<Record<string, Edit>>): Dict {
+  let result = dict;
+  for (const [name, edit] of Object.entries(edits)) {
+    const value = dict.get(name);
+    const edited = value && edit(value);
+    if (edited && edited !== value) result = new Map(result).set(name, edited);
+  }
+  return result;
+}
+
+/** The result with the user's own paths in the headers of its diffs, and of its items' diffs. */
+export function withUserDiffs<Shown extends ShownResult>(shown: Shown, userPaths: Workspace['userPaths']): Shown {
+  const inDicts = (edits: Record<string, Edit>) => inEach((value) => (isDict(value) ? withEdits(value, edits) : value));
+  const header: Edit = (value) => (typeof value === 'string' ? userPaths(value) : value);
+  const diff = inDicts({ before_header: header, after_header: header });
+  return { ...shown, result: withEdits(shown.result, { diff, results: inDicts({ diff }) }) };
 }

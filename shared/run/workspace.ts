@@ -7,10 +7,8 @@ import type { Program, ProgramOptions } from '../engine/api.ts';
 import { DataLoader } from '../formats/loader.ts';
 import { KnownSecrets } from '../formats/secrets.ts';
 import { Vault } from '../formats/vault.ts';
-import { createInventory } from '../inventory/inventory.ts';
-import { VarsPlugins } from '../inventory/plugins/vars-plugins.ts';
-import { type Ec2Service, resolveInventory } from '../inventory/sources.ts';
-import { playbookPython } from '../python/interpreter.ts';
+import { localInventory } from '../inventory/local.ts';
+import type { Ec2Service } from '../inventory/sources.ts';
 import type { CloudSecrets } from '../template/api.ts';
 import type { TransportOptions } from '../transport/api.ts';
 import type { InstanceService } from '../transport/ssm/api.ts';
@@ -65,7 +63,7 @@ function givenSecrets(options: ProgramOptions): KnownSecrets {
 /** The project's files where they are. The project is loaded once, however often it is asked for. */
 export function localWorkspace(options: ProgramOptions, services: WorkspaceServices): Workspace {
   const { cloud, catalogs, ec2, transport, onLoad } = services;
-  const { cwd, env, settings, extraVars } = options;
+  const { cwd, env, settings } = options;
   const secrets = givenSecrets(options);
   const noteSecret = (value: Value): void => secrets.add(value);
   const vault = new Vault(options.vaultSecrets, { matchIds: settings.vaultIdMatch, onOpen: noteSecret });
@@ -73,15 +71,9 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
     new DataLoader(vault, { warn, onLoad, duplicateDictKey: settings.duplicateDictKey });
   const frontEnd = frontEndOf(options, catalogs);
   const folder = frontEnd.baseFolder;
-  const varsPlugins = new VarsPlugins({ settings, env, vault, limit: options.limit }, noteSecret);
-  varsPlugins.addFolder(folder);
-  const inventoryServices = {
-    varsPlugins,
-    loader: loaderFor(() => {}, onLoad),
-    passingLoader: loaderFor(() => {}),
-    settings,
-    localPython: () => playbookPython(env),
-  };
+  const loaders = { loader: loaderFor(() => {}, onLoad), passingLoader: loaderFor(() => {}) };
+  const inventory = localInventory(options, { ...loaders, folder, ec2, noteSecret });
+  const { varsPlugins } = inventory;
   const readFile = fileReader(cwd);
   let program: Promise<Program> | undefined;
   async function loadProgram(warn: (message: string) => void): Promise<Program> {
@@ -98,24 +90,8 @@ export function localWorkspace(options: ProgramOptions, services: WorkspaceServi
       program ??= loadProgram(warn);
       return program;
     },
-    openInventory: (data) => createInventory(data, inventoryServices),
-    async resolveInventory(warn, isRefresh) {
-      await varsPlugins.load(warn);
-      return resolveInventory({
-        sources: settings.inventory,
-        cwd,
-        env,
-        settings,
-        extraVars,
-        loader: loaderFor(warn),
-        warn,
-        ec2,
-        varsPlugins,
-        pluginFolders: [folder],
-        limit: options.limit,
-        isRefresh,
-      });
-    },
+    openInventory: inventory.open,
+    resolveInventory: (warn, isRefresh) => inventory.resolve(loaderFor(warn), warn, isRefresh),
     openTransport: (warn, startedAt = Date.now(), trace = undefined) =>
       createTransport({
         trace,

@@ -10,8 +10,11 @@ import { isUnsafeEntry } from '../values/unsafe.ts';
 import { type Dict, isDict, isList, Template, trusted, type Value, Vaulted } from '../values/value.ts';
 import type { TriggerDefinition } from './api.ts';
 import { endpointNames } from './endpoints.ts';
+import { type Limit, stackLimits } from './limits.ts';
 import { defineTrigger, duration, firstFault, triggerName, triggerSchemas } from './schema.ts';
 import { isScheduleExpression, isSplay, isTimeZone, scheduleFault, splayFault, timeZoneFault } from './timetable.ts';
+
+const within = ({ least, most }: Limit) => z.int().min(least).max(most);
 
 const awsId = (prefix: string) => z.string().regex(RegExp(`^${prefix}-[0-9a-f]+$`), `must be like ${prefix}-0123abcd`);
 const secret = z
@@ -95,13 +98,13 @@ const stack = z
       .regex(/^arn:[\w-]+:sns:[\w-]+:\d+:[\w.-]+$/, 'must be the ARN of an SNS topic')
       .optional(),
     notifyAlways: z.boolean().optional(),
-    hostsPerExecutor: z.int().min(1).max(500).optional(),
-    maxExecutors: z.int().min(2).max(1000).optional(),
+    hostsPerExecutor: within(stackLimits.hostsPerExecutor).optional(),
+    maxExecutors: within(stackLimits.maxExecutors).optional(),
     pythonLayer: z
       .string()
       .regex(/^arn:[\w-]+:lambda:[\w-]+:\d+:layer:[\w-]+:\d+$/, "must be the ARN of a layer's version")
       .optional(),
-    retentionDays: z.int().min(1).max(3650).optional(),
+    retentionDays: within(stackLimits.retentionDays).optional(),
     maxRunDuration: duration(365).pipe(z.number().min(60)).optional(),
     stuckAfter: duration(365).pipe(z.number().min(60)).optional(),
     schedules: z.record(triggerName, schedule).default({}),

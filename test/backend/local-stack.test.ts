@@ -16,7 +16,7 @@ async function runOnStack(tasks, { flags = [], files = {} } = {}) {
     env: { STAGE: 'a private stage' },
     stack: ['--hosts-per-executor', '1', ...logs, ...flags],
   });
-  return { status, output: stdout + stderr, read: (name) => readFileSync(join(root, name), 'utf8') };
+  return { root, status, output: stdout + stderr, read: (name) => readFileSync(join(root, name), 'utf8') };
 }
 
 test('executors share written files, see the environment without credentials, and log neither', async () => {
@@ -99,4 +99,24 @@ test("templates and local commands have the caller's time zone, and its environm
   const { stdout, stderr } = await run([process.execPath, '-e', script], { env: { TZ: 'Asia/Tokyo' }, stack: [] })
     .ended;
   assert.equal(stdout, '09 JST 9 +0900 +0900 ()\n', stderr);
+});
+
+test("a diff names the user's files, not the executor's copies", async () => {
+  const tasks = `
+    - template: {src: a.j2, dest: "{{ playbook_dir }}/out"}
+      check_mode: true
+      diff: true
+    - copy: {src: "{{ item }}", dest: "{{ playbook_dir }}/out"}
+      loop: [b]
+      check_mode: true
+      diff: true
+`;
+  const files = { 'templates/a.j2': 'a\n', 'files/b': 'b\n', out: 'old\n' };
+  const { status, output, root } = await runOnStack(tasks, { files });
+  assert.equal(status, 0, output);
+  const headers = Array.from(output.matchAll(/^(?:--- before|\+\+\+ after): (.*)$/gm), ([, path]) => path);
+  assert.deepEqual(
+    [...new Set(headers)].sort(),
+    ['files/b', 'out', 'templates/a.j2'].map((name) => join(root, 'project', name)),
+  );
 });

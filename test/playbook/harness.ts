@@ -7,8 +7,8 @@ import { defaultSettings } from '../../shared/config/load.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import type { ProgramOptions } from '../../shared/engine/api.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
-import { loadProgram } from '../../shared/playbook/program.ts';
 import type { RunEvent } from '../../shared/run/api.ts';
+import { frontEndOf } from '../../shared/run/front-ends.ts';
 import { newRunId } from '../../shared/run/ids.ts';
 
 export type Files = Record<string, string>;
@@ -40,7 +40,7 @@ export function project(files: Files, overrides: Overrides = {}): ProgramOptions
 const noCloud = () => Promise.reject(new Error('There is no cloud in these tests'));
 
 export const load = (options: ProgramOptions) =>
-  loadProgram(options, { cloud: { secret: noCloud, parameter: noCloud, parametersByPath: noCloud }, warn() {} });
+  frontEndOf(options).load({ cloud: { secret: noCloud, parameter: noCloud, parametersByPath: noCloud }, warn() {} });
 
 /** A play for host `one`. `tasks` are YAML flow mappings without their braces. */
 export const play = (tasks: string[], keywords = ''): string =>

@@ -1,6 +1,8 @@
 // Finds what tasks and variables say that may be a path on the controller. It reads parsed values, so a comment says
 // nothing. It evaluates nothing, so a path that a template builds is not found.
+
 import { localhostNames } from '../../inventory/graph.ts';
+import { earlyTraitsOf, runsHostCommand } from '../../modules/early-traits.ts';
 import { builtinName } from '../../playbook/model.ts';
 import { withoutComments } from '../../utilities/lines.ts';
 import { isDict, isList, sourceText, type Value } from '../../values/value.ts';
@@ -23,7 +25,7 @@ interface Place {
 }
 
 const proseKeys = /^(name|tags|notify|listen|register|hosts|(fail_|success_)?msg|content|line|block|regexp|replace)$/;
-const hostPathKeys = /^(dest|path|creates|removes|chdir|shell|command|raw|cmd|argv|local_action)$/;
+const hostPathKeys = /^(dest|path|creates|removes|chdir|cmd|argv|local_action)$/;
 const conditionKeys = /^(when|until|that|changed_when|failed_when)$/;
 const folderKeys = /^(src|dest|dir|paths|with_filetree)$/;
 
@@ -56,12 +58,13 @@ function inText(text: string, place: Place): Mention[] {
   if (conditionKeys.test(key)) return inExpression(text);
   const evaluated = mentionsInTemplate(text);
   if (proseKeys.test(key)) return evaluated;
-  const isOnHost = key === 'src' ? isRemoteSource : hostPathKeys.test(key) && !(key === 'dest' && isRemoteSource);
+  const isHostKey = hostPathKeys.test(key) || runsHostCommand(key);
+  const isOnHost = key === 'src' ? isRemoteSource : isHostKey && !(key === 'dest' && isRemoteSource);
   const belowKnown = Array.from(withoutComments(text).matchAll(knownFolder), ([, path = '']) => path);
   const paths = [...belowKnown];
   if (isLocal || !isOnHost) paths.push(text.trim());
   if (isLocal && isOnHost) paths.push(...wordsOf(text));
-  if (key === 'script') paths.push(...wordsOf(text).slice(0, 1));
+  if (earlyTraitsOf(key).sendsProgram) paths.push(...wordsOf(text).slice(0, 1));
   const own = paths.map((path) => ({
     path: key === 'dest' ? literalFolder(path) : path,
     mayBeFolder: folderKeys.test(key) || path.includes('/'),
@@ -89,7 +92,8 @@ function inValue(value: Value, place: Place): Mention[] {
     place.isRemoteSource || /^(yes|true)$/i.test(String(value.get('remote_src'))) || value.get('mode') === 'pull';
   return [...value].flatMap(([name, entry]) => {
     const key = builtinName(String(name));
-    return inValue(entry, { key, isLocal, isRemoteSource: isRemoteSource || key === 'fetch' || key === 'slurp' });
+    const { hasRemoteSource = false } = earlyTraitsOf(key);
+    return inValue(entry, { key, isLocal, isRemoteSource: isRemoteSource || hasRemoteSource });
   });
 }
 

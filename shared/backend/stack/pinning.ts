@@ -6,12 +6,11 @@ import type { ProgramOptions, ProgramServices } from '../../engine/api.ts';
 import { DataLoader } from '../../formats/loader.ts';
 import { createInventory } from '../../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../../inventory/sources.ts';
-import { describeTasks } from '../../playbook/describe.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { pinnedExtension, pinnedFiles } from '../../triggers/api.ts';
 import { encodeTrigger } from '../../triggers/encoding.ts';
 import type { Trigger } from '../../triggers/fire.ts';
-import { DroverError, formatPosition } from '../../utilities/diagnostic.ts';
+import { DroverError } from '../../utilities/diagnostic.ts';
 import { isExecutable, listFolder, statIfPresent } from '../../utilities/files.ts';
 import { type Bundle, writeArchive } from './archive.ts';
 import { collectBundle } from './pack.ts';
@@ -31,10 +30,7 @@ function refusePasswords({ settings }: ProgramOptions): void {
 /** Also the files of dynamic includes, which a run would find broken only when it came to them. */
 export async function checkPlaybooks(program: ProgramOptions, services: ProgramServices): Promise<void> {
   const preview = await previewPlaybooks(program, services);
-  for (const { notFollowed, module, at } of describeTasks(preview.program).tasks) {
-    if (notFollowed instanceof DroverError && preview.isWhole) throw notFollowed;
-    if (module?.how === 'unsupported') services.warn(`${at ? `${formatPosition(at)}: ` : ''}${module.reason}`);
-  }
+  await preview.program.checkTasks?.(preview.isWhole, services.warn);
 }
 
 function runsScripts(path: string): boolean {

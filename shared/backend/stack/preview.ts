@@ -2,7 +2,7 @@
 
 import type { Program, ProgramOptions, ProgramServices } from '../../engine/api.ts';
 import { Vault, VaultLocked } from '../../formats/vault.ts';
-import { loadProgram } from '../../playbook/program.ts';
+import { frontEndOf } from '../../run/front-ends.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 
 /** Reads what it has no password for as empty. */
@@ -29,12 +29,12 @@ interface Preview {
 export async function previewPlaybooks(options: ProgramOptions, services: ProgramServices): Promise<Preview> {
   const vault = new PatientVault(options.vaultSecrets, { matchIds: options.settings.vaultIdMatch });
   try {
-    const program = await loadProgram(options, { ...services, vault });
+    const program = await frontEndOf(options).load({ ...services, vault });
     return { program, isWhole: !vault.isLocked };
   } catch (error) {
     if (!(error instanceof DroverError && vault.isLocked && mayBeForWantOfData(error))) throw error;
     services.warn(`Without the vault password, only the stack can check this project, and no vars_prompt is asked.`);
-    return { program: await loadProgram({ ...options, source: { playbooks: [] } }, services), isWhole: false };
+    return { program: await frontEndOf({ ...options, source: { playbooks: [] } }).load(services), isWhole: false };
   }
 }
 

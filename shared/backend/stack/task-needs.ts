@@ -32,8 +32,8 @@ const literalPath = ({ args }: TaskDescription, ...names: string[]): string | un
   literalText(names.map((name) => args.get(name)).find((found) => found !== undefined));
 
 async function sourceOf(task: TaskDescription): Promise<string | undefined> {
-  if (builtinName(task.action) === 'script') return literalPath(task, '_raw_params', 'cmd')?.split(' ')[0];
-  return literalText((await usualTraits(task.action)).sends?.(task.args));
+  const { sends, sendsProgram } = await usualTraits(task.action);
+  return sendsProgram ? literalPath(task, '_raw_params', 'cmd')?.split(' ')[0] : literalText(sends?.(task.args));
 }
 
 /** Files that tasks send from an absolute path. */

@@ -1,6 +1,7 @@
 import { DroverError, formatPosition } from '../../utilities/diagnostic.ts';
 import type { Catalog, CatalogResource } from '../api.ts';
-import { plainName } from '../values/text.ts';
+import { builtinTypes } from '../builtin-types.ts';
+import { capitalizeSegments, plainName } from '../values/text.ts';
 import { cleanPath, flattened, referenceTo, splitReference } from './parameters.ts';
 
 /** A resource to apply, or the start or the end of one that contains others. */
@@ -30,7 +31,8 @@ function normalised(reference: string): string {
   const { type: written, title } = splitReference(reference);
   const type = plainName(written);
   if (type === 'class') return `class[${plainName(title)}]`;
-  return `${type}[${(type === 'file' || type === 'mount') && title.startsWith('/') ? cleanPath(title) : title}]`;
+  const isPath = title.startsWith('/') && builtinTypes.get(capitalizeSegments(type))?.hasPathTitle;
+  return `${type}[${isPath ? cleanPath(title) : title}]`;
 }
 
 const connect = (from: Vertex, to: Vertex, refreshes: boolean) =>

@@ -31,6 +31,7 @@ export class Parameters {
   constructor(
     readonly resource: CatalogResource,
     private readonly namevar = 'name',
+    private readonly takesRegexps = false,
   ) {}
 
   get name(): string {
@@ -56,7 +57,7 @@ export class Parameters {
 
   value(name: string): Value | undefined {
     this.asked.add(name);
-    if (this.resource.withRegexps?.has(name) && this.resource.type !== 'Notify')
+    if (this.resource.withRegexps?.has(name) && !this.takesRegexps)
       throw this.unsupported(`a regular expression in ${name} is not supported.`, 'Give text.');
     return this.resource.parameters.get(name) ?? undefined;
   }

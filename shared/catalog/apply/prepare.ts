@@ -36,7 +36,7 @@ function voiceOf(parameters: Parameters): ReadyResource['voice'] {
 
 function nameOf(resource: CatalogResource): string | undefined {
   const type = resource.kind === 'builtin' ? builtinTypes.get(resource.type) : undefined;
-  return type?.load && !type.goesByTitle ? new Parameters(resource, type.namevar).name : undefined;
+  return type?.load && !type.goesByTitle ? new Parameters(resource, type.namevar, type.printsValues).name : undefined;
 }
 
 const isWholeFile = ({ type }: CatalogResource) => builtinTypes.get(type)?.managesWholeFile;
@@ -78,7 +78,7 @@ const mannerOf = (parameters: Parameters) => ({ isHeld: parameters.flag('noop') 
 
 async function prepare(resource: CatalogResource, neighbours: Neighbours): Promise<ReadyResource> {
   const type = builtinTypes.get(resource.type);
-  const parameters = new Parameters(resource, type?.namevar);
+  const parameters = new Parameters(resource, type?.namevar, type?.printsValues);
   const named = `the resource type "${resource.type.toLowerCase()}"`;
   if (type?.isRefused) throw parameters.fault(`${named} is not supported.`, 'Remove it.');
   if (!type?.load) throw parameters.unsupported(`${named} is written in Ruby.`);

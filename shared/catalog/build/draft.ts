@@ -1,6 +1,7 @@
 import { cached } from '../../utilities/cache.ts';
 import { DroverError, type Position } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
+import { builtinTypes } from '../builtin-types.ts';
 import { compileLimits } from '../limits.ts';
 import { flatten, foldCase, isSame } from '../values/objects.ts';
 import { toText } from '../values/text.ts';
@@ -42,7 +43,8 @@ function aliasesOf(resource: Resource): string[] {
     keys.length > 1
       ? identity(keys, resource.title, (key) => resource.get(key) ?? resource.titleParameters.get(key))
       : resource.name;
-  const provider = resource.type === 'Package' ? toText(resource.get('provider') ?? resource.get('command')) : '';
+  const marks = builtinTypes.get(resource.type)?.toldApartBy?.map((name) => resource.get(name));
+  const provider = marks ? toText(marks.reduce((first, next) => first ?? next)) : '';
   if (isSingular && own !== '') names.push(provider ? `${toText(resource.name)}\0${provider}` : own);
   return names.map((name) => `${resource.type}[${toText(name)}]`);
 }

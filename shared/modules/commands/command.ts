@@ -137,6 +137,7 @@ function commandLine(args: Arguments, usesShell: boolean, defaultShell: string) 
 function defineCommand(alwaysShell: boolean): Module {
   return defineAction({
     name: 'ansible.legacy.command',
+    hasLiveJob: true,
     options,
     mutuallyExclusive: [['_raw_params', 'cmd', 'argv']],
     requiredOneOf: [['_raw_params', 'cmd', 'argv']],
@@ -189,7 +190,7 @@ export const command = defineCommand(false);
 const anyShell = defineCommand(true);
 
 export const shell: Module = {
-  traits: { needsController: true },
+  traits: { needsController: true, hasLiveJob: true },
   async run(args, context) {
     if (!args.has('expand_argument_vars')) return anyShell.run(args, context);
     const msg = 'Unsupported parameters for (shell) module: expand_argument_vars';

@@ -29,10 +29,9 @@ export const raw = defineAction({
   needsController: true,
   options: { _raw_params: { required: true }, executable: {} },
   unlogged: ['_raw_params'],
-  supportsCheckMode: true,
+  skippedWith: {},
   async run({ _raw_params: line, executable }, context) {
-    const { target, checkMode, settings } = context;
-    if (checkMode) return { skipped: true };
+    const { target, settings } = context;
     const terminal = await hasTerminal(context);
     const shell = executable || (target.isLocal ? settings.executable : undefined);
     const script = sh`${shell ? sh`set -- ${shell}` : loginShell}\n${onTerminal(sh`exec "$1" -c ${line}`, terminal)}`;

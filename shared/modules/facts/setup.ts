@@ -61,7 +61,6 @@ export const setup = defineModule({
   name: 'ansible.legacy.setup',
   options: setupOptions,
   readsAhead: false,
-  gathersFacts: true,
   plan: async (args, context) => ({ result: { ansible_facts: await readFacts(args, context) } }),
 });
 
@@ -85,7 +84,7 @@ function argumentsFor(module: string, given: Dict, context: ModuleContext): Dict
 
 /** Runs `setup`, or the modules that `ansible_facts_modules` names, and merges their facts. */
 export const gatherFacts: Module = {
-  traits: { needsController: true, gathersFacts: true },
+  traits: { needsController: true },
   async run(args, context) {
     const chosen = await context.variable('ansible_facts_modules');
     const names = isList(chosen) ? chosen.map(pyStr) : pyStr(chosen ?? 'smart').split(/\s*,\s*/);

@@ -142,7 +142,6 @@ export const synchronize = defineAction({
   name: 'ansible.posix.synchronize',
   options: synchronizeOptions,
   downloads: (args, isDelegated) => args.get('mode') === 'pull' && !isDelegated,
-  mirrorsFiles: true,
   needsController: true,
   supportsCheckMode: true,
   run({ src, dest, ...rest }, context) {

@@ -1,4 +1,5 @@
 import { listOf, textOf } from '../../engine/written.ts';
+import { earlyTraitsOf } from '../../modules/early-traits.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type Dict, isDict, typeName, type Value } from '../../values/value.ts';
@@ -17,7 +18,9 @@ export function defaultArguments(project: Project, task: Task, action: string, e
   const { moduleDefaults } = task.lineage;
   if (moduleDefaults.length === 0) return new Map();
   const fullNameOf = (name: string) => builtinName(project.findModule(name, task.search)?.name ?? name);
-  const wanted = fullNameOf(action) === 'gather_facts' ? ['setup', 'gather_facts'] : [fullNameOf(action)];
+  const fullName = fullNameOf(action);
+  const { sharesDefaultsOf } = earlyTraitsOf(fullName);
+  const wanted = sharesDefaultsOf ? [sharesDefaultsOf, fullName] : [fullName];
   // An inner entry for a module replaces the whole of an outer one.
   const entries = new Map<string, Value>();
   for (const [key, defaults] of moduleDefaults.filter(isDict).flatMap((level) => [...level])) {

@@ -18,8 +18,6 @@ import { machineScope } from './delegation.ts';
 
 type Warn = ModuleContext['warn'];
 
-const commandName = /(^|\.)(command|shell)$/;
-
 export async function findDestination(
   context: TaskContext,
   scope: LayeredScope,
@@ -79,12 +77,11 @@ async function awaitJob(started: Dict, prepared: Prepared, context: ModuleContex
   }
 }
 
-/** A bridged module's job prints its result, which is not for people. */
 async function followJob(started: Dict, prepared: Prepared, context: ModuleContext): Promise<Dict> {
   const { work } = prepared;
-  const isCommand = work.kind === 'module' && work.module.how === 'native' && commandName.test(work.module.name);
+  const isLive = work.kind === 'module' && work.module.how === 'native' && (await work.module.traits()).hasLiveJob;
   const file = started.get('results_file');
-  const ended = isCommand && typeof file === 'string' && context.target.follow?.(`${file}.out`, `${file}.err`);
+  const ended = isLive && typeof file === 'string' && context.target.follow?.(`${file}.out`, `${file}.err`);
   if (!ended) return awaitJob(started, prepared, context);
   let status: Dict | undefined;
   try {

@@ -1,4 +1,5 @@
 import { listOf, textOf, withoutMarks } from '../../engine/written.ts';
+import { earlyTraitsOf } from '../../modules/early-traits.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { UndefinedError } from '../../template/undefined.ts';
 import { DroverError, type Position, undefinedOnFault } from '../../utilities/diagnostic.ts';
@@ -36,9 +37,7 @@ function chooseWork(context: TaskContext, action: string, evaluation: Evaluation
   // An environment may be built from facts that have not been gathered yet.
   const awaitsFacts = (error: unknown) =>
     error instanceof UndefinedError &&
-    (/^(setup|gather_facts)$/.test(builtinName(action)) ? /ansible_env|ansible_facts|'env'/ : /ansible_env/).test(
-      error.message,
-    );
+    (earlyTraitsOf(action).gathersFacts ? /ansible_env|ansible_facts|'env'/ : /ansible_env/).test(error.message);
   const readAccess = () => ({
     connection: keywordsOf(task, evaluation).connection(),
     environment: resolveEnvironment(task, evaluation, awaitsFacts),
@@ -52,8 +51,12 @@ function chooseWork(context: TaskContext, action: string, evaluation: Evaluation
   const module = project.findModule(action, task.search);
   if (!module) throw unknownAction(action, task.written);
   const access = readAccess();
-  // Ansible gives `raw` no environment.
-  return { kind: 'module', module, ...access, ...(builtinName(action) === 'raw' && { environment: new Map() }) };
+  return {
+    kind: 'module',
+    module,
+    ...access,
+    ...(earlyTraitsOf(action).ignoresEnvironment && { environment: new Map() }),
+  };
 }
 
 const longestTimeout = 100_000_000;

@@ -1,5 +1,6 @@
 import { textOf } from '../../engine/written.ts';
 import { parseKeyValues, splitArguments } from '../../formats/key-value.ts';
+import { earlyTraitsOf } from '../../modules/early-traits.ts';
 import { DroverError, ParseError } from '../../utilities/diagnostic.ts';
 import { closest } from '../../utilities/suggest.ts';
 import { positionOf } from '../../values/positions.ts';
@@ -18,11 +19,13 @@ export interface WrittenAction {
   readonly templatedArgs: Value | undefined;
 }
 
-const freeFormActions = /^((ansible\.windows\.)?win_)?(command|shell|raw|script)$/;
+/** The modules for Windows are written like their namesakes. */
+const isFreeForm = (action: string): boolean =>
+  earlyTraitsOf(builtinName(action).replace(/^(ansible\.windows\.)?win_/, '')).runsCommand ?? false;
 const otherRawActions = /^((include|import)_(tasks|role)|include_vars|set_fact|meta)$/;
 
 export const takesFreeText = (action: string): boolean =>
-  freeFormActions.test(builtinName(action)) || otherRawActions.test(builtinName(action));
+  isFreeForm(action) || otherRawActions.test(builtinName(action));
 
 export const isLoopKeyword = (key: Value): key is string => typeof key === 'string' && key.startsWith('with_');
 
@@ -34,7 +37,7 @@ function readArguments(task: Dict, key: Value, action: Value, written: Value): D
   if (isDict(written)) return written;
   const text = sourceText(written);
   if (text === undefined) throw wrongType(task, textOf(key), 'a dictionary of arguments, or text');
-  const parsed = parseKeyValues(text, { freeForm: freeFormActions.test(builtinName(textOf(action))) });
+  const parsed = parseKeyValues(text, { freeForm: isFreeForm(textOf(action)) });
   if (isUnsafeEntry(task, key)) for (const name of parsed.keys()) markUnsafeEntry(parsed, name);
   if (!(written instanceof Template)) return parsed;
   return new Map([...parsed].map(([name, value]) => [partOf(written, textOf(name)), partOf(written, textOf(value))]));

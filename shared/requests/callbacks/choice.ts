@@ -3,11 +3,9 @@
 import { basename } from 'node:path';
 import { pluginFiles } from '../../config/plugin-files.ts';
 import type { Settings } from '../../config/settings.ts';
-import { ansibleCommandOf } from '../../engine/ansible-command.ts';
 import type { Program, ProgramOptions } from '../../engine/api.ts';
-import { loaded } from '../../playbook/program.ts';
 import type { CallbackRequest } from '../../run/api.ts';
-import { playbookFolders } from '../../run/front-ends.ts';
+import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { readSourceFile } from '../../utilities/files.ts';
 
 const nativeAggregates = ['profile_tasks', 'timer'] as const;
@@ -34,10 +32,10 @@ function isCalled(file: string, { callbacksEnabled }: Settings, stdout: string |
 }
 
 function pluginFolders(options: ProgramOptions, program: Program | undefined): string[] | undefined {
-  const { callbacks } = ansibleCommandOf(options);
+  const { callbacks } = frontEndOf(options).ansibleCommand;
   if (callbacks !== 'inProject') return callbacks && [];
   // The program is empty if only a stack has the vault password to load it.
-  return [...new Set([...(program ? loaded(program).project.folders : []), ...playbookFolders(options)])];
+  return [...new Set([...(program?.pluginFolders?.() ?? []), ...playbookFolders(options)])];
 }
 
 /** As in Ansible, a role that is included during the run brings no callbacks. `stdout` is undefined where nothing is printed. */

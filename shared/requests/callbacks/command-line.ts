@@ -1,7 +1,7 @@
 import { expandPath } from '../../config/option.ts';
-import { ansibleCommandOf } from '../../engine/ansible-command.ts';
 import type { ProgramOptions } from '../../engine/api.ts';
 import { settledOptions } from '../../python/command-line.ts';
+import { frontEndOf } from '../../run/front-ends.ts';
 import { toDict } from '../../values/plain.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Call } from '../api.ts';
@@ -9,7 +9,7 @@ import type { Call } from '../api.ts';
 /** The call as Ansible's `context.CLIARGS` has it. */
 export function commandLineOf({ command, operands, options }: Call, program: ProgramOptions): Dict {
   const { settings, cwd, env } = program;
-  const { module } = ansibleCommandOf(program);
+  const { module } = frontEndOf(program).ansibleCommand;
   const passwordFiles = (options.vaultPasswordFile ?? []).map((file) => expandPath(file, cwd, env));
   return toDict({
     ...settledOptions(program),

@@ -1,7 +1,8 @@
 // Runs with callback plugins, or without. Only a run that has some loads the code that calls them.
+
 import type { Backend, RunDraft, Watcher } from '../../backend/backend.ts';
-import { ansibleCommandOf } from '../../engine/ansible-command.ts';
 import type { CallbackRequest, RunRequest } from '../../run/api.ts';
+import { frontEndOf } from '../../run/front-ends.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
 import { readSubmission } from '../../run/storage/submission.ts';
 import type { Call } from '../api.ts';
@@ -47,7 +48,7 @@ async function requestFor(choice: PluginChoice, { call, draft: { program }, word
   const { commandLineOf } = await import('./command-line.ts');
   return {
     ...choice,
-    playbooks: ansibleCommandOf(program).playbooks,
+    playbooks: frontEndOf(program).ansibleCommand.playbooks,
     argv: [call.command === 'run' ? 'ansible' : 'ansible-playbook', ...words],
     commandLine: commandLineOf(call, program),
   };

@@ -1,11 +1,11 @@
 // The callback plugins of one run, in a Python of their own: they change Ansible's classes, and keep state.
 
-import { sidecarOf } from '../../engine/ansible-command.ts';
 import type { ProgramOptions } from '../../engine/api.ts';
 import type { Answerer } from '../../python/api.ts';
 import type { PythonHost } from '../../python/host.ts';
-import type { Sidecar } from '../../python/sidecar.ts';
+import { Sidecar } from '../../python/sidecar.ts';
 import type { CallbackRequest, VariableChange } from '../../run/api.ts';
+import { frontEndOf } from '../../run/front-ends.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { callbacksProgram } from './source.ts';
@@ -49,7 +49,8 @@ export class CallbackPlugins {
   static async load(options: ProgramOptions, request: CallbackRequest, output: PluginOutput, answerer: Answerer) {
     const { settings, cwd, extraVars } = options;
     const env = output.hasColours ? { ...options.env, ANSIBLE_FORCE_COLOR: '1' } : options.env;
-    const sidecar = sidecarOf({ ...options, env }, request.folders);
+    const { playbooks } = frontEndOf(options).ansibleCommand;
+    const sidecar = new Sidecar({ ...options, env, playbooks, folders: request.folders });
     const { runtime } = sidecar;
     if (!runtime) return undefined;
     const host = sidecar.start(runtime);

@@ -1,7 +1,6 @@
 import { lazySecrets } from '../../backend/lazy-secrets.ts';
 import { previewPlaybooks } from '../../backend/stack/preview.ts';
 import type { Program, ProgramOptions } from '../../engine/api.ts';
-import { loaded } from '../../playbook/program.ts';
 import { hasTaskFiles } from '../../run/front-ends.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
@@ -20,7 +19,7 @@ async function tryLoading(options: ProgramOptions): Promise<Program | undefined>
 
 function fileInCollection(program: Program | undefined, name: string): string[] {
   const [, collection, plugin] = /^(\w+\.\w+)\.(\w+)$/.exec(name) ?? [];
-  const folder = program && collection && loaded(program).project.findCollection(collection);
+  const folder = collection && program?.findCollection?.(collection);
   return folder ? [`${folder}/plugins/callback/${plugin}.py`].filter(isFile) : [];
 }
 

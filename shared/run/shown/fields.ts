@@ -1,6 +1,6 @@
-import { shortPluginName } from '../../config/option.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { ShownResult, Status } from '../../engine/api.ts';
+import { earlyTraitsOf, runsHostCommand } from '../../modules/early-traits.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
 import { type Dict, isDict, isList, PyObject, sourceText, type Value } from '../../values/value.ts';
@@ -49,10 +49,10 @@ const hiddenByDebug = ['changed', 'skip_reason', 'invocation', 'ansible_facts'];
 
 /** What Ansible prints of a result, when it prints one. */
 export function fieldsShown(result: Dict, action: string, verbosity: number): Dict {
-  const isDebug = shortPluginName(action) === 'debug';
-  if (isDebug && result.has('msg')) return new Map<Value, Value>().set('msg', result.get('msg') ?? null);
+  const { isMessage } = earlyTraitsOf(action);
+  if (isMessage && result.has('msg')) return new Map<Value, Value>().set('msg', result.get('msg') ?? null);
   const shown = without(result, verbosity < 3 ? hiddenUnlessVeryVerbose : neverShown);
-  return isDebug ? without(shown, hiddenByDebug) : shown;
+  return isMessage ? without(shown, hiddenByDebug) : shown;
 }
 
 /** With `<host>` for the host's own name, so that what many hosts say of themselves reads the same. */
@@ -65,4 +65,4 @@ export const textField = (result: Dict, name: string): string => pyStr(printable
 
 /** The ad hoc output shows only what such a task printed. */
 export const isPlainCommand = (action: string, result: Dict): boolean =>
-  /^(ansible\.\w+\.)?(command|shell|raw)$/.test(action) && !result.has('ansible_job_id');
+  runsHostCommand(action) && !result.has('ansible_job_id');

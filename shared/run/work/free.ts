@@ -126,7 +126,7 @@ class FreeBatch {
     const occurrence = { info, plan: { ...planned, runOnce: false }, tree, frames, view, turn, order, recovering };
     const details =
       world.open.request.callbacks &&
-      (await import('../callbacks.ts')).describeTask(world, tree.taskAt(frames), [host]);
+      (await (await import('../callbacks.ts')).describeTask(world, tree.taskAt(frames), [host]));
     const finished = await this.slots.hold(step + pathKey(frames), planned.throttle, host, () =>
       this.holdFork(holdsFork, host, () => {
         if (!ledger.notes.has(info.id))

@@ -127,7 +127,7 @@ export async function takeSteps(shift: Shift, first: Decision): Promise<Decision
   await shift.world.catchUp(first);
   const { callbacks } = shift.world.open.platform;
   if (callbacks && first.course.play)
-    callbacks.attach((await import('../callbacks.ts')).accessTo(shift.world, first.course, first.turn));
+    callbacks.attach(await (await import('../callbacks.ts')).accessTo(shift.world, first.course, first.turn));
   shift.locks = SliceLocks.of(shift, first);
   await shift.locks?.inherit();
   const over = new AbortController();

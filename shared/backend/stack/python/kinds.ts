@@ -1,9 +1,10 @@
+import type { PluginType } from '../../../config/plugin-files.ts';
 import type { Position } from '../../../utilities/diagnostic.ts';
 
 /** The kinds of plugin that run on a function. Callbacks run where a run is watched. */
-export const pluginKinds = ['filter', 'test', 'lookup', 'action', 'vars', 'inventory'] as const;
+export type PythonKind = Exclude<PluginType, 'callback'>;
 
-export type PythonKind = (typeof pluginKinds)[number];
+export const pluginKinds: readonly PythonKind[] = ['filter', 'test', 'lookup', 'action', 'vars', 'inventory'];
 
 /**
  * `certain`: in the tasks that the run loads. `possible`: in a variable, which may be overridden or never

@@ -4,10 +4,11 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
 import type { Runtime } from '../../../config/runtimes.ts';
-import { sidecarOf } from '../../../engine/ansible-command.ts';
 import type { ProgramOptions } from '../../../engine/api.ts';
 import { findInstallation } from '../../../modules/bridge/installation.ts';
+import { Sidecar } from '../../../python/sidecar.ts';
 import { libyamlSource, surveyProgram } from '../../../python/stack/source.ts';
+import { frontEndOf } from '../../../run/front-ends.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
 import { isWithin, withFile } from '../../../utilities/files.ts';
 import { bundleLimits, type Collector } from '../collector.ts';
@@ -96,7 +97,8 @@ function refused(use: PythonUse, cause: string, remedy: string): JudgedPlugin {
 
 /** Asks the user's own Python. Undefined if there is none. */
 async function survey({ uses, ownFiles, folders }: PythonUses, program: ProgramOptions, hasLayer: boolean) {
-  const sidecar = sidecarOf(program, folders);
+  const { playbooks } = frontEndOf(program).ansibleCommand;
+  const sidecar = new Sidecar({ ...program, playbooks, folders });
   const { runtime } = sidecar;
   if (!runtime) return undefined;
   const host = sidecar.start(runtime);

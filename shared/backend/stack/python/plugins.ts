@@ -1,7 +1,9 @@
 // The part of packing that is about Python plugins. For a project that has none, it only reads the project's text.
+
 import type { Runtime } from '../../../config/runtimes.ts';
 import type { Program, ProgramOptions } from '../../../engine/api.ts';
 import type { ModuleUse } from '../../../modules/bridge/bundle.ts';
+import { earlyTraits } from '../../../modules/early-traits.ts';
 import { describeTasks, type ProjectDescription } from '../../../playbook/describe.ts';
 import { Foresight } from '../../../playbook/foresight.ts';
 import { loaded } from '../../../playbook/program.ts';
@@ -18,8 +20,7 @@ export interface PackedPlugins {
   readonly plugins: readonly JudgedPlugin[];
 }
 
-/** Ansible's own classes call these for any action plugin. */
-const helperModules = ['stat', 'file', 'copy', 'slurp', 'command', 'ping', 'async_status'];
+const helperModules = [...earlyTraits].flatMap(([name, { servesPlugins }]) => (servesPlugins ? name : []));
 
 const foresee = (program: Program) =>
   undefinedOnFault(() => describeTasks(program, new Foresight(loaded(program).project)));

@@ -10,9 +10,9 @@ import { isFile } from '../../../modules/bridge/installation.ts';
 import { Locator } from '../../../modules/bridge/locate.ts';
 import { splitName } from '../../../modules/bridge/names.ts';
 import { SourceCache, Sources } from '../../../modules/bridge/sources.ts';
+import { earlyTraitsOf } from '../../../modules/early-traits.ts';
 import type { ProjectDescription } from '../../../playbook/describe.ts';
 import { isLanguageAction } from '../../../playbook/load/action-names.ts';
-import { builtinName } from '../../../playbook/model.ts';
 import { playbookFolders } from '../../../run/front-ends.ts';
 import type { PluginKind } from '../../../template/api.ts';
 import { builtins, mayDefine } from '../../../template/python-plugins.ts';
@@ -59,7 +59,7 @@ function ownPluginFiles(files: readonly File[], program: ProgramOptions): Python
 
 function filesOf({ files = [], tasks = [] }: Partial<ProjectDescription> = {}): Set<string> {
   const templates = tasks.flatMap(({ action, args, searchPath }) => {
-    const source = builtinName(action) === 'template' ? args.get('src') : undefined;
+    const source = earlyTraitsOf(action).rendersSource ? args.get('src') : undefined;
     return (typeof source === 'string' && findInSearchPath(searchPath, 'templates', source)) || [];
   });
   return new Set([...files, ...templates].map(realPath));

@@ -138,7 +138,8 @@ function planPurge(type: string, host: Host, found: readonly Strays[]): Plan {
 export const resources: ResourceType = (parameters, neighbours) => {
   const type = capitalizeSegments(parameters.name);
   const finder = finders.get(type.toLowerCase());
-  if (type !== 'User' || !parameters.flag('purge')) parameters.passOver('unless_system_user', 'unless_uid');
+  // Only the finder of users reads these. For any other type they mean nothing.
+  parameters.passOver('unless_system_user', 'unless_uid');
   if (!parameters.flag('purge')) return { plan: () => ({}) };
   if (!finder)
     throw parameters.unsupported('purging this type is not supported.', `Use: ${[...finders.keys()].join(', ')}.`);
