@@ -1,10 +1,14 @@
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { encode } from '../../shared/formats/codec.ts';
 import { KnownSecrets } from '../../shared/formats/secrets.ts';
 import { maskValue } from '../../shared/run/shown/mask.ts';
-import { packPart, unpackPart } from '../../shared/run/storage/records.ts';
+import { emptyCheckpoint } from '../../shared/run/state/checkpoint.ts';
+import { entryParts, LogEntry } from '../../shared/run/storage/log.ts';
+import { packPart, packRecord, StoredRecord, unpackPart } from '../../shared/run/storage/records.ts';
+import { RunKey } from '../../shared/run/storage/seal.ts';
 import { outputLines, textOfLines } from '../../shared/values/lines.ts';
 import { compilePattern } from '../../shared/values/regex.ts';
 import { Revisions } from '../../shared/values/revisions.ts';
@@ -80,6 +84,22 @@ test('a long text and its lines are stored once and come back whole', () => {
   const stored = packPart({ lines: outputLines(text), text });
   assert.ok(stored.length < packPart(text).length * 1.1);
   assert.equal(encode(unpackPart(stored)), encode({ lines: text.split('\n').slice(0, -1), text }));
+});
+
+test('a long output that is shown and registered is stored once, and only the key opens it', async () => {
+  const [key, stdout, stored] = [new RunKey(), randomBytes(2 ** 20).toString('base64'), new Map()];
+  const result = new Map([['stdout', stdout]]);
+  const event = { kind: 'result', host: 'a', status: 'changed', result };
+  const changes = [{ values: new Map([['printed', result]]) }];
+  const events = { events: [event], keptEvents: [{ ...event, result: new Map() }] };
+  const parts = entryParts({ ...events, checkpoint: { ...emptyCheckpoint(), changes } }, key);
+  assert.ok(Buffer.concat(parts).length < stdout.length);
+  const blobs = { put: (name, bytes) => stored.set(name, bytes), get: (name) => stored.get(name) };
+  const record = new StoredRecord(blobs, await packRecord(blobs, 'run', parts));
+  const entry = await LogEntry.open({ open: () => record }, { sort: '0' });
+  assert.ok((await entry.events(key))[0].result.get('stdout') === stdout);
+  assert.equal((await entry.events())[0].result.size, 0);
+  assert.deepEqual((await entry.checkpoint(key)).changes, changes);
 });
 
 test('revisions equal the dicts that they were made from, also once stored', () => {

@@ -1,3 +1,4 @@
+import { isDict } from '../../values/value.ts';
 import type { RunEvent } from '../api.ts';
 import type { Decision, DecisionHead, Summary } from '../decision.ts';
 import { fromRanges } from '../flow/ranges.ts';
@@ -43,10 +44,22 @@ const [headPart, eventsPart, checkpointPart, summaryPart, nextPart, wholeEventsP
 ];
 const absent = Buffer.alloc(0);
 
+type Withheld = Partial<RunEvent> | null;
+
 /** The fields that the history has less of, or null. */
-function withheldOf(event: RunEvent, kept: RunEvent | undefined): Partial<RunEvent> | null {
+function withheldOf(event: RunEvent, kept: RunEvent | undefined): Withheld {
   if (event === kept) return null;
   return event.kind === 'result' ? { result: event.result, label: event.label, delegate: event.delegate } : event;
+}
+
+const longOutput = 2 ** 20;
+
+/** Whether the event shows a command's long output that the checkpoint holds too, as a registered variable. */
+function isRegisteredAndLong(event: RunEvent, { changes }: Checkpoint): boolean {
+  const output = event.kind === 'result' && event.result.get('stdout');
+  if (typeof output !== 'string' || output.length < longOutput) return false;
+  const variables = changes.flatMap(({ values }) => [...(values?.values() ?? [])]);
+  return variables.some((value) => isDict(value) && value.get('stdout') === output);
 }
 
 export function entryParts(
@@ -55,13 +68,16 @@ export function entryParts(
 ): Buffer[] {
   const head: EntryHead = { step, base, firstOfStep, tally: events.flatMap(countsOf) };
   const wholeEvents = events.map((event, index) => withheldOf(event, keptEvents[index]));
+  const withholds = wholeEvents.some(Boolean);
+  // A part writes a long text only once. So the whole events then join the checkpoint, and their own part is empty.
+  const sharesPart = withholds && events.some((event) => isRegisteredAndLong(event, checkpoint));
   return [
     packPart(head),
     packPart(keptEvents),
-    packPart(checkpoint, key),
+    packPart(sharesPart ? { ...checkpoint, wholeEvents } : checkpoint, key),
     summary ? packPart(summary, key) : absent,
     ...(next ? decisionParts(next, key) : [absent, absent]),
-    wholeEvents.some(Boolean) ? packPart(wholeEvents, key) : absent,
+    withholds ? packPart(sharesPart ? [] : wholeEvents, key) : absent,
     ...(isOutlined ? [packPart(outlineOf(keptEvents))] : []),
   ];
 }
@@ -105,8 +121,14 @@ export class LogEntry {
     const kept = await this.record.read<RunEvent[]>(eventsPart);
     if (!this.record.has(wholeEventsPart)) return kept;
     if (!key) return kept.filter(({ kind }) => kind !== 'output');
-    const whole = await this.record.read<(Partial<RunEvent> | null)[]>(wholeEventsPart, key);
+    const whole = await this.withheld(key);
     return kept.map((event, index) => Object.assign(event, whole[index]));
+  }
+
+  private async withheld(key: RunKey): Promise<Withheld[]> {
+    const own = await this.record.read<Withheld[]>(wholeEventsPart, key);
+    if (own.length > 0) return own;
+    return (await this.record.read<{ wholeEvents: Withheld[] }>(checkpointPart, key)).wholeEvents;
   }
 
   checkpoint(key: RunKey): Promise<Checkpoint> {
