@@ -10,6 +10,8 @@ import type { Account, Adjustment, Entry } from './api.ts';
 
 /** It takes paths as they are on the user's machine. */
 export interface ControllerDisk {
+  /** The controller's own rsync sees the same files, and so can do what we cannot. */
+  readonly servesRsync?: boolean;
   /** Where the file is on this one. */
   place(path: string): string;
   /** The reverse. It leaves other paths as they are. */
@@ -79,6 +81,7 @@ function entryAt(path: string): Entry | undefined {
 }
 
 export const ownDisk: ControllerDisk = {
+  servesRsync: true,
   place: (path) => path,
   usersPath: (place) => place,
   entryAt,

@@ -1,4 +1,4 @@
-// Brings the content of a host's files to the controller: all in one stream, with a random mark after each.
+// Brings the content of a host's files to the controller: all in one stream, with a random divider after each.
 import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { PassThrough, Writable } from 'node:stream';
@@ -7,6 +7,7 @@ import { createGunzip } from 'node:zlib';
 import type { HostTarget } from '../../host/api.ts';
 import { has, plainEnvironment } from '../../host/commands.ts';
 import { inBatches } from '../../host/files/names.ts';
+import { dividerOf, printDivider } from '../../host/frames.ts';
 import { ask } from '../../host/reading.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
@@ -74,7 +75,7 @@ export async function pull(target: HostTarget, deliveries: readonly Delivery[], 
   const prints = inBatches(deliveries.map(({ source }) => source)).map(
     (batch) => sh`cat ${batch.map((path) => sh`${path} "$mark"`)} || exit`,
   );
-  const script = sh`${plainEnvironment}; mark=$DROVER_TMP/${mark.slice(0, 8)}; printf %s ${mark} >"$mark" || exit
+  const script = sh`${plainEnvironment}; mark=$DROVER_TMP/${mark.slice(0, 8)}; ${printDivider(mark)} >"$mark" || exit
 (${Script.lines(prints)}) ${compresses ? sh`| gzip -1` : []}; rm -f "$mark"`;
 
   let splitter: Splitter | undefined;
@@ -86,7 +87,7 @@ export async function pull(target: HostTarget, deliveries: readonly Delivery[], 
         splitter?.destroy();
         splitter = new Splitter(
           deliveries.map(({ draft }) => draft),
-          Buffer.from(mark),
+          Buffer.from(dividerOf(mark)),
         );
         sink = compresses ? createGunzip() : new PassThrough();
         written = pipeline(sink, splitter).catch((error: unknown) => error);

@@ -133,7 +133,7 @@ async function transferBySomeWay(call: RsyncCall, context: ModuleContext, logins
   try {
     return await transferHere(call, isLocal ? undefined : host, setting);
   } catch (error) {
-    if (!(error instanceof NeedsRsync) || setting.disk !== ownDisk) throw error;
+    if (!(error instanceof NeedsRsync) || !setting.disk.servesRsync) throw error;
     return isLocal ? inPlace() : rsyncFromController(withNearEnd(), host, context, logins, error.what);
   }
 }
