@@ -2,6 +2,7 @@ import type { Reader } from '../../host/api.ts';
 import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative, requireSuccess } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
+import type { Outcome } from '../../host/outcome.ts';
 import type { ByteSource } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
@@ -59,11 +60,34 @@ function checkExchange({ url, method, headers, login = '' }: Exchange): void {
 
 type Setting = readonly [name: string, value: string | number | boolean | undefined];
 
+function configText(entries: readonly Setting[]): string {
+  const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  return entries
+    .filter(([, value]) => value !== undefined && value !== false)
+    .map(([name, value]) => (value === true ? `${name}\n` : `${name} = ${quoted(String(value))}\n`))
+    .join('');
+}
+
+/**
+ * A GET that curl sees through by itself. Unlike `send` it needs no scratch folder and no round trip for a redirect, so
+ * the items of a loop can share one request. `bodyIn` gives undefined unless the status is 200.
+ */
+export function plainGet(url: string, { validate_certs }: Pick<ClientSettings, 'validate_certs'>) {
+  const config = configText([
+    ['url', url],
+    ['insecure', validate_certs === false],
+  ]);
+  return {
+    script: sh`printf %s ${config} | curl -q -fsSLg --proto-redir =http,https --max-time 30 -w '%{http_code}' -K -`,
+    bodyIn: ({ rc, stdout }: Outcome) => (rc === 0 && stdout.endsWith('200') ? stdout.slice(0, -3) : undefined),
+  };
+}
+
 function curlConfig({ url, method, headers, login, body }: Exchange, settings: ClientSettings): string {
   const { timeout = 10, use_netrc = true } = settings;
   const named = new Set(headers.map(([name]) => name.toLowerCase()));
   const unwanted = ['Accept', 'Expect'].filter((name) => !named.has(name.toLowerCase()));
-  const entries: Setting[] = [
+  return configText([
     ['url', url],
     ['globoff', true],
     ['path-as-is', true],
@@ -84,12 +108,7 @@ function curlConfig({ url, method, headers, login, body }: Exchange, settings: C
     [settings.ca_path?.endsWith('/') ? 'capath' : 'cacert', settings.ca_path],
     ['ciphers', settings.ciphers?.join(':')],
     ['unix-socket', settings.unix_socket],
-  ];
-  const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-  return entries
-    .filter(([, value]) => value !== undefined && value !== false)
-    .map(([name, value]) => (value === true ? `${name}\n` : `${name} = ${quoted(String(value))}\n`))
-    .join('');
+  ]);
 }
 
 function wgetCommand({ url, method, headers, login, body }: Exchange, settings: ClientSettings): Script | undefined {

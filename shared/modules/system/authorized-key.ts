@@ -13,6 +13,7 @@ import { encodeText } from '../../utilities/bytes.ts';
 import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
+import { plainGet } from '../network/exchange.ts';
 import { type Account, lookUp, parseAccount } from './accounts.ts';
 import { editAuthorizedKeys } from './authorized-keys-text.ts';
 
@@ -40,15 +41,12 @@ async function keysFrom(key: string, validatesCertificates: boolean, target: Rea
     return file.text;
   }
   if (!/^https?:\/\//.test(key)) return key;
-  // The address may hold a token, so it is not among the arguments of curl.
-  const settings = `url = ${JSON.stringify(key.trim())}\n${validatesCertificates ? '' : 'insecure\n'}`;
-  const { program, list } = await ask(target, {
-    program: has('curl'),
-    list: sh`printf %s ${settings} | curl -q -fsSLg --proto-redir =http,https --max-time 30 -w '%{http_code}' -K -`,
-  });
+  const { script, bodyIn } = plainGet(key.trim(), { validate_certs: validatesCertificates });
+  const { program, list } = await ask(target, { program: has('curl'), list: script });
   requireNative(program, 'authorized_key', 'curl to fetch keys');
-  if (list.rc !== 0 || !list.stdout.endsWith('200')) throw new ModuleFailure(`Error getting key from: ${key}`);
-  return list.stdout.slice(0, -'200'.length);
+  const keys = bodyIn(list);
+  if (keys === undefined) throw new ModuleFailure(`Error getting key from: ${key}`);
+  return keys;
 }
 
 function folderCommand(folder: string, { uid, gid }: Account, isManaged: boolean): Command {

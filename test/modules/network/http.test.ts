@@ -11,7 +11,9 @@ import { after, before, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { NotNative } from '../../../shared/host/failure.ts';
+import { ask } from '../../../shared/host/reading.ts';
 import { encodeMultipart } from '../../../shared/modules/network/body.ts';
+import { plainGet } from '../../../shared/modules/network/exchange.ts';
 import { findChecksum, getUrl } from '../../../shared/modules/network/get-url.ts';
 import { uri } from '../../../shared/modules/network/uri.ts';
 import { sh } from '../../../shared/transport/script.ts';
@@ -237,3 +239,13 @@ for (const [listing, digest] of [
     assert.equal(findChecksum(listing, 'tool'), digest);
   });
 }
+
+test('a plain GET follows redirects, and gives a body only for status 200', async () => {
+  async function get(path) {
+    const { script, bodyIn } = plainGet(urlOf(server) + path, {});
+    return bodyIn((await ask(local.target, { script })).script);
+  }
+  assert.equal(await get('/file'), 'content');
+  assert.equal(JSON.parse(await get('/found')).method, 'GET');
+  for (const path of ['/missing', '/local', '/cut']) assert.equal(await get(path), undefined);
+});
