@@ -10,7 +10,7 @@ import { network } from '../../shared/modules/facts/network.ts';
 import { dateTime } from '../../shared/modules/facts/platform.ts';
 import { collectFacts, gatherFacts } from '../../shared/modules/facts/setup.ts';
 import { selectCollectors } from '../../shared/modules/facts/subsets.ts';
-import { Survey, surveyScript } from '../../shared/modules/facts/survey.ts';
+import { readingFor, Survey } from '../../shared/modules/facts/survey.ts';
 import { dns, selinux } from '../../shared/modules/facts/system.ts';
 import { virtual } from '../../shared/modules/facts/virtual.ts';
 import { sh } from '../../shared/transport/script.ts';
@@ -19,8 +19,7 @@ import { localTarget } from '../support/local-target.ts';
 import { moduleContext, runModule, toLiteral } from '../support/module-context.ts';
 
 function collect(collector, sections) {
-  const output = Object.entries(sections).map(([name, text]) => `\n==> ${name} <==\n${text}`);
-  return toLiteral(toDict(collector.collect(new Survey(Buffer.from(output.join(''))), {}, () => {})));
+  return toLiteral(toDict(collector.collect(new Survey(new Map(Object.entries(sections))), {}, () => {})));
 }
 const prefixed = (prefix, entries) =>
   Object.fromEntries(Object.entries(entries).map(([name, value]) => [prefix + name, value]));
@@ -202,10 +201,13 @@ test('gather_facts gives another module every argument but those of setup', asyn
 function surveyedBy(shell, { python = '/no/python', PATH = process.env.PATH } = {}) {
   const collectors = selectCollectors(['all']);
   const options = { factPath: '/no/facts', timeoutSeconds: 10, python: sh`set -- ${python}`, now: Date.now() };
-  const { text } = surveyScript(collectors.map((collector) => collector.needs(options)));
+  const { script, read } = readingFor(collectors.map((collector) => collector.needs(options)));
   const [program, ...words] = shell.split(' ');
-  const output = execFileSync(program, [...words, '-c', text], { env: { ...process.env, PATH }, maxBuffer: 1 << 26 });
-  return toLiteral(toDict(collectFacts(collectors, new Survey(output), () => {})));
+  const stdout = execFileSync(program, [...words, '-c', script.text], {
+    env: { ...process.env, PATH },
+    maxBuffer: 1 << 26,
+  });
+  return toLiteral(toDict(collectFacts(collectors, read({ rc: 0, stdout, stderr: Buffer.alloc(0) }), () => {})));
 }
 
 test('dash, bash and BusyBox find the same facts', (t) => {

@@ -1,4 +1,4 @@
-import { NotNative, requireSuccess } from '../../host/failure.ts';
+import { NotNative } from '../../host/failure.ts';
 import { matchesGlob } from '../../utilities/glob.ts';
 import { mergeDicts } from '../../values/merge.ts';
 import { type Plain, type PlainObject, toDict } from '../../values/plain.ts';
@@ -10,7 +10,7 @@ import { choosePython } from '../bridge/interpreter.ts';
 import { defineModule } from '../define.ts';
 import { pythonExecutable } from './platform.ts';
 import { selectCollectors } from './subsets.ts';
-import { type Collector, Survey, surveyScript } from './survey.ts';
+import { type Collector, readingFor, type Survey } from './survey.ts';
 
 export function collectFacts(collectors: readonly Collector[], survey: Survey, warn: (message: string) => void) {
   const facts: PlainObject = {};
@@ -36,8 +36,8 @@ async function readFacts(args: ArgumentsOf<typeof setupOptions>, context: PlanCo
   const collectors = selectCollectors(args.gather_subset);
   const { select: python, discovers } = await choosePython(context);
   const options = { factPath: args.fact_path, timeoutSeconds: args.gather_timeout, python, now: context.now() };
-  const reply = await context.target.read(surveyScript(collectors.map((collector) => collector.needs(options))));
-  const survey = new Survey(requireSuccess(reply, 'Could not gather facts').stdout);
+  const { script, read } = readingFor(collectors.map((collector) => collector.needs(options)));
+  const survey = read(await context.target.read(script));
   if (!survey.text('uname')?.startsWith('Linux')) throw new NotNative('The native setup module knows only Linux.');
   if (survey.has('no proc')) throw new NotNative('The native setup module needs /proc.');
   if (!survey.has('/dev/null') || survey.has('other stat'))

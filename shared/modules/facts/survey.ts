@@ -1,4 +1,8 @@
 import { has, isLinux, plainEnvironment, usersPath } from '../../host/commands.ts';
+import { requireSuccess } from '../../host/failure.ts';
+import { printFields, splitFields } from '../../host/fields.ts';
+import { framed } from '../../host/frames.ts';
+import type { Reading } from '../../host/reading.ts';
 import { Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
@@ -31,50 +35,65 @@ export interface Collector {
   collect(survey: Survey, known: PlainObject, warn: (message: string) => void): PlainObject;
 }
 
-export const heading = (name: string | Script): Script => sh`printf '\\n==> %s <==\\n' ${name}`;
+/** Within a command, starts a further section that only some hosts have, or whose name only the host knows. */
+export const heading = (name: string | Script): Script => printFields(name, '');
 
 /** Runs a command if the host has it. */
 export const ifPresent = (program: string, command: Script): Script => sh`if ${has(program)}; then ${command}; fi`;
 
+/** The files in the output of `head -v`, and the environment, which is the first of them. */
+function filesIn(output: string) {
+  // The environment may hold anything, even a line like a heading, but it ends at its last NUL.
+  const [read = '', variables = ''] =
+    /^==> \/proc\/self\/environ <==\n(.*?\0)\n(?===> \/dev\/null <==\n)/s.exec(output) ?? [];
+  const assignments = [...variables.matchAll(/([^=\0]+)=([^\0]*)\0/g)];
+  return {
+    environment: new Map(assignments.map(([, name = '', value = '']) => [name, value])),
+    parts: `\n${output.slice(read.length)}`.split(/\n==> (.*) <==\n/),
+  };
+}
+
 /** One script for all needs. One `head` reads every file, and one `ls` every link. */
-export function surveyScript(needs: readonly Needs[]): Script {
+export function readingFor(needs: readonly Needs[]): Reading<Survey> {
   const patterns = (kind: 'files' | 'paths' | 'links') =>
     Script.verbatim([...new Set(needs.flatMap((need) => need[kind] ?? []))].join(' '));
-  const commands = Object.entries<Script>(Object.assign({}, ...needs.map((need) => need.commands)));
-  return Script.lines([
-    sh`exec 2>/dev/null; set +f
-${heading('uname')}; uname -sm
-${isLinux} || ${heading('no proc')}
-drover_head=head; [ -z "\${drover_users_path+set}" ] || drover_head=$(command -v head)
-${heading('files')}; echo; ${usersPath} "$drover_head" -v -n 1000000 /proc/self/environ /dev/null ${patterns('files')}
-${plainEnvironment}
-${heading('paths')}; for drover_path in / ${patterns('paths')}; do [ -e "$drover_path" ] && printf '%s\\n' "$drover_path"; done
-${heading('links')}; QUOTING_STYLE=literal ls -ld / ${patterns('links')}`,
-    ...commands.map(([name, command]) => sh`${heading(name)}; ${command}`),
-    sh`exit 0`,
-  ]);
+  const scripts: Record<string, Script> = {
+    uname: sh`uname -sm; ${isLinux} || ${heading('no proc')}`,
+    files: sh`drover_head=head; [ -z "\${drover_users_path+set}" ] || drover_head=$(command -v head)
+${usersPath} "$drover_head" -v -n 1000000 /proc/self/environ /dev/null ${patterns('files')}
+${plainEnvironment}`,
+    paths: sh`for drover_path in / ${patterns('paths')}; do [ -e "$drover_path" ] && printf '%s\\n' "$drover_path"; done`,
+    links: sh`QUOTING_STYLE=literal ls -ld / ${patterns('links')}`,
+    ...Object.assign({}, ...needs.map((need) => need.commands)),
+  };
+  const { script, split } = framed(Object.values(scripts));
+  return {
+    script: sh`exec 2>/dev/null; set +f\n${script}`,
+    read(reply) {
+      const outputs = split(requireSuccess(reply, 'Could not gather facts')).map(({ stdout }) => decodeText(stdout));
+      const names = Object.keys(scripts);
+      const files = filesIn(outputs[names.indexOf('files')] ?? '');
+      const sections = new Map<string, string>();
+      for (const [index, name] of names.entries()) {
+        // Names and texts take turns.
+        const parts = [name, ...(name === 'files' ? files.parts : splitFields(outputs[index] ?? ''))];
+        for (let at = 0; at < parts.length; at += 2) sections.set(parts[at] ?? '', parts[at + 1] ?? '');
+      }
+      return new Survey(sections, files.environment);
+    },
+  };
 }
 
 /** What the script found. */
 export class Survey {
-  private readonly sections = new Map<string, string>();
   /** The paths that were found, and the sections. */
   private readonly names: ReadonlySet<string>;
   readonly links = new Map<string, string>();
-  readonly environment = new Map<string, string>();
 
-  constructor(output: Uint8Array) {
-    // The environment may hold anything, even a line like a heading, but it ends at its last NUL.
-    const text = decodeText(output).replace(
-      /==> \/proc\/self\/environ <==\n(.*?\0)\n(?===> \/dev\/null <==\n)/s,
-      (_, all) => {
-        for (const [, name = '', value = ''] of String(all).matchAll(/([^=\0]+)=([^\0]*)\0/g))
-          this.environment.set(name, value);
-        return '';
-      },
-    );
-    const parts = text.split(/\n==> (.*) <==\n/);
-    for (let index = 1; index < parts.length; index += 2) this.sections.set(parts[index] ?? '', parts[index + 1] ?? '');
+  constructor(
+    private readonly sections: ReadonlyMap<string, string>,
+    readonly environment: ReadonlyMap<string, string> = new Map(),
+  ) {
     this.names = new Set(this.lines('paths').concat([...this.sections.keys()]));
     for (const line of this.lines('links')) {
       const [, path, target] = /^l.*? (\/.*) -> (.*)$/.exec(line) ?? [];

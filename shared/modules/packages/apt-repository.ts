@@ -3,6 +3,7 @@ import type { Reader } from '../../host/api.ts';
 import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
 import type { Basis } from '../../host/files/effects.ts';
+import { entriesIn, entriesScript } from '../../host/files/entries.ts';
 import { inspect } from '../../host/files/inspect.ts';
 import { installWork } from '../../host/files/install.ts';
 import { folderOf } from '../../host/files/names.ts';
@@ -24,12 +25,11 @@ type Sources = ReadonlyMap<string, string>;
 async function readSources(target: Reader): Promise<Map<string, string>> {
   const { apt, files } = await ask(target, {
     apt: has('apt-get'),
-    files: sh`set --; for file in /etc/apt/sources.list ${sourcesFolder}/*.list; do [ ! -f "$file" ] || set -- "$@" "$file"; done
-(for file do printf '%s\\000' "$file"; cat "$file" || exit; printf '\\000'; done)`,
+    files: entriesScript(sh`/etc/apt/sources.list ${sourcesFolder}/*.list`),
   });
   requireNative(apt, 'apt_repository', 'apt-get');
-  if (files.rc !== 0) throw new ModuleFailure(files.stderr.trim());
-  return new Map([...files.stdout.matchAll(/([^\0]*)\0([^\0]*)\0/g)].map(([, path = '', text = '']) => [path, text]));
+  const entries = entriesIn(files.stdout, () => new ModuleFailure(files.stderr.trim()));
+  return new Map(entries.flatMap(({ name, text }) => (text === undefined ? [] : [[name, text]])));
 }
 
 /** Gives files these texts, if they still hold those of `before`. An empty text removes one. `mode` is for new files. */

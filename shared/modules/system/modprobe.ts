@@ -1,6 +1,7 @@
 import type { Reader } from '../../host/api.ts';
 import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative } from '../../host/failure.ts';
+import { type EntryText, entriesIn, entriesScript } from '../../host/files/entries.ts';
 import { readTextFile, type TextFile } from '../../host/files/text-file.ts';
 import type { Outcome } from '../../host/outcome.ts';
 import type { Command, Plan } from '../../host/plan.ts';
@@ -12,31 +13,15 @@ import { defineModule } from '../define.ts';
 const loadFolder = '/etc/modules-load.d';
 const optionsFolder = '/etc/modprobe.d';
 
-/** `path` is where the entry leads. `text` is undefined for anything but a readable, regular file. */
-type Entry = { name: string; path: string; text: string | undefined };
-type Folder = { path: string; exists: boolean; entries: Entry[] };
+type Folder = { path: string; exists: boolean; entries: EntryText[] };
 type StateDiff = Record<'before' | 'after', { state: string }>;
 type Edit = { path: string; apply: (text: string) => string };
 
-/** Prints each entry's name, real path, kind and text, each ended by a NUL. */
-const listing = (folder: string) => sh`[ -d ${folder} ] && for entry in ${folder}/* ${folder}/.[!.]*; do
-  [ -e "$entry" ] || [ -h "$entry" ] || continue
-  real=$entry
-  [ ! -h "$entry" ] || real=$(readlink -f "$entry")
-  if [ ! -f "$entry" ]; then printf '%s\\0' "$entry" "$real" other ''
-  elif [ ! -r "$entry" ]; then printf '%s\\0' "$entry" "$real" closed ''
-  else printf '%s\\0' "$entry" "$real" file; tr -d '\\000' <"$entry"; printf '\\0'
-  fi
-done`;
+const listing = (folder: string) =>
+  sh`[ -d ${folder} ] && ${entriesScript(sh`${folder}/* ${folder}/.[!.]*`, { resolvesLinks: true })}`;
 
 function folderOf(folder: string, { rc, stdout }: Outcome): Folder {
-  const fields = stdout.split('\0');
-  const entries: Entry[] = [];
-  while (fields.length >= 4) {
-    const [name = '', path = '', kind, text] = fields.splice(0, 4);
-    if (kind === 'closed') throw new NotNative(`modprobe cannot read ${name}`);
-    entries.push({ name, path, text: kind === 'file' ? text : undefined });
-  }
+  const entries = entriesIn(stdout.replaceAll('\0', ''), (name) => new NotNative(`modprobe cannot read ${name}`));
   return { path: folder, exists: rc === 0, entries };
 }
 
