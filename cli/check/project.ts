@@ -4,6 +4,7 @@ import { listOf } from '../../shared/engine/written.ts';
 import type { Inventory } from '../../shared/inventory/api.ts';
 import { earlyTraitsOf } from '../../shared/modules/early-traits.ts';
 import { NeedsRsync } from '../../shared/modules/synchronize/api.ts';
+import { controllerActions } from '../../shared/playbook/actions/index.ts';
 import { describeTasks, type TaskDescription } from '../../shared/playbook/describe.ts';
 import { foreseeTransfers } from '../../shared/playbook/foreseen-transfers.ts';
 import { Foresight } from '../../shared/playbook/foresight.ts';
@@ -77,7 +78,8 @@ class Scanner {
   /** What a task evaluates besides its own text. */
   task(task: TaskDescription, foresight: Foresight): void {
     const { action, args, at, module } = task;
-    if (builtinName(action) === 'assert') this.conditions(args.get('that'), at);
+    const { conditionsIn } = controllerActions.get(builtinName(action)) ?? {};
+    if (conditionsIn) this.conditions(args.get(conditionsIn), at);
     for (const refusal of foreseeTransfers(task, foresight).filter((each) => each instanceof DroverError)) {
       const found = everywhere({ at, kind: 'argument', name: 'rsync options' }, 'unsupported', noteOf(refusal));
       this.findings.push(refusal instanceof NeedsRsync ? { ...found, embedded: 'native' } : found);

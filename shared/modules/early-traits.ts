@@ -20,6 +20,8 @@ export interface EarlyTraits {
   readonly sharesDefaultsOf?: string;
   /** Its result is a message for the user, and is shown without the usual fields. */
   readonly isMessage?: true;
+  /** It brings in further tasks while the run goes on. */
+  readonly includesTasks?: true;
   /** Ansible's own classes call it for any action plugin. */
   readonly servesPlugins?: true;
 }
@@ -33,6 +35,8 @@ export const earlyTraits: ReadonlyMap<string, EarlyTraits> = new Map<string, Ear
   ['fetch', { hasRemoteSource: true }],
   ['file', { servesPlugins: true }],
   ['gather_facts', { gathersFacts: true, sharesDefaultsOf: 'setup' }],
+  ['include_role', { includesTasks: true }],
+  ['include_tasks', { includesTasks: true }],
   ['ping', { servesPlugins: true }],
   ['raw', { runsCommand: true, ignoresEnvironment: true }],
   ['script', { runsCommand: true, sendsProgram: true }],

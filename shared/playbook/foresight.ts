@@ -14,6 +14,7 @@ import { undefinedOnFault } from '../utilities/diagnostic.ts';
 import { isFile } from '../utilities/files.ts';
 import { globFiles } from '../utilities/glob.ts';
 import { type Dict, isDict, type Value } from '../values/value.ts';
+import { controllerActions } from './actions/index.ts';
 import { type Site, searchPathOf, standpointOf } from './environment.ts';
 import { Keywords } from './execute/keywords.ts';
 import { expandLoop, loopVariables, readLoopControl } from './execute/loop-items.ts';
@@ -180,7 +181,7 @@ export class Foresight {
       isDict(each) ? each.get('name') : null,
     );
     for (const name of [...namesSetBy(use.task), ...prompts]) if (name) this.setInRun.add(textOf(name));
-    if (builtinName(action) !== 'include_vars') return;
+    if (!controllerActions.get(builtinName(action))?.loadsVariables) return;
     const searchPath = searchPathOf(this.siteOf(use, undefined));
     const { guesses, isWhole } = this.guess(use, args.get('file') ?? args.get('_raw_params') ?? null);
     const named = guesses.flatMap(({ value }) => (value && findInSearchPath(searchPath, 'vars', textOf(value))) || []);

@@ -53,6 +53,12 @@ export interface ControllerAction {
   readonly onlyComputes?: boolean;
   /** The keywords for reaching a host are not even evaluated for it. */
   readonly ignoresAccess?: boolean;
+  /** The argument that holds conditions, which are expressions without braces. */
+  readonly conditionsIn?: string;
+  /** It adds hosts or groups. */
+  readonly changesInventory?: boolean;
+  /** It sets the variables that it finds in files. */
+  readonly loadsVariables?: boolean;
   /** The variables that it sets. The arguments are as written. */
   sets?(args: Dict): string[];
   /** Whether it waits for the user's answer. The arguments are as written. */

@@ -16,6 +16,7 @@ const notVariables: Value[] = ['name', 'hostname', 'groupname', 'groups'];
 const addedBy = memoized((_task: TaskContext) => new Map<string, { groups: string[]; variables: Dict }>());
 
 export const addHost: ControllerAction = {
+  changesInventory: true,
   firstHostOnly: true,
   run({ context, args }) {
     const first = (names: string[]) => names.map((name) => args.get(name) ?? null).find((value) => value !== null);

@@ -41,6 +41,7 @@ function conditionsIn({ task, site }: TaskContext, evaluation: Evaluation, that:
 }
 
 export const assert: ControllerAction = {
+  conditionsIn: 'that',
   options,
   keepsWritten: ['that'],
   onlyComputes: true,

@@ -8,6 +8,7 @@ const options = { key: { required: true }, parents: { type: 'raw' } } as const;
 const groupName = (text: string): string => text.replaceAll(' ', '-');
 
 export const groupBy: ControllerAction = {
+  changesInventory: true,
   options,
   run({ context: { run }, args }) {
     const given = parseArguments('group_by', { options }, args);

@@ -67,6 +67,7 @@ async function mergeWithCurrent({ scope }: ActionCall, variables: Dict): Promise
 }
 
 export const includeVars: ControllerAction = {
+  loadsVariables: true,
   options: spec.options,
   async run(call) {
     const { project } = call.context;

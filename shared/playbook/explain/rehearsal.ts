@@ -14,6 +14,7 @@ import { overlayVariables } from '../../values/merge.ts';
 import { noteMerge } from '../../values/merge-trace.ts';
 import { positionOf, recordPositions } from '../../values/positions.ts';
 import { type Dict, isDict, type Value } from '../../values/value.ts';
+import { controllerActions } from '../actions/index.ts';
 import { type Site, standpointOf, templarFor } from '../environment.ts';
 import { mayBeHidden } from '../execute/context.ts';
 import { execute } from '../execute/execute.ts';
@@ -215,9 +216,9 @@ export class Rehearsal {
     const action = builtinName(task.action);
     const register = task.written.get('register') ?? null;
     const endsPlay = /^end_(host|play|batch)$/.test(metaActionOf(task) ?? '');
-    const isCarriedOut = action === 'set_fact' || action === 'include_vars' || isDynamicInclude(action);
-    if (action === 'group_by' || action === 'add_host')
-      this.notes.set(`${action} may add the variables of further groups`, task.at);
+    const { sets, loadsVariables, changesInventory } = controllerActions.get(action) ?? {};
+    const isCarriedOut = sets !== undefined || loadsVariables || isDynamicInclude(action);
+    if (changesInventory) this.notes.set(`${action} may add the variables of further groups`, task.at);
     const isSure = isReached && this.hasEnded === false;
     if (isCarriedOut || endsPlay) {
       const scope = await this.scopeAt(site);
@@ -270,7 +271,7 @@ export class Rehearsal {
       isPossible: !isSure,
       isHidden: tried.isHidden || mayBeHidden(project, task),
     };
-    if (action === 'set_fact') return this.setFacts(task, outcome, origin);
+    if (controllerActions.get(action)?.sets) return this.setFacts(task, outcome, origin);
     if (!outcome) this.notes.set(`only a run can tell what this ${action} reads`, task.at);
     for (const { layer, values, host: other } of outcome?.changes ?? []) {
       if (layer !== 'includedVars' || !values || (other ?? host) !== host) continue;

@@ -1,3 +1,4 @@
+import { earlyTraitsOf } from '../../modules/early-traits.ts';
 import { ParseError } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import type { Dict } from '../../values/value.ts';
@@ -27,7 +28,7 @@ const everydayModules = `apt blockinfile command copy cron dnf fetch file find g
 
 export const isLanguageAction = (action: string): boolean => languageActions.includes(builtinName(action));
 
-export const isDynamicInclude = (action: string): boolean => /^include_(tasks|role)$/.test(builtinName(action));
+export const isDynamicInclude = (action: string): boolean => earlyTraitsOf(action).includesTasks ?? false;
 
 export const removedActions = new Map([
   ['include', 'It was removed from Ansible. Use include_tasks or import_tasks.'],

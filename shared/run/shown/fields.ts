@@ -37,7 +37,7 @@ export const isHidden = (status: Status, settings: Settings): boolean =>
   (status === 'ok' && !settings.displayOkHosts) || (status === 'skipped' && !settings.displaySkippedHosts);
 
 /** The items of such a task are shown by its `included` events. */
-export const isInclude = (action: string): boolean => /(^|\.)include_(tasks|role)$/.test(action);
+export const isInclude = (action: string): boolean => earlyTraitsOf(action).includesTasks ?? false;
 
 /** Whether the default output prints a result's fields after its caption. */
 export const showsFields = ({ status, verbose }: ShownResult, verbosity: number): boolean =>
