@@ -15,7 +15,8 @@ export interface Build {
 const leastCachedCharacters = 50_000;
 
 /** Once a flag has changed, Node compiles its own modules without their cache. */
-const usualModules = 'child_process crypto dns fs/promises net os stream/promises timers/promises tty worker_threads';
+const usualModules =
+  'assert child_process crypto dns fs/promises module net os readline stream/promises timers/promises tty worker_threads';
 
 const flagsOfShortRuns = [
   // In a run of a few seconds, Node 20 spends a fifth of its time optimising code that hardly runs again.

@@ -7,10 +7,16 @@ export interface ReadOptions extends RequestOptions {
   readonly asksAboutAccounts?: boolean | undefined;
 }
 
+export interface PreparedSurvey<Answer> extends Pick<RequestOptions, 'printsText'> {
+  readonly scripts: readonly Script[];
+  /** Gets the reply of each script. */
+  read(replies: readonly Reply[]): Answer;
+}
+
 /** A kind of question of which the host answers many with the same few processes, as `stat` does for paths. */
 export interface Survey<Question, Answer> {
-  /** One answer serves all the questions. `read` gets the reply of each script. */
-  prepare(questions: readonly Question[]): { scripts: readonly Script[]; read(replies: readonly Reply[]): Answer };
+  /** One answer serves all the questions. */
+  prepare(questions: readonly Question[]): PreparedSurvey<Answer>;
   /** Whether the answer holds no secret. It may then come back with a change, whose output the journal stores. */
   isPublic(question: Question): boolean;
   /** Lets tasks merge their questions. Each one's journal must then hold its part of the answer, as plain data. */

@@ -4,7 +4,7 @@ import type { Reader, Survey } from './api.ts';
 import { type Outcome, outcomeOf } from './outcome.ts';
 import { survey } from './reading.ts';
 
-/** A command that changes nothing and prints no secret, such as `dpkg-query -W`. */
+/** A command that changes nothing and prints text with no secret, such as `dpkg-query -W`. */
 export interface Query {
   readonly command: Script;
   /** Its operands. In a loop or a catalog it gets those of other items too, and so tells of more than these. */
@@ -21,6 +21,7 @@ const queries: Survey<readonly Query[], ReadonlyMap<string, Outcome>> = {
     const wordsOf = (group: readonly Query[]) => [...new Set(group.flatMap(({ words = [] }) => words))];
     return {
       scripts: groups.map((group) => sh`${group[0].command} ${wordsOf(group)}`),
+      printsText: true,
       read(replies) {
         const outcomes = new Map<string, Outcome>();
         for (const [index, outcome] of replies.map(outcomeOf).entries()) {

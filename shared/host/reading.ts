@@ -1,5 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
-import type { Reply } from '../transport/api.ts';
+import type { Reply, RequestOptions } from '../transport/api.ts';
 import { Script, sh } from '../transport/script.ts';
 import type { Reader, Survey } from './api.ts';
 import { plainEnvironment } from './commands.ts';
@@ -8,7 +8,7 @@ import { framed } from './frames.ts';
 import { type Outcome, outcomeOf } from './outcome.ts';
 
 /** A script for one request, and the sense of its reply. */
-export interface Reading<Answer> {
+export interface Reading<Answer> extends Pick<RequestOptions, 'printsText'> {
   readonly script: Script;
   read(reply: Reply): Answer;
 }
@@ -30,25 +30,29 @@ export function surveyReading<Question, Answer>(
   kind: Survey<Question, Answer>,
   questions: readonly Question[],
 ): Reading<Answer> {
-  const { scripts, read } = kind.prepare(questions);
+  const { scripts, printsText, read } = kind.prepare(questions);
   const each = readingOf(scripts);
-  return { script: each.script, read: (reply) => read(each.read(reply)) };
+  return { script: each.script, printsText, read: (reply) => read(each.read(reply)) };
 }
 
-const take = async <Answer>(target: Reader, { script, read }: Reading<Answer>) => read(await target.read(script));
+type AskOptions = Pick<RequestOptions, 'printsText'>;
 
 /** Runs scripts that change nothing, in one round trip. */
-export const askEach = async (target: Reader, scripts: readonly Script[]): Promise<Outcome[]> =>
-  scripts.length > 0 ? (await take(target, readingOf(scripts))).map(outcomeOf) : [];
+export async function askEach(target: Reader, scripts: readonly Script[], options?: AskOptions): Promise<Outcome[]> {
+  if (scripts.length === 0) return [];
+  const { script, read } = readingOf(scripts);
+  return read(await target.read(script, options)).map(outcomeOf);
+}
 
 /** Likewise, by name. A script that is left out counts as one that failed silently. */
 export async function ask<Name extends string>(
   target: Reader,
   questions: Readonly<Record<Name, Script | false | undefined>>,
+  options?: AskOptions,
 ): Promise<Record<Name, Outcome>> {
   const names = Object.keys(questions) as Name[];
   const scripts = names.map((name): Script => questions[name] || sh`false`);
-  const outcomes = await askEach(target, scripts);
+  const outcomes = await askEach(target, scripts, options);
   return Object.fromEntries(names.map((name, index) => [name, outcomes[index]])) as Record<Name, Outcome>;
 }
 
@@ -73,9 +77,9 @@ export const replyWithPart = ({ survey, about }: Asked, merged: unknown): Reply 
 });
 
 async function surveyAlone<Question, Answer>(target: Reader, kind: Survey<Question, Answer>, about: Question) {
-  const { script, read } = surveyReading(kind, [about]);
+  const { script, printsText, read } = surveyReading(kind, [about]);
   if (kind.parts) askedBy.set(script, { survey: kind, about });
-  const reply = await target.read(script);
+  const reply = await target.read(script, { printsText });
   const isPart = partMark.equals(reply.stdout.subarray(0, partMark.length));
   return kind.parts && isPart ? kind.parts.restore(deserialize(reply.stdout.subarray(partMark.length))) : read(reply);
 }

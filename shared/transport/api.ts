@@ -107,6 +107,11 @@ export interface RequestOptions {
   readonly hasUsersPath?: boolean | undefined;
   /** The script is long, but most of its lines come again and again. */
   readonly isRepetitive?: boolean | undefined;
+  /**
+   * For a `read` whose output holds no NUL, does not end in a newline that matters, and fits the shell's memory. It then
+   * comes in one piece, where each of the script's writes would be a packet of its own.
+   */
+  readonly printsText?: boolean | undefined;
 }
 
 export interface Reply {

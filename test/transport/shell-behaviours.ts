@@ -58,6 +58,18 @@ export function describeShell(
       assert.equal(String((await change).stdout), '0123456789\n');
     });
 
+    test('a read of text gives the same in one piece', async () => {
+      const word = fc.string({ unit: fc.constantFrom(...'\'"\\$`*\n\t %-\x01\x7f', 'é', '⁁', '😀') });
+      const property = fc.asyncProperty(word, word, fc.nat(255), async (text, complaint, rc) => {
+        const script = sh`printf %s ${text}; printf %s ${complaint} >&2; cat; printf .; exit ${rc}`;
+        const expected = { rc, stdout: Buffer.from(`${text}.`), stderr: Buffer.from(complaint) };
+        assert.deepEqual(await target.read(script, { printsText: true }), expected);
+      });
+      await fc.assert(property, { seed: 1, numRuns: 25 });
+      const long = await target.read(sh`seq 100000; printf .`, { printsText: true });
+      assert.deepEqual(long, await target.read(sh`seq 100000; printf .`));
+    });
+
     for (const [way, run] of Object.entries(ways)) {
       for (const { title, script, stdout = '', stderr = '', rc = 0 } of printing) {
         test(`a ${way} carries ${title}`, async () => {

@@ -13,6 +13,14 @@ const inFleet = (name) => join(fleet.folder, name);
 const keygen = (...words) => execFileSync('ssh-keygen', ['-q', ...words], { cwd: fleet.folder });
 const textOf = (name) => readFileSync(inFleet(name), 'utf8').trim();
 
+test('the built program reaches a host with ChaCha20, whose code it starts late', async () => {
+  const { drover } = project({}, { fleet });
+  const cipher = ['--ssh-extra-args', '-o Ciphers=chacha20-poly1305@openssh.com'];
+  const { status, stdout } = await drover(['run', 'h3', '-i', fleet.inventory, '-a', 'hostname', '-vvvv', ...cipher]);
+  assert.equal(status, 0, stdout);
+  assert.doesNotMatch(stdout, /system's ssh/);
+});
+
 describe("the system's ssh", async () => {
   for (const name of ['ca', 'member']) keygen('-t', 'ed25519', '-N', '', '-f', name);
   keygen('-s', 'ca', '-I', 'member', '-n', 'ops', 'member.pub');

@@ -243,6 +243,7 @@ ${isLoginScripted} && start_up=scripted; ${hasSelinux} && selinux=on; umask; ech
   ];
   return {
     scripts: [Script.lines(prelude), ...parts.map(([script]) => script)],
+    printsText: queries.every(({ content }) => !content),
     read([host, ...replies]: readonly Reply[]): Snapshot {
       for (const { stderr } of replies) requireStandIns(stderr.toString());
       for (const [index, [, accept]] of parts.entries()) accept(replies[index]?.stdout ?? Buffer.alloc(0));

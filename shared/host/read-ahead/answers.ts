@@ -11,7 +11,7 @@ export type Answers = ReadonlyMap<Question, unknown>;
 export const keyOf = (question: Question): unknown => ('script' in question ? question.script.text : question.survey);
 
 function groupReading(first: Question, group: readonly Question[]): Reading<unknown> {
-  if ('script' in first) return { script: first.script, read: (reply) => reply };
+  if ('script' in first) return { script: first.script, printsText: first.options?.printsText, read: (reply) => reply };
   const questions = group.flatMap((question) => ('about' in question ? [question.about] : []));
   return surveyReading(first.survey, questions);
 }
@@ -26,6 +26,7 @@ export function sharedReading(questions: readonly Question[]): Reading<Answers> 
       : framed(groups.map((group) => isolated(group.script)));
   return {
     script,
+    printsText: groups.every(({ printsText }) => printsText),
     read(reply) {
       const replies = split(reply);
       return new Map(
@@ -41,6 +42,6 @@ export function sharedReading(questions: readonly Question[]): Reading<Answers> 
 /** Asks all questions in one round trip. */
 export async function askTogether(questions: readonly Question[], send: Reader['read']): Promise<Answers> {
   const ignoresAccounts = questions.every(({ options }) => options?.ignoresAccounts);
-  const { script, read } = sharedReading(questions);
-  return read(await send(script, { ignoresAccounts }));
+  const { script, printsText, read } = sharedReading(questions);
+  return read(await send(script, { ignoresAccounts, printsText }));
 }

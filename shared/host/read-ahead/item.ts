@@ -130,8 +130,8 @@ export class Item<T> implements Turn {
       sharing: {
         survey: (survey, about, options) =>
           this.ask({ survey, about, options }, async () => {
-            const { script, read } = surveyReading(survey, [about]);
-            return read(await target.read(script, options));
+            const { script, printsText, read } = surveyReading(survey, [about]);
+            return read(await target.read(script, { ...options, printsText }));
           }),
         offer: (plan, own) => this.offer(plan, own),
         pendingText: (subject) => this.director.joint?.pendingText?.(subject),

@@ -36,7 +36,7 @@ async function planGroup(args: GroupArguments, { target }: PlanContext): Promise
   const { name, state, system } = args;
   if (args.local) throw new NotNative('The native group module does not support "local: true".');
   const entry = lookUp('group', name);
-  const found = await ask(target, { tools: hasShadowTools, entry });
+  const found = await ask(target, { tools: hasShadowTools, entry }, { printsText: true });
   requireNative(found.tools, 'group', shadowTools);
   const [current] = parseGroups(found.entry);
   const command = groupCommand(args, current);

@@ -60,7 +60,7 @@ async function readUser(args: UserArguments, target: Reader): Promise<UserState 
   const { name, group, home } = args;
   const named = [...(group === undefined ? [] : [group]), ...supplementaryNames(args)];
   const homeInEntry = sh`{ entry=\${entry%:*}; [ -e "\${entry##*:}" ]; }`;
-  const found = await ask(target, {
+  const questions = {
     tools: sh`${hasShadowTools} && ${has('chpasswd')}`,
     account: sh`entry=$(${lookUp('passwd', name)}) && printf '%s\\n' "$entry"`,
     // A directory service may answer for a name and yet list nothing, so both are asked.
@@ -68,7 +68,8 @@ async function readUser(args: UserArguments, target: Reader): Promise<UserState 
     all: args.groups && sh`getent group`,
     shadow: shadowArguments.some((key) => args[key] !== undefined) && lookUp('shadow', name),
     home: home === undefined ? homeInEntry : sh`[ -e ${home} ]`,
-  });
+  };
+  const found = await ask(target, questions, { printsText: true });
   requireNative(found.tools, 'user', shadowTools);
   return {
     account: parseAccount(found.account),

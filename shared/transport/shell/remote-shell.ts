@@ -55,7 +55,7 @@ function programFrame(id: string, marker: string, become: BecomeSettings | undef
   const ways = [`bs=${size} count=1 iflag=fullblock`, `ibs=1 obs=65536 count=${size}`];
   const take = ways.map((operands) => `_d_l=$(exec dd ${operands} 2>/dev/null)`).join(' || ');
   // The pause saves processes but delays the exit, which matters for shells that often make way for others.
-  const pause = isUnprivileged(become) ? 0.02 : 0.25;
+  const pause = isUnprivileged(become) ? 0.02 : 0.5;
   const variables = `_d_id=${id} _d_a=${marker.slice(0, 8)} _d_b=${marker.slice(8)} _d_pause=${pause}`;
   const login = `_d_become=${become ? 1 : ''} _d_scripted=${runsProfile(become) ? 1 : ''}`;
   return `_d_nl=\${IFS#??} ${variables} ${login}; ${take}; eval "$_d_l"\n${program}`;

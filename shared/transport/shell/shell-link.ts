@@ -97,6 +97,8 @@ function scriptRequest(entry: string, verb: string, request: Request, end: numbe
   let source = `${tellsSignals ? '_d_signals=1; ' : ''}${ignoresAccounts ? '_d_lax=1; ' : ''}`;
   source += `${input ? '_d_fed=1; ' : ''}${entry}`;
   if (isSecret) source += '_d_secret=1; ';
+  // A timeout could not end the wait for a program that hangs with the shell's pipe open.
+  if (request.printsText && end === Infinity) source += '_d_gathers=1; ';
   if (hostLog) {
     source += `_d_facility=${hostLog.facility} _d_note=${noteWord(hostLog.lines, phrases)}; `;
     needs.push('syslog');
@@ -302,9 +304,9 @@ export class ShellLink implements HostLink {
         const end = endOf(call, seconds);
         request = build(shell.phrases, end);
         // A new shell serves its first request whatever goes on beside it, or a busy machine would starve it.
-        const hasMoved = shell.changesSeen !== undefined && shell.changesSeen !== this.machine.changes;
+        const unseen = this.machine.changes - (shell.changesSeen ?? this.machine.changes);
         shell.changesSeen = shell.changesSeen === undefined ? changesBefore : this.machine.changes;
-        if (hasMoved) request = { ...request, source: `_d_moved=1; ${request.source}` };
+        if (unseen > 0) request = { ...request, source: `_d_moved=$((_d_moved+${unseen})); ${request.source}` };
         if (call.lock) request = { ...request, needs: ['lock', ...(request.needs ?? [])] };
         reply = await bounded(shell.request(request), bounds(call, end + (call.isLast ? 0 : killGraceMilliseconds)));
       } catch (error) {

@@ -421,6 +421,14 @@ export function testFileModules(sandbox) {
     });
   }
 
+  test('a link in the place of the staged file is not written through', async () => {
+    const { run, shell, target, folder } = sandbox('echo kept >victim');
+    const plant = sh`name=\${DROVER_TMP%/*}; ln -s victim ${folder}/.drover-\${name##*[/-]}_$$`;
+    const change = (script, options) => target.change(Script.lines([plant, script]), options);
+    await run('copy', { dest: '$D/a', content: 'new', mode: '0644' }, { target: { ...target, change } });
+    assert.equal(shell('cat victim a; stat -c %a a; readlink .drover-*'), 'kept\nnew644\nvictim\n');
+  });
+
   test('new content waits in a folder that only we can enter', async () => {
     const { run, shell } = sandbox(`echo old >a; echo '/usr/bin/stat -c %a "$(dirname "$1")" >"$0.seen"' >look`);
     await run('copy', { dest: '$D/a', content: 'secret', mode: '0600', validate: 'sh $D/look %s' });

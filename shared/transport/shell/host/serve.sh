@@ -98,15 +98,21 @@ _d_read() {
   true >"$_d_w.reply"
 }
 _d_look() {
+  _d_text=
   if _d_relays; then
     { _d_x=$(exec 4>>"$_d_w.err"; _d_relay); } 3>&1
     _d_ended ${_d_x:-255}
+  # In ksh printf is a program, which takes no long argument.
+  elif [ -n "$_d_gathers" -a -z "$KSH_VERSION" ]; then
+    _d_text=$(exec <"$_d_in" 2>>"$_d_w.err" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-; _d_body)
+    _d_ended $?
   else
     (_d_body) <"$_d_in" 2>>"$_d_w.err" 3<&- 4<&- 5<&- 6<&- 7>&- 8>&- 9>&-
     _d_ended $?
   fi
-  [ ! -s "$_d_w.err" ] || { _d_end stderr; cat "$_d_w.err"; true >"$_d_w.err"; }
-  _d_end "$_d_status"
+  [ ! -s "$_d_w.err" ] || { _d_end stderr "$_d_text"; _d_text=; cat "$_d_w.err"; true >"$_d_w.err"; }
+  _d_end "$_d_status" "$_d_text"
+  _d_text=
 }
 
 _d_over() { [ -e "$_d_e.end" ] || ! { kill -0 $_d_p || kill -0 $_d_q; }; }
@@ -151,7 +157,7 @@ _d_serve() {
   read -r _d_p _d_x </proc/self/stat || _d_p=$$
   _d_process $_d_p
   _d_owner="$_d_p $_d_born"
-  while _d_in=/dev/null _d_limit= _d_signals= _d_lax= _d_secret= _d_fed= _d_held= _d_streams= _d_note=; read -r _d_l; do
+  while _d_in=/dev/null _d_limit= _d_signals= _d_lax= _d_secret= _d_fed= _d_held= _d_streams= _d_gathers= _d_note=; read -r _d_l; do
     _d_begin
     eval "$_d_l"
     _d_tidy
