@@ -1,8 +1,8 @@
 // The controller's files as `synchronize` must see them. On a stack they are a copy in another place, with other times
 // and owners, so the stack puts a disk of its own in this one's place.
 import { chmodSync, lchownSync, lstatSync, lutimesSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
-import { userInfo } from 'node:os';
 import { kindOfMode } from '../../host/files/status.ts';
+import { localUser } from '../../transport/local.ts';
 import { decodeText, encodeText } from '../../utilities/bytes.ts';
 import { once } from '../../utilities/cache.ts';
 import { isFile } from '../../utilities/files.ts';
@@ -29,17 +29,8 @@ function readIds(file: string): Map<string, number> {
   return new Map(Array.from(lines, ([, name = '', id]) => [name, Number(id)]));
 }
 
-/** A container may run under an id that has no account. */
-function ownName(): string | undefined {
-  try {
-    return userInfo().username;
-  } catch {
-    return undefined;
-  }
-}
-
 const ownAccount = once((): Account => {
-  const [uid, name, users] = [process.getuid?.() ?? 0, ownName(), readIds('/etc/passwd')];
+  const [uid, name, users] = [process.getuid?.() ?? 0, localUser(), readIds('/etc/passwd')];
   if (name !== undefined) users.set(name, uid);
   const memberOf = [...new Set([process.getgid?.() ?? 0, ...(process.getgroups?.() ?? [])])];
   return { uid, memberOf, umask: process.umask(), users, groups: readIds('/etc/group') };

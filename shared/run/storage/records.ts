@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { decode, encode, encodeCompactly } from '../../formats/codec.ts';
+import { packText, unpackText } from '../../formats/packed-text.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Blobs } from '../ports.ts';
 import type { RunKey } from './seal.ts';
@@ -11,34 +11,16 @@ import type { RunKey } from './seal.ts';
 // Format 2 added sealed parts with whole events, and made the others hold less. Format 1 reads as if all was shown.
 const formatVersion = 2;
 const [inRecord, inBlob] = [0, 1];
-const [plainText, deflated] = [0, 1];
-const compressAbove = 1024;
+const packing = { plain: 0, deflated: 1, longestPlain: 1024 };
 /** Past this a blob is cheaper than table writes, and no partition gets hot. */
 const spillAbove = 48_000;
 
-/** Pieces that end in a flush join into one deflate stream, so a long text is never copied whole. */
-function* packText(pieces: Generator<string, void>): Generator<Buffer> {
-  let text = Buffer.from(pieces.next().value ?? '');
-  let next = pieces.next();
-  const isLarge = !next.done || text.length > compressAbove;
-  yield Buffer.of(isLarge ? deflated : plainText);
-  for (; !next.done; next = pieces.next()) {
-    yield deflateRawSync(text, { level: 1, finishFlush: constants.Z_SYNC_FLUSH });
-    text = Buffer.from(next.value);
-  }
-  yield isLarge ? deflateRawSync(text, { level: 1 }) : text;
-}
-
 export function packPart(data: unknown, key?: RunKey): Buffer {
-  const pieces = packText(encodeCompactly(data));
+  const pieces = packText(encodeCompactly(data), packing);
   return key ? key.sealPieces(pieces) : Buffer.concat([...pieces]);
 }
 
-function partText(bytes: Buffer, key?: RunKey): string {
-  const packed = key ? key.unseal(bytes) : bytes;
-  const body = packed.subarray(1);
-  return (packed[0] === deflated ? inflateRawSync(body) : body).toString();
-}
+const partText = (bytes: Buffer, key?: RunKey): string => unpackText(key ? key.unseal(bytes) : bytes, packing);
 
 export const unpackPart = <T>(bytes: Buffer, key?: RunKey): T => decode<T>(partText(bytes, key));
 

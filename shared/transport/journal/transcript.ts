@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { packText, unpackText } from '../../formats/packed-text.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { type JournalBook, OutcomeUnknownError, type Reply, TimeoutError, UnreachableError } from '../api.ts';
 import type { Request } from './link.ts';
@@ -68,31 +68,15 @@ function restoreExchange(stored: StoredExchange): Exchange {
   return { hash, outcome: { rc, stdout: Buffer.from(stdout, 'latin1'), stderr: Buffer.from(stderr, 'latin1') } };
 }
 
-/** The first byte of a transcript. */
-const Format = { plain: 1, deflated: 2 } as const;
-const worthDeflating = 256;
+const packing = { plain: 1, deflated: 2, longestPlain: 255 };
 
-export function sealTranscript(book: JournalBook, transcript: Transcript): Buffer {
-  const deflated: Buffer[] = [];
-  let json = '';
-  for (const piece of storeTranscript(transcript)) {
-    json += piece;
-    if (json.length < 16 * pieceBytes) continue;
-    // Parts that end with a flush make one stream together.
-    deflated.push(deflateRawSync(json, { level: 1, finishFlush: constants.Z_SYNC_FLUSH }));
-    json = '';
-  }
-  const isShort = deflated.length === 0 && json.length < worthDeflating;
-  const last = isShort ? Buffer.from(json) : deflateRawSync(json, { level: 1 });
-  return book.seal(Buffer.concat([Buffer.of(isShort ? Format.plain : Format.deflated), ...deflated, last]));
-}
+export const sealTranscript = (book: JournalBook, transcript: Transcript): Buffer =>
+  book.seal(Buffer.concat([...packText(storeTranscript(transcript), packing)]));
 
 export function unsealTranscript(book: JournalBook, sealed: Uint8Array): Transcript {
   try {
-    const bytes = book.unseal(sealed);
-    if (bytes[0] !== Format.plain && bytes[0] !== Format.deflated) throw new Error('unknown format');
-    const json = bytes[0] === Format.plain ? bytes.subarray(1) : inflateRawSync(bytes.subarray(1));
-    const [first, exchanges, claimed]: [number, StoredExchange[], string | null] = JSON.parse(json.toString());
+    const json = unpackText(book.unseal(sealed), packing);
+    const [first, exchanges, claimed]: [number, StoredExchange[], string | null] = JSON.parse(json);
     return { first, exchanges: exchanges.map(restoreExchange), claimed: claimed ?? undefined };
   } catch {
     throw outcomeUnknown('its journal entry is damaged, or was written by a newer Drover');
