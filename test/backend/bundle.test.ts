@@ -142,6 +142,17 @@ for (const [title, files, expected] of [
     '- local_action: "synchronize src=a dest=b"',
     '- action: {module: "ansible.posix.synchronize", src: a, dest: b}',
   ].map((task) => [task, { ...synchronizing('{include_tasks: "{{ x }}"}'), 'project/other.yml': task }, true]),
+  [
+    'a role whose name ends in vars',
+    {
+      ...synchronizing('{include_role: {name: env_vars}}'),
+      'project/roles/env_vars/tasks/main.yml': '- include_tasks: "{{ os }}.yml"',
+      'project/roles/env_vars/tasks/Debian.yml': '- synchronize: src=a dest=b',
+    },
+    true,
+  ],
+  ['a templated action', synchronizing(`{action: {module: "{{ 'synchronize' if fast else 'copy' }}"}}`), true],
+  ['a templated include of others', synchronizing('{include_tasks: "{{ x }}"}'), false],
   ['no task', synchronizing('{ping: {}}'), false],
 ]) {
   test(`files' owners and times travel only for synchronize: ${title}`, async (t) => {

@@ -199,6 +199,8 @@ export async function gatherFiles(
   addReferences(files, program);
   const uses = await moduleUses(description, files.entries.values(), program);
   const python = await packPlugins(files, uses, description, program, hasPythonLayer);
+  // Before the bridge's sources come, as Ansible's own files name every module.
+  const needsOriginals = await mirrors();
   for (const [name, source] of await bridgeSources([...uses, ...python.modules], program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }
@@ -207,7 +209,7 @@ export async function gatherFiles(
   return {
     projects,
     entries,
-    originals: (await mirrors())
+    originals: needsOriginals
       ? (await packing()).originalsOf(entries, !hasTaskFiles(program) || namesInYaml(files, /\bpull\b/))
       : undefined,
     runtimes: [...runtimes, ...python.runtimes],

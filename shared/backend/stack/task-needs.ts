@@ -20,6 +20,8 @@ import { projectFolders, realPath } from './paths.ts';
 const yamlKey =
   /(?:^[ \t-]*|[{,] *(?=[\w.]+:))(?:(?:local_action|action|module): *["']?)?([a-z][\w.]*)(?=[:,}"' \r\n])/gm;
 
+const variablesFile = /\/(meta|defaults|(group_|host_)?vars)\/(?!tasks\/|handlers\/)([^/]+\/)?[^/]+$/;
+
 export const runsOnController = ({ connection, delegate = '' }: TaskDescription): boolean =>
   connection === 'local' || localhostNames.includes(delegate);
 
@@ -42,13 +44,15 @@ export async function absoluteSources(tasks: readonly TaskDescription[], program
   return sources.flatMap((source) => (source !== undefined && /^[/~]/.test(source) ? userPath(source, program) : []));
 }
 
-/** Where an include or an action is chosen only while the run goes on, any key of any YAML file may be a module. */
+/** Where an include or an action is chosen only while the run goes on, any YAML key or word of an action may be a module. */
 function unforeseenNames(project: ProjectDescription | undefined, entries: Iterable<Entry>): Set<string> {
   const names = new Set<string>();
   if (project && !project.tasks.some(({ kind, notFollowed }) => kind === 'templated' || notFollowed)) return names;
+  for (const { kind, action } of project?.tasks ?? []) {
+    if (kind === 'templated') for (const [, name = ''] of action.matchAll(/["']([a-z][\w.]*)["']/g)) names.add(name);
+  }
   for (const entry of entries) {
-    if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || /\/(meta|\w*vars|defaults)\//.test(entry.path))
-      continue;
+    if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || variablesFile.test(entry.path)) continue;
     for (const [, name = ''] of entry.content.toString().matchAll(yamlKey)) names.add(name);
   }
   return names;
