@@ -1,3 +1,3 @@
 import { conform } from './conform.ts';
 
-conform('casefieldsplit', [{ group: 'field', stack: ['--hosts-per-executor', '1'] }]);
+await conform('casefieldsplit', [{ group: 'field', stack: ['--hosts-per-executor', '1'] }]);

@@ -1,3 +1,3 @@
 import { conform } from './conform.ts';
 
-conform('casefield', [{ group: 'field' }]);
+await conform('casefield', [{ group: 'field' }]);

@@ -1,3 +1,8 @@
 import { conform } from './conform.ts';
 
-conform('caselanguage', [{ group: 'basics' }, { group: 'templating' }, { group: 'flow' }, { group: 'crosshost' }]);
+await conform('caselanguage', [
+  { group: 'basics' },
+  { group: 'templating' },
+  { group: 'flow' },
+  { group: 'crosshost' },
+]);

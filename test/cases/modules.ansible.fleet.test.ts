@@ -1,6 +1,6 @@
 import { conform } from './conform.ts';
 
-conform('casemodules', [
+await conform('casemodules', [
   { group: 'modules' },
   { group: 'bridge' },
   { group: 'reports' },

@@ -1,3 +1,3 @@
 import { conform } from './conform.ts';
 
-conform('caseplugins', [{ group: 'plugins' }]);
+await conform('caseplugins', [{ group: 'plugins' }]);
