@@ -58,11 +58,11 @@ test('a login that looks at the host is made anew after any change', async (cont
   assert.equal(await say(sh`umask`), '0027\n');
 });
 
-test("another account's change to a login file counts right after the shell's own change", async (context) => {
+test('a login file that is put back with an old time counts, also well after the last change', async (context) => {
   await withBashrc(context, '');
-  const { as, say } = connect(context);
+  const { say } = connect(context);
   await say(sh`true`);
-  await as(asRoot).change(sh`sed -i '1i umask 077' ~ops/.bashrc; touch -d 2001-01-01 ~ops/.bashrc`);
+  await onHost("sed -i '1i umask 077' ~ops/.bashrc; touch -d 2001-01-01 ~ops/.bashrc");
   assert.equal(await say(sh`umask`), '0077\n');
 });
 

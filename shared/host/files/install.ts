@@ -163,10 +163,9 @@ export function installWork(files: readonly Installation[], options: InstallOpti
   const { validate } = options;
   const mayOverwrite = options.unsafe_writes || options.inPlace;
   const only = files.length === 1 && !validate && !mayOverwrite ? files[0] : undefined;
-  const isPublic = ((adjustments[0]?.mode ?? only?.replaces?.mode ?? 0) & 0o044) === 0o044;
   const stage =
     only && adjustments.every((adjustment) => needsNoFolder(only, adjustment, snapshot))
-      ? fileStage(only.path, isPublic, snapshot.umask)
+      ? fileStage(only.path)
       : folderStage([...new Set(pathsOf(files).map(folderOf))], mayOverwrite);
   const { spell } = stage;
   const delivery = deliveryWork(files, stage, snapshot.umask);

@@ -55,26 +55,11 @@ export function folderStage(folders: readonly string[], orElsewhere: boolean | u
   };
 }
 
-/** Makes the file without a process. The journal's random name and the shell's process id make its name unique. */
-const makeByShell = (
-  folder: string,
-  umask: number,
-) => sh`stage=\${DROVER_TMP%/*}; stage=${operand(folder)}/.drover-\${stage##*[/-]}_$$
-umask 077; set -C; [ ! -e "$stage" -a ! -L "$stage" ] && true 2>/dev/null >"$stage" || stage=
-set +C; umask ${umask.toString(8).padStart(3, '0')}; [ -n "$stage" ]`;
-
-/**
- * One file of mode 0600. It spares the host a folder, and the process that removes it. `isPublic` says that everyone
- * may read the final file, so that the folder's default access list may apply for a moment, as it does without mktemp.
- */
-export function fileStage(path: string, isPublic: boolean, umask: number): Stage {
-  const folder = folderOf(path);
-  const make = sh`stage=$(mktemp ${pattern(folder)})`;
-  return {
-    commands: [commandThatMakes(isPublic ? sh`${makeByShell(folder, umask)} || ${make}` : make, folder)],
-    spell: () => sh`"$stage"`,
-    nameOf: () => '',
-    inward: () => sh`"$stage"`,
-    outward: () => operand(path),
-  };
-}
+/** One file of mode 0600. It spares the host a folder, and the process that removes it. */
+export const fileStage = (path: string): Stage => ({
+  commands: [commandThatMakes(sh`stage=$(mktemp ${pattern(folderOf(path))})`, folderOf(path))],
+  spell: () => sh`"$stage"`,
+  nameOf: () => '',
+  inward: () => sh`"$stage"`,
+  outward: () => operand(path),
+});

@@ -304,9 +304,9 @@ export class ShellLink implements HostLink {
         const end = endOf(call, seconds);
         request = build(shell.phrases, end);
         // A new shell serves its first request whatever goes on beside it, or a busy machine would starve it.
-        const unseen = this.machine.changes - (shell.changesSeen ?? this.machine.changes);
+        const hasMoved = shell.changesSeen !== undefined && shell.changesSeen !== this.machine.changes;
         shell.changesSeen = shell.changesSeen === undefined ? changesBefore : this.machine.changes;
-        if (unseen > 0) request = { ...request, source: `_d_moved=$((_d_moved+${unseen})); ${request.source}` };
+        if (hasMoved) request = { ...request, source: `_d_moved=1; ${request.source}` };
         if (call.lock) request = { ...request, needs: ['lock', ...(request.needs ?? [])] };
         reply = await bounded(shell.request(request), bounds(call, end + (call.isLast ? 0 : killGraceMilliseconds)));
       } catch (error) {

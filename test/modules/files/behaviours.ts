@@ -421,12 +421,12 @@ export function testFileModules(sandbox) {
     });
   }
 
-  test('a link in the place of the staged file is not written through', async () => {
-    const { run, shell, target, folder } = sandbox('echo kept >victim');
-    const plant = sh`name=\${DROVER_TMP%/*}; ln -s victim ${folder}/.drover-\${name##*[/-]}_$$`;
-    const change = (script, options) => target.change(Script.lines([plant, script]), options);
+  test('a file that will be public is never open to writers whom a default access list names', async () => {
+    const { run, shell, target, folder } = sandbox('setfacl -dm o::rw .');
+    const spy = sh`chmod() { find ${folder} -name '.drover-*' -perm -002 >>${folder}/seen; command chmod "$@"; }`;
+    const change = (script, options) => target.change(Script.lines([spy, script]), options);
     await run('copy', { dest: '$D/a', content: 'new', mode: '0644' }, { target: { ...target, change } });
-    assert.equal(shell('cat victim a; stat -c %a a; readlink .drover-*'), 'kept\nnew644\nvictim\n');
+    assert.equal(shell('cat seen a; stat -c %a a'), 'new644\n');
   });
 
   test('new content waits in a folder that only we can enter', async () => {

@@ -126,5 +126,4 @@ _d_change() {
   _d_rewind
   [ -z "$_d_note" ] || _d_tell
   _d_capture
-  _d_vouch
 }

@@ -2,7 +2,7 @@
 #
 # A login is "scripted" if it runs shell code that could look at anything, or start a job that prints later. Such a shell
 # serves until the host's next change. Any other login depends only on its folder, on constants in bash's start-up
-# files, and on the configuration of PAM and sudo. The controller adds the host's changes to _d_moved.
+# files, and on the configuration of PAM and sudo. The controller sets _d_moved when the host has been changed.
 
 # Adds the constants that a start-up file sets to _d_facts. Fails if it does more before it leaves a shell without a terminal.
 # shellcheck disable=SC2016 # These are lines of that file.
@@ -51,12 +51,7 @@ _d_settled() {
   done
   _d_x=$(find "$@" -maxdepth 1 -cnewer "$_d_stamp") && [ -z "$_d_x" ] && _d_unsure=
 }
-_d_same() { _d_login && [ "$_d_facts" = "$_d_first" ]; }
-# Follows this shell's own change, while the controller is busy with the reply. It counts only if that stays the one change.
-_d_vouch() { _d_same && _d_vouched=1; }
 _d_fresh() {
-  set -- "$_d_vouched"
-  _d_vouched=
   if [ -z "$_d_stamp" ]; then
     [ -z "$_d_unstamped" ] || return
     _d_stamp=$_d_w.stamp
@@ -76,6 +71,6 @@ _d_fresh() {
   fi
   _d_where
   [ $_d_x = $_d_here ] || return
-  [ -z "$_d_moved" ] || { [ $_d_moved = "$1" ] || _d_same && _d_moved= _d_unsure=$_d_become; } || return
+  [ -z "$_d_moved" ] || { _d_login && [ "$_d_facts" = "$_d_first" ] && _d_moved= _d_unsure=$_d_become; } || return
   [ -z "$_d_unsure" -o -n "$_d_lax" ] || _d_settled
 }
