@@ -40,8 +40,9 @@ export function framed(scripts: readonly Script[]): Frames {
   // Standard error gets dividers only once a script has written to it: any byte there costs the host a process.
   // The mark stands apart, so that the other lines are the same in every request, and a shell is sent them only once.
   const script = sh`_mark=${Script.verbatim(mark)}
+_sized=; [ ! -f /proc/self/fd/2 ] || _sized=yes
 ended() { printf '\\036%s\\037%3s' "$_mark" $?
-[ -f /proc/self/fd/2 -a ! -s /proc/self/fd/2 ] || printf '\\036%s\\037' "$_mark" >&2; }
+[ -n "$_sized" ] && [ ! -s /proc/self/fd/2 ] || printf '\\036%s\\037' "$_mark" >&2; }
 ended
 ${body}`;
 

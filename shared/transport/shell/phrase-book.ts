@@ -1,3 +1,4 @@
+import { BoundedCache } from '../../utilities/cache.ts';
 import { groupRuns } from '../../utilities/groups.ts';
 import { lineWord } from './frames.ts';
 
@@ -5,6 +6,10 @@ const shortestPhrase = 16;
 const longestScript = 6000;
 const mostPhrases = 500;
 const mostShortLines = 2000;
+
+/** Hosts mostly get the same scripts, and a line that was looked up before is found faster than an equal one. */
+const recentScripts = new BoundedCache<readonly string[]>(16);
+const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /**
  * Texts of earlier requests, which one shell keeps in variables. A shell reads requests one byte at a time, and most
@@ -24,7 +29,7 @@ export class PhraseBook {
   script(text: string, isRepetitive = false): string {
     if ((text.length > longestScript && !isRepetitive) || !text.includes('\n')) return lineWord(text);
     const isKnown = (line: string) => this.names.has(line) || this.shortLines.has(line);
-    const stretches = groupRuns(text.match(/[^\n]*\n|[^\n]+/g) ?? [], (line) => (isKnown(line) ? 'known' : 'new'));
+    const stretches = groupRuns(recentScripts.get(text, linesOf), (line) => (isKnown(line) ? 'known' : 'new'));
     const words = stretches.map((lines) => {
       const spell = () => lines.map((line) => this.line(line)).join('');
       return lines.length > 2 && isKnown(lines[0]) ? this.define(lines.join(''), spell) : spell();
