@@ -4,13 +4,7 @@ import { neededEndpoints } from '../../triggers/endpoints.ts';
 import type { Caller } from './call.ts';
 import { clientConfig, type Environment } from './config.ts';
 import type { NetworkResources } from './resources.ts';
-import {
-  DescribeRouteTablesCommand,
-  DescribeVpcEndpointsCommand,
-  EC2Client,
-  GetAccountSettingsCommand,
-  LambdaClient,
-} from './sdk.ts';
+import { GetAccountSettingsCommand, LambdaClient } from './sdk.ts';
 
 /** A subnet's way to the services that executors need. */
 export interface SubnetRoutes {
@@ -31,6 +25,7 @@ export interface Account {
 }
 
 async function readRoutes({ vpc, subnets, alsoCalls = [] }: NetworkResources, env: Environment, { call }: Caller) {
+  const { DescribeRouteTablesCommand, DescribeVpcEndpointsCommand, EC2Client } = await import('./sdk-ec2.ts');
   const ec2 = new EC2Client(clientConfig(env));
   const Filters = [{ Name: 'vpc-id', Values: [vpc] }];
   const [{ RouteTables = [] }, { VpcEndpoints = [] }] = await Promise.all([

@@ -9,7 +9,7 @@ const requestSeconds = 60;
 const { call } = createCaller((message) => new DroverError(message));
 
 async function connect(env: Environment, access: AwsAccess, region: string | undefined) {
-  const sdk = await import('./sdk.ts');
+  const sdk = { ...(await import('./sdk.ts')), ...(await import('./sdk-ec2.ts')) };
   const base = clientConfig({ ...env, AWS_PROFILE: access.profile ?? env.AWS_PROFILE }, requestSeconds);
   const config = {
     ...base,

@@ -12,13 +12,6 @@ export {
   UpdateItemCommand,
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
-export {
-  DescribeInstancesCommand,
-  DescribeRegionsCommand,
-  DescribeRouteTablesCommand,
-  DescribeVpcEndpointsCommand,
-  EC2Client,
-} from '@aws-sdk/client-ec2';
 export { EC2InstanceConnectClient, SendSSHPublicKeyCommand } from '@aws-sdk/client-ec2-instance-connect';
 export { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 export { GetAccountSettingsCommand, InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
