@@ -1,5 +1,6 @@
 // A stretch is a row of turns in which no host changes anything, fails or reads another slice's hosts. Slices scout
 // such turns by themselves (work/scout.ts). The next decision lets those count that all of them got through.
+import { reachAfter } from '../host/read-ahead/reach.ts';
 import type { RunEvent } from './api.ts';
 import type { Summary } from './decision.ts';
 import type { Course } from './flow/course.ts';
@@ -11,7 +12,7 @@ import type { World } from './state/world.ts';
 
 /** Entering a stretch takes a step, as running one task does. */
 export const shortestStretch = 2;
-export const reaches = { first: 32, least: 4, most: 256, growth: 4 };
+export const reaches = { first: 32, least: 4, most: 256 };
 
 export const treeWith = (world: World, course: Course, flow: Flow) =>
   playTreeOf(world, { ...course, play: course.play && { ...course.play, flow } }).tree;
@@ -37,7 +38,7 @@ export function agreedStretch(world: World, course: Course, hosts: Ranges, summa
 
 /** A slice that scouts further than another gets keeps all waiting, and in vain. */
 export function nextReach(reach = reaches.first, agreed: number, summaries: readonly Summary[]): number {
-  if (agreed === reach) return Math.min(reach * reaches.growth, reaches.most);
+  if (agreed === reach) return reachAfter(agreed, reaches);
   const wasInVain = summaries.some(({ scouted = [] }) => scouted.length > 2 * agreed);
   return wasInVain ? Math.max(2 * agreed, reaches.least) : reach;
 }

@@ -26,9 +26,9 @@ const faults = {
     sign: /arrivals: want/,
   },
   'an answer is used after a change': {
-    file: 'read-ahead/read-ahead.ts',
-    from: 'const isStale = item.answered.length > 0 ||',
-    to: 'const isStale =',
+    file: 'read-ahead/window.ts',
+    from: 'isStale(place, item.answered.length > 0)',
+    to: 'isStale(place, false)',
     sign: /results\.\d\.changed: want/,
   },
   'a kept shell is not renewed': {

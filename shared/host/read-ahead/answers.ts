@@ -3,9 +3,7 @@ import { groupBy } from '../../utilities/groups.ts';
 import type { Reader } from '../api.ts';
 import { framed, isolated } from '../frames.ts';
 import { type Reading, surveyReading } from '../reading.ts';
-import type { Question } from './item.ts';
-
-export type Answers = ReadonlyMap<Question, unknown>;
+import type { Answers, Question } from './item.ts';
 
 /** Questions with one key cost the host little more than one of them. */
 export const keyOf = (question: Question): unknown => ('script' in question ? question.script.text : question.survey);

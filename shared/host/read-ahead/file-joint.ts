@@ -15,9 +15,8 @@ import { identityOf } from '../files/status.ts';
 import { Conflict } from '../guard.ts';
 import { failedCommandOf, perform } from '../perform.ts';
 import type { Plan, Work } from '../plan.ts';
-import type { Answers } from './answers.ts';
 import { Forecast, Unforeseeable } from './forecast.ts';
-import type { Item, Question } from './item.ts';
+import type { Answers, Item, Question } from './item.ts';
 import { appliedWith, type Joint, joinableOffer } from './joint.ts';
 
 interface Member {

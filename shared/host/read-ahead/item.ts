@@ -16,7 +16,22 @@ export interface Turn {
 }
 
 /** A plain script, or one question of a survey. */
-export type Question = { readonly options: ReadOptions | undefined } & ({ readonly script: Script } | Asked);
+export type Question = {
+  readonly options: ReadOptions | undefined;
+  /** Given where not all items reach the host in the same way. */
+  readonly login?: string;
+} & ({ readonly script: Script } | Asked);
+
+/** What an answer is held under. It serves the question itself or, given a login, the very same request of anyone. */
+export const nameOf = (question: Question): Question | string =>
+  question.login !== undefined && 'script' in question
+    ? `${question.options?.ignoresAccounts} ${question.login} ${question.script.text}`
+    : question;
+
+export type Answers = ReadonlyMap<Question | string, unknown>;
+
+/** What an item needs to go on. Undefined if it is over, unless its answers turn out stale. */
+export type Wish = Question | 'its turn' | undefined;
 
 /** The error is that of joined work, such as a lost connection, which is every member's. */
 export type Ruling = Verdict | DroverError;
@@ -73,15 +88,20 @@ export class Item<T> implements Turn {
   }
 
   /** Answers its questions for as long as there are answers to them. */
-  async answerFrom(answers: ReadonlyMap<Question, unknown>): Promise<void> {
-    while (this.pause?.kind === 'question' && answers.has(this.pause.question)) {
-      await this.answer(Promise.resolve(answers.get(this.pause.question)));
+  async answerFrom(answers: Answers): Promise<void> {
+    for (let { wish } = this; typeof wish === 'object'; { wish } = this) {
+      const name = nameOf(wish);
+      if (!answers.has(name)) return;
+      await this.answer(Promise.resolve(answers.get(name)));
     }
   }
 
-  /** Whether it has asked for the host for itself, perhaps beside a question. */
-  get wantsHost(): boolean {
-    return this.waiting.length > 0;
+  /** An item that ends with undefined has found that it cannot run ahead of its turn. */
+  get wish(): Wish {
+    const { pause } = this;
+    if (pause?.kind === 'question' && this.waiting.length === 0) return pause.question;
+    const isOver = pause?.kind === 'ended' && (pause.ending.status === 'rejected' || pause.ending.value !== undefined);
+    return isOver ? undefined : 'its turn';
   }
 
   /** Lets it run to its end. The ruling is for the plan that it has offered. */

@@ -2,8 +2,7 @@ import { undefinedOnFault } from '../../utilities/diagnostic.ts';
 import type { HostTarget, Rider, Verdict } from '../api.ts';
 import type { Snapshot } from '../files/path-state.ts';
 import type { Plan, Work } from '../plan.ts';
-import type { Answers } from './answers.ts';
-import type { Item } from './item.ts';
+import type { Answers, Item } from './item.ts';
 
 /** Consecutive items whose outcomes can be foreseen from one reading, and whose work goes in one request. */
 export interface Joint {

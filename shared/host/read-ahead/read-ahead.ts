@@ -1,18 +1,18 @@
-import { UnreachableError } from '../../transport/api.ts';
 import { isLoginUnchanged } from '../../transport/login-checks.ts';
 import { isPlainMode } from '../../transport/plain-mode.ts';
 import { sh } from '../../transport/script.ts';
 import { DroverError, undefinedOnFault } from '../../utilities/diagnostic.ts';
 import type { HostTarget, Rider } from '../api.ts';
-import { type Answers, askTogether, keyOf, sharedReading } from './answers.ts';
+import { askTogether, sharedReading } from './answers.ts';
 import { FileJoint } from './file-joint.ts';
 import { type Director, Item, type Question, type Ruling, type Turn } from './item.ts';
 import type { Joint } from './joint.ts';
+import { reachAfter } from './reach.ts';
 import { RewriteJoint } from './rewrite-joint.ts';
+import { togetherOrAlone, Window } from './window.ts';
 
-// An item is one round of a loop, or one resource of a catalog. Most only look at the host. So the coming items start
-// ahead of their turn, and their questions share a round trip. An answer counts only until the host is changed: an item
-// that has used an older one is dropped, and starts again. So the items may depend on each other in any way.
+// An item is one round of a loop, or one resource of a catalog. Most only look at the host, so they read ahead
+// (window.ts). Each change to the host outdates the answers, so the items may depend on each other in any way.
 
 export interface Sequence<T> {
   readonly length: number;
@@ -22,15 +22,13 @@ export interface Sequence<T> {
   mayJoin?(index: number, first: number): boolean;
 }
 
-/** How far to read ahead, counted in questions of a survey. A script of its own takes the host far longer. */
-const reaches = { first: 256, least: 64, most: 1024, growth: 4, ofScript: 16 };
+const reaches = { first: 256, least: 64, most: 1024 };
 
 export class ReadAhead<T> implements Director {
   joint: Joint | undefined;
-  private readonly items = new Map<number, Item<T | undefined>>();
+  private readonly window = new Window<number, Item<T | undefined>>();
   /** For items whose work was done, or begun, with that of an earlier item. They must not start again. */
   private readonly rulings = new Map<number, Ruling>();
-  private answers: Answers = new Map();
   private reach = reaches.first;
   private reachAfterChange = 0;
   private current = 0;
@@ -43,39 +41,37 @@ export class ReadAhead<T> implements Director {
 
   /** Takes an item to its end. Call it in rising order. If it gives undefined, run the item yourself and `outdate`. */
   async run(index: number): Promise<T | undefined> {
-    for (; this.current < index; this.current++) this.items.delete(this.current);
+    for (; this.current < index; this.current++) this.window.items.delete(this.current);
     this.reachAfterChange = 0;
     const item = await this.itemAt(index);
     if (this.rulings.has(index)) await item.finish(this.rulings.get(index));
     for (;;) {
-      const { pause } = item;
+      const { pause, wish } = item;
       if (pause?.kind === 'ended') return this.conclude(item, pause.ending);
       if (isPlainMode()) await item.finish();
       else if (pause?.kind === 'offer') await item.finish(await this.judge(item));
-      else if (pause?.kind !== 'question' || item.wantsHost) await item.finish();
-      else if (this.answers.has(pause.question)) await item.answerFrom(this.answers);
-      else await this.read(item, pause.question);
+      else if (typeof wish !== 'object') await item.finish();
+      else if (this.window.answers.has(wish)) await item.answerFrom(this.window.answers);
+      else await this.read(item, wish);
     }
   }
 
   /** Call it when the host may have been changed from outside the items. */
   outdate(isChange: boolean): void {
-    this.answers = new Map();
+    // On the controller itself, an item may have read a file without asking.
+    this.window.outdate(
+      (index, hasUsedAnswers) =>
+        (hasUsedAnswers || this.target.isLocal) && index > this.current && !this.rulings.has(index),
+    );
     this.hasChanged ||= isChange;
-    for (const [index, item] of this.items) {
-      // On the controller itself, an item may have read a file without asking.
-      const isStale = item.answered.length > 0 || this.target.isLocal;
-      if (index > this.current && isStale && !this.rulings.has(index)) this.items.delete(index);
-    }
-    // Changes tend to come together, and reading past one is wasted.
     this.reach = this.hasChanged ? this.reachAfterChange : reaches.least;
   }
 
   private async itemAt(index: number): Promise<Item<T | undefined>> {
-    const known = this.items.get(index);
+    const known = this.window.items.get(index);
     if (known) return known;
     const item = new Item<T | undefined>(this);
-    this.items.set(index, item);
+    this.window.items.set(index, item);
     await item.start((turn) => this.sequence.run(index, turn));
     return item;
   }
@@ -83,57 +79,44 @@ export class ReadAhead<T> implements Director {
   private conclude(item: Item<T | undefined>, ending: PromiseSettledResult<T | undefined>): T | undefined {
     this.rulings.delete(this.current);
     if (item.answered.length > 0 && !item.hasCome) this.hasChanged = false;
-    const following = this.items.get(this.current + 1)?.pause;
-    const isAtEnd = !following || (following.kind === 'question' && !this.answers.has(following.question));
-    if (isAtEnd && !item.hasCome && !this.hasChanged) {
-      this.reach = Math.min(Math.max(this.reach * reaches.growth, reaches.least), reaches.most);
-    }
+    const following = this.window.items.get(this.current + 1)?.pause;
+    const isAtEnd = !following || (following.kind === 'question' && !this.window.answers.has(following.question));
+    if (isAtEnd && !item.hasCome && !this.hasChanged) this.reach = reachAfter(this.reach, reaches);
     if (ending.status === 'rejected') throw ending.reason;
     return ending.value;
   }
 
-  /** The open questions of the items from `first` on, as far as `reach` goes. `asked` are known to be among them. */
-  private async questionsFrom(first: number, reach: number, asked: readonly Question[]): Promise<Question[]> {
-    const questions = [...asked];
-    const keys = new Set(asked.map(keyOf));
+  private async *itemsFrom(first: number) {
     const end = Math.min(this.sequence.length, first + reaches.most);
-    for (let [index, cost] = [first, 0]; index < end && cost < reach; index++) {
-      const item = await this.itemAt(index);
-      await item.answerFrom(this.answers);
-      if (hasEndedAhead(item)) continue;
-      if (item.pause?.kind !== 'question' || item.wantsHost) break;
-      const { question } = item.pause;
-      if ('survey' in question) cost += 1;
-      else if (!keys.has(keyOf(question))) cost += reaches.ofScript;
-      keys.add(keyOf(question));
-      questions.push(question);
-    }
-    return questions;
+    for (let index = first; index < end; index++) yield this.itemAt(index);
   }
 
   private async read(item: Item<T | undefined>, own: Question): Promise<void> {
-    const questions = await this.questionsFrom(this.current + 1, this.reach, [own]);
+    const questions = await this.window.questionsOf(this.itemsFrom(this.current + 1), this.reach, own);
     try {
-      this.answers = await askTogether(questions, this.target.read);
+      this.window.answers = await togetherOrAlone(questions, {
+        together: () => askTogether(questions, this.target.read),
+        alone: () => askTogether([own], this.target.read),
+        narrow: () => (this.reach = 0),
+      });
     } catch (error) {
       if (!(error instanceof DroverError)) throw error;
-      // Only a reading for one item tells whose trouble it is.
       this.reach = 0;
-      if (questions.length === 1 || error instanceof UnreachableError) await item.answer(Promise.reject(error));
+      await item.answer(Promise.reject(error));
     }
   }
 
   /** Lets the next items' questions come back with a change. Those that have used an answer start again for it. */
   private async riderFrom(first: number, reach: number): Promise<Rider | undefined> {
     this.outdate(true);
-    const next = await this.questionsFrom(first, reach, []);
+    const next = await this.window.questionsOf(this.itemsFrom(first), reach);
     const end = next.findIndex((question) => !('survey' in question && question.survey.isPublic(question.about)));
     const questions = end < 0 ? next : next.slice(0, end);
     // A later item's trouble is no reason to fail this one.
     const reading = questions.length > 0 ? undefinedOnFault(() => sharedReading(questions)) : undefined;
     if (!reading) return undefined;
     const accept: Rider['accept'] = (reply) => {
-      if (reply.stdout.length > 0) this.answers = undefinedOnFault(() => reading.read(reply)) ?? new Map();
+      if (reply.stdout.length > 0) this.window.answers = undefinedOnFault(() => reading.read(reply)) ?? new Map();
     };
     // The answers hold the umask, which the next item's shell may not share.
     return { script: sh`if ${isLoginUnchanged}; then\n${reading.script}\nfi`, accept };
@@ -144,10 +127,10 @@ export class ReadAhead<T> implements Director {
     const members = [this.current];
     this.joint = joint;
     for (let index = this.current + 1; this.sequence.mayJoin?.(index, this.current) !== false; index++) {
-      const item = this.items.get(index);
+      const item = this.window.items.get(index);
       if (!item) break;
-      if (hasEndedAhead(item) && item.answered.length === 0) continue;
-      if (!(await joint.admit(item, this.answers))) break;
+      if (!item.wish && item.answered.length === 0) continue;
+      if (!(await joint.admit(item, this.window.answers))) break;
       members.push(index);
     }
     this.joint = undefined;
@@ -157,15 +140,17 @@ export class ReadAhead<T> implements Director {
   /** Decides how the plan that the current item offers is applied. */
   private async judge(item: Item<T | undefined>): Promise<Ruling> {
     const mayJoin = !this.target.isLocal && this.rulings.size === 0;
-    const joint = mayJoin ? (FileJoint.startingWith(item, this.answers) ?? RewriteJoint.startingWith(item)) : undefined;
+    const joint = mayJoin
+      ? (FileJoint.startingWith(item, this.window.answers) ?? RewriteJoint.startingWith(item))
+      : undefined;
     const members = joint ? await this.gather(joint) : [this.current];
     for (const index of members) {
       this.rulings.set(index, {});
-      const pause = this.items.get(index)?.pause;
+      const pause = this.window.items.get(index)?.pause;
       if (joint && pause?.kind === 'offer' && pause.plan.work) pause.target.announce?.();
     }
     // Items that can be joined are likely to be followed by more of the kind.
-    if (joint) this.reachAfterChange = Math.min(members.length * reaches.growth, reaches.most);
+    if (joint) this.reachAfterChange = reachAfter(members.length, { most: reaches.most });
     const rider = await this.riderFrom(Math.max(...members) + 1, Math.max(this.reachAfterChange, 1));
     if (!joint || members.length === 1) return { rider };
     item.hasCome = true;
@@ -182,12 +167,8 @@ export class ReadAhead<T> implements Director {
       const ruling = rulings[place];
       if (ruling) this.rulings.set(index, ruling);
       // The first was decided on what was really read, so it goes on alone, and its failure shows.
-      else if (index !== this.current && this.rulings.delete(index)) this.items.delete(index);
+      else if (index !== this.current && this.rulings.delete(index)) this.window.items.delete(index);
     }
     if (rulings.includes(undefined)) [this.reach, this.reachAfterChange] = [0, 0];
   }
 }
-
-/** Whether the item is over, unless its answers turn out stale. */
-const hasEndedAhead = ({ pause }: Item<unknown>) =>
-  pause?.kind === 'ended' && (pause.ending.status === 'rejected' || pause.ending.value !== undefined);

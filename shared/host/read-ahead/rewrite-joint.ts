@@ -3,8 +3,7 @@ import type { Rider, Verdict } from '../api.ts';
 import { ModuleFailure } from '../failure.ts';
 import { perform } from '../perform.ts';
 import type { Plan, Rewrite, Work } from '../plan.ts';
-import type { Answers } from './answers.ts';
-import type { Item } from './item.ts';
+import type { Answers, Item } from './item.ts';
 import { appliedWith, type Joint, joinableOffer, type Offer } from './joint.ts';
 
 /** Edits of one text, such as a crontab. Each starts from the text of the one before, so only the last is written. */

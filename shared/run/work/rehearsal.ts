@@ -1,18 +1,10 @@
 import type { RunView, Surroundings, TaskNode, TaskOutline } from '../../engine/api.ts';
 import { blankPlan } from '../../engine/blanks.ts';
-import { Item } from '../../host/read-ahead/item.ts';
-import type { Reply, RequestOptions, Target, TargetOptions } from '../../transport/api.ts';
-import type { Script } from '../../transport/script.ts';
+import { Item, type Wish } from '../../host/read-ahead/item.ts';
+import type { Target, TargetOptions } from '../../transport/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { PlayTree } from '../flow/play-tree.ts';
 import type { OpenRun } from '../state/open-run.ts';
-
-/** A read, and who asks it. */
-export interface Read {
-  readonly login: string;
-  readonly script: Script;
-  readonly options: RequestOptions | undefined;
-}
 
 /** Equal for targets that would give one script the same answer. Undefined if their reads must come in their turn. */
 export function loginOf({
@@ -50,20 +42,20 @@ function refuse(): never {
  * A coming task as an item whose turn never comes: it goes as far as its next read, and leaves no trace.
  * It only tells what to ask the host, so a wrong guess costs no more than a needless read.
  */
-export class TaskRehearsal {
+export class TaskRehearsal extends Item<true | undefined> {
   /** The earlier task that sets a variable which this one has read. Until that has run, the rehearsal tells nothing. */
   awaits: TaskNode | undefined;
-  private readonly item = new Item<boolean>(director);
   private login: string | undefined;
   private steps = 0;
 
-  constructor(private readonly heavyTasks: WeakSet<TaskNode>) {}
+  constructor(private readonly heavyTasks: WeakSet<TaskNode>) {
+    super(director);
+  }
 
   /** `setters` are the tasks that will set variables before this one. */
-  async start(stage: Stage, task: TaskNode, { kind }: TaskOutline, setters: ReadonlyMap<string, TaskNode>) {
+  async begin(stage: Stage, task: TaskNode, { kind }: TaskOutline, setters: ReadonlyMap<string, TaskNode>) {
     const { open, tree, view, host } = stage;
-    const { item } = this;
-    const wait = () => item.wait().then(refuse);
+    const wait = () => this.wait().then(refuse);
     const surroundings: Surroundings = {
       now: () => open.platform.clock.now(),
       // A guess at chance is wrong, and a salt's hash is dear.
@@ -82,7 +74,7 @@ export class TaskRehearsal {
     };
     const target = (options: TargetOptions): Target => {
       this.login = loginOf(options);
-      const { sharing, describe, announce, ...own } = item.share(nowhere);
+      const { sharing, describe, announce, ...own } = this.share(nowhere);
       return own;
     };
     const onVariable = (name: string): void => {
@@ -98,27 +90,17 @@ export class TaskRehearsal {
       session: { target },
       progress() {},
     };
-    await item.start(async () => (await open.program.rehearse?.(run, { kind, onVariable })) ?? true);
+    await this.start(async () => {
+      const wouldAct = (await open.program.rehearse?.(run, { kind, onVariable })) ?? true;
+      return wouldAct ? undefined : true;
+    });
   }
 
-  get hasUsedAnswers(): boolean {
-    return this.item.answered.length > 0;
-  }
-
-  /** Lets it go on while there are answers. Gives what it then wants, as far as that can be told. */
-  async goOn(answerTo: (read: Read) => Reply | undefined): Promise<Read | 'to act' | undefined> {
-    while (!this.awaits) {
-      const { item, login } = this;
-      const { pause } = item;
-      if (pause?.kind === 'ended')
-        return pause.ending.status === 'fulfilled' && pause.ending.value ? 'to act' : undefined;
-      if (pause?.kind !== 'question' || item.wantsHost) return 'to act';
-      if (login === undefined || !('script' in pause.question)) return undefined;
-      const read = { login, script: pause.question.script, options: pause.question.options };
-      const answer = answerTo(read);
-      if (!answer) return read;
-      await item.answer(Promise.resolve(answer));
-    }
-    return undefined;
+  /** Also undefined where that cannot be told. */
+  override get wish(): Wish {
+    const { awaits, login } = this;
+    const wish = awaits ? undefined : super.wish;
+    if (typeof wish !== 'object') return wish;
+    return login !== undefined && 'script' in wish ? { ...wish, login } : undefined;
   }
 }
