@@ -88,10 +88,10 @@ async function surveyAlone<Question, Answer>(target: Reader, kind: Survey<Questi
 export const survey = <Question, Answer>(target: Reader, kind: Survey<Question, Answer>, question: Question) =>
   target.sharing?.survey(kind, question) ?? surveyAlone(target, kind, question);
 
-export function requireNative(probe: Outcome, module: string, needs: string): void {
+export function requireNative(probe: Pick<Outcome, 'rc'>, module: string, needs: string): void {
   if (probe.rc !== 0) throw new NotNative(`The native ${module} module needs ${needs}.`);
 }
 
-export function requireProgram(probe: Outcome, program: string): void {
+export function requireProgram(probe: Pick<Outcome, 'rc'>, program: string): void {
   if (probe.rc !== 0) throw new ModuleFailure(`Failed to find required executable "${program}" in the host's PATH.`);
 }
