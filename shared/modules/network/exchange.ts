@@ -2,7 +2,6 @@ import type { Reader } from '../../host/api.ts';
 import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative, requireSuccess } from '../../host/failure.ts';
 import { operand } from '../../host/files/names.ts';
-import type { Outcome } from '../../host/outcome.ts';
 import type { ByteSource } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
@@ -66,21 +65,6 @@ function configText(entries: readonly Setting[]): string {
     .filter(([, value]) => value !== undefined && value !== false)
     .map(([name, value]) => (value === true ? `${name}\n` : `${name} = ${quoted(String(value))}\n`))
     .join('');
-}
-
-/**
- * A GET that curl sees through by itself. Unlike `send` it needs no scratch folder and no round trip for a redirect, so
- * the items of a loop can share one request. `bodyIn` gives undefined unless the status is 200.
- */
-export function plainGet(url: string, { validate_certs }: Pick<ClientSettings, 'validate_certs'>) {
-  const config = configText([
-    ['url', url],
-    ['insecure', validate_certs === false],
-  ]);
-  return {
-    script: sh`printf %s ${config} | curl -q -fsSLg --proto-redir =http,https --max-time 30 -w '%{http_code}' -K -`,
-    bodyIn: ({ rc, stdout }: Outcome) => (rc === 0 && stdout.endsWith('200') ? stdout.slice(0, -3) : undefined),
-  };
 }
 
 function curlConfig({ url, method, headers, login, body }: Exchange, settings: ClientSettings): string {

@@ -9,11 +9,11 @@ import { basisOf, readTextFile, textIn, textToEdit } from '../../host/files/text
 import { type Command, failsOnlyInEarnest, type Plan, precededBy, type Work } from '../../host/plan.ts';
 import { ask, requireNative } from '../../host/reading.ts';
 import { sh } from '../../transport/script.ts';
-import { encodeText } from '../../utilities/bytes.ts';
+import { decodeText, encodeText } from '../../utilities/bytes.ts';
 import type { PlanContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
 import { defineModule } from '../define.ts';
-import { plainGet } from '../network/exchange.ts';
+import { send } from '../network/http.ts';
 import { type Account, lookUp, parseAccount } from './accounts.ts';
 import { editAuthorizedKeys } from './authorized-keys-text.ts';
 
@@ -41,12 +41,12 @@ async function keysFrom(key: string, validatesCertificates: boolean, target: Rea
     return file.text;
   }
   if (!/^https?:\/\//.test(key)) return key;
-  const { script, bodyIn } = plainGet(key.trim(), { validate_certs: validatesCertificates });
-  const { program, list } = await ask(target, { program: has('curl'), list: script });
-  requireNative(program, 'authorized_key', 'curl to fetch keys');
-  const keys = bodyIn(list);
-  if (keys === undefined) throw new ModuleFailure(`Error getting key from: ${key}`);
-  return keys;
+  const request = { url: key.trim(), method: 'GET' };
+  const answer = await send(target.read, request, { validate_certs: validatesCertificates }).catch((error) => {
+    if (!(error instanceof ModuleFailure)) throw error;
+  });
+  if (answer?.status !== 200) throw new ModuleFailure(`Error getting key from: ${key}`);
+  return decodeText(answer.body);
 }
 
 function folderCommand(folder: string, { uid, gid }: Account, isManaged: boolean): Command {

@@ -4,18 +4,17 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
+import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { after, before, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { NotNative } from '../../../shared/host/failure.ts';
-import { ask } from '../../../shared/host/reading.ts';
 import { encodeMultipart } from '../../../shared/modules/network/body.ts';
-import { plainGet } from '../../../shared/modules/network/exchange.ts';
 import { findChecksum, getUrl } from '../../../shared/modules/network/get-url.ts';
 import { uri } from '../../../shared/modules/network/uri.ts';
+import { authorizedKey } from '../../../shared/modules/system/authorized-key.ts';
 import { sh } from '../../../shared/transport/script.ts';
 import { toDict } from '../../../shared/values/plain.ts';
 import { localTarget } from '../../support/local-target.ts';
@@ -40,6 +39,8 @@ async function answer(request, response) {
     '/named': () => reply(200, { 'Content-Disposition': 'attachment; filename="../up.txt"' }, 'content'),
     '/cut': () => response.writeHead(200, { 'Content-Length': 99 }).write('start', () => response.destroy()),
     '/found': () => reply(302, { Location: '/echo', 'Set-Cookie': 'visit=1' }),
+    '/keys': () => reply(200, {}, 'ssh-rsa AAAA ann\n'),
+    '/moved-keys': () => reply(302, { Location: '/keys' }),
     '/temporary': () => reply(307, { Location: '/echo' }),
     '/away': () => reply(302, { Location: `${urlOf(other)}/private` }),
     '/local': () => reply(302, { Location: `file://${scratch}` }),
@@ -240,12 +241,14 @@ for (const [listing, digest] of [
   });
 }
 
-test('a plain GET follows redirects, and gives a body only for status 200', async () => {
-  async function get(path) {
-    const { script, bodyIn } = plainGet(urlOf(server) + path, {});
-    return bodyIn((await ask(local.target, { script })).script);
+test('authorized_key follows redirects, and takes keys only from an answer with status 200', async () => {
+  const path = join(scratch, 'keys');
+  async function fetchKeys(route) {
+    const args = toDict({ user: userInfo().username, path, manage_dir: false, key: urlOf(server) + route });
+    return toLiteral(await authorizedKey.run(args, moduleContext({ target: local.target })));
   }
-  assert.equal(await get('/file'), 'content');
-  assert.equal(JSON.parse(await get('/found')).method, 'GET');
-  for (const path of ['/missing', '/local', '/cut']) assert.equal(await get(path), undefined);
+  for (const route of ['/missing', '/local', '/cut', '/a b'])
+    assert.equal((await fetchKeys(route)).msg, `Error getting key from: ${urlOf(server)}${route}`);
+  assert.deepEqual([(await fetchKeys('/moved-keys')).changed, (await fetchKeys('/keys')).changed], [true, false]);
+  assert.equal(readFileSync(path, 'utf8'), 'ssh-rsa AAAA ann\n');
 });
