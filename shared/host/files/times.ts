@@ -59,21 +59,22 @@ export function timesDiff(status: FileStatus | undefined, wanted: WantedTimes, n
 }
 
 /** The one form of a time that every `touch` reads, here in UTC. */
-export const stampOf = (seconds: number): string =>
+const stampOf = (seconds: number): string =>
   new Date(seconds * 1000)
     .toISOString()
     .slice(0, 19)
     .replace(/:(..)$/, '.$1')
     .replace(/[-T:]/g, '');
 
-export function timeCommands(paths: readonly string[], { mtime, atime }: WantedTimes): Command[] {
+/** `ofLinks` sets the times of links themselves, which not every `touch` can. */
+export function timeCommands(paths: readonly string[], { mtime, atime }: WantedTimes, ofLinks = false): Command[] {
   const when = (time: number | 'now') => (time === 'now' ? [] : ['-t', stampOf(time)]);
   const only = (flag: string, time: WantedTime) => (time === undefined ? [] : [[flag, ...when(time)]]);
   // Setting both times to now needs only the right to write, where setting one needs ownership.
   const calls = mtime !== undefined && mtime === atime ? [when(mtime)] : [...only('-m', mtime), ...only('-a', atime)];
   return inBatches(paths).flatMap((batch) =>
     calls.map((flags) => ({
-      script: sh`TZ=UTC0 touch -c ${flags} ${batch.map(operand)}`,
+      script: sh`TZ=UTC0 touch ${ofLinks ? '-ch' : '-c'} ${flags} ${batch.map(operand)}`,
       failure: ({ reason }) =>
         new ModuleFailure(`Error while updating modification or access time: ${reason}`, { path: batch[0] }),
     })),

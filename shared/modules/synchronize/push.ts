@@ -6,8 +6,9 @@ import { gzip } from 'node:zlib';
 import type { HostTarget } from '../../host/api.ts';
 import { has, plainEnvironment } from '../../host/commands.ts';
 import { folderOf, inBatches, operand } from '../../host/files/names.ts';
+import { ownershipCommands } from '../../host/files/permissions.ts';
 import { type TarMember, tarArchive } from '../../host/files/tar.ts';
-import { stampOf } from '../../host/files/times.ts';
+import { timeCommands, type WantedTime } from '../../host/files/times.ts';
 import { ask } from '../../host/reading.ts';
 import type { ByteSource } from '../../transport/api.ts';
 import { boundFor } from '../../transport/scratch.ts';
@@ -32,37 +33,23 @@ const tarOverhead = 1024;
 const onAll = (command: Script, names: readonly string[], after: Script = sh``): Script[] =>
   inBatches(names).map((batch) => sh`${command} ${batch.map(operand)} ${after}`);
 
-/** One command for all that get the same value. */
-const byValue = <T>(
-  all: readonly Adjustment[],
-  keyOf: (each: Adjustment) => T | undefined,
-  command: (value: T) => Script,
-) =>
-  [...groupBy(all, keyOf)].flatMap(([value, group]) =>
-    onAll(
-      command(value),
-      group.map(({ name }) => name),
-    ),
-  );
+function touching(touched: readonly Adjustment[], time: WantedTime, ofLinks: boolean): Script[] {
+  const names = touched.flatMap(({ name, kind }) => ((kind === 'link') === ofLinks ? name : []));
+  return timeCommands(names, { mtime: time, atime: time }, ofLinks).map(({ script }) => script);
+}
 
+/** A folder must be listed before what is in it. Times are set first, as a folder's new mode may lock us out of it. */
 function adjusting(all: readonly Adjustment[]): Script[] {
-  const owners = ({ uid, gid }: Adjustment) => (gid === undefined ? uid?.toString() : `${uid ?? ''}:${gid}`);
-  const touching = (flags: string, isLink: boolean) =>
-    byValue(
-      all,
-      ({ kind, modified }) => ((kind === 'link') === isLink ? modified : undefined),
-      (time) => sh`TZ=UTC0 touch ${flags} -t ${stampOf(time)}`,
-    );
+  const times = [...groupBy(all, ({ modified }) => modified)];
+  const owned = all.map(({ name, kind, uid, gid, mode }) => ({
+    path: name,
+    uid,
+    gid,
+    mode: kind === 'link' ? undefined : mode,
+  }));
   return [
-    ...byValue(all, owners, (owner) => sh`chown -h ${owner}`),
-    ...touching('-c', false),
-    ...touching('-ch', true),
-    // With fewer digits, GNU's chmod leaves a folder's set-group-id bit.
-    ...byValue(
-      all,
-      ({ kind, mode }) => (kind === 'link' ? undefined : mode),
-      (mode) => sh`chmod ${mode.toString(8).padStart(5, '0')}`,
-    ),
+    ...[false, true].flatMap((ofLinks) => times.flatMap(([time, group]) => touching(group, time, ofLinks))),
+    ...ownershipCommands(owned).map(({ script }) => script),
   ];
 }
 
@@ -126,13 +113,10 @@ export async function push(target: HostTarget, changes: Changes, choices: PushCh
   // A folder can be moved only while its owner may write in it.
   const isLate = ({ kind, mode, stage }: Staged) =>
     kind === 'directory' && stage !== undefined && (mode & 0o700) !== 0o700;
-  const timeless = files.filter(({ kind, modified }) => kind === 'link' && modified === undefined);
+  const timeless = files.filter(({ modified }) => modified === undefined);
   const last = [
-    ...onAll(
-      sh`touch -ch`,
-      timeless.map(({ name }) => name),
-    ),
-    ...adjusting(staged.map((each) => (isLate(each) ? { ...each, mode: 0o700 } : stillNeeded(each))).reverse()),
+    ...touching(timeless, 'now', true),
+    ...adjusting(staged.map((each) => (isLate(each) ? { ...each, mode: 0o700 } : stillNeeded(each)))),
     ...removing(obstacles),
     ...[...moves].flatMap(([stage, moved]) =>
       onAll(
@@ -144,8 +128,8 @@ export async function push(target: HostTarget, changes: Changes, choices: PushCh
     ...onAll(sh`rmdir`, stages),
     ...removing(removals),
     ...adjusting([
-      ...staged.filter(isLate).map(({ finalName, kind, mode }) => ({ name: finalName, kind, mode })),
       ...adjustments,
+      ...staged.filter(isLate).map(({ finalName, kind, mode }) => ({ name: finalName, kind, mode })),
     ]),
   ];
   const tidy = Script.lines([...onAll(sh`chmod -R u+rwx`, stages), ...onAll(sh`rm -rf`, stages), sh`:`]);
