@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { checkPlaybooks, pinTrigger } from '../shared/backend/stack/pinning.ts';
+import { pinTrigger } from '../shared/backend/stack/pinning.ts';
 import { withBackend } from '../shared/requests/history.ts';
 import { readTrigger } from '../shared/requests/trigger.ts';
-import { hasTaskFiles } from '../shared/run/front-ends.ts';
+import { frontEndOf } from '../shared/run/front-ends.ts';
 import type { PinRequest } from '../shared/triggers/api.ts';
 import { defineTrigger, firstFault, triggerName, triggerSchemas } from '../shared/triggers/schema.ts';
 import { DroverError } from '../shared/utilities/diagnostic.ts';
@@ -34,7 +34,9 @@ export async function pinFromInput(folder: string): Promise<void> {
   const { program } = trigger.request;
   await withBackend({ env: { DROVER_HOME: join(folder, 'store') } }, async (backend) => {
     const services = { cloud: backend.ports.secrets, warn };
-    await (hasTaskFiles(program) ? checkPlaybooks(program, services) : backend.load(program, warn));
+    const preview = await frontEndOf(program).preview?.(services);
+    // Also the files of dynamic includes, which a run would find broken only when it came to them.
+    await (preview ? preview.program.checkTasks?.(preview.isWhole, warn) : backend.load(program, warn));
     await pinTrigger(trigger, { ...request, ...services, folder, env: { HOME, ...definition.job.env } });
   });
 }

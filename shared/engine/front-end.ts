@@ -25,6 +25,12 @@ export interface AnsibleCommand {
   readonly callbacks?: 'inProject' | 'onlyConfigured' | undefined;
 }
 
+export interface Preview {
+  readonly program: Program;
+  /** False if a vaulted file stayed shut. The stack loads the project again before anything runs. */
+  readonly isWhole: boolean;
+}
+
 /** What the engine and the back ends must know of a run's source. They never ask which kind it is. Paths are absolute. */
 export interface FrontEnd {
   load(services: ProgramServices): Promise<Program>;
@@ -32,7 +38,7 @@ export interface FrontEnd {
   mapPaths(map: (path: string) => string): ProgramOptions['source'];
   /** Where local commands start, and from where relative paths on the controller count. */
   readonly baseFolder: string;
-  /** The files of tasks that the user named. They can be checked, and may ask questions, before the run. */
+  /** The files of tasks that the user named. */
   readonly taskFiles: readonly string[];
   /** Its tasks are the user's own, so they can be described, and may use any file of the project. */
   readonly hasUsersTasks: boolean;
@@ -47,6 +53,8 @@ export interface FrontEnd {
   /** Names what says how the hosts should be. Undefined for a one-off task. It holds no secret. */
   readonly wantedState?: string | undefined;
 
+  /** In place of `load` before a run on a stack, if loading may need vault passwords that only the stack has. */
+  preview?(services: ProgramServices): Promise<Preview>;
   /** Keys that the project names. They are read where the run starts, and join its vault passwords. */
   readSecrets?(): Promise<ProgramOptions['vaultSecrets']>;
   /** Adds what goes on to the hosts. Tells which of the entries that were left out would be missed there. */

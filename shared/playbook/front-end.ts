@@ -18,7 +18,7 @@ const withChecks = (program: Program): Program =>
 export function playbookFrontEnd(playbooks: readonly string[], options: ProgramOptions): FrontEnd {
   const taskFiles = playbooks.map((path) => userPath(path, options));
   const folders = taskFiles.map((path) => dirname(path));
-  return {
+  const frontEnd: FrontEnd = {
     load: async (services) => withChecks((await import('./program.ts')).playbookProgram(playbooks, options, services)),
     // A relative name may be that of a collection's playbook.
     mapPaths: (map) => ({ playbooks: playbooks.map((path) => (path.startsWith('/') ? map(path) : path)) }),
@@ -31,7 +31,10 @@ export function playbookFrontEnd(playbooks: readonly string[], options: ProgramO
     takesLocks: true,
     ansibleCommand: { playbooks, callbacks: 'inProject' },
     wantedState: taskFiles.join(' '),
+    preview: async (services) =>
+      (await import('./preview.ts')).previewPlaybooks(frontEnd, playbookFrontEnd([], options), options, services),
   };
+  return frontEnd;
 }
 
 export function adHocFrontEnd(task: AdHocTask, options: ProgramOptions): FrontEnd {

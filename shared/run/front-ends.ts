@@ -15,7 +15,5 @@ export function frontEndOf(options: ProgramOptions, catalogs?: CatalogStore): Fr
   return uploadFrontEnd(source.upload, options);
 }
 
-export const hasTaskFiles = (options: ProgramOptions): boolean => frontEndOf(options).taskFiles.length > 0;
-
 export const playbookFolders = (options: ProgramOptions): string[] =>
   frontEndOf(options).taskFiles.map((path) => dirname(path));

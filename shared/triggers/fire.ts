@@ -1,7 +1,7 @@
 import { eventVariable } from '../engine/api.ts';
 import { underLimit } from '../engine/limit.ts';
 import type { Platform, RunRequest, Workspace } from '../run/api.ts';
-import { hasTaskFiles, playbookFolders } from '../run/front-ends.ts';
+import { frontEndOf, playbookFolders } from '../run/front-ends.ts';
 import { readRun } from '../run/history.ts';
 import { runIdFor } from '../run/ids.ts';
 import { submitRun } from '../run/orchestrator.ts';
@@ -43,7 +43,7 @@ const ignore = (): void => {};
 async function selectIn(workspace: Workspace, values: readonly string[]): Promise<Selection> {
   const { options } = workspace;
   const inventory = workspace.openInventory(await workspace.resolveInventory(ignore));
-  const folders = hasTaskFiles(options) ? playbookFolders(options) : [options.cwd];
+  const folders = [...new Set([frontEndOf(options).baseFolder, ...playbookFolders(options)])];
   const candidates = underLimit(inventory, options, ignore).hostsOf('all');
   return selectExactly(values, candidates, (host) => inventory.variables(host, folders));
 }

@@ -1,6 +1,6 @@
 import type { FileWrite, RunRequest } from '../../run/api.ts';
 import { followRun, liveKey } from '../../run/follow.ts';
-import { hasTaskFiles } from '../../run/front-ends.ts';
+import { frontEndOf } from '../../run/front-ends.ts';
 import { cancelRun, submitRun } from '../../run/orchestrator.ts';
 import { whyWaiting } from '../../run/probing.ts';
 import { RunStore } from '../../run/storage/run-store.ts';
@@ -14,7 +14,6 @@ import { ownTimeZone, travellingEnvironment } from './environment.ts';
 import { type Home, homeOf, recordHome, welcome, welcomeLater } from './homecoming.ts';
 import { withNotices } from './notices.ts';
 import { collectBundle } from './pack.ts';
-import { previewPlaybooks } from './preview.ts';
 import { publishRuntime } from './runtimes.ts';
 
 export async function openStackBackend(name: string, env: BackendChoice['env']): Promise<Backend> {
@@ -77,8 +76,8 @@ export async function openStackBackend(name: string, env: BackendChoice['env']):
     retentionDays,
     async load(options, warn) {
       const cloud = ports.secrets;
-      if (hasTaskFiles(options)) return (await previewPlaybooks(options, { cloud, warn })).program;
-      return localWorkspace(options, { cloud, catalogs }).loadProgram(warn);
+      const preview = await frontEndOf(options).preview?.({ cloud, warn });
+      return preview?.program ?? localWorkspace(options, { cloud, catalogs }).loadProgram(warn);
     },
     async run(id, draft, watcher) {
       const home = homeOf(draft.program);

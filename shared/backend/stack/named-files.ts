@@ -5,6 +5,7 @@ import { dirname, resolve } from 'node:path';
 import { eventVariable, type ProgramOptions } from '../../engine/api.ts';
 import { DataLoader, dataExtensions } from '../../formats/loader.ts';
 import type { ProjectDescription } from '../../playbook/describe.ts';
+import { PatientVault } from '../../playbook/preview.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { isWithin, userPath } from '../../utilities/files.ts';
@@ -13,7 +14,6 @@ import { isDict, isList, type Value } from '../../values/value.ts';
 import type { Collector } from './collector.ts';
 import { type Mention, mentionsIn, mentionsInTemplate } from './mentions.ts';
 import { isBroad, isVariableFile, realPath } from './paths.ts';
-import { PatientVault } from './preview.ts';
 import { runsOnController } from './task-needs.ts';
 
 const rolePart = /^(.*)\/(tasks|handlers|vars|defaults|meta|templates)\//;
@@ -32,7 +32,7 @@ class NameFollower {
     private readonly files: Collector,
     private readonly program: ProgramOptions,
   ) {
-    const vault = new PatientVault(program.vaultSecrets, { matchIds: program.settings.vaultIdMatch });
+    const vault = new PatientVault(program);
     this.loader = new DataLoader(vault, { duplicateDictKey: 'ignore' });
   }
 

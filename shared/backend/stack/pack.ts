@@ -6,7 +6,8 @@ import { variableFolders } from '../../engine/front-end.ts';
 import { textOf } from '../../engine/written.ts';
 import { bridgeSources } from '../../modules/bridge/bundle.ts';
 import { describeTasks, type ProjectDescription } from '../../playbook/describe.ts';
-import { frontEndOf, hasTaskFiles } from '../../run/front-ends.ts';
+import { PatientVault } from '../../playbook/preview.ts';
+import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import type { CloudSecrets } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { isExecutable, isWithin, listFolder, statIfPresent, userPath } from '../../utilities/files.ts';
@@ -16,7 +17,6 @@ import { Collector } from './collector.ts';
 import { ansibleSourcesFolder, limitFilePattern, searchPathSettings } from './mirror.ts';
 import { addNamedFiles } from './named-files.ts';
 import { isBroad, projectFolders, realPath } from './paths.ts';
-import { previewPlaybooks } from './preview.ts';
 import { type PackedPlugins, packPlugins, refusePlugins } from './python/plugins.ts';
 import {
   collectionNames,
@@ -63,9 +63,10 @@ function addInventory(files: Collector, source: string): void {
 function addProjects(files: Collector, projects: readonly string[], program: ProgramOptions): void {
   const { baseFolder, hasUsersTasks, neededPaths } = frontEndOf(program);
   for (const folder of [program.cwd, program.env.HOME || '/']) files.addEmptyFolder(folder);
-  const isProject = (folder: string) => hasTaskFiles(program) || !isBroad(folder, program);
+  const named = playbookFolders(program).map(realPath);
+  const isProject = (folder: string) => named.includes(folder) || !isBroad(folder, program);
   for (const folder of hasUsersTasks ? projects.filter(isProject) : []) files.add(folder);
-  if (!hasTaskFiles(program)) files.addEmptyFolder(baseFolder);
+  files.addEmptyFolder(baseFolder);
   for (const path of neededPaths) files.add(path);
 }
 
@@ -130,7 +131,7 @@ export async function describeProject(
 ): Promise<ProjectDescription | undefined> {
   if (!frontEndOf(program).hasUsersTasks) return { tasks: [], folders: [], files: [] };
   try {
-    const { program: loaded } = await previewPlaybooks(program, { cloud, warn() {} });
+    const loaded = await frontEndOf(program).load({ cloud, warn() {}, vault: new PatientVault(program) });
     return loaded.plays.length > 0 ? describeTasks(loaded) : undefined;
   } catch (error) {
     if (error instanceof DroverError) return undefined;
@@ -206,12 +207,12 @@ export async function gatherFiles(
   }
   const runtimes: Runtime[] = (await frontEndOf(program).runtimesFor?.([...files.entries.values()])) ?? [];
   const entries = files.finish();
+  // No YAML shows the arguments of a task that stands in no file.
+  const mayPull = () => frontEndOf(program).taskFiles.length === 0 || namesInYaml(files, /\bpull\b/);
   return {
     projects,
     entries,
-    originals: needsOriginals
-      ? (await packing()).originalsOf(entries, !hasTaskFiles(program) || namesInYaml(files, /\bpull\b/))
-      : undefined,
+    originals: needsOriginals ? (await packing()).originalsOf(entries, mayPull()) : undefined,
     runtimes: [...runtimes, ...python.runtimes],
     plugins: python.plugins,
   };

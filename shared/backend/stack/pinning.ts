@@ -6,6 +6,7 @@ import type { ProgramOptions, ProgramServices } from '../../engine/api.ts';
 import { DataLoader } from '../../formats/loader.ts';
 import { createInventory } from '../../inventory/inventory.ts';
 import { type Ec2Service, resolveInventory } from '../../inventory/sources.ts';
+import { PatientVault } from '../../playbook/preview.ts';
 import { frontEndOf, playbookFolders } from '../../run/front-ends.ts';
 import { pinnedExtension, pinnedFiles } from '../../triggers/api.ts';
 import { encodeTrigger } from '../../triggers/encoding.ts';
@@ -14,7 +15,6 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { isExecutable, listFolder, statIfPresent } from '../../utilities/files.ts';
 import { type Bundle, writeArchive } from './archive.ts';
 import { collectBundle } from './pack.ts';
-import { PatientVault, previewPlaybooks } from './preview.ts';
 import { inventoryUses } from './python/inventory-uses.ts';
 
 const noInstances: Ec2Service = { regions: async () => [], instances: async () => [] };
@@ -25,12 +25,6 @@ function refusePasswords({ settings }: ProgramOptions): void {
   throw new DroverError(`${settings.configFile} asks for a login or become password, which a trigger cannot be given`, {
     remedy: 'Set ansible_password or ansible_become_password in a vaulted file instead.',
   });
-}
-
-/** Also the files of dynamic includes, which a run would find broken only when it came to them. */
-export async function checkPlaybooks(program: ProgramOptions, services: ProgramServices): Promise<void> {
-  const preview = await previewPlaybooks(program, services);
-  await preview.program.checkTasks?.(preview.isWhole, services.warn);
 }
 
 function runsScripts(path: string): boolean {
@@ -49,7 +43,7 @@ async function checkInventory(
   if (missing) throw new DroverError(`The inventory ${missing} does not exist`, { remedy: 'Set "inventory".' });
   const files = entries.filter((entry) => entry.kind === 'file');
   if (inventoryUses(files, program).length > 0) return;
-  const vault = new PatientVault(program.vaultSecrets, { matchIds: settings.vaultIdMatch });
+  const vault = new PatientVault(program);
   const loader = new DataLoader(vault, { warn, duplicateDictKey: settings.duplicateDictKey });
   const sources = settings.inventory.filter((path) => !runsScripts(path));
   const folders = playbookFolders(program);

@@ -1,16 +1,15 @@
 import { lazySecrets } from '../../backend/lazy-secrets.ts';
-import { previewPlaybooks } from '../../backend/stack/preview.ts';
 import type { Program, ProgramOptions } from '../../engine/api.ts';
-import { hasTaskFiles } from '../../run/front-ends.ts';
+import { frontEndOf } from '../../run/front-ends.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { isFile } from '../../utilities/files.ts';
 import { chooseCallbacks } from './choice.ts';
 import { refuseInTrigger } from './reach.ts';
 
-/** Undefined if the project has a fault, which the trigger's own loading reports. */
+/** Undefined if the project has no preview, or has a fault, which the trigger's own loading reports. */
 async function tryLoading(options: ProgramOptions): Promise<Program | undefined> {
   try {
-    return (await previewPlaybooks(options, { cloud: lazySecrets(), warn() {} })).program;
+    return (await frontEndOf(options).preview?.({ cloud: lazySecrets(), warn() {} }))?.program;
   } catch (error) {
     if (error instanceof DroverError) return undefined;
     throw error;
@@ -25,7 +24,6 @@ function fileInCollection(program: Program | undefined, name: string): string[] 
 
 /** Refuses the callback plugins without which the playbook would do something else, and names the others. */
 export async function checkTriggerCallbacks(options: ProgramOptions, warn: (message: string) => void): Promise<void> {
-  if (!hasTaskFiles(options)) return;
   const program = await tryLoading(options);
   const { files = [], enabled = [] } = chooseCallbacks(options, program, undefined).plugins ?? {};
   refuseInTrigger([...files, ...enabled.flatMap((name) => fileInCollection(program, name))]);

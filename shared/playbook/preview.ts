@@ -1,13 +1,17 @@
 // A project as this machine can see it before a run on a stack, which may hold vault passwords that the caller lacks.
 
-import type { Program, ProgramOptions, ProgramServices } from '../../engine/api.ts';
-import { Vault, VaultLocked } from '../../formats/vault.ts';
-import { frontEndOf } from '../../run/front-ends.ts';
-import { DroverError, type Position } from '../../utilities/diagnostic.ts';
+import type { ProgramOptions, ProgramServices } from '../engine/api.ts';
+import type { FrontEnd, Preview } from '../engine/front-end.ts';
+import { Vault, VaultLocked } from '../formats/vault.ts';
+import { DroverError, type Position } from '../utilities/diagnostic.ts';
 
 /** Reads what it has no password for as empty. */
 export class PatientVault extends Vault {
   isLocked = false;
+
+  constructor({ vaultSecrets, settings }: ProgramOptions) {
+    super(vaultSecrets, { matchIds: settings.vaultIdMatch });
+  }
 
   override decrypt(envelope: string | Uint8Array, at?: Position): Buffer {
     try {
@@ -20,21 +24,21 @@ export class PatientVault extends Vault {
   }
 }
 
-interface Preview {
-  readonly program: Program;
-  /** False if a vaulted file stayed shut. The stack loads the project again before anything runs. */
-  readonly isWhole: boolean;
-}
-
-export async function previewPlaybooks(options: ProgramOptions, services: ProgramServices): Promise<Preview> {
-  const vault = new PatientVault(options.vaultSecrets, { matchIds: options.settings.vaultIdMatch });
+/** `empty` stands in for playbooks that cannot be loaded without a vaulted file. */
+export async function previewPlaybooks(
+  whole: FrontEnd,
+  empty: FrontEnd,
+  options: ProgramOptions,
+  services: ProgramServices,
+): Promise<Preview> {
+  const vault = new PatientVault(options);
   try {
-    const program = await frontEndOf(options).load({ ...services, vault });
+    const program = await whole.load({ ...services, vault });
     return { program, isWhole: !vault.isLocked };
   } catch (error) {
     if (!(error instanceof DroverError && vault.isLocked && mayBeForWantOfData(error))) throw error;
     services.warn(`Without the vault password, only the stack can check this project, and no vars_prompt is asked.`);
-    return { program: await frontEndOf({ ...options, source: { playbooks: [] } }).load(services), isWhole: false };
+    return { program: await empty.load(services), isWhole: false };
   }
 }
 
