@@ -1,17 +1,10 @@
 import type { Settings } from '../../shared/config/settings.ts';
 import type { Progress, ShownResult } from '../../shared/engine/api.ts';
 import { dumpJson } from '../../shared/formats/json.ts';
+import { isDynamicInclude } from '../../shared/modules/early-traits.ts';
 import type { RunEvent, TaskInfo } from '../../shared/run/api.ts';
 import { diffOf } from '../../shared/run/shown/diff.ts';
-import {
-  isHidden,
-  isInclude,
-  isLost,
-  printable,
-  showsFields,
-  textField,
-  without,
-} from '../../shared/run/shown/fields.ts';
+import { isHidden, isLost, printable, showsFields, textField, without } from '../../shared/run/shown/fields.ts';
 import { formatPosition } from '../../shared/utilities/diagnostic.ts';
 import { pyStr } from '../../shared/values/text.ts';
 import { isList, type Value } from '../../shared/values/value.ts';
@@ -130,7 +123,7 @@ class DefaultOutput {
     const [line, item] = [{ ...progress, host }, `(item=${labelText(progress.label)})`];
     if (status === 'skipped') this.showLine(task, line, 'skipping:', ` => ${item} `);
     else if (isLost(status)) this.showLine(task, line, 'failed:', ` ${item}`);
-    else if (!isInclude(task.action)) this.showLine(task, line, `${status}:`, ` => ${item}`);
+    else if (!isDynamicInclude(task.action)) this.showLine(task, line, `${status}:`, ` => ${item}`);
   }
 
   private showResult(task: TaskInfo, event: ResultEvent): void {

@@ -1,5 +1,5 @@
 import { type Script, type ScriptPart, sh } from '../transport/script.ts';
-import { dividerOf } from './frames.ts';
+import { dividerFormat, dividerOf } from './frames.ts';
 
 // For the output of one script, where only the host knows how many parts there are.
 
@@ -7,7 +7,7 @@ const mark = 'field-5b70e4';
 
 /** Prints each word after a divider, with one `printf`. What is printed next belongs to the last field. */
 export const printFields = (...words: ScriptPart[]): Script =>
-  sh`printf '\\036%s\\037%s' ${words.map((word) => [mark, word])}`;
+  sh`printf ${`${dividerFormat}%s`} ${words.map((word) => [mark, word])}`;
 
 /** What came before the first field, and then the fields. */
 export const splitFields = (output: string): string[] => output.split(dividerOf(mark));

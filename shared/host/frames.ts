@@ -7,7 +7,9 @@ import { ModuleFailure } from './failure.ts';
 
 /** A divider holds no NUL: to send output that has one, the host must start a further process. */
 export const dividerOf = (mark: string): string => `\x1e${mark}\x1f`;
-export const printDivider = (mark: string): Script => sh`printf '\\036%s\\037' ${mark}`;
+/** For `printf`, which takes the mark for its `%s`. */
+export const dividerFormat = '\\036%s\\037';
+export const printDivider = (mark: string): Script => sh`printf ${dividerFormat} ${mark}`;
 
 /** The pieces before, between and after the dividers. */
 export function splitAt(output: Buffer, divider: string): Buffer[] {
@@ -41,8 +43,8 @@ export function framed(scripts: readonly Script[]): Frames {
   // The mark stands apart, so that the other lines are the same in every request, and a shell is sent them only once.
   const script = sh`_mark=${Script.verbatim(mark)}
 _sized=; [ ! -f /proc/self/fd/2 ] || _sized=yes
-ended() { printf '\\036%s\\037%3s' "$_mark" $?
-[ -n "$_sized" ] && [ ! -s /proc/self/fd/2 ] || printf '\\036%s\\037' "$_mark" >&2; }
+ended() { printf ${`${dividerFormat}%3s`} "$_mark" $?
+[ -n "$_sized" ] && [ ! -s /proc/self/fd/2 ] || printf ${dividerFormat} "$_mark" >&2; }
 ended
 ${body}`;
 

@@ -53,6 +53,8 @@ const none: EarlyTraits = {};
 /** It follows no redirect. */
 export const earlyTraitsOf = (name: string): EarlyTraits => earlyTraits.get(shortPluginName(name)) ?? none;
 
+export const isDynamicInclude = (name: string): boolean => earlyTraitsOf(name).includesTasks ?? false;
+
 /** Whether the module's free text is a command of the host's own. */
 export function runsHostCommand(name: string): boolean {
   const { runsCommand = false, sendsProgram } = earlyTraitsOf(name);

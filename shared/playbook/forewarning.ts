@@ -1,11 +1,13 @@
 // Tells, before a run's first task, which tasks it will not be able to run.
+
 import type { Program } from '../engine/api.ts';
+import { isDynamicInclude } from '../modules/early-traits.ts';
 import { accessRefusal } from '../transport/resolve.ts';
 import { formatPosition, undefinedOnFault } from '../utilities/diagnostic.ts';
 import { groupBy } from '../utilities/groups.ts';
 import { describeTasks, type TaskDescription } from './describe.ts';
 import { Foresight } from './foresight.ts';
-import { isDynamicInclude, unknownAction } from './load/action-names.ts';
+import { unknownAction } from './load/action-names.ts';
 import { tasksIn } from './model.ts';
 import { loaded } from './program.ts';
 import { Project } from './project.ts';

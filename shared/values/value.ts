@@ -78,6 +78,7 @@ export class DateTime extends PyObject {
 
 export const isDict = (value: unknown): value is Dict => value instanceof Map;
 export const isList = (value: unknown): value is Value[] => Array.isArray(value);
+export const listOrEmpty = (value: Value | undefined): Value[] => (isList(value) ? value : []);
 
 /** The text as written, whether or not it is a template. */
 export function sourceText(value: Value | undefined): string | undefined {

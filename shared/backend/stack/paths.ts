@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { ProgramOptions } from '../../engine/api.ts';
+import { variableFolders } from '../../engine/front-end.ts';
 import { frontEndOf } from '../../run/front-ends.ts';
 import { isWithin } from '../../utilities/files.ts';
 
@@ -17,7 +18,16 @@ export function statLink(path: string): Stats | undefined {
 export const realPath = (path: string): string =>
   existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 
-export const isVariableFile = (path: string): boolean => /\/(group|host)_vars\//.test(path);
+const variableFolder = `(${variableFolders.join('|')})`;
+const variableFile = new RegExp(`/${variableFolder}/`);
+// A role may have the name of such a folder.
+const dataFile = new RegExp(`/(meta|defaults|vars|${variableFolder})/(?!tasks/|handlers/)([^/]+/)?[^/]+$`);
+
+/** Whether it may hold the variables of a host or group. */
+export const isVariableFile = (path: string): boolean => variableFile.test(path);
+
+/** Whether it surely holds variables, also those of a role, or a role's metadata. */
+export const holdsNoTasks = (path: string): boolean => dataFile.test(path);
 
 /** Whether a folder holds far more than any project: a home, or one such as `/`, `/etc` or `/tmp`. */
 export const isBroad = (folder: string, { env }: Pick<ProgramOptions, 'env'>): boolean =>

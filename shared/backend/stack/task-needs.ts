@@ -15,12 +15,10 @@ import { DroverError } from '../../utilities/diagnostic.ts';
 import { isWithin, userPath } from '../../utilities/files.ts';
 import type { Value } from '../../values/value.ts';
 import type { Entry } from './archive.ts';
-import { projectFolders, realPath } from './paths.ts';
+import { holdsNoTasks, projectFolders, realPath } from './paths.ts';
 
 const yamlKey =
   /(?:^[ \t-]*|[{,] *(?=[\w.]+:))(?:(?:local_action|action|module): *["']?)?([a-z][\w.]*)(?=[:,}"' \r\n])/gm;
-
-const variablesFile = /\/(meta|defaults|(group_|host_)?vars)\/(?!tasks\/|handlers\/)([^/]+\/)?[^/]+$/;
 
 export const runsOnController = ({ connection, delegate = '' }: TaskDescription): boolean =>
   connection === 'local' || localhostNames.includes(delegate);
@@ -52,7 +50,7 @@ function unforeseenNames(project: ProjectDescription | undefined, entries: Itera
     if (kind === 'templated') for (const [, name = ''] of action.matchAll(/["']([a-z][\w.]*)["']/g)) names.add(name);
   }
   for (const entry of entries) {
-    if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || variablesFile.test(entry.path)) continue;
+    if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || holdsNoTasks(entry.path)) continue;
     for (const [, name = ''] of entry.content.toString().matchAll(yamlKey)) names.add(name);
   }
   return names;

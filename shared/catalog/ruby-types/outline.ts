@@ -1,13 +1,12 @@
 import { DroverError, undefinedOnFault } from '../../utilities/diagnostic.ts';
 import { cutOff } from '../../utilities/watchdog.ts';
-import { isDict, isList, type Value } from '../../values/value.ts';
+import { isDict, isList, listOrEmpty, type Value } from '../../values/value.ts';
 import type { Environment } from '../environment.ts';
 import { compileLimits } from '../limits.ts';
 import { libraryFolders } from '../ruby/locate.ts';
 import { type Machine, sharedMachine } from '../ruby/machine.ts';
 import { projectFiles } from '../ruby/project-files.ts';
 import { Wire } from '../ruby/wire.ts';
-import { listOf } from '../values/objects.ts';
 import { Regexp } from '../values/regexp.ts';
 import type { TypeSchema } from './schema.ts';
 import { outlineSource } from './source.ts';
@@ -17,9 +16,9 @@ const unknownSchema: TypeSchema = { parameters: undefined, keys: ['name'], allow
 
 /** Undefined if only Ruby can tell what a title stands for. */
 function titleParser(patterns: readonly Value[]): TypeSchema['parseTitle'] {
-  const parsers = patterns.map(listOf).map(([source, names]) => ({
+  const parsers = patterns.map(listOrEmpty).map(([source, names]) => ({
     regexp: undefinedOnFault(() => new Regexp(String(source))),
-    names: listOf(names),
+    names: listOrEmpty(names),
   }));
   if (parsers.some(({ regexp, names }) => !regexp || names.includes(null))) return undefined;
   return (title) => {
@@ -42,7 +41,7 @@ function schemaFrom(outline: Value | undefined): TypeSchema {
   const isOpaque = isList(patterns) && !parser;
   return {
     parameters: isList(parameters) ? parameters.map(String) : undefined,
-    keys: listOf(outline.get('keys')).map(String),
+    keys: listOrEmpty(outline.get('keys')).map(String),
     allowsTwins: isOpaque || outline.get('allowsTwins') === true,
     parseTitle: isOpaque ? () => new Map() : parser,
   };

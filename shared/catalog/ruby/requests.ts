@@ -1,5 +1,5 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
-import { type Dict, isDict, type Value } from '../../values/value.ts';
+import { type Dict, isDict, listOrEmpty, type Value } from '../../values/value.ts';
 import { puppetVersion } from '../api.ts';
 import { evaluateType } from '../evaluate/routines.ts';
 import type { Call } from '../evaluate/scope.ts';
@@ -7,7 +7,7 @@ import { type Callable, type Compilation, Scope } from '../evaluate/scope.ts';
 import { parseManifest } from '../language/parser.ts';
 import { toRichData } from '../values/deferred.ts';
 import { itemsOf } from '../values/iterate.ts';
-import { isSame, listOf } from '../values/objects.ts';
+import { isSame } from '../values/objects.ts';
 import { kindOf, plainName, toText } from '../values/text.ts';
 import { checkType, isAssignable, isInstance } from '../values/type-check.ts';
 import { Alias, DataType, Reference } from '../values/types.ts';
@@ -46,7 +46,7 @@ const text = (value: Value | undefined): string => toText(value ?? null);
 
 function blockOf(value: Value | undefined, asker: Asker): Callable | undefined {
   if (value instanceof Carried) return value.thing;
-  const [proc, count] = listOf(value);
+  const [proc, count] = listOrEmpty(value);
   if (!(proc instanceof RubyObject)) return undefined;
   const arity =
     Number(count) < 0 ? { least: -Number(count) - 1, most: Infinity } : { least: Number(count), most: Number(count) };
@@ -60,7 +60,7 @@ function parseType(written: Value | undefined, aliases: Value | undefined, { com
   const local = new Map<string, DataType>();
   const typeNamed = (name: string) => local.get(plainName(name)) ?? compilation.typeNamed(name);
   const scope = new Scope(Object.create(compilation, { typeNamed: { value: typeNamed } }), compilation.top.container);
-  for (const alias of listOf(aliases).map((code) => parse(`type ${text(code)}`))) {
+  for (const alias of listOrEmpty(aliases).map((code) => parse(`type ${text(code)}`))) {
     if (alias?.kind === 'alias')
       local.set(plainName(alias.name), new Alias(alias.name, () => evaluateType(alias.type, scope)));
   }
@@ -125,9 +125,9 @@ export const requests: Readonly<Record<string, Request>> = {
 
   call([scope, name, args, block], asker) {
     const call = { name: text(name), scope: scopeOf(scope), lambda: blockOf(block, asker), at: asker.call.at };
-    return asker.compilation.nested(() => asker.compilation.functions.call(call, listOf(args)));
+    return asker.compilation.nested(() => asker.compilation.functions.call(call, listOrEmpty(args)));
   },
-  yield: ([block, args], asker) => blockOf(block, asker)?.call(...listOf(args)),
+  yield: ([block, args], asker) => blockOf(block, asker)?.call(...listOrEmpty(args)),
   function: ([name], { compilation, call }) => compilation.functions.has(text(name), call.scope),
   legacy([name], { compilation: { environment, functions } }) {
     const file = !functions.isReplaced(text(name)) && findLegacyFunction(text(name), environment);

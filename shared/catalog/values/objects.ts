@@ -44,7 +44,6 @@ export const flatten = (values: readonly Value[]): Value[] =>
   values.flatMap((value) => (isList(value) ? flatten(value) : [value]));
 
 /** Empty for what is no list. */
-export const listOf = (value: Value | undefined): Value[] => (isList(value) ? value : []);
 export const asList = (value: Value): Value[] => (isList(value) ? value : [value]);
 
 /** The key under which `hash` holds `key`. A Map alone would tell equal arrays apart. */

@@ -8,7 +8,7 @@ import { lacksPython } from '../../python/runtime.ts';
 import { Sidecar } from '../../python/sidecar.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { withSubfolders } from '../../utilities/files.ts';
-import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
+import { type Dict, isDict, type Value } from '../../values/value.ts';
 import { inventoryProgram } from './source.ts';
 
 export interface PluginPlace {
@@ -21,7 +21,6 @@ export interface PluginPlace {
 }
 
 export const fieldsOf = (value: Value | undefined): Dict => (isDict(value) ? value : new Map());
-export const itemsOf = (value: Value | undefined): Value[] => (isList(value) ? value : []);
 
 /** An interpreter for drover_inventory.py. `purpose` names what needs it. */
 export class InventoryInterpreter {

@@ -1,6 +1,7 @@
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { listOrEmpty } from '../../values/value.ts';
 import type { Source } from '../formats/source.ts';
-import { fieldsOf, InventoryInterpreter, itemsOf } from './interpreter.ts';
+import { fieldsOf, InventoryInterpreter } from './interpreter.ts';
 
 export type Reading =
   { readonly outcome: 'read' | 'missing' | 'declined' } | { readonly outcome: 'failed'; readonly cause: string };
@@ -21,21 +22,21 @@ export class InventoryPlugins {
       .then(fieldsOf, (error: Error) => {
         throw new DroverError(`The inventory plugin "${name}" failed: ${error.message}`);
       });
-    const warnings = itemsOf(reply.get('warnings')).map(String);
+    const warnings = listOrEmpty(reply.get('warnings')).map(String);
     const outcome = reply.get('outcome') as Reading['outcome'];
     if (outcome === 'failed') return { outcome, cause: warnings.join(' ') };
     for (const warning of warnings) warn(warning);
     for (const [host, variables] of fieldsOf(reply.get('hosts'))) {
       graph.setComputed(graph.addHost(String(host)), fieldsOf(variables));
     }
-    const groups = itemsOf(reply.get('groups')).map(itemsOf);
+    const groups = listOrEmpty(reply.get('groups')).map(listOrEmpty);
     for (const [groupName] of groups) graph.addGroup(String(groupName));
     for (const [groupName, variables, priority, hosts, children] of groups) {
       const group = graph.addGroup(String(groupName));
       graph.setComputed(group, fieldsOf(variables));
       group.priority = Number(priority);
-      for (const host of itemsOf(hosts)) graph.addMember(group, graph.addHost(String(host)));
-      for (const child of itemsOf(children)) graph.addChild(group, graph.addGroup(String(child)));
+      for (const host of listOrEmpty(hosts)) graph.addMember(group, graph.addHost(String(host)));
+      for (const child of listOrEmpty(children)) graph.addChild(group, graph.addGroup(String(child)));
     }
     return { outcome };
   }

@@ -4,7 +4,7 @@ import { pluginFiles } from '../../config/plugin-files.ts';
 import { cached } from '../../utilities/cache.ts';
 import { DroverError, describeError, ParseError } from '../../utilities/diagnostic.ts';
 import { pythonPluginsIn } from '../../utilities/files.ts';
-import { type Dict, isDict, type Value } from '../../values/value.ts';
+import { type Dict, isDict, listOrEmpty, type Value } from '../../values/value.ts';
 import type { InventoryGraph } from '../graph.ts';
 import type { InventoryInterpreter, PluginPlace } from './interpreter.ts';
 
@@ -65,7 +65,7 @@ export class VarsPlugins {
     const isKnown = names.length === (this.names?.length ?? 0);
     this.names = names;
     if (isKnown) return;
-    const { InventoryInterpreter, itemsOf } = await import('./interpreter.ts');
+    const { InventoryInterpreter } = await import('./interpreter.ts');
     this.python?.host.stop();
     const python = new InventoryInterpreter(
       { ...this.place, folders: this.folders },
@@ -76,7 +76,7 @@ export class VarsPlugins {
     const warnings = await python.call('load_vars_plugins', []).catch((error: Error) => {
       throw new ParseError(`A vars plugin cannot be loaded: ${error.message}`);
     });
-    for (const warning of itemsOf(warnings)) warn(String(warning));
+    for (const warning of listOrEmpty(warnings)) warn(String(warning));
     this.python = python;
     this.warn = warn;
     this.asked = undefined;

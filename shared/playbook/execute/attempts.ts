@@ -12,12 +12,12 @@ import {
   withLines,
 } from '../../engine/result.ts';
 import { emptyDict } from '../../engine/written.ts';
+import { isDynamicInclude } from '../../modules/early-traits.ts';
 import type { Evaluation } from '../../template/api.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import { underTaskTimeout } from '../../utilities/watchdog.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Prepared } from '../actions/action.ts';
-import { isDynamicInclude } from '../load/action-names.ts';
 import { ignoresCondition } from '../load/meta-task.ts';
 import { conditionsOf } from '../model.ts';
 import { firstFalse } from './conditions.ts';

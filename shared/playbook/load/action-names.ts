@@ -1,4 +1,3 @@
-import { earlyTraitsOf } from '../../modules/early-traits.ts';
 import { ParseError } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import type { Dict } from '../../values/value.ts';
@@ -27,8 +26,6 @@ const everydayModules = `apt blockinfile command copy cron dnf fetch file find g
   pip raw replace script service setup shell slurp stat systemd template unarchive uri user wait_for`.split(/\s+/);
 
 export const isLanguageAction = (action: string): boolean => languageActions.includes(builtinName(action));
-
-export const isDynamicInclude = (action: string): boolean => earlyTraitsOf(action).includesTasks ?? false;
 
 export const removedActions = new Map([
   ['include', 'It was removed from Ansible. Use include_tasks or import_tasks.'],

@@ -1,11 +1,12 @@
 import { derivedFrom, emptyDict, textOf } from '../../engine/written.ts';
+import { isDynamicInclude } from '../../modules/early-traits.ts';
 import { ParseError } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, Template, type Value } from '../../values/value.ts';
 import { builtinName, type Lineage, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
 import { isLoopKeyword, readAction } from './action.ts';
-import { isDynamicInclude, isLanguageAction, removedActions, unknownAction } from './action-names.ts';
+import { isLanguageAction, removedActions, unknownAction } from './action-names.ts';
 import {
   checkKeywords,
   dictKeyword,

@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
 import type { Node } from '../../engine/api.ts';
 import { emptyDict, textOf } from '../../engine/written.ts';
+import { isDynamicInclude } from '../../modules/early-traits.ts';
 import { formatPosition, ParseError, type Position } from '../../utilities/diagnostic.ts';
 import { positionOf } from '../../values/positions.ts';
 import { type Dict, isDict, isList, typeName, type Value } from '../../values/value.ts';
 import { builtinName, type Lineage, mainTasks, type Role, type Task } from '../model.ts';
 import type { Project } from '../project.ts';
-import { isDynamicInclude } from './action-names.ts';
 import { findTaskFile, includeTarget, roleFlag } from './include-arguments.ts';
 import { checkBlock, dictKeyword, listKeyword, taskOnlyKeywords } from './keywords.ts';
 import { deeper, descend, resolveStatically } from './lineage.ts';

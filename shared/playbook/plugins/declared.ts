@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import type { ActionPlugin } from '../../modules/api.ts';
+import { isDynamicInclude } from '../../modules/early-traits.ts';
 import { memoized } from '../../utilities/cache.ts';
-import { isDynamicInclude, isLanguageAction } from '../load/action-names.ts';
+import { isLanguageAction } from '../load/action-names.ts';
 import type { Task } from '../model.ts';
 import type { Project } from '../project.ts';
 

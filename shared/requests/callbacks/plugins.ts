@@ -5,7 +5,7 @@ import type { Answerer } from '../../python/api.ts';
 import type { PythonHost } from '../../python/host.ts';
 import { Sidecar } from '../../python/sidecar.ts';
 import type { CallbackRequest, VariableChange } from '../../run/api.ts';
-import { frontEndOf } from '../../run/front-ends.ts';
+import { sidecarOptions } from '../../run/front-ends.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
 import type { Value } from '../../values/value.ts';
 import { callbacksProgram } from './source.ts';
@@ -49,8 +49,7 @@ export class CallbackPlugins {
   static async load(options: ProgramOptions, request: CallbackRequest, output: PluginOutput, answerer: Answerer) {
     const { settings, cwd, extraVars } = options;
     const env = output.hasColours ? { ...options.env, ANSIBLE_FORCE_COLOR: '1' } : options.env;
-    const { playbooks } = frontEndOf(options).ansibleCommand;
-    const sidecar = new Sidecar({ ...options, env, playbooks, folders: request.folders });
+    const sidecar = new Sidecar(sidecarOptions({ ...options, env }, request.folders));
     const { runtime } = sidecar;
     if (!runtime) return undefined;
     const host = sidecar.start(runtime);

@@ -3,7 +3,7 @@ import type { ShownResult, Status } from '../../engine/api.ts';
 import { earlyTraitsOf, runsHostCommand } from '../../modules/early-traits.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import { pyStr } from '../../values/text.ts';
-import { type Dict, isDict, isList, PyObject, sourceText, type Value } from '../../values/value.ts';
+import { type Dict, isDict, isList, listOrEmpty, PyObject, sourceText, type Value } from '../../values/value.ts';
 
 export const isLost = (status: string): boolean => status === 'failed' || status === 'unreachable';
 
@@ -27,17 +27,11 @@ export function without(result: Dict, names: readonly string[]): Dict {
   return rest;
 }
 
-export function itemsOf(result: Dict): Dict[] {
-  const items = result.get('results');
-  return isList(items) ? items.filter(isDict) : [];
-}
+export const itemsOf = (result: Dict): Dict[] => listOrEmpty(result.get('results')).filter(isDict);
 
 /** Whether the settings keep a result of this status out of the default output. */
 export const isHidden = (status: Status, settings: Settings): boolean =>
   (status === 'ok' && !settings.displayOkHosts) || (status === 'skipped' && !settings.displaySkippedHosts);
-
-/** The items of such a task are shown by its `included` events. */
-export const isInclude = (action: string): boolean => earlyTraitsOf(action).includesTasks ?? false;
 
 /** Whether the default output prints a result's fields after its caption. */
 export const showsFields = ({ status, verbose }: ShownResult, verbosity: number): boolean =>

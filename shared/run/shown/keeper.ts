@@ -1,10 +1,11 @@
 import type { ShownResult } from '../../engine/api.ts';
 import { statusOf } from '../../engine/result.ts';
 import type { KnownSecrets } from '../../formats/secrets.ts';
+import { isDynamicInclude } from '../../modules/early-traits.ts';
 import { type Dict, isDict, isList, type Value } from '../../values/value.ts';
 import type { RunEvent, RunRequest } from '../api.ts';
 import { diffOf } from './diff.ts';
-import { fieldsShown, isHidden, isInclude, isLost, isPlainCommand, showsFields } from './fields.ts';
+import { fieldsShown, isHidden, isLost, isPlainCommand, showsFields } from './fields.ts';
 import { maskFields, maskValue } from './mask.ts';
 
 /** What a line's caption and the warnings say, whether or not the result is printed. */
@@ -95,7 +96,7 @@ export class Keeper {
 
   private hasNoLine({ status }: ShownResult, action: string): boolean {
     if (this.isMinimal || isLost(status)) return false;
-    return isHidden(status, this.request.program.settings) || (status !== 'skipped' && isInclude(action));
+    return isHidden(status, this.request.program.settings) || (status !== 'skipped' && isDynamicInclude(action));
   }
 
   private printedFields(shown: ShownResult, action: string): Dict | undefined {

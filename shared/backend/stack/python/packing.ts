@@ -8,7 +8,7 @@ import type { ProgramOptions } from '../../../engine/api.ts';
 import { findInstallation } from '../../../modules/bridge/installation.ts';
 import { Sidecar } from '../../../python/sidecar.ts';
 import { libyamlSource, surveyProgram } from '../../../python/stack/source.ts';
-import { frontEndOf } from '../../../run/front-ends.ts';
+import { sidecarOptions } from '../../../run/front-ends.ts';
 import { DroverError } from '../../../utilities/diagnostic.ts';
 import { isWithin, withFile } from '../../../utilities/files.ts';
 import { bundleLimits, type Collector } from '../collector.ts';
@@ -97,8 +97,7 @@ function refused(use: PythonUse, cause: string, remedy: string): JudgedPlugin {
 
 /** Asks the user's own Python. Undefined if there is none. */
 async function survey({ uses, ownFiles, folders }: PythonUses, program: ProgramOptions, hasLayer: boolean) {
-  const { playbooks } = frontEndOf(program).ansibleCommand;
-  const sidecar = new Sidecar({ ...program, playbooks, folders });
+  const sidecar = new Sidecar(sidecarOptions(program, folders));
   const { runtime } = sidecar;
   if (!runtime) return undefined;
   const host = sidecar.start(runtime);

@@ -1,7 +1,6 @@
 import { sh } from '../../../transport/script.ts';
 import { linesOf } from '../../../utilities/lines.ts';
-import { type Dict, isDict, type Value } from '../../../values/value.ts';
-import { listOf } from '../../values/objects.ts';
+import { type Dict, isDict, listOrEmpty, type Value } from '../../../values/value.ts';
 
 // What Facter's facts are worked out from: the setup module's facts, and what those round off or leave out.
 
@@ -65,6 +64,6 @@ export class FactSources {
   }
 
   list(first: string, ...rest: string[]): Value[] {
-    return listOf(this.value(first, ...rest));
+    return listOrEmpty(this.value(first, ...rest));
   }
 }
