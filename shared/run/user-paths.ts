@@ -3,7 +3,7 @@ import type { Position } from '../utilities/diagnostic.ts';
 import { type Dict, isDict, isList, type Value } from '../values/value.ts';
 import type { RunEvent, Workspace } from './api.ts';
 
-/** The event with the user's own paths in what Drover itself says. What modules return stays as it is. */
+/** The event with the user's own paths in what Drover itself says, and in diffs' headers. Other results stay as they are. */
 export function withUserPaths(event: RunEvent, { userPaths }: Pick<Workspace, 'userPaths'>): RunEvent {
   const atHome = (at: Position | undefined) => at && { ...at, file: userPaths(at.file) };
   switch (event.kind) {
@@ -11,6 +11,10 @@ export function withUserPaths(event: RunEvent, { userPaths }: Pick<Workspace, 'u
       return { ...event, at: atHome(event.at) };
     case 'task':
       return { ...event, task: { ...event.task, at: atHome(event.task.at) } };
+    case 'result':
+      return withUserDiffs(event, userPaths);
+    case 'progress':
+      return event.progress.kind === 'item' ? { ...event, progress: withUserDiffs(event.progress, userPaths) } : event;
     case 'included':
       return { ...event, target: userPaths(event.target) };
     case 'warning':
@@ -42,7 +46,8 @@ function withEdits(dict: Dict, edits: Readonly<Record<string, Edit>>): Dict {
 }
 
 /** The result with the user's own paths in the headers of its diffs, and of its items' diffs. */
-export function withUserDiffs<Shown extends ShownResult>(shown: Shown, userPaths: Workspace['userPaths']): Shown {
+function withUserDiffs<Shown extends ShownResult>(shown: Shown, userPaths: Workspace['userPaths']): Shown {
+  if (!shown.result.has('diff') && !shown.result.has('results')) return shown;
   const inDicts = (edits: Record<string, Edit>) => inEach((value) => (isDict(value) ? withEdits(value, edits) : value));
   const header: Edit = (value) => (typeof value === 'string' ? userPaths(value) : value);
   const diff = inDicts({ before_header: header, after_header: header });

@@ -1,13 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { setCarriedRuntimes } from '../../config/runtimes.ts';
-import type { Program, ProgramOptions, Progress, TaskOutcome, TaskRun } from '../../engine/api.ts';
+import type { Program, ProgramOptions, TaskOutcome } from '../../engine/api.ts';
 import { withInstanceIdentities } from '../../inventory/instance-id.ts';
 import { replaceControllerDisk } from '../../modules/synchronize/disk-in-use.ts';
 import { setStackPython } from '../../python/runtime.ts';
 import type { RunRequest, Workspace } from '../../run/api.ts';
 import type { Ports } from '../../run/ports.ts';
-import { withUserDiffs } from '../../run/user-paths.ts';
 import { localWorkspace, type WorkspaceServices } from '../../run/workspace.ts';
 import { relocateControllerFiles } from '../../template/search.ts';
 import type { SshDefaults } from '../../transport/api.ts';
@@ -57,11 +56,7 @@ function explainOutcome(outcome: TaskOutcome, copy: WorkingCopy): TaskOutcome {
   return { ...outcome, result: new Map(outcome.result).set('msg', explain(message, copy, complaints?.join(' '))) };
 }
 
-function explaining(program: Program, copy: WorkingCopy, userPaths: Workspace['userPaths']): Program {
-  async function execute(run: TaskRun): Promise<TaskOutcome> {
-    const progress = (made: Progress) => run.progress(made.kind === 'item' ? withUserDiffs(made, userPaths) : made);
-    return explainOutcome(withUserDiffs(await program.execute({ ...run, progress }), userPaths), copy);
-  }
+function explaining(program: Program, copy: WorkingCopy): Program {
   return {
     plays: program.plays,
     fingerprint: program.fingerprint,
@@ -74,7 +69,7 @@ function explaining(program: Program, copy: WorkingCopy, userPaths: Workspace['u
     expand: (...args) => program.expand(...args),
     outline: program.outline?.bind(program),
     rehearse: program.rehearse?.bind(program),
-    execute,
+    execute: async (run) => explainOutcome(await program.execute(run), copy),
   };
 }
 
@@ -182,7 +177,7 @@ export async function openStackWorkspace(
     forWriting,
     userPaths,
     lacksPrograms: true,
-    loadProgram: async (warn) => explaining(await local.loadProgram(warn).catch(explainError), copy, userPaths),
+    loadProgram: async (warn) => explaining(await local.loadProgram(warn).catch(explainError), copy),
     async resolveInventory(warn, isRefresh) {
       const data = await local.resolveInventory(warn, isRefresh).catch(explainError);
       return services.pinsHostKeys ? withInstanceIdentities(data) : data;
