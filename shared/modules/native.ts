@@ -33,12 +33,17 @@ export const nativeModules: ReadonlyMap<string, Loader> = new Map(
   }).map(([name, load]) => [name, withEarlyTraits(name, load)]),
 );
 
+/** The full name that a name usually means. */
+export function usualName(written: string): string {
+  const name = shortPluginName(written);
+  return name.includes('.') ? name : (commonRedirects.get(name) ?? `ansible.builtin.${name}`);
+}
+
 /**
  * Those of the native module that a name usually means. Unlike `ResolvedModule.traits`, it serves for a name outside any
  * known task, and for what also holds of a project's own plugin in that module's place.
  */
 export async function usualTraits(written: string): Promise<Traits & EarlyTraits> {
-  const name = shortPluginName(written);
-  const load = nativeModules.get(name.includes('.') ? name : (commonRedirects.get(name) ?? `ansible.builtin.${name}`));
+  const load = nativeModules.get(usualName(written));
   return (await load?.())?.traits ?? {};
 }

@@ -26,7 +26,14 @@ import {
   mentionsSshArguments,
   sshConfigFiles,
 } from './references.ts';
-import { absoluteSources, lostWriteRefusal, mayMirrorFiles, moduleUses, refusePrompts } from './task-needs.ts';
+import {
+  absoluteSources,
+  lostWriteRefusal,
+  mayMirrorFiles,
+  moduleUses,
+  refusePrompts,
+  unforeseenNames,
+} from './task-needs.ts';
 
 // A collection's modules come with the bridge's sources, and only those that are used.
 const collectionParts = ['MANIFEST.json', 'galaxy.yml', 'meta', 'roles', 'playbooks'];
@@ -191,17 +198,17 @@ export async function gatherFiles(
   }
   for (const file of limit.match(limitFilePattern) ?? []) files.add(userPath(file, program));
   files.addWanted();
-  const mirrors = () => mayMirrorFiles(description, files.entries.values());
+  const unforeseen = unforeseenNames(description, files.entries);
+  const mirrors = () => mayMirrorFiles(tasks, unforeseen());
   const packing = () => import('./synchronize/packing.ts');
-  if (description?.program && (await mirrors()))
-    await (await packing()).addSynchronized(files, description.program, warn);
+  if (description?.program && mirrors()) await (await packing()).addSynchronized(files, description.program, warn);
   await frontEndOf(program).packNamedFiles?.(files);
   addNamedFiles(files, program, description);
   addReferences(files, program);
-  const uses = await moduleUses(description, files.entries.values(), program);
+  const uses = await moduleUses(description, unforeseen(), program);
   const python = await packPlugins(files, uses, description, program, hasPythonLayer);
   // Before the bridge's sources come, as Ansible's own files name every module.
-  const needsOriginals = await mirrors();
+  const needsOriginals = mirrors();
   for (const [name, source] of await bridgeSources([...uses, ...python.modules], program, folders)) {
     files.addCopy(source, join(ansibleSourcesFolder, name));
   }

@@ -5,7 +5,8 @@ import { isLiteral, textOf } from '../../engine/written.ts';
 import { localhostNames } from '../../inventory/graph.ts';
 import type { ModuleSearch } from '../../modules/api.ts';
 import type { ModuleUse } from '../../modules/bridge/bundle.ts';
-import { usualTraits } from '../../modules/native.ts';
+import { earlyTraitsOf } from '../../modules/early-traits.ts';
+import { usualName, usualTraits } from '../../modules/native.ts';
 import { controllerActions } from '../../playbook/actions/index.ts';
 import type { ProjectDescription, TaskDescription } from '../../playbook/describe.ts';
 import { builtinName } from '../../playbook/model.ts';
@@ -42,33 +43,39 @@ export async function absoluteSources(tasks: readonly TaskDescription[], program
   return sources.flatMap((source) => (source !== undefined && /^[/~]/.test(source) ? userPath(source, program) : []));
 }
 
-/** Where an include or an action is chosen only while the run goes on, any YAML key or word of an action may be a module. */
-function unforeseenNames(project: ProjectDescription | undefined, entries: Iterable<Entry>): Set<string> {
+/**
+ * Where an include or an action is chosen only while the run goes on, any YAML key or word of an action may be a module.
+ * The function gives those names for the files packed so far, and reads each file once.
+ */
+export function unforeseenNames(
+  project: ProjectDescription | undefined,
+  entries: ReadonlyMap<string, Entry>,
+): () => string[] {
+  if (project && !project.tasks.some(({ kind, notFollowed }) => kind === 'templated' || notFollowed)) return () => [];
   const names = new Set<string>();
-  if (project && !project.tasks.some(({ kind, notFollowed }) => kind === 'templated' || notFollowed)) return names;
   for (const { kind, action } of project?.tasks ?? []) {
     if (kind === 'templated') for (const [, name = ''] of action.matchAll(/["']([a-z][\w.]*)["']/g)) names.add(name);
   }
-  for (const entry of entries) {
-    if (entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || holdsNoTasks(entry.path)) continue;
-    for (const [, name = ''] of entry.content.toString().matchAll(yamlKey)) names.add(name);
-  }
-  return names;
+  const read = new Set<Entry>();
+  return () => {
+    for (const entry of entries.values()) {
+      if (read.has(entry) || entry.kind !== 'file' || !/\.ya?ml$/.test(entry.path) || holdsNoTasks(entry.path))
+        continue;
+      read.add(entry);
+      for (const [, name = ''] of entry.content.toString().matchAll(yamlKey)) names.add(name);
+    }
+    return [...names];
+  };
 }
 
 /** Whether any task may need the owners, modes and times of the user's files. */
-export async function mayMirrorFiles(
-  project: ProjectDescription | undefined,
-  entries: Iterable<Entry>,
-): Promise<boolean> {
-  const names = new Set([...(project?.tasks ?? []).map(({ action }) => action), ...unforeseenNames(project, entries)]);
-  return (await Promise.all(Array.from(names, usualTraits))).some(({ mirrorsFiles }) => mirrorsFiles);
-}
+export const mayMirrorFiles = (tasks: readonly TaskDescription[], unforeseen: readonly string[]): boolean =>
+  [...tasks.map(({ action }) => action), ...unforeseen].some((name) => earlyTraitsOf(usualName(name)).mirrorsFiles);
 
 /** The modules that tasks may run, and those that these may hand over to. */
 export async function moduleUses(
   project: ProjectDescription | undefined,
-  entries: Iterable<Entry>,
+  unforeseen: readonly string[],
   program: ProgramOptions,
 ): Promise<ModuleUse[]> {
   const tasks = project?.tasks ?? [];
@@ -79,7 +86,7 @@ export async function moduleUses(
     folders: project?.folders ?? playbookFolders(program),
     collections: [...new Set(tasks.flatMap(({ search }) => search.collections))],
   };
-  const names = new Set(['setup', ...frontEndOf(program).modules, ...unforeseenNames(project, entries)]);
+  const names = new Set(['setup', ...frontEndOf(program).modules, ...unforeseen]);
   const all = [...uses, ...Array.from(names, (name) => ({ name, search: anywhere }))];
   async function withHelpers(use: ModuleUse): Promise<ModuleUse[]> {
     const { standsFor = [] } = await usualTraits(use.name);
