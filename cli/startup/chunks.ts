@@ -23,6 +23,8 @@ const flagsOfShortRuns = [
   '--interrupt-budget=800000',
   // Each minor collection while code is loaded brings the first full one nearer, which a short run can do without.
   '--semi-space-growth-factor=16',
+  // Between the hosts' replies it collects early, so that most of that larger space takes no memory.
+  '--minor-gc-task-trigger=33',
 ];
 
 function tuneForShortRuns(requirePackage: NodeJS.Require): void {

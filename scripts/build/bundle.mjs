@@ -1,5 +1,5 @@
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
 import { build, transform } from 'esbuild';
 import { root } from '../prepare.mjs';
 import { embedFiles } from './embed.mjs';
@@ -20,11 +20,22 @@ export const common = {
   logLevel: 'warning',
 };
 
-/** esbuild puts a second getter in front of each export, which costs time at the start and with each use. */
-const withDirectExports = (code) =>
-  code.replace(/__toCommonJS\(\s*stdin_exports\)/, 'Object.defineProperty(stdin_exports,"__esModule",{value:true})');
+/** Whether a file may give an exported name a new value, which only a getter passes on. */
+const mayReassignExports = (path, { format }) =>
+  format === 'esm' &&
+  (path.includes('node_modules/') || /^export (let|{)/m.test(readFileSync(join(root, path), 'utf8')));
 
-async function toCommonJs({ path, text }) {
+/** esbuild puts up to three getters in front of each export, which costs time at the start and with each use. */
+function withDirectExports(code, needsGetters) {
+  const direct = code
+    .replace(/__toCommonJS\(\s*stdin_exports\)/, 'stdin_exports')
+    .replace(/__toESM\(\s*(require\(\s*"\.\/[^"]+\.cjs"\))\)/g, '$1');
+  const [definition, getters] = /__export\(\s*stdin_exports,\s*({[^.}]*})\)/.exec(direct) ?? [];
+  if (needsGetters || !definition) return direct;
+  return `${direct.replace(definition, '0')};module.exports=${getters.replace(/\(\)=>/g, '')};`;
+}
+
+async function toCommonJs({ path, text }, metafile) {
   const { code } = await transform(text, {
     platform: 'node',
     target: 'node20',
@@ -37,7 +48,9 @@ async function toCommonJs({ path, text }) {
     lineLimit: 200,
     legalComments: 'none',
   });
-  return { name: basename(path), code: withDirectExports(code) };
+  const inputs = Object.keys(metafile.outputs[relative(root, path)].inputs);
+  const needsGetters = inputs.some((input) => mayReassignExports(input, metafile.inputs[input]));
+  return { name: basename(path), code: withDirectExports(code, needsGetters) };
 }
 
 /**
@@ -53,7 +66,7 @@ export async function bundleChunks(outdir, options) {
     splitting: true,
     write: false,
   });
-  const chunks = await Promise.all(outputFiles.map(toCommonJs));
+  const chunks = await Promise.all(outputFiles.map((file) => toCommonJs(file, metafile)));
   mkdirSync(outdir, { recursive: true });
   for (const { name, code } of chunks) writeFileSync(join(outdir, name), code);
   const current = new Set(chunks.map(({ name }) => name));

@@ -67,7 +67,10 @@ function packObject(data: object, compaction?: Compaction): unknown {
   if (data instanceof PyObject) throw new TypeError(`A value of type ${data.typeName} cannot be stored`);
   // Without a prototype, a field named `__proto__` is one like any other.
   const fields: Record<string, unknown> = Object.hasOwn(data, '__proto__') ? Object.create(null) : {};
-  for (const [name, field] of Object.entries(data)) if (field !== undefined) fields[name] = pack(field, compaction);
+  for (const name of Object.keys(data)) {
+    const field = (data as Record<string, unknown>)[name];
+    if (field !== undefined) fields[name] = pack(field, compaction);
+  }
   return fields;
 }
 

@@ -109,7 +109,8 @@ export interface RequestOptions {
   readonly isRepetitive?: boolean | undefined;
   /**
    * For a `read` whose output holds no NUL, does not end in a newline that matters, and fits the shell's memory. It then
-   * comes in one piece, where each of the script's writes would be a packet of its own.
+   * comes in one piece, where each of the script's writes would be a packet of its own. It is only a hint, and has
+   * no effect under a time limit or in ksh.
    */
   readonly printsText?: boolean | undefined;
 }

@@ -74,8 +74,8 @@ export class RemoteShell {
   private failure: Error | undefined;
   private pending: Pending | undefined;
   private readonly loaded = new Set<Library>();
+  private readonly marker = randomBytes(12).toString('hex');
   private readonly splitter: ReplySplitter;
-  private readonly program: string;
   /** What came before the ready line: login noise, prompts and errors. Undefined once it has come. */
   private greeting: { stdout: string; stderr: string; prompts: number } | undefined;
   private readonly startTimer: NodeJS.Timeout;
@@ -101,13 +101,11 @@ export class RemoteShell {
     readonly become: BecomeSettings | undefined,
     private readonly how: Launch,
     private readonly id: string,
-    watched: string,
+    private readonly watched: string,
     timeoutSeconds: number,
   ) {
-    const marker = randomBytes(12).toString('hex');
-    this.program = programFrame(id, marker, become, watched);
     this.greeting = { stdout: '', stderr: '', prompts: 0 };
-    this.splitter = new ReplySplitter(Buffer.from(marker), {
+    this.splitter = new ReplySplitter(Buffer.from(this.marker), {
       payload: (bytes) => this.onPayload(bytes),
       status: (line) => this.onStatus(line),
     });
@@ -173,7 +171,7 @@ export class RemoteShell {
   }
 
   private sendProgram(): void {
-    this.channel.stdin.write(this.program);
+    this.channel.stdin.write(programFrame(this.id, this.marker, this.become, this.watched));
     this.allowInput();
   }
 

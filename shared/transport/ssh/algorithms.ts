@@ -92,9 +92,11 @@ function select<T extends string>(family: Family<T>, written: string | undefined
   });
 }
 
+const usualSignatures = listed(serverHostKey, '+ssh-rsa');
+
 /** How a login may be signed, the best first. Unless the user has chosen, a server that knows only SHA-1 gets that. */
-export const loginSignatures = ({ algorithms }: Hop): string[] =>
-  listed(serverHostKey, algorithms.publicKey ?? '+ssh-rsa');
+export const loginSignatures = ({ algorithms }: Hop): readonly string[] =>
+  algorithms.publicKey === undefined ? usualSignatures : listed(serverHostKey, algorithms.publicKey);
 
 const keyTypeOf = (algorithm: string): string => (algorithm.startsWith('rsa-') ? 'ssh-rsa' : algorithm);
 

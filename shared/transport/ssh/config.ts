@@ -129,6 +129,7 @@ export class SshConfig {
 
   /** Replaces `%h` and the like. */
   expand(text: string, { alias, host, port, user }: Endpoint, options: OptionSet): string {
+    if (!text.includes('%')) return text;
     const tokens: Record<string, () => string> = {
       '%': () => '%',
       C: () =>

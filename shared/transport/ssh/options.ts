@@ -90,6 +90,8 @@ export function parseOption(line: string, place: string): SshOption | undefined 
 
 /** `*` and `?` only. It backtracks to the last star alone, so no pattern is slow. */
 function matchesWildcards(pattern: string, name: string): boolean {
+  if (pattern === '*') return true;
+  if (!pattern.includes('*') && !pattern.includes('?')) return pattern === name;
   let at = 0;
   let star = -1;
   let resume = 0;

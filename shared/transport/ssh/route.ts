@@ -184,8 +184,6 @@ export class RoutePlanner {
     const instanceId = approach.session?.instance.id;
     const checking = options.choice('stricthostkeychecking', checkingLevels) ?? 'ask';
     return {
-      ...endpoint,
-      ...approach,
       identity: instanceId,
       family: options.choice('addressfamily', { any: undefined, inet: 4, inet6: 6 } as const),
       bindAddress: options.word('bindaddress'),
@@ -214,11 +212,16 @@ export class RoutePlanner {
       environment: this.environment(options),
       allowsKerberos: options.flag('gssapiauthentication') ?? false,
       foreignOption,
+      // Last, because V8 copies the object for each field that follows a spread.
+      ...endpoint,
+      ...approach,
     };
   }
 
   private environment(options: OptionSet): Hop['environment'] {
-    const sent = Object.entries(this.transport.env).filter(([name]) => matchesPatterns(options.sendEnv, name));
+    const { env } = this.transport;
+    const names = options.sendEnv.length > 0 ? Object.keys(env) : [];
+    const sent = names.filter((name) => matchesPatterns(options.sendEnv, name)).map((name) => [name, env[name]]);
     const set = options.get('setenv')?.words.map((word) => word.split(/=(.*)/s)) ?? [];
     return Object.fromEntries([...sent, ...set.map(([name, value = '']) => [name, value])]);
   }
