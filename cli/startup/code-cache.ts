@@ -1,16 +1,7 @@
-import {
-  closeSync,
-  fstatSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, fstatSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { replaceByDraft } from '../../shared/utilities/draft.ts';
 
 /** V8's compiled code, by the name of the chunk. */
 export type CompiledChunks = Map<string, Buffer>;
@@ -89,15 +80,14 @@ export function writeCache(file: string, build: string, compile: () => CompiledC
   try {
     if (isInAnotherUsersFolder(dirname(file))) return;
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    const draft = `${file}.${process.pid}`;
-    const descriptor = openSync(draft, 'wx', 0o600);
-    try {
-      writeFileSync(descriptor, serialize(build, compile()));
-      renameSync(draft, file);
-    } finally {
-      closeSync(descriptor);
-      rmSync(draft, { force: true });
-    }
+    replaceByDraft(file, (draft) => {
+      const descriptor = openSync(draft, 'wx', 0o600);
+      try {
+        writeFileSync(descriptor, serialize(build, compile()));
+      } finally {
+        closeSync(descriptor);
+      }
+    });
   } catch {
     // A full or read-only disk must not change how a command ends.
   }

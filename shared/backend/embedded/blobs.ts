@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Blobs } from '../../run/ports.ts';
 import { storePlaces } from '../../utilities/descriptors.ts';
+import { replaceByDraft } from '../../utilities/draft.ts';
 import { checkBlobName } from '../limits.ts';
 import type { Writing } from './disk.ts';
 
@@ -24,16 +24,11 @@ export function embeddedBlobs(folder: string, writing: Writing): Blobs {
         .catch(ignoreMissing),
     async put(name, bytes) {
       const path = pathOf(name);
-      const draft = join(dirname(path), `.${randomUUID()}`);
       await writing(bytes.length, async () => {
         await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-        try {
-          await storePlaces().run(() => writeFile(draft, bytes, { mode: 0o600, flush: true }));
-          await rename(draft, path);
-        } catch (error) {
-          await rm(draft, { force: true });
-          throw error;
-        }
+        await replaceByDraft(path, (draft) =>
+          storePlaces().run(() => writeFile(draft, bytes, { mode: 0o600, flush: true })),
+        );
       });
     },
     delete: async (name) => rm(pathOf(name), { force: true }),

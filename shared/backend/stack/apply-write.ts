@@ -1,11 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import {
   chmodSync,
   lchownSync,
   lutimesSync,
   mkdirSync,
   readdirSync,
-  renameSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -14,6 +12,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { FileWrite } from '../../run/api.ts';
 import type { Blobs } from '../../run/ports.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { replaceByDraft } from '../../utilities/draft.ts';
 import { isWithin, withFile } from '../../utilities/files.ts';
 import { realPath, statLink } from './paths.ts';
 import type { StackKey } from './stack-key.ts';
@@ -67,18 +66,14 @@ export function applyWrite(write: FileWrite, content: Buffer | undefined, projec
       mkdirSync(path, { recursive: true });
       return chmodSync(path, (write.mode & 0o777) | 0o700);
     }
-    const draft = join(dirname(path), `.drover-${randomUUID()}`);
-    try {
+    replaceByDraft(path, (draft) => {
       if (write.kind === 'link') symlinkSync(write.target, draft);
       else {
         writeFileSync(draft, content ?? '', { mode: 0o600, flag: 'wx' });
         chmodSync(draft, write.mode & 0o777);
       }
       if (isFolder && readdirSync(path).length === 0) rmSync(path, { recursive: true });
-      renameSync(draft, path);
-    } finally {
-      rmSync(draft, { force: true });
-    }
+    });
   });
 }
 

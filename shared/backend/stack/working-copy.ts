@@ -6,7 +6,6 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
-  renameSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -15,6 +14,7 @@ import {
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Blobs } from '../../run/ports.ts';
 import { DroverError } from '../../utilities/diagnostic.ts';
+import { replaceByDraft } from '../../utilities/draft.ts';
 import { isWithin } from '../../utilities/files.ts';
 import { type Archived, type Entry, type LeftOut, readArchive } from './archive.ts';
 import { ignoreFile } from './ignore-rules.ts';
@@ -179,8 +179,7 @@ export class Scratch {
       .map((name) => join(this.cache, name))
       .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
     for (const old of newestFirst.slice(cachedBundles - 1)) rmSync(old);
-    writeFileSync(`${file}.part`, bytes);
-    renameSync(`${file}.part`, file);
+    replaceByDraft(file, (draft) => writeFileSync(draft, bytes));
     return bytes;
   }
 }

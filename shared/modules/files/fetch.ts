@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { createWriteStream, mkdirSync, openSync, renameSync, rmSync, statSync, type WriteStream } from 'node:fs';
+import { createWriteStream, mkdirSync, openSync, rmSync, statSync, type WriteStream } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
@@ -10,6 +9,7 @@ import { reasonIn } from '../../host/system-errors.ts';
 import type { Target } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
 import { downloadPlaces } from '../../utilities/descriptors.ts';
+import { replaceByDraft } from '../../utilities/draft.ts';
 import type { PlainObject } from '../../values/plain.ts';
 import type { ModuleContext } from '../api.ts';
 import type { ArgumentsOf } from '../arguments.ts';
@@ -73,20 +73,15 @@ async function receive(target: Target, src: string, path: string, mode: number):
 }
 
 /** Puts a host's file in place on the controller, whole or not at all. `examine` gets it first, and may refuse it. */
-export async function download<T>(
+export function download<T>(
   target: Target,
   { src, dest, mode }: { readonly src: string; readonly dest: string; readonly mode: number },
   examine: (path: string) => Promise<T>,
 ): Promise<T> {
-  const partial = join(dirname(dest), `.drover-${randomUUID()}`);
-  try {
+  return replaceByDraft(dest, async (partial) => {
     await downloadPlaces().run(() => receive(target, src, partial, mode));
-    const found = await examine(partial);
-    renameSync(partial, dest);
-    return found;
-  } finally {
-    rmSync(partial, { force: true });
-  }
+    return examine(partial);
+  });
 }
 
 async function fetchFile(args: Arguments, source: PathState, context: ModuleContext): Promise<PlainObject> {

@@ -1,7 +1,7 @@
-import { sliceItems } from '../../utilities/slice.ts';
 import { isHashable, storedKey } from '../../values/compare.ts';
 import { TimeDelta } from '../../values/datetime.ts';
 import { braceFormat, type FieldReader } from '../../values/format.ts';
+import { sliceItems } from '../../values/slice.ts';
 import { codePoints, isBasicPlane, pyRepr, sliceText } from '../../values/text.ts';
 import { DateTime, isDict, isList, Tuple, tuple, typeName, type Value } from '../../values/value.ts';
 import { dict, integer } from '../filters/signature.ts';
