@@ -10,6 +10,8 @@ export interface EarlyTraits {
   readonly ignoresEnvironment?: true;
   /** Its `src` is on the host. */
   readonly hasRemoteSource?: true;
+  /** It sends its `src` from the controller, unless `remote_src` is set. Ansible's module leaves that to an action. */
+  readonly sendsSource?: true;
   /** Its `src` is a template. */
   readonly rendersSource?: true;
   /** It compares the controller's files with the host's by owner, mode and time, so a stack must be told those. */
@@ -24,29 +26,41 @@ export interface EarlyTraits {
   readonly includesTasks?: true;
   /** Ansible's own classes call it for any action plugin. */
   readonly servesPlugins?: true;
+  /** It stands in when a plugin calls Ansible's action of this name: in fewer round trips, with no Python on the host. */
+  readonly replacesAction?: true;
 }
 
 /** By full name, less `ansible.builtin`. `nativeModules` adds them to each module's other traits. */
 export const earlyTraits: ReadonlyMap<string, EarlyTraits> = new Map<string, EarlyTraits>([
-  ['async_status', { servesPlugins: true }],
-  ['command', { runsCommand: true, servesPlugins: true }],
-  ['copy', { servesPlugins: true }],
+  ['assemble', { sendsSource: true, replacesAction: true }],
+  ['async_status', { servesPlugins: true, replacesAction: true }],
+  ['command', { runsCommand: true, servesPlugins: true, replacesAction: true }],
+  ['copy', { servesPlugins: true, sendsSource: true, replacesAction: true }],
   ['debug', { isMessage: true }],
-  ['fetch', { hasRemoteSource: true }],
+  ['fetch', { hasRemoteSource: true, replacesAction: true }],
   ['file', { servesPlugins: true }],
   ['gather_facts', { gathersFacts: true, sharesDefaultsOf: 'setup' }],
   ['include_role', { includesTasks: true }],
   ['include_tasks', { includesTasks: true }],
+  ['package', { replacesAction: true }],
   ['ping', { servesPlugins: true }],
   ['raw', { runsCommand: true, ignoresEnvironment: true }],
-  ['script', { runsCommand: true, sendsProgram: true }],
+  ['reboot', { replacesAction: true }],
+  ['script', { runsCommand: true, sendsProgram: true, replacesAction: true }],
+  ['service', { replacesAction: true }],
   ['setup', { gathersFacts: true }],
-  ['shell', { runsCommand: true }],
+  ['shell', { runsCommand: true, replacesAction: true }],
   ['slurp', { hasRemoteSource: true, servesPlugins: true }],
   ['stat', { servesPlugins: true }],
   ['template', { rendersSource: true }],
-  ['ansible.posix.synchronize', { mirrorsFiles: true }],
+  ['unarchive', { sendsSource: true, replacesAction: true }],
+  ['uri', { sendsSource: true, replacesAction: true }],
+  ['wait_for_connection', { replacesAction: true }],
+  ['ansible.posix.synchronize', { mirrorsFiles: true, replacesAction: true }],
 ]);
+
+export const modulesWith = (trait: keyof EarlyTraits): string[] =>
+  [...earlyTraits].flatMap(([name, traits]) => (traits[trait] ? name : []));
 
 const none: EarlyTraits = {};
 

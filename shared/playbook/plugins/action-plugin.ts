@@ -5,6 +5,7 @@ import { isSet } from '../../engine/result.ts';
 import { listOf, textOf } from '../../engine/written.ts';
 import type { Inventory } from '../../inventory/api.ts';
 import type { ActionPlugin } from '../../modules/api.ts';
+import { modulesWith } from '../../modules/early-traits.ts';
 import type { Answerer } from '../../python/api.ts';
 import { exchangeAnswers } from '../../python/exchange.ts';
 import type { PythonHost } from '../../python/host.ts';
@@ -46,6 +47,8 @@ function poolOf(project: Project, first: ActionPlugin): InterpreterPool {
       lookups: handedOverLookups,
       folders: BigInt(folders.length),
       isCopied: runtime?.canFork,
+      replacedActions: modulesWith('replacesAction'),
+      sourceSenders: modulesWith('sendsSource'),
     };
     const answer: Answerer = (question, args) => answers[question]?.(...args) ?? null;
     return host.call(actionProgram, 'warm_up', [given, [first.name, first.file]], answer).catch((error: Error) => {

@@ -2,7 +2,7 @@
 import copy, functools, os, random, sys, tempfile
 from drover_ansible import ansible_loader, plugin_loaders
 from drover_exchange import MARKS_TRUST, add_folders, as_literal, ask, for_ansible, for_drover, new_loader, serving
-from drover_connection import Connection, call_module
+from drover_connection import Connection, call_module, source_senders
 from drover_effects import leaving_no_trace, watching
 from drover_host import Template
 from drover_play import TaskBlock, TaskVariableManager
@@ -16,10 +16,6 @@ from ansible.plugins import action as builtin_actions
 from ansible.template import Templar
 from ansible.utils.display import Display
 
-# Drover's modules of these names do the controller's half too, in fewer round trips and with no Python on the host.
-NATIVE_ACTIONS = 'assemble async_status command copy fetch package reboot script service shell unarchive uri wait_for_connection'
-NATIVE_FILES = {os.path.join(os.path.dirname(builtin_actions.__file__), name + '.py'): 'ansible.builtin.' + name for name in NATIVE_ACTIONS.split()}
-SYNCHRONIZE = '/ansible_collections/ansible/posix/plugins/action/synchronize.py'
 known_folders = []
 
 
@@ -33,14 +29,22 @@ class PluginTask(Task):
         return self.place['at']
 
 
-def use_native_actions():
+def action_file(name):
+    """How the path of Ansible's action plugin ends."""
+    *collection, short = name.split('.')
+    folder = '/ansible_collections/%s/plugins/action' % '/'.join(collection) if collection else os.path.dirname(builtin_actions.__file__)
+    return os.path.join(folder, short + '.py')
+
+
+def use_native_actions(names):
+    endings = {action_file(name): name if '.' in name else 'ansible.builtin.' + name for name in names}
     loader = ansible_loader('action')
     find = loader.get
 
     def get(*arguments, **options):
         action = find(*arguments, **options)
         file = '' if isinstance(action, type) else getattr(action, '_original_path', '')
-        name = 'ansible.posix.synchronize' if file.endswith(SYNCHRONIZE) else NATIVE_FILES.get(file)
+        name = next((name for ending, name in endings.items() if file.endswith(ending)), None)
         if name:
             task = lambda: action._task
             action.run = lambda tmp=None, task_vars=None: call_module(action, name, task().args, task().async_val)
@@ -163,7 +167,8 @@ def warm_up(request, settings, first):
     """Imports what tasks will need, once, before this interpreter is copied."""
     with serving(request):
         Display().verbosity = settings['verbosity']
-        use_native_actions()
+        use_native_actions(settings['replacedActions'])
+        source_senders.update(settings['sourceSenders'])
         hand_over_lookups(settings['lookups'])
         learn_folders(settings['folders'])
         tempfile.gettempdir()

@@ -13,6 +13,8 @@ from ansible.template import Templar
 
 LARGEST_HELD_FILE = 8 * 2 ** 20
 REAL = {name: getattr(ActionBase, name) for name in ('_fixup_perms2', '_remove_tmp_path', '_low_level_execute_command')}
+# The modules with the trait `sendsSource`.
+source_senders = set()
 
 
 def ask_host(question, *arguments):
@@ -183,7 +185,7 @@ def execute_module(self, module_name=None, module_args=None, tmp=None, task_vars
     if short == 'stat' and ignore_unknown_opts:
         arguments.pop('get_size', None)
     # Drover's modules include the controller's half, which a plugin has done itself.
-    if short in ('copy', 'unarchive', 'uri', 'assemble') and arguments.get('src'):
+    if short in source_senders and arguments.get('src'):
         if short == 'copy' and is_ours(self) and not boolean(arguments.get('remote_src') or False, strict=False):
             return move_into_place(self, arguments)
         arguments.pop('_original_basename', None)

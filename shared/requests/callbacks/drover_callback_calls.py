@@ -199,7 +199,7 @@ class Calls:
         self.last_task = task = self.tasks[event['task']]
         if event['task'] in self.unannounced:
             self.announce(task, *self.unannounced.pop(event['task']))
-        return make_result(self.inventory.host(event['host']), task, shown)
+        return make_result(self.inventory.host(event['host']), task, shown, self.given['factModules'])
 
     def send_diff(self, shown, result):
         if RESULT_CALLS[shown['status']] == 'ok' and 'diff' in shown['result'] and not shown.get('hidesDiff'):

@@ -141,13 +141,13 @@ def with_summaries(fields, has_failed):
     return fields
 
 
-def make_result(host, task, shown):
+def make_result(host, task, shown, fact_modules):
     """`shown` is a `ShownResult`, to which `no_log` has been applied."""
     fields = for_ansible(shown['result'])
     fields['_ansible_no_log'] = 'censored' in fields
     if shown.get('verbose') and not (task.loop is not None and 'results' in fields):
         fields['_ansible_verbose_always'] = True
-    if task.action.split('.')[-1] in ('gather_facts', 'setup'):
+    if task.action.split('.')[-1] in fact_modules:
         fields['_ansible_verbose_override'] = True
     if 'label' in shown:
         fields['_ansible_item_label'] = for_ansible(shown['label'])

@@ -1,6 +1,7 @@
 // The callback plugins of one run, in a Python of their own: they change Ansible's classes, and keep state.
 
 import type { ProgramOptions } from '../../engine/api.ts';
+import { modulesWith } from '../../modules/early-traits.ts';
 import type { Answerer } from '../../python/api.ts';
 import type { PythonHost } from '../../python/host.ts';
 import { Sidecar } from '../../python/sidecar.ts';
@@ -59,7 +60,14 @@ export class CallbackPlugins {
       return undefined;
     }
     try {
-      const given = { ...request, cwd, extraVars, sources: settings.inventory, width: BigInt(output.width) };
+      const given = {
+        ...request,
+        cwd,
+        extraVars,
+        sources: settings.inventory,
+        width: BigInt(output.width),
+        factModules: modulesWith('gathersFacts'),
+      };
       [plugins.files, plugins.printsResults] = (await plugins.call('load', [given])) as [string[], boolean];
       return plugins;
     } catch (error) {

@@ -3,7 +3,7 @@
 import type { Runtime } from '../../../config/runtimes.ts';
 import type { Program, ProgramOptions } from '../../../engine/api.ts';
 import type { ModuleUse } from '../../../modules/bridge/bundle.ts';
-import { earlyTraits } from '../../../modules/early-traits.ts';
+import { modulesWith } from '../../../modules/early-traits.ts';
 import { describeTasks, type ProjectDescription } from '../../../playbook/describe.ts';
 import { Foresight } from '../../../playbook/foresight.ts';
 import { loaded } from '../../../playbook/program.ts';
@@ -20,7 +20,7 @@ export interface PackedPlugins {
   readonly plugins: readonly JudgedPlugin[];
 }
 
-const helperModules = [...earlyTraits].flatMap(([name, { servesPlugins }]) => (servesPlugins ? name : []));
+const helperModules = modulesWith('servesPlugins');
 
 const foresee = (program: Program) =>
   undefinedOnFault(() => describeTasks(program, new Foresight(loaded(program).project)));
