@@ -15,6 +15,7 @@ import {
   checksumAlgorithms,
   followed,
   type Inquiry,
+  missingPath,
   type PathState,
   type Snapshot,
 } from './path-state.ts';
@@ -37,21 +38,6 @@ class ChangedMeanwhile extends ModuleFailure {
 
 const linesOf = (output: Buffer) => decodeText(output).split('\n').slice(0, -1);
 const withoutNewline = (text: string) => (text.endsWith('\n') ? text.slice(0, -1) : text);
-
-const blank = (path: string): Draft => ({
-  path,
-  own: undefined,
-  target: undefined,
-  linkText: undefined,
-  resolved: path,
-  readable: false,
-  writable: false,
-  executable: false,
-  owned: false,
-  checksums: {},
-  content: undefined,
-  probes: {},
-});
 
 const linkMark = 'link-9c52d0';
 
@@ -189,8 +175,8 @@ function accountPart(kind: 'u' | 'g', name: string, ids: Map<string, number>): P
 /** The scripts that answer an inquiry, and the reading of their outputs. */
 function prepareInspection(inquiry: Inquiry) {
   const { paths: queries, users: userNames = [], groups: groupNames = [], skipsLinks = false } = inquiry;
-  const states = new Map(queries.map(({ path }) => [path, blank(path)]));
-  const at = (path: string) => states.get(path) ?? blank(path);
+  const states = new Map(queries.map(({ path }) => [path, missingPath(path)]));
+  const at = (path: string) => states.get(path) ?? missingPath(path);
   const covers = (path: string) => states.has(path);
   const [users, groups] = [new Map<string, number>(), new Map<string, number>()];
   const parts = inBatches([...states.keys()]).map((paths) => statusPart(paths.map(at), skipsLinks));
@@ -278,7 +264,7 @@ const snapshotParts = {
   },
   restore: ({ states, ...host }: SnapshotPart): Snapshot => ({
     ...host,
-    at: (path) => states.get(path) ?? blank(path),
+    at: (path) => states.get(path) ?? missingPath(path),
     covers: (path) => states.has(path),
   }),
 };

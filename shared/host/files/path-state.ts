@@ -65,6 +65,21 @@ export interface Snapshot {
   covers(path: string): boolean;
 }
 
+export const missingPath = (path: string): PathState => ({
+  path,
+  own: undefined,
+  target: undefined,
+  linkText: undefined,
+  resolved: path,
+  readable: false,
+  writable: false,
+  executable: false,
+  owned: false,
+  checksums: {},
+  content: undefined,
+  probes: {},
+});
+
 /** The state of what a link leads to, under its own name. */
 export const followed = (state: PathState): PathState =>
   state.linkText === undefined ? state : { ...state, path: state.resolved, own: state.target, linkText: undefined };

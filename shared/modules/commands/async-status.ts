@@ -1,4 +1,5 @@
 import { failureFields, ModuleFailure, requireSuccess } from '../../host/failure.ts';
+import { printFields, splitByteFields } from '../../host/fields.ts';
 import { sh } from '../../transport/script.ts';
 import { decodeText } from '../../utilities/bytes.ts';
 import type { PlainObject } from '../../values/plain.ts';
@@ -51,18 +52,18 @@ export const asyncStatus = defineAction({
   supportsCheckMode: true,
   async run({ jid, mode }, context) {
     if (jid.includes('/')) throw new ModuleFailure(`"${jid}" is not a job id.`);
-    const found = sh`${await locateJob(jid, context)}\nprintf '%s\\0' "$drover_job"\n[ -f "$drover_job" ] || exit 44`;
+    const found = sh`${await locateJob(jid, context)}\n${printFields(sh`"$drover_job"`, '')}\n[ -f "$drover_job" ] || exit 44`;
     const reply = await (mode === 'cleanup'
       ? keepJobRecord(sh`${found}\nrm -f "$drover_job" "$drover_job.out" "$drover_job.err" "$drover_job.end"`, context)
       : context.target.read(sh`${found}
 [ -f "$drover_job.end" ] || exec cat "$drover_job"
 cat "$drover_job" "$drover_job.end" "$drover_job.out" && cat "$drover_job.err" >&2`));
-    const pathEnd = reply.stdout.indexOf(0);
-    const file = decodeText(reply.stdout.subarray(0, pathEnd));
+    const [, path = Buffer.of(), report = Buffer.of()] = splitByteFields(reply.stdout, 2);
+    const file = decodeText(path);
     const job = { ansible_job_id: jid, results_file: file };
     if (reply.rc === 44) throw new ModuleFailure('could not find job', { ...job, ...unfinished, finished: true });
-    requireSuccess(reply, 'Could not read the job');
+    requireSuccess({ ...reply, stdout: report }, 'Could not read the job');
     if (mode === 'cleanup') return { ansible_job_id: jid, erased: file, ...unfinished, started: false };
-    return { ...jobResult(reply.stdout.subarray(pathEnd + 1), reply.stderr, context), ...job };
+    return { ...jobResult(report, reply.stderr, context), ...job };
   },
 });

@@ -1,6 +1,7 @@
 import type { Reader } from '../../host/api.ts';
 import { has } from '../../host/commands.ts';
 import { ModuleFailure, NotNative, requireSuccess } from '../../host/failure.ts';
+import { printFields, splitByteFields } from '../../host/fields.ts';
 import { operand } from '../../host/files/names.ts';
 import type { ByteSource } from '../../transport/api.ts';
 import { type Script, sh } from '../../transport/script.ts';
@@ -142,7 +143,8 @@ ${wget ? sh`elif wget --version 2>/dev/null | grep -q '^GNU Wget 1'; then\n${wge
 else ${endWithNote('no-client')}
 fi
 ${method === 'HEAD' ? sh`: >"$work"/body` : settings.decompress === false ? [] : unzip}
-printf '%s\\000' $rc; [ $rc = 0 ] || cat "$work"/error; printf '\\000'; tr -d '\\000' <"$work"/head; printf '\\000'
+${printFields(sh`$rc`, '')}; [ $rc = 0 ] || cat "$work"/error
+${printFields('')}; tr -d '\\000' <"$work"/head; ${printFields('')}
 ${keepIn ? [] : sh`if ${onlyJson ? isJson : sh`:`}; then cat "$work"/body; fi`}`;
 }
 
@@ -153,15 +155,9 @@ const networkErrors: readonly (readonly [RegExp, string])[] = [
 ];
 
 function parseAnswer(output: Buffer, url: string): Answer {
-  const fields: string[] = [];
-  let start = 0;
-  while (fields.length < 3) {
-    const end = output.indexOf(0, start);
-    fields.push(decodeText(output.subarray(start, end)));
-    start = end + 1;
-  }
-  const [rc, complaint = '', head = ''] = fields;
-  const body = output.subarray(start);
+  const [, ...fields] = splitByteFields(output, 4);
+  const [rc, complaint = '', head = ''] = fields.slice(0, 3).map(decodeText);
+  const body = fields[3] ?? Buffer.alloc(0);
   if (rc !== '0') {
     const reason = networkErrors.find(([pattern]) => pattern.test(complaint))?.[1] ?? complaint.trim().split('\n')[0];
     return { status: -1, reason: reason ?? '', headers: [], body: Buffer.alloc(0) };

@@ -4,16 +4,17 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { HostTarget } from '../../host/api.ts';
-import { has, plainEnvironment } from '../../host/commands.ts';
+import { has } from '../../host/commands.ts';
 import { folderOf, inBatches, operand } from '../../host/files/names.ts';
 import { ownershipCommands } from '../../host/files/permissions.ts';
 import { type TarMember, tarArchive } from '../../host/files/tar.ts';
 import { timeCommands, type WantedTime } from '../../host/files/times.ts';
+import { perform } from '../../host/perform.ts';
+import type { Command } from '../../host/plan.ts';
 import { ask } from '../../host/reading.ts';
 import type { ByteSource } from '../../transport/api.ts';
 import { boundFor } from '../../transport/scratch.ts';
 import { Script, sh } from '../../transport/script.ts';
-import { decodeText } from '../../utilities/bytes.ts';
 import { groupBy, inLoads } from '../../utilities/groups.ts';
 import { bytesIn } from '../files/support/content.ts';
 import { type Addition, type Adjustment, type Changes, type Removal, rsyncFailure, Status } from './api.ts';
@@ -134,13 +135,16 @@ export async function push(target: HostTarget, changes: Changes, choices: PushCh
   ];
   const tidy = Script.lines([...onAll(sh`chmod -R u+rwx`, stages), ...onAll(sh`rm -rf`, stages), sh`:`]);
   const making = makesRoot
-    ? sh`mkdir ${makesRoot === 'alone' ? [] : '-p'} ${root} || [ -d ${root} ] || exit ${Status.fileSystem}`
-    : sh``;
+    ? [sh`mkdir ${makesRoot === 'alone' ? [] : '-p'} ${root} || [ -d ${root} ] || exit ${Status.fileSystem}`]
+    : [];
 
   const untar = sh`tar ${files.some(({ modified }) => modified !== undefined) ? '-xpof' : '-xpomf'} -`;
   // The folder is made even if nothing is sent.
   const loads = files.length > 0 ? inLoads(files, ({ size }) => size + tarOverhead, mostBytesAtOnce) : [[]];
-  const enter = sh`${plainEnvironment}; cd ${root} || exit ${Status.selection}`;
+  const enter = sh`cd ${root} || exit ${Status.selection}
+give_up() { { ${tidy}\n} 2>/dev/null; exit ${Status.partial}; }; trap give_up EXIT`;
+  const failure: Command['failure'] = ({ rc, stderr }) =>
+    rsyncFailure(rc, stderr.replaceAll(`.~tmp~${choices.nonce}/`, ''));
   for (const [index, load] of loads.entries()) {
     const members = load.map(
       (file): TarMember => ({
@@ -152,14 +156,13 @@ export async function push(target: HostTarget, changes: Changes, choices: PushCh
     const archive = members.length > 0 ? tarArchive(members) : undefined;
     const packed = archive && compresses ? await compressed(archive) : undefined;
     const unpack = archive ? [packed ? sh`gzip -dc | ${untar}` : untar] : [];
-    const commands = [...(index === 0 ? first : []), ...unpack, ...(index === loads.length - 1 ? last : [])];
-    const script = Script.lines([
-      ...(index === 0 ? [making] : []),
-      enter,
-      sh`give_up() { { ${tidy}\n} 2>/dev/null; exit ${Status.partial}; }`,
-      ...commands.map((command) => sh`${command} || give_up`),
-    ]);
-    const { rc, stderr } = await target.change(script, { stdin: archive && boundFor(root, packed ?? archive) });
-    if (rc !== 0) throw rsyncFailure(rc, decodeText(stderr).replaceAll(`.~tmp~${choices.nonce}/`, ''));
+    const scripts = [
+      ...(index === 0 ? [...making, enter, ...first] : [enter]),
+      ...unpack,
+      ...(index === loads.length - 1 ? last : []),
+      sh`trap - EXIT`,
+    ];
+    const stdin = archive && boundFor(root, packed ?? archive);
+    await perform(target, { commands: scripts.map((script) => ({ script, failure })), stdin });
   }
 }

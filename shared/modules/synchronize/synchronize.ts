@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { converge } from '../../host/converge.ts';
-import { ModuleFailure, requireSuccess } from '../../host/failure.ts';
+import { ModuleFailure } from '../../host/failure.ts';
 import { withoutTrailingSlash } from '../../host/files/names.ts';
+import { perform } from '../../host/perform.ts';
 import type { Report } from '../../host/plan.ts';
 import type { ConnectionSettings } from '../../transport/api.ts';
 import { sh } from '../../transport/script.ts';
@@ -53,7 +54,7 @@ async function openHostEnd(call: RsyncCall, own: ConnectionSettings, options: Rs
   if (folderToMake && !options.has('dry-run')) {
     const paths = await hostPaths(login, folderToMake.path, false);
     const maker = logins.reach({ connection, become: folderToMake.become }, 'own host');
-    requireSuccess(await maker.change(sh`mkdir -p ${paths}`));
+    await perform(maker, { commands: [{ script: sh`mkdir -p ${paths}` }] });
   }
   const isPull = call.mode === 'pull';
   const paths = await hostPaths(login, isPull ? call.src : call.dest, isPull);

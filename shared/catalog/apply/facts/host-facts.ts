@@ -2,7 +2,8 @@ import { basename, join } from 'node:path';
 import { parseJson } from '../../../formats/json.ts';
 import { withAdminPath } from '../../../host/commands.ts';
 import { requireSuccess } from '../../../host/failure.ts';
-import { dividerOf, framed, isolated, printDivider, splitAt } from '../../../host/frames.ts';
+import { printFields, splitByteFields } from '../../../host/fields.ts';
+import { framed, isolated } from '../../../host/frames.ts';
 import type { ModuleContext, PlanContext } from '../../../modules/api.ts';
 import { makeProgramFolder } from '../../../transport/scratch.ts';
 import { type Script, sh } from '../../../transport/script.ts';
@@ -24,8 +25,7 @@ import { sectionScripts } from './sources.ts';
 
 const externalFolders = ['/opt/puppetlabs/facter/facts.d', '/etc/facter/facts.d', '/etc/puppetlabs/facter/facts.d'];
 
-const mark = 'facts.d';
-const printName = sh`${printDivider(mark)}; printf %s "$file"; ${printDivider(mark)}`;
+const printName = printFields(sh`"$file"`, '');
 /** What the names of our own scripts start with. That of a file of external facts starts with a slash. */
 const [sectionMark, probeMark] = ['section ', 'probe '];
 
@@ -89,7 +89,7 @@ export async function surveyHost(context: PlanContext, moduleFolders: readonly s
 { ${frames.script}\n} 2>/dev/null
 PATH=$usual_path; ${printHostsOwn}`;
   const reply = requireSuccess(await context.target.read(survey, { ownPipes: true }), 'Could not read external facts');
-  const [stdout = Buffer.of(), ...hostsOwn] = splitAt(reply.stdout, dividerOf(mark));
+  const [stdout = Buffer.of(), ...hostsOwn] = splitByteFields(reply.stdout);
   const replies = frames.split({ ...reply, stdout });
   const answers = own.flatMap(([name], index) => [name, decodeText(replies[index]?.stdout ?? Buffer.of())]);
   const external = [...(await modulesOwn(context, moduleFolders)), ...hostsOwn.map((piece) => decodeText(piece))];
