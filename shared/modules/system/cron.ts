@@ -97,8 +97,7 @@ async function plan(args: CronArguments, context: PlanContext): Promise<Plan> {
   const path = cron_file && joinPath('/etc/cron.d', cron_file);
   const table = await (path ? findFileTable(path, context.target) : findAccountTable(args.user, context.target));
   const { title, listing } = table;
-  // A file that one item removes and the next makes anew would lose its mode, so those do not share a write.
-  const subject = backup ? undefined : path ? `${state} in ${path}` : title;
+  const subject = backup ? undefined : title;
   const before = textToEdit(context.target, subject, path ? listing : withoutInstallNotice(listing));
   const { changed, after, jobs, envs } = editCrontab(args, before);
   if (!changed) return { result: { jobs, envs, cron_file } };
@@ -109,9 +108,11 @@ async function plan(args: CronArguments, context: PlanContext): Promise<Plan> {
   const work = removes
     ? tableWork(table, listing, [...first, { script: sh`rm -f ${path}` }], text)
     : table.workFor(text, first);
-  const effect = subject && ({ kind: 'rewrite', subject, text, entry: path ? undefined : args.name } as const);
+  const entry = path ? undefined : args.name;
+  // A removal cannot stand for the edits before it: those reach the file behind a link, and it does not.
+  const effect = subject && !removes ? ({ kind: 'rewrite', subject, text, entry } as const) : undefined;
   return {
-    work: () => ({ ...work, effect: effect || undefined }),
+    work: () => ({ ...work, effect }),
     failed(failure) {
       throw path ? new ModuleFailure(`Could not write ${path}: ${failure.message}`, failure.fields) : failure;
     },

@@ -129,6 +129,14 @@ test('a mount that fails leaves no entry and no folder', async () => {
   assert.equal(await fleet.shell('h1', 'grep /mnt/x /etc/fstab; ls /mnt'), 'a b\n');
 });
 
+test('a loop that empties a linked cron_file edits the file behind the link, and then removes the link', async () => {
+  const entry = (name) => `#Ansible: ${name}\n@yearly root true\n`;
+  await fleet.shell('h1', `printf '${entry('a')}${entry('b')}' >/opt/jobs; ln -s /opt/jobs /etc/cron.d/linked`);
+  const items = ['a', 'b'].map((name) => jobIn(name, { ...gone, cron_file: 'linked' }));
+  await runLoop(await nativeModules.get('ansible.builtin.cron')(), items, { target: host.target });
+  assert.equal(await fleet.shell('h1', 'cat /opt/jobs; find /etc/cron.d -name linked'), entry('b'));
+});
+
 test('a link that leads into itself fails cron and mount', { timeout: 60_000 }, async () => {
   await fleet.shell('h1', 'ln -s knot/b /opt/knot');
   assert.match((await run('cron', jobIn('a', { cron_file: '/opt/knot' }))).msg, /Could not write \/opt\/knot/);
