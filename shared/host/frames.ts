@@ -33,9 +33,13 @@ export interface Frames {
   firstOf(count: number): NonNullable<Liveness['pick']>;
 }
 
-/** Runs scripts in turn in one shell, and tells their output, complaints and exit status apart. */
-export function framed(scripts: readonly Script[]): Frames {
-  const body = Script.lines(scripts.map((script) => sh`{ ${script}\n}; ended`));
+/**
+ * Runs scripts in turn in one shell, and tells their output, complaints and exit status apart. The complaints of the
+ * first `pooled` scripts are not told apart, which is cheaper: they all go to the one that fails, if any does.
+ */
+export function framed(scripts: readonly Script[], pooled = 0): Frames {
+  const endBefore = (index: number) => (index < pooled || pooled === scripts.length ? sh`marked` : sh`ended`);
+  const body = Script.lines(scripts.map((script, index) => sh`{ ${script}\n}; ${endBefore(index + 1)}`));
   // The mark is a hash of the scripts, so it differs from that of frames inside them, and no file is likely to hold it.
   const mark = createHash('sha1').update(body.text).digest('base64url').slice(0, 8);
   const divider = dividerOf(mark);
@@ -43,9 +47,9 @@ export function framed(scripts: readonly Script[]): Frames {
   // The mark stands apart, so that the other lines are the same in every request, and a shell is sent them only once.
   const script = sh`_mark=${Script.verbatim(mark)}
 _sized=; [ ! -f /proc/self/fd/2 ] || _sized=yes
-ended() { printf ${`${dividerFormat}%3s`} "$_mark" $?
-[ -n "$_sized" ] && [ ! -s /proc/self/fd/2 ] || printf ${dividerFormat} "$_mark" >&2; }
-ended
+marked() { printf ${`${dividerFormat}%3s`} "$_mark" $?; }
+ended() { marked; [ -n "$_sized" ] && [ ! -s /proc/self/fd/2 ] || printf ${dividerFormat} "$_mark" >&2; }
+${endBefore(0)}
 ${body}`;
 
   function split(reply: Reply): Reply[] {

@@ -39,12 +39,14 @@ async function sendRequest(target: HostTarget, work: Work, { subjects = [], ride
   const { commands, stdin } = work;
   const inquiry: Inquiry = { paths: subjects.map((path) => ({ path })), skipsLinks: true };
   const look = subjects.length > 0 ? inspection.prepare([inquiry]) : undefined;
-  const { script, split, firstOf } = framed([
+  const own = [
     ...commands.map((command) => sh`{ ${command.script}\n} || exit`),
     sh`printf %s "$backup"`,
     ...(look?.scripts ?? []),
-    ...(rider ? [isolated(rider.script)] : []),
-  ]);
+  ];
+  // Work that has an effect may be joined with other work, so no plan reads the outcomes of its commands.
+  const pooled = work.effect ? own.length : 0;
+  const { script, split, firstOf } = framed(rider ? [...own, isolated(rider.script)] : own, pooled);
   const live = commands[0]?.isLive ? { pick: firstOf(commands.filter(({ isLive }) => isLive).length) } : undefined;
   const gist = commands.flatMap((command) => command.script.gist ?? []).join('\n');
   const whole = Script.lines([plainEnvironment, sh`backup=`, script]).withGist(gist);
